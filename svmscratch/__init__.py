@@ -1,0 +1,50 @@
+"""Support vector machines from scratch, with a proof of every answer."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from svmscratch.data import Dataset, load_dataset, read_dataset
+    from svmscratch.errors import ConvergenceWarning, InputError, NotSeparableError
+    from svmscratch.kernels import RBF, Linear, Polynomial, Precomputed, Sigmoid
+    from svmscratch.kkt import check_kkt
+    from svmscratch.problem import Problem
+    from svmscratch.solution import Solution
+    from svmscratch.solvers import compare, recover_alpha, solve, subgradient_descent
+
+__all__ = [
+    "RBF",
+    "ConvergenceWarning",
+    "Dataset",
+    "InputError",
+    "Linear",
+    "NotSeparableError",
+    "Polynomial",
+    "Precomputed",
+    "Problem",
+    "Sigmoid",
+    "Solution",
+    "check_kkt",
+    "compare",
+    "load_dataset",
+    "read_dataset",
+    "recover_alpha",
+    "solve",
+    "subgradient_descent",
+]
+
+_HOMES = ("errors", "kernels", "problem", "solution", "kkt", "solvers", "data")
+
+
+def __getattr__(name: str) -> Any:
+    """Import a name on first use, so that `svmscratch --help` does not wait for SciPy."""
+    if name in __all__:
+        for home in _HOMES:
+            module = import_module(f"svmscratch.{home}")
+            if hasattr(module, name):
+                return getattr(module, name)
+    raise AttributeError(f"module 'svmscratch' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return list(__all__)

@@ -1,0 +1,141 @@
+"""Turning what callers pass into checked float64 arrays of our own."""
+
+import math
+import numbers
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from svmscratch.errors import InputError
+
+Array = NDArray[Any]
+Matrix = Any  # a 2-D float64 array, or a SciPy CSR array
+
+EPS = float(np.finfo(np.float64).eps)
+
+
+def as_matrix(values: Any, name: str = "X", *, copy: bool = True) -> Matrix:
+    """A finite float64 matrix with a row per point. Sparse input stays sparse."""
+    if sparse.issparse(values) and values.ndim == 2:
+        _refuse_complex(values, name)
+        matrix = sparse.csr_array(values, dtype=np.float64, copy=True)
+        matrix.sum_duplicates()
+    else:
+        matrix = _as_floats(values, name, copy)
+    if 0 in matrix.shape:
+        raise InputError(f"{name} is empty (shape {matrix.shape}). Give it a row and a column.")
+    if matrix.ndim != 2:
+        raise InputError(
+            f"{name} must be 2-D, with a row per point, but has shape {matrix.shape}. Use "
+            f"{name}.reshape(-1, 1) for one feature, or {name}.reshape(1, -1) for one point."
+        )
+    _refuse_non_finite(matrix, name)
+    return matrix
+
+
+def as_vector(values: Any, name: str, length: int, of: str = "rows") -> Array:
+    """A finite, read-only float64 vector with one entry for each of X's rows (or columns)."""
+    vector = _as_floats(values, name, copy=True)
+    if vector.ndim == 2 and 1 in vector.shape:
+        vector = vector.ravel()
+    if vector.shape != (length,):
+        raise InputError(
+            f"{name} has shape {vector.shape}, but X has {length} {of}. Their lengths must match."
+        )
+    _refuse_non_finite(vector, name)
+    return read_only(vector)
+
+
+def as_number(value: Any, name: str) -> float:
+    """A finite float."""
+    if not isinstance(value, numbers.Real) or not math.isfinite(value):
+        raise InputError(f"{name} must be a finite number, not {value!r}.")
+    return float(value)
+
+
+def as_positive(value: Any, name: str) -> float:
+    """A finite float above zero."""
+    if as_number(value, name) <= 0:
+        raise InputError(f"{name} must be positive, not {value}.")
+    return float(value)
+
+
+def as_count(value: Any, name: str, least: int = 1) -> int:
+    """A whole number, `least` or more. 1e6 counts as one."""
+    if as_number(value, name) != int(value) or value < least:
+        raise InputError(f"{name} must be a whole number, at least {least}, not {value}.")
+    return int(value)
+
+
+def dense(matrix: Matrix) -> Array:
+    return matrix.toarray() if sparse.issparse(matrix) else matrix
+
+
+def read_only(array: Array) -> Array:
+    array.flags.writeable = False
+    return array
+
+
+def squared_norms(X: Matrix) -> Array:
+    """The squared length of each row."""
+    return X.multiply(X).sum(axis=1) if sparse.issparse(X) else np.einsum("ij,ij->i", X, X)
+
+
+def typical_row(X: Array) -> Array:
+    """A point amid the rows, to measure them from.
+
+    Each entry is a median that occurs in its column, so subtracting it removes a shared offset
+    exactly, and no outlier drags it away.
+    """
+    sample = X[:: max(1, len(X) // 64)]
+    return np.sort(sample, axis=0)[(len(sample) - 1) // 2]
+
+
+def _as_floats(values: Any, name: str, copy: bool) -> Array:
+    if np.ma.is_masked(values):
+        raise InputError(f"{name} has masked entries. Fill them in or drop their rows.")
+    try:
+        array = np.asarray(values)
+    except ValueError:
+        raise InputError(f"The rows of {name} differ in length. Make them equally long.") from None
+    _refuse_complex(array, name)
+    try:
+        return array.astype(np.float64, order="C", copy=copy)
+    except (TypeError, ValueError, OverflowError):
+        index = next(index for index in np.ndindex(array.shape) if not _is_float(array[index]))
+        raise InputError(
+            f"{name} has {str(array[index])[:40]!r}{_place(index)}, which is not a number. "
+            "Encode it as one, or drop it."
+        ) from None
+
+
+def _is_float(value: Any) -> bool:
+    try:
+        float(value)
+    except (TypeError, ValueError, OverflowError):
+        return False
+    return True
+
+
+def _refuse_complex(array: Matrix, name: str) -> None:
+    if array.dtype.kind == "c":
+        raise InputError(f"{name} is complex. Give its real and imaginary parts as real columns.")
+
+
+def _refuse_non_finite(array: Matrix, name: str) -> None:
+    entries = array.data if sparse.issparse(array) else array.ravel()
+    if entries.size == 0 or (np.isfinite(entries.min()) and np.isfinite(entries.max())):
+        return
+    first = int(np.argmin(np.isfinite(entries)))
+    index: tuple[Any, ...] = np.unravel_index(first, array.shape)
+    if sparse.issparse(array):
+        index = (np.searchsorted(array.indptr, first, side="right") - 1, array.indices[first])
+    what = "NaN" if np.isnan(entries[first]) else "an infinite value"
+    raise InputError(f"{name} has {what}{_place(index)}. Replace it, or drop that row.")
+
+
+def _place(index: tuple[Any, ...]) -> str:
+    parts = [f"{axis} {i}" for axis, i in zip(("row", "column"), index, strict=False)]
+    return f" at {', '.join(parts)} (counting from 0)" if parts else ""

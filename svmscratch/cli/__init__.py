@@ -1,0 +1,92 @@
+"""The command line: parse, run one command, and turn every failure into a message.
+
+Each command is a module with HELP, `add_arguments(parser)` and `run(args) -> exit status`.
+They import NumPy and the rest inside `run`, so that `--help` answers at once.
+"""
+
+import argparse
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from importlib import import_module
+from typing import Any
+
+from svmscratch.errors import InputError
+
+COMMANDS = ("compare", "bias")
+BAD_INPUT = 2
+INTERRUPTED, PIPE_CLOSED = 130, 141  # what a shell reports for SIGINT and SIGPIPE
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Exit 0 when done, 1 when a check did not hold, 2 for bad input."""
+    try:
+        for stream in (sys.stdout, sys.stderr):
+            if hasattr(stream, "reconfigure"):
+                stream.reconfigure(errors="backslashreplace")
+        args = _parse(list(sys.argv[1:] if argv is None else argv))
+        with warnings.catch_warnings():
+            warnings.showwarning = _show_warning
+            status = args.run(args)
+        sys.stdout.flush()
+        return int(status)
+    except KeyboardInterrupt:
+        _say("interrupted")
+        return INTERRUPTED
+    except BrokenPipeError:
+        _discard_output()
+        return PIPE_CLOSED
+    except InputError as error:
+        _say(f"error: {error}")
+    except MemoryError:
+        _say("error: out of memory. Use fewer rows or columns, or free some memory.")
+    except OSError as error:
+        _say(f"error: {error.filename or 'cannot write the output'}: {error.strerror or error}.")
+        if error.filename is None:
+            _discard_output()
+    return BAD_INPUT
+
+
+def _parse(argv: list[str]) -> argparse.Namespace:
+    from svmscratch.cli import main_job
+
+    parser = argparse.ArgumentParser(
+        prog="svmscratch",
+        description=main_job.HELP,
+        epilog="Exit status: 0 when done, 1 when a check did not hold, 2 for bad input.",
+    )
+    parser.add_argument("--version", action="store_true", help="print the version and stop")
+    main_job.add_arguments(parser)
+    parser.set_defaults(run=main_job.run)
+    commands = parser.add_subparsers(title="other commands", metavar="COMMAND")
+    for name in COMMANDS:
+        module = import_module(f"svmscratch.cli.{name}")
+        command = commands.add_parser(name, help=module.HELP, description=module.HELP)
+        module.add_arguments(command)
+        command.set_defaults(run=module.run)
+    args = parser.parse_args(argv)
+    if args.version:
+        from importlib.metadata import version
+
+        print(f"svmscratch {version('svmscratch')}")
+        parser.exit()
+    if args.run is not main_job.run and argv[0] not in COMMANDS:
+        parser.error(f"put {argv[0]} after the command's name")  # or argparse would drop it
+    return args
+
+
+def _say(message: str) -> None:
+    from svmscratch.views.terminal import printable
+
+    print(f"svmscratch: {printable(message)}", file=sys.stderr)
+
+
+def _show_warning(message: Warning | str, *where: Any, **more: Any) -> None:
+    _say(f"warning: {message}")
+
+
+def _discard_output() -> None:
+    """Python flushes standard output again as it exits, which would fail a second time."""
+    if sys.stdout is sys.__stdout__:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

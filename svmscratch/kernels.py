@@ -1,0 +1,217 @@
+"""Kernels: inner products in a feature space that is never built.
+
+`kernel(A, B)` is the matrix of k(a, b) for every row a of A and every row b of B.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from svmscratch.arrays import (
+    Array,
+    Matrix,
+    as_count,
+    as_matrix,
+    as_number,
+    dense,
+    squared_norms,
+    typical_row,
+)
+from svmscratch.errors import InputError
+
+# Values above this overflow float64 as soon as they are squared or multiplied by a large alpha.
+LARGEST_VALUE = 1e250
+# |a|^2 + |b|^2 - 2 a.b loses digits when gamma |a|^2 and gamma |b|^2 are both past this.
+FAR = 16.0
+# Kernel values held at once when only their weighted sums are wanted: 8 MB.
+TILE_VALUES = 2**20
+
+
+class Kernel(ABC):
+    """A similarity k(a, b) between two points."""
+
+    def __call__(self, A: Any, B: Any) -> Array:
+        A, B = as_matrix(A, "A", copy=False), as_matrix(B, "B", copy=False)
+        return self.against(A, B, slice(None))
+
+    def against(self, A: Matrix, X: Matrix, rows: Array | slice) -> Array:
+        """k(a, x) for each row a of A and the chosen rows x of the training data X."""
+        with np.errstate(over="ignore", invalid="ignore"):
+            values = self._values(A, X[rows])
+        if values.size and not max(values.max(), -values.min()) <= LARGEST_VALUE:
+            raise overflow_error(self)
+        return values
+
+    def diagonal(self, X: Matrix) -> Array:
+        """k(x, x) for each row of X."""
+        tiles = [slice(start, start + 64) for start in range(0, X.shape[0], 64)]
+        return np.concatenate([self.against(X[tile], X, tile).diagonal() for tile in tiles])
+
+    def combine(self, A: Matrix, X: Matrix, beta: Array) -> tuple[Array, Array]:
+        """For each row a of A, sum(beta_j k(a, x_j)), and the sum of its terms' sizes.
+
+        The second is the scale of the first one's rounding error.
+        """
+        sums, sizes = np.zeros(A.shape[0]), np.zeros(A.shape[0])
+        used, side = np.flatnonzero(beta), int(TILE_VALUES**0.5)
+        for rows in (used[start : start + side] for start in range(0, len(used), side)):
+            for tile in (slice(start, start + side) for start in range(0, A.shape[0], side)):
+                values = self.against(A[tile], X, rows)
+                sums[tile] += values @ beta[rows]
+                sizes[tile] += np.abs(values) @ np.abs(beta[rows])
+        return sums, sizes
+
+    @abstractmethod
+    def _values(self, A: Matrix, B: Matrix) -> Array: ...
+
+
+@dataclass(frozen=True)
+class Linear(Kernel):
+    """k(a, b) = a.b"""
+
+    def _values(self, A: Matrix, B: Matrix) -> Array:
+        return dense(A @ B.T)
+
+    def diagonal(self, X: Matrix) -> Array:
+        return squared_norms(X)
+
+
+@dataclass(frozen=True)
+class RBF(Kernel):
+    """k(a, b) = exp(-gamma |a - b|^2)"""
+
+    gamma: float = 1.0
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "gamma", _as_gamma(self.gamma))
+
+    def _values(self, A: Matrix, B: Matrix) -> Array:
+        from scipy.spatial.distance import cdist
+
+        a, b = A, B
+        if not sparse.issparse(A) and not sparse.issparse(B):
+            centre = typical_row(B)
+            a, b = A - centre, B - centre
+        a_size, b_size = self.gamma * squared_norms(a), self.gamma * squared_norms(b)
+        exponent = dense((2 * self.gamma * a) @ b.T) - a_size[:, None] - b_size
+        far_a, far_b = np.flatnonzero(a_size > FAR), np.flatnonzero(b_size > FAR)
+        if len(far_a) and len(far_b):
+            distances = cdist(*_dense_pair(A[far_a], B[far_b]), "sqeuclidean")
+            exponent[np.ix_(far_a, far_b)] = -self.gamma * distances
+        return np.exp(np.minimum(exponent, 0, out=exponent), out=exponent)
+
+    def diagonal(self, X: Matrix) -> Array:
+        return np.ones(X.shape[0])
+
+
+@dataclass(frozen=True)
+class Polynomial(Kernel):
+    """k(a, b) = (gamma a.b + coef0)^degree"""
+
+    degree: int = 3
+    gamma: float = 1.0
+    coef0: float = 0.0
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "degree", as_count(self.degree, "degree", least=0))
+        object.__setattr__(self, "gamma", _as_gamma(self.gamma))
+        object.__setattr__(self, "coef0", as_number(self.coef0, "coef0"))
+
+    def _values(self, A: Matrix, B: Matrix) -> Array:
+        return (self.gamma * dense(A @ B.T) + self.coef0) ** self.degree
+
+
+@dataclass(frozen=True)
+class Sigmoid(Kernel):
+    """k(a, b) = tanh(gamma a.b + coef0), which is often not positive semidefinite."""
+
+    gamma: float = 1.0
+    coef0: float = 0.0
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "gamma", _as_gamma(self.gamma))
+        object.__setattr__(self, "coef0", as_number(self.coef0, "coef0"))
+
+    def _values(self, A: Matrix, B: Matrix) -> Array:
+        return np.tanh(self.gamma * dense(A @ B.T) + self.coef0)
+
+
+@dataclass(frozen=True)
+class Precomputed(Kernel):
+    """The data is the kernel: each row holds a point's similarity to every training point."""
+
+    def against(self, A: Matrix, X: Matrix, rows: Array | slice) -> Array:
+        return self._values(A[:, rows], X)
+
+    def _values(self, A: Matrix, B: Matrix) -> Array:
+        return np.array(dense(A))
+
+
+@dataclass(frozen=True)
+class Custom(Kernel):
+    """A caller's function of two matrices, or of two points if `pointwise`."""
+
+    function: Callable[..., Any]
+    pointwise: bool
+
+    def _values(self, A: Matrix, B: Matrix) -> Array:
+        if self.pointwise:
+            result = [[self.function(a, b) for b in dense(B)] for a in dense(A)]
+        else:
+            result = self.function(A, B)
+        values = dense(as_matrix(result, "The kernel's result"))
+        if values.shape != (A.shape[0], B.shape[0]):
+            raise InputError(
+                f"The kernel returned shape {values.shape} for {A.shape[0]} and {B.shape[0]} "
+                "points. It must return a value for each pair."
+            )
+        return values
+
+
+def as_kernel(kernel: Any, X: Matrix) -> Kernel:
+    """Accept a Kernel, "linear", "precomputed", or a function of two matrices or two points."""
+    if isinstance(kernel, Kernel):
+        return kernel
+    if isinstance(kernel, str) and kernel in ("linear", "precomputed"):
+        return Linear() if kernel == "linear" else Precomputed()
+    if isinstance(kernel, type) or not callable(kernel):
+        raise InputError(
+            "kernel must be Linear(), RBF(gamma=...), Polynomial(...), Sigmoid(...), "
+            f"Precomputed() or a function, not {kernel!r}."
+        )
+    # Try it on row counts that differ from the column count, so that no shape fits by accident.
+    a, b = [size for size in (2, 3, 4) if size != X.shape[1]][:2]
+    rows, failures = np.arange(b) % X.shape[0], []
+    for candidate in (Custom(kernel, pointwise=False), Custom(kernel, pointwise=True)):
+        try:
+            candidate.against(X[rows[:a]], X, rows)
+            return candidate
+        except (ValueError, TypeError, IndexError) as error:
+            failures.append(error)
+    raise InputError(
+        "kernel must map two matrices to a matrix, or two points to a number. On matrices: "
+        f"{failures[0]} On points: {failures[1]}"
+    ) from failures[0]
+
+
+def overflow_error(kernel: Kernel) -> InputError:
+    remedy = ", or lower degree or gamma" if isinstance(kernel, Polynomial) else ""
+    return InputError(f"The values of {kernel} overflow float64 on X. Scale X down{remedy}.")
+
+
+def _as_gamma(gamma: Any) -> float:
+    if as_number(gamma, "gamma") < 0:
+        raise InputError(f"gamma must not be negative, but is {gamma}.")
+    return float(gamma)
+
+
+def _dense_pair(A: Matrix, B: Matrix) -> tuple[Array, Array]:
+    """Both as dense arrays, less the columns that two sparse matrices leave empty."""
+    if sparse.issparse(A) and sparse.issparse(B):
+        used = np.union1d(A.indices, B.indices)
+        A, B = A[:, used], B[:, used]
+    return dense(A), dense(B)

@@ -1,0 +1,186 @@
+"""The SVM problem, checked once so that no solver has to.
+
+    minimise    |w|^2 / 2 + sum(C_i slack_i)
+    subject to  y_i (w.x_i + b) >= 1 - slack_i,   slack_i >= 0
+
+C = inf forbids slack (a hard margin), and intercept=False fixes b = 0.
+"""
+
+import math
+import numbers
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from svmscratch.arrays import Array, Matrix, as_matrix, as_vector, read_only
+from svmscratch.errors import InputError
+from svmscratch.kernels import Custom, Kernel, Linear, Precomputed, as_kernel
+
+# A kernel matrix made in float32 is symmetric to about this, relative to its largest entry.
+SYMMETRY_TOLERANCE = 1e-6
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Problem:
+    """Points X, their labels y, and the kind of SVM to fit. It keeps its own copy of the data.
+
+    Of two labels, the one that sorts last is +1. A lone label is +1, unless it is the number -1.
+    A sample weight multiplies that point's C; zero drops the row and keeps the numbering.
+    """
+
+    X: Matrix
+    y: Array
+    C: float = math.inf
+    kernel: Kernel = field(default_factory=Linear)
+    intercept: bool = True
+    sample_weight: Array | None = None
+
+    classes: Array = field(init=False)  # the distinct labels, sorted
+    signs: Array = field(init=False)  # the labels as -1.0 and +1.0: the y of every formula
+    bounds: Array = field(init=False)  # C_i, the upper bound on each alpha
+
+    def __post_init__(self) -> None:
+        X = as_matrix(self.X)
+        read_only(X.data if sparse.issparse(X) else X)
+        if not isinstance(self.C, numbers.Real) or not float(self.C) > 0:
+            raise InputError(f"C must be positive (math.inf for a hard margin), not {self.C!r}.")
+        if self.intercept not in (True, False):
+            raise InputError(f"intercept must be True or False, not {self.intercept!r}.")
+        y = as_labels(self.y, X.shape[0])
+        weights = None if self.sample_weight is None else as_weights(self.sample_weight, len(y))
+        bounds = _bounds(float(self.C), np.ones(len(y)) if weights is None else weights)
+        classes, signs = _signs(y, bounds > 0, self.intercept)
+        checked = {
+            "X": X,
+            "y": y,
+            "C": float(self.C),
+            "kernel": as_kernel(self.kernel, X),
+            "intercept": bool(self.intercept),
+            "sample_weight": weights,
+            "classes": read_only(classes),
+            "signs": read_only(signs),
+            "bounds": read_only(bounds),
+        }
+        for name, value in checked.items():
+            object.__setattr__(self, name, value)
+        _check_symmetry(self.kernel, X)
+
+    @property
+    def n(self) -> int:
+        """The number of rows, those of weight zero included."""
+        return len(self.y)
+
+    @property
+    def d(self) -> int:
+        """The number of features."""
+        return int(self.X.shape[1])
+
+    @property
+    def rows(self) -> Array:
+        """The indices of the rows that count: those whose weight is not zero."""
+        return np.flatnonzero(self.bounds)
+
+    @property
+    def hard_margin(self) -> bool:
+        return math.isinf(self.C)
+
+    @property
+    def linear(self) -> bool:
+        return isinstance(self.kernel, Linear)
+
+    def __repr__(self) -> str:
+        return (
+            f"Problem({self.n} x {self.d}, C={self.C:g}, kernel={self.kernel}, "
+            f"intercept={self.intercept})"
+        )
+
+
+def as_labels(values: Any, n: int) -> Array:
+    """One label per row, of any type that sorts, with none missing."""
+    try:
+        y = np.array(values)
+    except ValueError:
+        raise InputError("y must be a flat list, with one label for each row of X.") from None
+    if y.ndim == 2 and y.shape[1] == 1:
+        y = y.ravel()
+    if y.shape != (n,):
+        raise InputError(f"y has shape {y.shape}, but X has {n} rows. Their lengths must match.")
+    if y.dtype.kind == "f":
+        as_vector(y, "y", n)
+    elif y.dtype.kind == "O" or (y.dtype.kind == "U" and not isinstance(values, np.ndarray)):
+        for row, label in enumerate(np.array(values, dtype=object).ravel()):
+            if not isinstance(label, str) and str(label) in ("None", "nan", "<NA>", "NaT"):
+                raise InputError(f"y has no label (NaN or None) at row {row}. Drop that row.")
+    return read_only(y)
+
+
+def as_weights(values: Any, n: int) -> Array:
+    """One weight per row, none negative and not all zero."""
+    weights = as_vector(values, "sample_weight", n)
+    if weights.min() < 0:
+        row = int(np.argmax(weights < 0))
+        raise InputError(
+            f"sample_weight is negative at row {row}: {weights[row]:g}. Use 0 or more."
+        )
+    if not weights.any():
+        raise InputError("Every sample_weight is zero. Give some rows a positive weight.")
+    return weights
+
+
+def _bounds(C: float, weights: Array) -> Array:
+    bounds = np.zeros(len(weights))
+    with np.errstate(over="ignore"):
+        np.multiply(C, weights, out=bounds, where=weights > 0)
+    lost = (weights > 0) & ((bounds == 0) | (np.isinf(bounds) & math.isfinite(C)))
+    if lost.any():
+        raise InputError(
+            f"C times sample_weight is outside float64's range at row {np.argmax(lost)}. "
+            "Bring C or the weights nearer to 1."
+        )
+    return bounds
+
+
+def _signs(y: Array, counted: Array, intercept: bool) -> tuple[Array, Array]:
+    try:
+        classes = np.unique(y)
+    except TypeError:
+        raise InputError("y mixes labels that cannot be sorted. Give them one type.") from None
+    if len(classes) > 2:
+        classes = np.unique(y[counted])
+    if len(classes) > 2:
+        shown = ", ".join(map(str, classes[:5])) + (", ..." if len(classes) > 5 else "")
+        raise InputError(
+            f"y has {len(classes)} classes ({shown}), but a Problem has two. Pick two of them."
+        )
+    signs = np.where(y == classes[-1], 1.0, -1.0)
+    if len(classes) == 1 and classes[0] == -1:
+        signs = -signs
+    if intercept and np.ptp(signs[counted]) == 0:
+        among = "" if counted.all() else " among the rows whose sample_weight is not zero"
+        raise InputError(
+            f"y has only one class ({y[counted][0]}){among}, which an intercept alone would fit. "
+            "Add rows of a second class, or solve without an intercept."
+        )
+    return classes, signs
+
+
+def _check_symmetry(kernel: Kernel, X: Matrix) -> None:
+    if isinstance(kernel, Precomputed):
+        if X.shape[0] != X.shape[1]:
+            raise InputError(f"A precomputed kernel X must be square, but has shape {X.shape}.")
+        K = X
+    elif isinstance(kernel, Custom):
+        K = kernel.against(X[:32], X, slice(32))
+    else:
+        return
+    limit = SYMMETRY_TOLERANCE * max(K.max(), -K.min())
+    for start in range(0, K.shape[0], 256):
+        band = slice(start, start + 256)
+        i, j = (abs(K[band] - K[:, band].T) > limit).nonzero()
+        if len(i):
+            raise InputError(
+                f"The kernel is not symmetric: it differs between rows {start + i[0]} and {j[0]} "
+                "of X and the reverse. Use (K + K.T) / 2 if that is what you mean."
+            )

@@ -1,0 +1,1 @@
+"""Showing results: terminal tables, JSON, figures and pages. Nothing here computes an answer."""

@@ -1,0 +1,56 @@
+"""One look for every figure, set on each Axes so that rcParams stay as the caller has them."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.backend_bases import FigureCanvasBase
+from matplotlib.figure import Figure
+
+from svmscratch.errors import InputError
+from svmscratch.files import atomic_write, check_writable
+
+# Okabe and Ito's palette, which colour-blind readers can tell apart.
+BLUE, VERMILION, GREEN, ORANGE = "#0072B2", "#D55E00", "#009E73", "#E69F00"
+PURPLE, SKY, INK, GREY = "#CC79A7", "#56B4E9", "#222222", "#888888"
+CYCLE = (BLUE, VERMILION, GREEN, PURPLE, ORANGE, SKY, INK)
+
+
+def axes(ax: Axes | None) -> Axes:
+    """The given Axes, or those of a new pyplot figure, in the house style."""
+    if ax is None:
+        from matplotlib import pyplot
+
+        ax = pyplot.subplots(figsize=(6.4, 4.8), layout="constrained")[1]
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.set_axisbelow(True)
+    return ax
+
+
+def panels(rows: int, columns: int) -> tuple[Figure, list[Axes]]:
+    """A grid of Axes on a figure that needs no display and that pyplot does not track."""
+    figure = Figure(figsize=(5.6 * columns, 4.4 * rows), layout="constrained")
+    return figure, [axes(ax) for ax in figure.subplots(rows, columns, squeeze=False).flat]
+
+
+def literal(text: Any, longest: int = 40) -> str:
+    """A user's text, made safe from matplotlib's dollar signs and short enough to fit."""
+    words = "".join(c if c.isprintable() else " " for c in str(text))
+    words = words if len(words) <= longest else words[: longest - 3] + "..."
+    return words.replace("$", r"\$")
+
+
+def figure_format(path: str | os.PathLike[str]) -> str:
+    """The format that a figure's file name asks for, if the figure can be written there."""
+    check_writable(path)
+    suffix = Path(path).suffix.lower().lstrip(".")
+    if suffix not in FigureCanvasBase.get_supported_filetypes() or suffix == "pgf":
+        raise InputError(f"Cannot tell the picture format of {path}. End it in .png, .svg or .pdf.")
+    return suffix
+
+
+def save(figure: Figure, path: str | os.PathLike[str]) -> None:
+    suffix = figure_format(path)
+    with atomic_write(path) as stream:
+        figure.savefig(stream, format=suffix, dpi=150)

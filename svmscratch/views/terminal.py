@@ -1,0 +1,109 @@
+"""Reports, JSON and progress bars on a terminal."""
+
+import json
+import math
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+from rich import box
+from rich import progress as bars
+from rich.console import Console, RenderableType
+from rich.panel import Panel
+from rich.table import Table as RichTable
+from rich.text import Text
+
+from svmscratch.progress import Progress, silent
+from svmscratch.views.blocks import Block, Heading, Paragraph, Table
+
+WIDEST = 100  # longer lines are hard to read
+
+
+def show(blocks: Iterable[Block]) -> None:
+    """Print a report."""
+    console = Console(highlight=False)
+    console.width = min(console.width, WIDEST) if console.is_terminal else WIDEST
+    for block in blocks:
+        console.print(_render(block))
+        if not isinstance(block, Heading):
+            console.print()
+
+
+def show_json(value: Any) -> None:
+    print(to_json(value, indent=2))
+
+
+def to_json(value: Any, indent: int | None = None) -> str:
+    """Strict JSON: an infinity becomes the string "inf" or "-inf", and NaN becomes null."""
+    return json.dumps(_plain(value), indent=indent, allow_nan=False)
+
+
+@contextmanager
+def progress_bars() -> Iterator[Progress]:
+    """A progress callback that draws on standard error, if that is a terminal."""
+    console = Console(stderr=True)
+    if not console.is_terminal:
+        yield silent
+        return
+    columns = (
+        bars.TextColumn("{task.description}", markup=False),
+        bars.BarColumn(),
+        bars.TaskProgressColumn(),
+        bars.TimeElapsedColumn(),
+    )
+    with bars.Progress(*columns, console=console, transient=True) as display:
+        current: dict[str, bars.TaskID] = {}
+
+        def report(task: str, done: float, total: float | None) -> None:
+            if task not in current:
+                if current:
+                    display.remove_task(current.popitem()[1])
+                current[task] = display.add_task(printable(task), total=total)
+            display.update(current[task], completed=done, total=total)
+
+        yield report
+
+
+def printable(text: str) -> str:
+    """Text with its control characters spelled out, so that a file cannot steer the terminal."""
+    return "".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in text)
+
+
+def _render(block: Block) -> RenderableType:
+    if isinstance(block, Heading):
+        return Text(printable(block.text), style="bold underline")
+    if isinstance(block, Paragraph):
+        return Text(printable(block.text))
+    if isinstance(block, Table):
+        table = RichTable(
+            box=box.SIMPLE_HEAD,
+            show_edge=False,
+            pad_edge=False,
+            collapse_padding=True,
+            caption=Text(printable(block.caption), style="dim") if block.caption else None,
+            caption_justify="left",
+        )
+        for column in block.columns:
+            table.add_column(Text(printable(column)), overflow="fold")
+        for row in block.rows:
+            table.add_row(*(Text(printable(cell)) for cell in row))
+        return table
+    return Panel(
+        Text(printable(block.text)),
+        title=Text(printable(block.title), style="bold"),
+        title_align="left",
+        border_style="green" if block.good else "yellow",
+    )
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, dict):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return None if math.isnan(value) else str(value)
+    return value
