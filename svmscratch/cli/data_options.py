@@ -1,0 +1,138 @@
+"""The DATA argument and its flags, shared by every command that reads data."""
+
+from __future__ import annotations
+
+import argparse
+import os
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from svmscratch.errors import InputError
+
+if TYPE_CHECKING:
+    from svmscratch.data import Dataset
+    from svmscratch.views.blocks import Block
+
+BUNDLED = "mnist-0v8, mnist, iris, wine, breast-cancer, digits, blobs, moons, circles, xor"
+
+# Each flag for files, by the read_dataset option that it sets.
+FILE_FLAGS: dict[str, dict[str, Any]] = {
+    "label": {"metavar": "COLUMN", "help": "the column of labels: a name, or a position from 0"},
+    "ignore": {"nargs": "+", "metavar": "COLUMN", "help": "columns to leave out"},
+    "drop_missing": {"action": "store_true", "help": "drop rows with a missing or bad value"},
+    "one_hot": {"action": "store_true", "help": "turn a text column into a 0/1 column per value"},
+    "header": {
+        "action": argparse.BooleanOptionalAction,
+        "help": "whether the first row names the columns",
+    },
+    "skip_rows": {"type": int, "metavar": "N", "help": "how many lines lie above the table"},
+    "delimiter": {"metavar": "CHAR", "help": "what separates values: a character, tab or space"},
+    "decimal": {"metavar": "CHAR", "help": "the decimal mark: a point or a comma"},
+    "encoding": {"metavar": "NAME", "help": "the text encoding, such as cp1251"},
+}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("data", metavar="DATA", help=f"a CSV or TSV file, or one of: {BUNDLED}")
+    group = parser.add_argument_group("choosing the data")
+    group.add_argument("--classes", nargs=2, metavar=("A", "B"), help="keep these two classes")
+    group.add_argument(
+        "--columns", nargs="+", metavar="COLUMN", help="the features: names, or positions from 0"
+    )
+    group.add_argument(
+        "--standardise",
+        "--standardize",
+        action="store_true",
+        help="give each feature mean 0 and standard deviation 1",
+    )
+    group = parser.add_argument_group("reading a file (its layout is detected unless you give it)")
+    for name, settings in FILE_FLAGS.items():
+        group.add_argument(_flag(name), default=None, **settings)
+
+
+def load(args: argparse.Namespace, *, binary: bool = True) -> Dataset:
+    """The data that the arguments ask for. With `binary`, more than two classes are refused."""
+    data = _open(args).select(classes=args.classes)
+    if binary and len(data.classes) > 2:
+        raise InputError(_too_many_classes(data, is_file=os.path.isfile(args.data)))
+    return data.standardised() if args.standardise else data
+
+
+def describe(dataset: Dataset) -> list[Block]:
+    """What was read, and which columns were taken as the label and the features."""
+    from svmscratch.views.blocks import Heading, Paragraph, listing
+
+    n, d = dataset.X.shape
+    features = listing(dataset.feature_names, 3 if dataset.image_shape else 10)
+    text = f"{_count(n, 'point')} with {_count(d, 'feature')}: {features}."
+    if dataset.y is not None:
+        classes = [f"{c['name']} ({_count(c['rows'], 'point')})" for c in _classes(dataset)]
+        if len(classes) == 2:
+            classes = [f"{classes[0]} is y = -1 and {classes[1]} is y = +1"]
+        text += f" The label is '{dataset.label_name}': {listing(classes)}."
+    notes = [Paragraph(" ".join(dataset.notes))] if dataset.notes else []
+    return [Heading(f"The data: {dataset.name}"), Paragraph(text), *notes]
+
+
+def record(dataset: Dataset) -> dict[str, Any]:
+    """The facts of `describe`, for --json."""
+    return {
+        "name": dataset.name,
+        "rows": dataset.X.shape[0],
+        "features": list(dataset.feature_names),
+        "label": dataset.label_name,
+        "classes": _classes(dataset),
+        "standardised": dataset.scaling is not None,
+        "notes": list(dataset.notes),
+    }
+
+
+def _open(args: argparse.Namespace) -> Dataset:
+    from svmscratch.data import bundled, read_dataset
+    from svmscratch.data.names import did_you_mean
+
+    options = {name: value for name in FILE_FLAGS if (value := getattr(args, name)) is not None}
+    if bundled.is_bundled(args.data) and not os.path.isfile(args.data):
+        if options:
+            raise InputError(
+                f"{_flag(next(iter(options)))} is for files, and {args.data} is a bundled set. "
+                "Leave it out; --classes and --columns pick from a bundled set."
+            )
+        return bundled.load_dataset(args.data, columns=args.columns)
+    if not os.path.exists(os.path.expanduser(args.data)):
+        raise InputError(
+            f"There is no file or bundled set named '{args.data}'."
+            f"{did_you_mean(args.data, bundled.SETS)} The bundled sets are: {BUNDLED}."
+        )
+    return read_dataset(args.data, columns=args.columns, **options)
+
+
+def _too_many_classes(data: Dataset, is_file: bool) -> str:
+    import shlex
+
+    from svmscratch.data.names import some
+
+    names: Sequence[str] = [data.label_text(label) for label in data.classes]
+    return (
+        f"{data.name} has {len(names):,} classes in '{data.label_name}' ({some(names)}), and an "
+        f"SVM separates two. Pick two, as in --classes {shlex.join(names[:2])}"
+        + (", or name another column with --label." if is_file else ".")
+    )
+
+
+def _classes(dataset: Dataset) -> list[dict[str, Any]]:
+    import numpy as np
+
+    labels, counts = np.unique([] if dataset.y is None else dataset.y, return_counts=True)
+    return [
+        {"label": label, "name": dataset.label_text(label), "rows": count}
+        for label, count in zip(labels.tolist(), counts.tolist(), strict=True)
+    ]
+
+
+def _count(n: int, noun: str) -> str:
+    return f"{n:,} {noun}{'' if n == 1 else 's'}"
+
+
+def _flag(name: str) -> str:
+    return "--" + name.replace("_", "-")

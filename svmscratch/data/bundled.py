@@ -1,0 +1,79 @@
+"""The data sets that come with the package. sets/README.md gives their credits and licences."""
+
+from collections.abc import Callable, Iterable
+from functools import partial
+from importlib import resources
+from typing import Any
+
+import numpy as np
+
+from svmscratch.data.dataset import Dataset
+from svmscratch.data.generators import make_blobs, make_circles, make_moons, make_xor
+from svmscratch.data.names import Key, did_you_mean, fold, quoted
+from svmscratch.errors import InputError
+
+
+def load_dataset(
+    name: str, classes: Iterable[Any] | None = None, columns: Iterable[Key] | None = None
+) -> Dataset:
+    """A bundled or generated set, or some of its classes and columns. Nothing is downloaded.
+
+    The names are mnist-0v8, mnist, iris, wine, breast-cancer, digits, blobs, moons, circles, xor.
+    """
+    if not is_bundled(name):
+        raise InputError(
+            f"There is no bundled set {quoted(name)}.{did_you_mean(name, SETS)} "
+            f"Pick from: {', '.join(SETS)}. For a file, use read_dataset."
+        )
+    return SETS[_key(name)]().select(classes=classes, columns=columns)
+
+
+def is_bundled(name: str) -> bool:
+    return _key(name) in SETS
+
+
+def _key(name: str) -> str:
+    return fold(name).replace("_", "-")
+
+
+def _stored(name: str) -> dict[str, Any]:
+    path = resources.files("svmscratch.data") / "sets" / f"{name}.npz"
+    with path.open("rb") as file, np.load(file) as arrays:
+        return dict(arrays)
+
+
+def _dataset(name: str, stored: dict[str, Any], *notes: str) -> Dataset:
+    shape = tuple(stored["image_shape"].tolist()) if "image_shape" in stored else None
+    names = [f"pixel_{i}_{j}" for i, j in np.ndindex(shape)] if shape else stored["feature_names"]
+    return Dataset(
+        stored["X"],
+        stored["y"].astype(np.int64),
+        name,
+        feature_names=tuple(map(str, names)),
+        label_name=str(stored["label_name"]),
+        image_shape=shape,
+        notes=notes,
+        class_names=dict(enumerate(map(str, stored.get("class_names", ())))),
+    )
+
+
+def _table(name: str) -> Dataset:
+    return _dataset(name, _stored(name))
+
+
+def _mnist(name: str, digits: Iterable[int]) -> Dataset:
+    stored = _stored("mnist")
+    keep = np.isin(stored["y"], list(digits))
+    stored |= {"X": stored["X"][keep] / 127.5 - 1, "y": stored["y"][keep]}
+    return _dataset(name, stored, "Each row is a handwritten digit: 28 x 28 pixels, from -1 to 1.")
+
+
+SETS: dict[str, Callable[[], Dataset]] = {
+    "mnist-0v8": partial(_mnist, "mnist-0v8", (0, 8)),
+    "mnist": partial(_mnist, "mnist", range(10)),
+    **{name: partial(_table, name) for name in ("iris", "wine", "breast-cancer", "digits")},
+    "blobs": make_blobs,
+    "moons": make_moons,
+    "circles": make_circles,
+    "xor": make_xor,
+}

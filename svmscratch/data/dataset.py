@@ -1,0 +1,136 @@
+"""Points and labels, with the names that a report needs."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+
+from svmscratch.arrays import Array, Matrix, as_matrix
+from svmscratch.data.names import Key, as_list, did_you_mean, find_columns, fold, quoted, some
+from svmscratch.data.scaling import Scaling
+from svmscratch.errors import InputError
+from svmscratch.problem import as_labels
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Dataset:
+    """A row of X and a label in y for each point. Every method returns a new Dataset."""
+
+    X: Matrix
+    y: Any  # an array, or None for an unlabelled file
+    name: str = "data"
+    feature_names: tuple[str, ...] = ()
+    label_name: str | None = "label"
+    image_shape: tuple[int, int] | None = None  # set when each row is a whole picture
+    notes: tuple[str, ...] = ()  # sentences that say how the data was read and changed
+    class_names: Mapping[Any, str] = field(default_factory=dict)  # for labels that are codes
+    scaling: Scaling | None = None  # what standardising did to the original columns
+
+    def __post_init__(self) -> None:
+        X = as_matrix(self.X, copy=False)
+        names = tuple(self.feature_names) or tuple(f"x{j}" for j in range(X.shape[1]))
+        if len(names) != X.shape[1]:
+            raise InputError(
+                f"There are {len(names)} feature_names for {X.shape[1]} columns. Give one each."
+            )
+        object.__setattr__(self, "X", X)
+        object.__setattr__(self, "feature_names", names)
+        if self.y is not None:
+            object.__setattr__(self, "y", as_labels(self.y, X.shape[0]))
+
+    @property
+    def classes(self) -> Array:
+        """The distinct labels, sorted."""
+        return np.array([]) if self.y is None else np.unique(self.y)
+
+    def label_text(self, label: Any) -> str:
+        """A label as a reader knows it: 'setosa' for iris's 0."""
+        return self.class_names.get(label, str(label))
+
+    def select(
+        self, *, classes: Iterable[Any] | None = None, columns: Iterable[Key] | None = None
+    ) -> Self:
+        """Keep some classes (by label or name) and some columns (by name, or position from 0)."""
+        data = self if classes is None else self._with_classes(as_list(classes, "classes"))
+        return data if columns is None else data._with_columns(columns)
+
+    def standardised(self) -> Self:
+        """Give each column mean 0 and standard deviation 1. A constant column becomes 0."""
+        scaling = Scaling.fit(self.X)
+        X = scaling.apply(self.X)
+        if (old := self.scaling) is not None:
+            scaling = Scaling(old.mean + old.scale * scaling.mean, old.scale * scaling.scale)
+        note = "Standardised each column to mean 0 and standard deviation 1."
+        return replace(self, X=X, scaling=scaling, notes=(*self.notes, note))
+
+    def with_constant_feature(self) -> Self:
+        """Add a last column of ones. Its weight acts as an intercept, but counts towards |w|."""
+        ones = np.ones((self.X.shape[0], 1))
+        stack: Any = sparse.hstack if sparse.issparse(self.X) else np.hstack
+        name = "constant"
+        while name in self.feature_names:
+            name += "'"
+        old = self.scaling
+        return replace(
+            self,
+            X=stack([self.X, ones]),
+            feature_names=(*self.feature_names, name),
+            image_shape=None,
+            scaling=old and Scaling(np.append(old.mean, 0.0), np.append(old.scale, 1.0)),
+            notes=(*self.notes, "Added a constant feature, equal to 1 in every row."),
+        )
+
+    def __repr__(self) -> str:
+        labels = "unlabelled" if self.y is None else f"{len(self.classes)} classes"
+        return f"Dataset({self.name!r}, {self.X.shape[0]} x {self.X.shape[1]}, {labels})"
+
+    def _with_classes(self, keys: list[Any]) -> Self:
+        if self.y is None:
+            raise InputError(f"{self.name} has no labels, so no classes can be picked from it.")
+        labels = [self._find_class(key) for key in keys]
+        texts = [self.label_text(label) for label in labels]
+        if len(set(labels)) < len(labels):
+            raise InputError(f"A class is picked twice ({some(texts)}). Pick different ones.")
+        keep = np.flatnonzero(np.isin(self.y, labels))
+        if len(keep) == len(self.y):
+            return self
+        note = (
+            f"Kept the {len(keep):,} of {len(self.y):,} rows in these classes: {some(texts)}. "
+            "Row numbers count the kept rows."
+        )
+        return replace(self, X=self.X[keep], y=self.y[keep], notes=(*self.notes, note))
+
+    def _find_class(self, key: Any) -> Any:
+        labels = self.classes.tolist()
+        for matches in (
+            lambda label: label == key,
+            lambda label: fold(key) in (fold(label), fold(self.label_text(label))),
+            lambda label: _number(key) == label,
+        ):
+            if found := list(filter(matches, labels)):
+                return found[0]
+        names = [self.label_text(label) for label in labels]
+        shown = [f"{c} ({self.class_names[c]})" if c in self.class_names else c for c in labels]
+        raise InputError(
+            f"{self.name} has no class {quoted(key)}.{did_you_mean(key, names)} "
+            f"Pick from: {some(shown)}."
+        )
+
+    def _with_columns(self, keys: Iterable[Key]) -> Self:
+        keep, old = find_columns(keys, self.feature_names), self.scaling
+        return replace(
+            self,
+            X=self.X[:, keep],
+            feature_names=tuple(self.feature_names[j] for j in keep),
+            image_shape=self.image_shape if keep == list(range(self.X.shape[1])) else None,
+            scaling=old and Scaling(old.mean[keep], old.scale[keep]),
+        )
+
+
+def _number(key: Any) -> float | None:
+    try:
+        return float(key)
+    except (TypeError, ValueError):
+        return None

@@ -1,0 +1,88 @@
+"""Small made-up problems, labelled -1 and +1. The same seed gives the same points."""
+
+import numpy as np
+
+from svmscratch.arrays import Array, as_count, as_number, as_positive
+from svmscratch.data.dataset import Dataset
+from svmscratch.errors import InputError
+
+# Blob points outside the support set are at least this many margins from the boundary, so that
+# the support set is plain to see, and gradient descent singles it out early.
+CLEARANCE = 1.5
+
+
+def make_blobs(
+    n: int = 100, *, margin: float = 1.0, d: int = 2, spread: float = 1.0, seed: int = 0
+) -> Dataset:
+    """Two clouds whose hard margin gamma is `margin`, with or without an intercept.
+
+    Write y_i x_i = a_i u + v_i, with u a unit vector and v_i orthogonal to it. The support
+    vectors have a_i = margin, and the other points more. Their v_i average to zero under weights
+    that give each class half, so those weights are, up to scale, the alpha of w = u / margin and
+    b = 0. There are d of them (at least 2, at most n / 2), so for d > 1 that alpha is unique.
+    """
+    rng, y = _start(n, seed)
+    margin, spread, d = (
+        as_positive(margin, "margin"),
+        as_positive(spread, "spread"),
+        as_count(d, "d"),
+    )
+    n = len(y)
+    u = rng.normal(size=d)
+    u /= np.linalg.norm(u)
+    across = spread * rng.normal(size=(n, d))
+    across -= np.outer(across @ u, u)
+    along = CLEARANCE * margin + spread * rng.rayleigh(size=n)
+
+    k = max(2, min(d, n // 2))
+    weights = rng.uniform(1, 2, size=k)
+    for side in (weights[0::2], weights[1::2]):
+        side /= 2 * side.sum()
+    along[:k] = margin
+    across[:k] -= weights @ across[:k]
+    X = y[:, None] * (np.outer(along, u) + across)
+    return _finish("blobs", X, y, rng, f"margin {margin:g} and seed {seed}")
+
+
+def make_moons(n: int = 100, *, noise: float = 0.1, seed: int = 0) -> Dataset:
+    """Two interlocking half circles, blurred by Gaussian noise of that standard deviation."""
+    rng, y = _start(n, seed)
+    arc = _on_circle(rng.uniform(0, np.pi, len(y))) - [0.5, 0.25]
+    return _blurred("moons", -y[:, None] * arc, y, rng, noise, seed)
+
+
+def make_circles(n: int = 100, *, noise: float = 0.05, seed: int = 0) -> Dataset:
+    """A circle of radius 1/2 (+1) inside one of radius 1 (-1), blurred by Gaussian noise."""
+    rng, y = _start(n, seed)
+    X = np.where(y > 0, 0.5, 1.0)[:, None] * _on_circle(rng.uniform(0, 2 * np.pi, len(y)))
+    return _blurred("circles", X, y, rng, noise, seed)
+
+
+def make_xor(n: int = 100, *, noise: float = 0.25, seed: int = 0) -> Dataset:
+    """Clouds at the corners (+-1, +-1), labelled +1 where the corner's two signs differ."""
+    rng, y = _start(n, seed)
+    first = np.resize([1.0, 1.0, -1.0, -1.0], len(y))
+    return _blurred("xor", np.column_stack([first, -y * first]), y, rng, noise, seed)
+
+
+def _start(n: int, seed: int) -> tuple[np.random.Generator, Array]:
+    rng = np.random.default_rng(as_count(seed, "seed", least=0))
+    return rng, np.arange(as_count(n, "n", least=2)) % 2 * 2 - 1
+
+
+def _on_circle(angles: Array) -> Array:
+    return np.column_stack([np.cos(angles), np.sin(angles)])
+
+
+def _blurred(
+    name: str, X: Array, y: Array, rng: np.random.Generator, noise: float, seed: int
+) -> Dataset:
+    if as_number(noise, "noise") < 0:
+        raise InputError(f"noise must be 0 or more, not {noise}.")
+    X = X + noise * rng.normal(size=X.shape)
+    return _finish(name, X, y, rng, f"noise {noise:g} and seed {seed}")
+
+
+def _finish(name: str, X: Array, y: Array, rng: np.random.Generator, settings: str) -> Dataset:
+    order = rng.permutation(len(y))
+    return Dataset(X[order], y[order], name, notes=(f"Generated with {settings}.",))

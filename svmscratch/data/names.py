@@ -1,0 +1,70 @@
+"""Finding the class, column or data set that someone means."""
+
+import difflib
+import numbers
+import unicodedata
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from svmscratch.errors import InputError
+
+Key = str | int  # a column's name, or its position counting from 0
+
+
+def fold(text: object) -> str:
+    """Text without the differences that a reader overlooks: case, spacing, accents' encoding."""
+    return " ".join(unicodedata.normalize("NFC", str(text)).casefold().split())
+
+
+def quoted(text: object) -> str:
+    text = str(text)
+    return repr(text if len(text) <= 40 else text[:37] + "...")
+
+
+def some(names: Sequence[object], most: int = 12) -> str:
+    shown = ", ".join(str(name)[:40] for name in names[:most])
+    return shown + (f" and {len(names) - most:,} more" if len(names) > most else "")
+
+
+def did_you_mean(wanted: object, names: Iterable[str]) -> str:
+    """A sentence that suggests the nearest name, with a space before it, or nothing."""
+    folded, wanted = {fold(name): name for name in names}, fold(wanted)
+    near = difflib.get_close_matches(wanted, folded, n=1, cutoff=0.7)
+    near += [name for name in folded if wanted and wanted in name]
+    return f" Did you mean {quoted(folded[near[0]])}?" if near else ""
+
+
+def as_list(keys: Any, what: str) -> list[Any]:
+    keys = [keys] if isinstance(keys, str) or not isinstance(keys, Iterable) else list(keys)
+    if not keys:
+        raise InputError(f"{what} is empty. Name at least one, or leave it out to keep them all.")
+    return keys
+
+
+def find_column(key: Key, names: Sequence[str]) -> int:
+    """A column's position. A name wins over a position written as text."""
+    if isinstance(key, str):
+        if key in names:
+            return names.index(key)
+        matches = [i for i, name in enumerate(names) if fold(name) == fold(key)]
+        if len(matches) == 1:
+            return matches[0]
+        if key.strip().removeprefix("-").isdecimal():
+            key = int(key)
+    whole = isinstance(key, numbers.Integral) and not isinstance(key, bool)
+    if whole and -len(names) <= int(key) < len(names):
+        return int(key) % len(names)
+    raise InputError(
+        f"There is no column {quoted(key)}.{'' if whole else did_you_mean(key, names)} Give a "
+        f"position from 0 to {len(names) - 1}, or one of these names: {some(names)}."
+    )
+
+
+def find_columns(keys: Key | Iterable[Key], names: Sequence[str]) -> list[int]:
+    found: dict[int, None] = {}
+    for key in as_list(keys, "columns"):
+        position = find_column(key, names)
+        if position in found:
+            raise InputError(f"Column {quoted(names[position])} is picked twice. Name it once.")
+        found[position] = None
+    return list(found)

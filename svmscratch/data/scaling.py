@@ -1,0 +1,38 @@
+"""Standardising: giving every column mean 0 and standard deviation 1."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from svmscratch.arrays import Array, as_matrix, dense, read_only, typical_row
+from svmscratch.errors import InputError
+
+
+@dataclass(frozen=True, eq=False)
+class Scaling:
+    """The map x -> (x - mean) / scale. Keep it to treat new points as the old ones were."""
+
+    mean: Array
+    scale: Array
+
+    @classmethod
+    def fit(cls, X: Any) -> Self:
+        """The scaling that standardises X. A constant column becomes exactly 0."""
+        X = dense(as_matrix(X, copy=False))
+        # A power of two rescales without rounding, and keeps the squares inside float64's range.
+        _, exponent = np.frexp(np.abs(X).max(axis=0))
+        X = np.ldexp(X, -exponent)
+        origin = typical_row(X)
+        X -= origin
+        mean, scale = np.ldexp(origin + X.mean(axis=0), exponent), np.ldexp(X.std(axis=0), exponent)
+        return cls(read_only(mean), read_only(np.where(scale > 0, scale, 1.0)))
+
+    def apply(self, X: Any) -> Array:
+        X = dense(as_matrix(X, copy=False))
+        if X.shape[1] != len(self.mean):
+            raise InputError(
+                f"X has {X.shape[1]} columns, but the scaling is for {len(self.mean)}. "
+                "Give it the columns that it was fitted to."
+            )
+        return (X - self.mean) / self.scale
