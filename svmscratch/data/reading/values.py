@@ -1,0 +1,142 @@
+"""From a Table and its columns' roles to a Dataset, with every value checked."""
+
+from collections import defaultdict
+
+import numpy as np
+
+from svmscratch.arrays import Array
+from svmscratch.data.dataset import Dataset
+from svmscratch.data.names import fold, quoted, some
+from svmscratch.data.reading.cells import is_missing, is_number, is_word
+from svmscratch.data.reading.roles import Roles
+from svmscratch.data.reading.table import Column, Table
+from svmscratch.errors import InputError, TooLargeError
+
+MAX_ONE_HOT_CELLS = 100_000_000  # for one column: 800 MB as float64
+MAX_CATEGORIES = 1000  # more distinct words than this are names, not categories
+EXACT_INTEGERS = 2**53  # float64 holds every whole number below this
+TRUTH = {"false": 0.0, "true": 1.0}
+
+
+def to_dataset(table: Table, roles: Roles, name: str, drop_missing: bool, one_hot: bool) -> Dataset:
+    notes = [*table.notes, *roles.notes]
+    features, label = [_truth_as_numbers(column) for column in roles.features], roles.label
+    worded = {column for column in features if column.is_text}
+    for column in features:
+        if column in worded and not one_hot:
+            i = int(np.argmax(np.isnan(column.numbers) & ~column.missing))
+            raise InputError(
+                f"{table.place(i, column)}: {quoted(column.cell(i))} is not a number, nor is most "
+                "of that column. Encode it with --one-hot, leave it out with --ignore, or make "
+                "it the --label."
+            )
+    if label is not None and label.is_text | _has_word_class(label):
+        worded.add(label)
+
+    used = features if label is None else [*features, label]
+    keep = _usable_rows(table, used, worded, drop_missing)
+    if not keep.all():
+        dropped = table.rows[~keep].tolist()
+        notes.append(f"Dropped {len(dropped):,} of {len(keep):,} rows for a missing or bad value.")
+        notes.append(f"The dropped rows of the file are: {some(dropped)}.")
+
+    parts, names = [], []
+    rows = slice(None) if keep.all() else keep
+    for column in features:
+        if column in worded:
+            words, codes = _categories(column, keep, notes)
+            _refuse_too_many(column, len(words), len(codes))
+            parts += [codes == k for k in range(len(words))]
+            names += [f"{column.name}={word}" for word in words]
+            notes.append(f"Turned {column} into a 0/1 feature for each of its {len(words)} values.")
+        else:
+            parts.append(column.numbers[rows])
+            names.append(column.name)
+
+    y = None
+    if label in worded and label is not None:
+        words, codes = _categories(label, keep, notes)
+        y = np.array(words)[codes]
+    elif label is not None:
+        y = label.numbers[rows]
+        if np.abs(y).max() < EXACT_INTEGERS and (y == np.rint(y)).all():
+            y = y.astype(np.int64)
+    label_name = None if label is None else label.name
+    return Dataset(_side_by_side(parts), y, name, tuple(names), label_name, notes=tuple(notes))
+
+
+def _has_word_class(label: Column) -> bool:
+    """Whether labels such as 0 and 'ill' are two classes, and not numbers with a mistake."""
+    words = {fold(text) for text in label.texts if is_word(text)}
+    return bool(words) and len({fold(text) for text in label.texts if is_number(text)}) == 1
+
+
+def _truth_as_numbers(column: Column) -> Column:
+    words = (text.lower() for text in column.texts if not is_missing(text))
+    if column.codes is None or not all(word in TRUTH for word in words):
+        return column
+    numbers = np.array([TRUTH.get(text.lower(), np.nan) for text in column.texts])
+    return Column(column.name, column.named, numbers[column.codes])
+
+
+def _usable_rows(table: Table, used: list[Column], worded: set[Column], drop: bool) -> Array:
+    keep = np.ones(len(table.rows), dtype=bool)
+    first, culprit = len(keep), used[0]
+    for column in used:
+        good = ~column.missing if column in worded else np.isfinite(column.numbers)
+        if not good.any() and column.missing.all():
+            raise InputError(f"There are no values in {column}. Leave it out with --ignore.")
+        if not good.all() and np.argmin(good) < first:
+            first, culprit = int(np.argmin(good)), column
+        keep &= good
+    if keep.all() or (drop and keep.any()):
+        return keep
+
+    cell = culprit.cell(first)
+    if is_missing(cell):
+        fault = "the value is missing" + (f" ({quoted(cell)})" if cell else "")
+    elif is_number(cell) and np.isnan(culprit.numbers[first]):
+        fault = f"{quoted(cell)} has another decimal mark than the rest (--decimal sets it)"
+    else:
+        fault = f"{quoted(cell)} is not a finite number"
+    way_out = f"drop such rows ({(~keep).sum():,} of {len(keep):,}) with --drop-missing"
+    if not keep.any():
+        way_out = "leave columns out with --ignore, since every row has such a value"
+    raise InputError(f"{table.place(first, culprit)}: {fault}. Correct it, or {way_out}.")
+
+
+def _categories(column: Column, keep: Array, notes: list[str]) -> tuple[list[str], Array]:
+    """The distinct words and which one each row has. Case and spacing make no difference."""
+    assert column.codes is not None
+    codes = column.codes[keep] % len(column.texts)
+    counts = np.bincount(codes)
+    groups = defaultdict(list)
+    for code in sorted(np.flatnonzero(counts), key=lambda code: -counts[code]):
+        groups[fold(column.texts[code])].append(code)
+    keys = sorted(groups)
+    words = [column.texts[groups[key][0]] for key in keys]  # the commonest spelling of each
+    if any(len({column.texts[code] for code in group}) > 1 for group in groups.values()):
+        notes.append(f"In {column}, took spellings that differ in case or spacing as one value.")
+        if words != sorted(words):  # a stray capital must not change which class is +1
+            words = keys
+    position = np.zeros(len(counts), dtype=np.intp)
+    for k, key in enumerate(keys):
+        position[groups[key]] = k
+    return words, position[codes]
+
+
+def _refuse_too_many(column: Column, categories: int, n: int) -> None:
+    if categories > MAX_CATEGORIES or categories * n > MAX_ONE_HOT_CELLS:
+        raise TooLargeError(
+            f"There are {categories:,} distinct values in {column}, too many for --one-hot on "
+            f"{n:,} rows. Leave it out with --ignore."
+        )
+
+
+def _side_by_side(parts: list[Array], band: int = 4096) -> Array:
+    """Like np.column_stack, a band of rows at a time so that the writes stay in the CPU cache."""
+    X = np.empty((len(parts[0]), len(parts)))
+    for start in range(0, len(X), band):
+        for j, part in enumerate(parts):
+            X[start : start + band, j] = part[start : start + band]
+    return X
