@@ -13,7 +13,7 @@ Key = str | int  # a column's name, or its position counting from 0
 
 def fold(text: object) -> str:
     """Text without the differences that a reader overlooks: case, spacing, accents' encoding."""
-    return " ".join(unicodedata.normalize("NFC", str(text)).casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", str(text)).casefold().split())
 
 
 def quoted(text: object) -> str:
@@ -61,8 +61,12 @@ def find_column(key: Key, names: Sequence[str]) -> int:
 
 
 def find_columns(keys: Key | Iterable[Key], names: Sequence[str]) -> list[int]:
+    """Positions, in the order asked for. "a,b" is two columns, unless one has that name."""
     found: dict[int, None] = {}
-    for key in as_list(keys, "columns"):
+    keys = as_list(keys, "columns")
+    if len(keys) == 1 and isinstance(keys[0], str) and fold(keys[0]) not in map(fold, names):
+        keys = keys[0].split(",")
+    for key in keys:
         position = find_column(key, names)
         if position in found:
             raise InputError(f"Column {quoted(names[position])} is picked twice. Name it once.")

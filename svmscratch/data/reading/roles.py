@@ -112,7 +112,7 @@ def _guess_label(free: list[Column], names: list[str]) -> tuple[Column, str]:
             f"Say which, as in --label {names.index(best[-1].name)} or by its name."
         )
     raise InputError(
-        f"No column looks like a label. Pick one with --label, by position from 0 or by name: "
+        "No column looks like a label. Pick one with --label, by position from 0 or by name: "
         f"{some(names)}."
     )
 

@@ -30,7 +30,7 @@ def to_dataset(table: Table, roles: Roles, name: str, drop_missing: bool, one_ho
                 "of that column. Encode it with --one-hot, leave it out with --ignore, or make "
                 "it the --label."
             )
-    if label is not None and label.is_text | _has_word_class(label):
+    if label is not None and (label.is_text or _has_word_class(label)):
         worded.add(label)
 
     used = features if label is None else [*features, label]
@@ -85,7 +85,9 @@ def _usable_rows(table: Table, used: list[Column], worded: set[Column], drop: bo
     for column in used:
         good = ~column.missing if column in worded else np.isfinite(column.numbers)
         if not good.any() and column.missing.all():
-            raise InputError(f"There are no values in {column}. Leave it out with --ignore.")
+            raise InputError(
+                f"There are no values in {column}. Fill it in, or leave it out with --ignore."
+            )
         if not good.all() and np.argmin(good) < first:
             first, culprit = int(np.argmin(good)), column
         keep &= good
