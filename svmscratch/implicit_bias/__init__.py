@@ -1,0 +1,24 @@
+"""Gradient descent on separable data, and the hard-margin SVM that it finds without being asked.
+
+Throughout, z_i = y_i x_i, w_hat is the SVM's w (no intercept), and eta is the step on the summed
+loss. The source is Wu, Braverman and Lee, "Implicit Bias of Gradient Descent for Logistic
+Regression at the Edge of Stability" (2023).
+"""
+
+from svmscratch.implicit_bias.alpha_condition import check_alpha_condition
+from svmscratch.implicit_bias.descent import Trajectory, gradient_descent
+from svmscratch.implicit_bias.flow import Flow, gradient_flow
+from svmscratch.implicit_bias.geometry import Geometry, margin_geometry
+from svmscratch.implicit_bias.report import AlphaReport, Verdict
+
+__all__ = [
+    "AlphaReport",
+    "Flow",
+    "Geometry",
+    "Trajectory",
+    "Verdict",
+    "check_alpha_condition",
+    "gradient_descent",
+    "gradient_flow",
+    "margin_geometry",
+]

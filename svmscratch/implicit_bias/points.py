@@ -1,0 +1,62 @@
+"""The points z_i = y_i x_i, and the space that they span."""
+
+import numpy as np
+from scipy import sparse
+
+from svmscratch.arrays import EPS, Array, Matrix, dense
+from svmscratch.errors import InputError, TooLargeError
+from svmscratch.problem import Problem
+
+# The flow and the geometry factorise a dense copy of the data, and hold about six of that size.
+MOST_DENSE_ENTRIES = 30_000_000
+
+
+def signed_points(problem: Problem) -> Matrix:
+    """z_i for each of `problem.rows`, if this is a problem that gradient descent speaks about."""
+    if not isinstance(problem, Problem):
+        raise InputError(
+            f"Expected a Problem, not {type(problem).__name__}. "
+            "Make one with Problem(X, y, intercept=False)."
+        )
+    if not problem.linear:
+        raise InputError(
+            f"Gradient descent trains a linear model, but this problem has the kernel "
+            f"{problem.kernel}. Solve Problem(X, y, intercept=False) instead."
+        )
+    if problem.intercept:
+        raise InputError(
+            "Gradient descent converges to the SVM with no intercept, but this problem has one. "
+            "Solve Problem(X, y, intercept=False) instead. For a bias term, add a constant "
+            "feature to X: that is a third problem, in which b is penalised like w."
+        )
+    weights = problem.sample_weight
+    if weights is not None and not np.isin(weights, (0, 1)).all():
+        raise InputError(
+            "Gradient descent takes a sample_weight of 0 or 1 only. Repeat a row to weigh it more."
+        )
+    signs = problem.signs[problem.rows]
+    X = problem.X[problem.rows]
+    return sparse.diags_array(signs) @ X if sparse.issparse(X) else signs[:, None] * X
+
+
+def used_columns(Z: Matrix) -> tuple[Array, Array]:
+    """Z as a dense array without its columns of zeros, and the indices of those that are left."""
+    columns = np.flatnonzero(abs(Z).sum(axis=0))
+    if Z.shape[0] * len(columns) > MOST_DENSE_ENTRIES:
+        raise TooLargeError(
+            f"The alpha condition needs a dense copy of the data, and {Z.shape[0]:,} x "
+            f"{len(columns):,} is over {MOST_DENSE_ENTRIES:,} entries. Use fewer rows or columns."
+        )
+    return dense(Z[:, columns]), columns
+
+
+def column_space(Z: Array) -> Array:
+    """Orthonormal columns that span Z's. There are rank(Z) of them, whatever the columns' units."""
+    sizes = np.abs(Z).max(axis=0)
+    U, singular, _ = np.linalg.svd(Z / np.where(sizes > 0, sizes, 1), full_matrices=False)
+    return U[:, singular > 4 * max(Z.shape) * EPS * singular[0]]
+
+
+def row_space(Z: Array) -> Array:
+    """Orthonormal columns that span Z's rows."""
+    return np.linalg.qr(Z.T @ column_space(Z))[0]

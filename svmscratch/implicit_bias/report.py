@@ -1,0 +1,90 @@
+"""What the check of the alpha condition returns."""
+
+import math
+from dataclasses import dataclass
+from enum import StrEnum
+
+from svmscratch.arrays import Array
+from svmscratch.implicit_bias.descent import Trajectory
+from svmscratch.implicit_bias.flow import Flow
+from svmscratch.implicit_bias.geometry import Geometry
+from svmscratch.solution import Solution
+
+
+class Verdict(StrEnum):
+    HOLDS = "holds"
+    FAILS = "fails"
+    TOO_EARLY = "too-early"
+    NOT_APPLICABLE = "not-applicable"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Measurement:
+    """The alpha that descent shows at one time, and its relative l1 distance from the SVM's."""
+
+    log_t: float
+    alpha: Array  # eta t exp(-z_i . w_t), for every row
+    equality_error: float  # form 1: that alpha as it stands
+    orthogonal_error: float  # form 2: exp(-z_i . v_t) over S, scaled to sum to 1 / gamma^2
+    v: Array  # the part of w_t that is orthogonal to w_hat and inside the span of S
+    extrapolated: bool
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class History:
+    """The measured alpha at a bounded number of times: real steps first, then the flow."""
+
+    log_t: Array
+    alpha: Array  # one row for each time
+    equality_error: Array
+    orthogonal_error: Array
+    extrapolated: Array  # True where it comes from the flow
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class AlphaReport:
+    """Whether the limit of gradient descent has the SVM's alpha, and the evidence."""
+
+    verdict: Verdict
+    reason: str
+    solution: Solution  # as it was given
+    svm_alpha: Array  # the alpha given; of many optimal ones, that of greatest entropy
+    tolerance: float  # the error up to which the condition counts as holding
+    geometry: Geometry  # of the true optimum, even if the Solution given is not
+    trajectory: Trajectory
+    flow: Flow | None
+    real: Measurement  # what real steps reached
+    extrapolated: Measurement | None  # what the flow reached, if it ran
+    history: History
+    forecast_log_t: float | None  # if too early: an estimate of the log t that would be enough
+
+    @property
+    def final(self) -> Measurement:
+        """The measurement that the verdict rests on."""
+        return self.extrapolated or self.real
+
+    @property
+    def measured_alpha(self) -> Array:
+        """eta t exp(-z_i . w_t) at the last time reached. It comes from the descent alone."""
+        return self.final.alpha
+
+    @property
+    def error(self) -> float | None:
+        """The relative l1 distance of `measured_alpha` from `svm_alpha`; None if not applicable."""
+        return None if self.verdict is Verdict.NOT_APPLICABLE else self.final.equality_error
+
+    @property
+    def orthogonal_error(self) -> float | None:
+        """The same for the second form of the condition."""
+        return None if self.verdict is Verdict.NOT_APPLICABLE else self.final.orthogonal_error
+
+    def __repr__(self) -> str:
+        return f"AlphaReport({self.verdict}: {self.reason})"
+
+
+def format_time(log_t: float) -> str:
+    """t from its natural logarithm, even where t itself is far outside float64's range."""
+    digits = log_t / math.log(10)
+    if digits < 9:
+        return f"{math.exp(log_t):,.0f}"
+    return f"1e{digits:.0f}" if digits < 1e6 else f"10^({digits:.2g})"

@@ -1,0 +1,118 @@
+"""Figures of gradient descent on its way to the SVM."""
+
+import math
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from svmscratch.arrays import Array
+from svmscratch.errors import NotSeparableError
+from svmscratch.implicit_bias import AlphaReport, Trajectory
+from svmscratch.solution import Solution
+from svmscratch.views.style import BLUE, CYCLE, GREEN, GREY, INK, VERMILION, axes, panels
+
+MOST_CURVES = 6
+HIGHEST_ERROR = 1e3  # an overshooting step can be wrong by e^600, which would flatten the rest
+
+
+def plot_alpha_history(report: AlphaReport, ax: Axes | None = None) -> Axes:
+    """The measured alphas of a few margin points over time, each beside the SVM's value."""
+    ax = axes(ax)
+    S = report.geometry.on_margin
+    ranked = S[np.argsort(-report.svm_alpha[S], kind="stable")]
+    rows = ranked[np.unique(np.linspace(0, len(S) - 1, MOST_CURVES).round().astype(int))]
+    top = 1.6 * max(report.svm_alpha[rows].max(), report.geometry.alpha.max())
+    for row, colour in zip(rows, CYCLE, strict=False):
+        ax.axhline(report.svm_alpha[row], color=colour, linestyle=":", linewidth=1.2)
+        _curve(ax, report, np.minimum(report.history.alpha[:, row], 2 * top), colour, f"row {row}")
+    ax.plot([], [], color=INK, linestyle=":", label="SVM's alpha")
+    _time_axis(ax, report)
+    some = f"{len(rows)} of {len(S):,} margin points" if len(rows) < len(S) else "the margin points"
+    ax.set(ylim=(0, top), ylabel=r"measured alpha, $\eta\, t\, e^{-y\, w_t \cdot x}$")
+    ax.set_title(f"Measured alpha of {some}")
+    ax.legend(ncols=3, fontsize="small", loc="upper center")
+    return ax
+
+
+def plot_alpha_error(report: AlphaReport, ax: Axes | None = None) -> Axes:
+    """The distance from the SVM's alpha over time, for both forms of the condition."""
+    ax = axes(ax)
+    forms = (
+        (report.history.equality_error, BLUE, "form 1: equality"),
+        (report.history.orthogonal_error, VERMILION, "form 2: orthogonal part"),
+    )
+    for errors, colour, label in forms:
+        _curve(ax, report, np.clip(errors, 1e-16, HIGHEST_ERROR), colour, label)
+    ax.axhline(report.tolerance, color=GREY, linestyle=":", label="tolerance")
+    _time_axis(ax, report)
+    ax.set(yscale="log", ylabel="distance from the SVM's alpha (relative l1)")
+    ax.set_title(f"Alpha condition: {report.verdict}")
+    ax.legend(fontsize="small", loc="lower left")
+    return ax
+
+
+def plot_descent(trajectory: Trajectory, solution: Solution, ax: Axes | None = None) -> Axes:
+    """The path of w, and its last iterate split along and orthogonal to the SVM's direction."""
+    along, orthogonal = trajectory.split(solution)
+    assert solution.w is not None
+    ax = axes(ax)
+    title = f"The path of w over {trajectory.steps:,} real steps"
+    if trajectory.problem.d == 2:
+        path, direction = trajectory.w, solution.w * solution.gamma
+        ax.set(xlabel="$w_1$", ylabel="$w_2$", title=title)
+    else:
+        length = np.linalg.norm(orthogonal[-1])
+        across = orthogonal @ (orthogonal[-1] / (length or 1))
+        path, direction = np.column_stack([along, across]), np.array([1.0, 0.0])
+        ax.set(xlabel="along the SVM's direction", ylabel="along the last orthogonal part")
+        d = trajectory.problem.d
+        ax.set_title(f"{title}\n(a projection of {d:,} dimensions)" if d > 2 else title)
+    foot, last = along[-1] * direction, path[-1]
+    reach = 1.15 * np.abs(along).max() * direction
+    ax.plot([0, reach[0]], [0, reach[1]], color=GREY, linestyle="--", label="SVM's direction")
+    ax.plot([0, foot[0]], [0, foot[1]], color=GREEN, linewidth=3, label="part along it")
+    ax.plot(*np.array([foot, last]).T, color=VERMILION, linewidth=3, label="orthogonal part")
+    ax.plot(*path.T, color=BLUE, marker=".", markersize=4, label="w, at log-spaced steps")
+    ax.plot(*last, color=BLUE, marker="o")
+    ax.set_aspect("equal", adjustable="datalim")
+    ax.legend(fontsize="small")
+    return ax
+
+
+def alpha_figure(report: AlphaReport) -> Figure:
+    """The path, the measured alphas and their error, side by side."""
+    figure, (left, middle, right) = panels(1, 3)
+    plot_descent(report.trajectory, report.solution, left)
+    plot_alpha_history(report, middle)
+    plot_alpha_error(report, right)
+    return figure
+
+
+def certificate_figure(error: NotSeparableError) -> Figure:
+    """The weights which prove that the data has no hard margin."""
+    figure, (ax,) = panels(1, 1)
+    weights = np.asarray(error.certificate)
+    rows = np.flatnonzero(weights)
+    ax.stem(rows, weights[rows], basefmt=" ")
+    ax.set(xlabel="row", ylabel="weight u", ylim=(0, None))
+    ax.set_title("Not separable through the origin:\nunder these weights, y x averages to zero")
+    return figure
+
+
+def _curve(ax: Axes, report: AlphaReport, values: Array, colour: str, label: str) -> None:
+    """Solid over real steps, dashed where the flow extrapolates."""
+    digits = report.history.log_t / math.log(10)
+    real = int(np.count_nonzero(~report.history.extrapolated))
+    ax.plot(digits[:real], values[:real], color=colour, label=label)
+    ax.plot(digits[real - 1 :], values[real - 1 :], color=colour, linestyle="--")
+
+
+def _time_axis(ax: Axes, report: AlphaReport) -> None:
+    """log10 t, itself on a logarithmic scale once the flow has made it large."""
+    last = report.final.log_t / math.log(10)
+    if report.extrapolated is not None:
+        handover = report.real.log_t / math.log(10)
+        ax.axvspan(handover, last, color=GREY, alpha=0.12, linewidth=0, label="extrapolated")
+        ax.set_xscale("symlog", linthresh=1, linscale=0.5)
+    ax.set(xlim=(0, max(last, 1)), xlabel=r"$\log_{10} t$, where $t$ is the number of steps")
