@@ -88,7 +88,7 @@ def test_pandas_default_names_are_a_header(read):
          {"drop_missing": True}, [X[0], X[1], X[3]]),
         ("Title\n\n" + CLEAN.replace("\n0.1", "\n\nO.1"), "Row 7, column 'a': 'O.1' is not",
          {"drop_missing": True}, [X[0], X[1], X[3]]),
-        (CLEAN.replace("7.5", "1e999"), "Row 5, column 'a': 'inf'", {"drop_missing": True}, X[:3]),
+        (CLEAN.replace("7.5", "inf"), "Row 5, column 'a': 'inf'", {"drop_missing": True}, X[:3]),
         (CLEAN.replace("8,sí", "8,NA"), "Row 5, column 'kind'", {"drop_missing": True}, X[:3]),
         ("c,a,label\nred,1,0\nblue,2,1\n", "Row 2, column 'c'.*--one-hot",
          {"one_hot": True}, [[0, 1, 1], [1, 0, 2]]),
@@ -115,6 +115,7 @@ def test_doubt_names_the_option_that_settles_it(read, content, message, options,
     ("content", "message"),
     [
         ("", "no data"),
+        ("p,,\nq,2.5,3\np,1,1\nq,2,2\n", "Row 1, column 1: the value is missing"),
         (HEAD, "no data below row 1"),
         (CLEAN + "1,5,2,no\n", "Row 6 has more than the table's 3 values"),
         (CLEAN + BODY * 100 + "1,5,2,no\n", "Row 406 has more"),
@@ -123,7 +124,7 @@ def test_doubt_names_the_option_that_settles_it(read, content, message, options,
         (gzip.compress(CLEAN.encode(), mtime=0), "gzip"),
         ("+1 1:0.5 2:1\n-1 2:3\n", "LIBSVM"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_refusals(read, content, message):
     with pytest.raises(InputError, match=message):
@@ -136,6 +137,7 @@ def test_refusals(read, content, message):
         ("x,y,colour\n1,2,red\n2,3,blue\n3,1,red\n", "colour"),
         ("x1,x2,y\n0,0,0\n0,1,1\n1,0,1\n1,1,0\n", "y"),
         ("a,Class,b\n0,5,1\n1,6,0\n", "Class"),
+        ("1,2,1\n2,3,1\n3,3,1\n", "column 2"),
         ("0,0,-1\n1,1,1\n", "column 2"),
         ("+1,0.5,3\n-1,1.5,4\n", "column 0"),
     ],

@@ -130,13 +130,14 @@ def _guess_delimiter(lines: list[str]) -> str:
 def _count_titles(rows: list[Row]) -> int:
     """How many rows of titles and comments lie above the table."""
     usual = sorted(row.filled for row in rows)[len(rows) // 2]
+    starts = Counter(row.cells[0] for row in rows)
     for i, row in enumerate(rows[:-1]):
         below = rows[i + 1]
         if row.cells[0].startswith("#"):  # a comment, unless it is a header like numpy.savetxt's
             is_title = not below.has_number or len(_names(row, [below])) != len(below.cells)
             is_title |= below.cells[0].startswith("#")
-        elif is_number(row.cells[0]):
-            is_title = False
+        elif is_number(row.cells[0]) or (row.cells[0] and starts[row.cells[0]] > 1):
+            is_title = False  # a row of data, though its other values may be missing
         elif below.has_number and len(_names(row, [below])) == len(below.cells) > 2:
             is_title = row.filled == 1
         elif not below.has_number and below.filled >= usual - 1:  # the header is still to come

@@ -97,7 +97,7 @@ def _guess_label(free: list[Column], names: list[str]) -> tuple[Column, str]:
         # A y is the label in "x1, x2, y", and a coordinate in "x, y, colour".
         named_y = [column for column in free if fold(column.name) == "y"]
         likeness = {column: _likeness(column) for column in [*named_y, free[0], free[-1]]}
-        if max(likeness.values()) < Likeness.FEW_WHOLE_NUMBERS:
+        if max(likeness.values()) == Likeness.NONE:
             middle = {column: _likeness(column) for column in free[1:-1]}
             likeness |= {c: k for c, k in middle.items() if k >= Likeness.WORDS_OR_TWO_VALUES}
         top = max(likeness.values())
@@ -130,7 +130,7 @@ def _likeness(column: Column) -> Likeness:
     if not 0 < len(values) <= MOST_CLASSES or (values % 1).any():
         return Likeness.NONE
     if len(values) == 1:
-        return Likeness.ONE_VALUE if abs(values[0]) == 1 else Likeness.NONE
+        return Likeness.ONE_VALUE if abs(values[0]) <= 1 else Likeness.NONE
     if len(values) == 2:
         return Likeness.SIGNS if values.tolist() == [-1, 1] else Likeness.WORDS_OR_TWO_VALUES
     return Likeness.FEW_WHOLE_NUMBERS if 2 * len(values) <= len(column.numbers) else Likeness.NONE
