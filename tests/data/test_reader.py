@@ -148,6 +148,11 @@ def test_the_label_is_found_and_reported(read, content, label):
     assert any(label in note and "--label" in note for note in data.notes)
 
 
+def test_one_unlabelled_column(read):
+    data = read("a\n1.5\n2.5\n", labelled=False)
+    assert (data.X.tolist(), data.y, data.feature_names) == ([[1.5], [2.5]], None, ("a",))
+
+
 def test_kinds_of_label(read):
     assert read("a,y\n1,+1\n2,1.0\n3,-1\n").y.tolist() == [1, 1, -1]
     assert read("a,y\n1,+\n2,-\n").y.tolist() == ["+", "-"]

@@ -168,7 +168,10 @@ def _names(header: Row, body: list[Row]) -> list[str]:
 def _is_header(first: Row, body: list[Row]) -> bool:
     """Whether the first row is unlike the rows below it. Doubt is an error."""
     if not first.has_number and (not body or any(row.has_number for row in body)):
-        return not all(map(is_missing, first.cells[:-1]))
+        # Names, unless it is a row of data that has lost its numbers: its words recur below.
+        pairs = [zip(first.cells, row.cells, strict=False) for row in body if row.has_number]
+        seen = {above for pair in pairs for above, cell in pair if above == cell}
+        return any(is_word(cell) and cell not in seen for cell in first.cells)
     if not body:
         return False
     below = [[row.cells[j] for row in body if j < len(row.cells)] for j in range(len(first.cells))]
