@@ -7,7 +7,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from svmscratch.data.names import fold, quoted
-from svmscratch.data.reading.cells import clean, is_missing, is_number, is_word
+from svmscratch.data.reading.cells import clean, is_number, is_word
 from svmscratch.data.reading.roles import LABEL_NAMES
 from svmscratch.errors import InputError
 
