@@ -1,0 +1,51 @@
+"""Alpha and the support set from a bare (w, b), such as another library's."""
+
+from typing import Any
+
+import numpy as np
+
+from svmscratch.arrays import as_positive
+from svmscratch.errors import InputError
+from svmscratch.problem import Problem
+from svmscratch.solution import Solution
+from svmscratch.solvers.driver import finished
+from svmscratch.solvers.dual import Dual, Estimate
+
+
+def recover_alpha(problem: Problem, w: Any, b: float = 0.0, *, tol: float = 0.01) -> Solution:
+    """The exact Solution that (w, b) stands for.
+
+    Its margins say which alphas are 0, free or C, and the exact finish does the rest. Only the
+    optimum has alphas, so a (w, b) whose decision values are further than `tol` from the optimum's
+    (relative to them, where they pass 1) is refused.
+    """
+    if not problem.linear:
+        raise InputError("Only a linear SVM has a w. Use check_kkt(problem, alpha, b) instead.")
+    tol = as_positive(tol, "tol")
+    given = Solution(problem, np.zeros(problem.n), b, w)
+    with np.errstate(all="ignore"):
+        dual = Dual(problem)
+        margins = given.margins[dual.rows]
+        guess = np.where(np.abs(margins - 1) <= tol, np.minimum(dual.C / 2, 1.0), 0.0)
+        if not problem.hard_margin:
+            guess = np.where(margins < 1 - tol, dual.C, guess)
+        solution, report = finished(dual, Estimate(dual.y * guess, 0.0), given)
+    if not report.satisfied:
+        raise InputError(f"No exact alpha was found for this w. {report.summary} Standardise X.")
+
+    # Where b is not unique the caller's is as good as ours, and is the one to measure from.
+    theirs = Solution(problem, solution.alpha, given.b, solution.w)
+    free = (solution.alpha > 0) & (solution.alpha < problem.bounds)
+    slack_changes = abs(theirs.primal_objective - solution.primal_objective)
+    keep_b = not free.any() and slack_changes <= 1e-12 * solution.primal_objective
+    best = theirs if keep_b and problem.intercept else solution
+    exact = best.margins[dual.rows]
+    distance = float(np.max(np.abs(margins - exact) / np.maximum(1, np.abs(exact))))
+    if not distance <= tol:
+        raise InputError(
+            f"(w, b) is not this problem's optimum: a decision value is off by {distance:.2g}, "
+            f"more than tol={tol:g}. Check C, the intercept and the signs (f = w.x + b, and the "
+            "label that sorts last is +1), or raise tol."
+        )
+    note = f"The given (w, b) was within {distance:.1e} of this optimum."
+    return Solution(problem, best.alpha, best.b, best.w, "recovered", exact=True, notes=(note,))

@@ -1,0 +1,53 @@
+"""Subgradient descent on the hinge loss. It is here to teach, and is not meant to be accurate.
+
+    minimise  |w|^2 / 2 + sum(C_i max(0, 1 - y_i (w.x_i + b)))
+
+The loss has a kink at the margin, and the optimum sits on kinks, so steps must shrink and the
+error falls slowly. That is the reason to solve the dual instead.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from svmscratch.arrays import Array, as_count
+from svmscratch.errors import InputError
+from svmscratch.problem import Problem
+from svmscratch.solvers.dual import Dual
+
+
+@dataclass(frozen=True, eq=False)
+class SubgradientRun:
+    """The best (w, b) seen, and the objective before each step. It has no alphas."""
+
+    w: Array
+    b: float
+    objectives: Array
+
+
+def subgradient_descent(problem: Problem, steps: int = 10_000) -> SubgradientRun:
+    """Start at zero, and take steps of length proportional to 1 / sqrt(t)."""
+    if problem.hard_margin or not problem.linear:
+        raise InputError("The hinge loss needs a finite C and the linear kernel. Try C=1.")
+    dual = Dual(problem)
+    X, y, C = dual.X, dual.y, dual.C
+    radius = float(np.sqrt(problem.kernel.diagonal(X).mean())) or 1.0
+    w, b = np.zeros(problem.d), 0.0
+    best = (np.inf, w, b)
+    objectives = np.empty(as_count(steps, "steps"))
+
+    for t in range(len(objectives)):
+        slack = np.maximum(1 - y * (X @ w + b), 0)
+        objectives[t] = w @ w / 2 + C @ slack
+        if objectives[t] < best[0]:
+            best = (objectives[t], w, b)
+
+        pull = C * y * (slack > 0)  # only the points inside the margin pull
+        slope_w, slope_b = w - X.T @ pull, -pull.sum() * problem.intercept
+        # Measured in units where the points have length 1, so that one step suits w and b.
+        length = np.hypot(np.linalg.norm(slope_w) / radius, slope_b) or 1.0
+        step = 1 / (length * np.sqrt(t + 1))
+        w, b = w - step * slope_w / radius**2, b - step * slope_b
+
+    _, w, b = best
+    return SubgradientRun(w, float(b - w @ dual.centre), objectives)

@@ -1,0 +1,57 @@
+"""Whether another alpha, or another b, is just as optimal. w and the objective are unique."""
+
+import numpy as np
+
+from svmscratch.kkt import KKTReport
+from svmscratch.solvers.dual import Dual
+from svmscratch.solvers.faces import face_of
+
+# A coefficient of a linear dependence below this is rounding.
+NEGLIGIBLE = 1e-9
+# Past this many points on the margin the test costs more than solving did, and is not made.
+MOST_MARGIN_POINTS = 4000
+
+
+def alpha_is_unique(report: KKTReport) -> bool | None:
+    """False if the margin points can trade alpha without changing w or leaving the box."""
+    from scipy.optimize import linprog
+
+    dual = Dual(report.solution.problem)
+    beta = report.solution.beta[dual.rows]
+    free = (beta > dual.lower) & (beta < dual.upper)
+    candidates = np.flatnonzero(report.on_margin[dual.rows] | free)
+    if len(candidates) > MOST_MARGIN_POINTS:
+        return None
+    face = face_of(dual, candidates)
+    if not len(face.dependent):
+        return True
+    if len(face_of(dual, np.flatnonzero(free)).dependent):
+        return False
+
+    # Every trade moves some point at a bound. Is there one that moves them all inwards?
+    points = np.concatenate([face.basis, face.dependent])
+    trades = np.vstack([-face.dependencies(), np.eye(len(face.dependent))])
+    trades[np.abs(trades) < NEGLIGIBLE] = 0.0
+    inwards = (np.where(beta == dual.lower, 1.0, -1.0)[points, None] * trades)[~free[points]]
+    found = linprog(
+        np.zeros(trades.shape[1]),
+        A_ub=-inwards,
+        b_ub=np.zeros(len(inwards)),
+        A_eq=inwards.sum(axis=0, keepdims=True),
+        b_eq=[1.0],
+        bounds=(None, None),
+    )
+    return bool(found.status != 0)
+
+
+def b_interval(report: KKTReport) -> tuple[float, float]:
+    """The lowest and highest optimal b. They differ only if no alpha is strictly inside its box."""
+    solution = report.solution
+    problem, b = solution.problem, solution.b
+    if not problem.intercept or (report.kinds == "free").any():
+        return b, b
+    wanted = b + problem.signs * (1 - report.margins)  # the b that puts each point on the margin
+    from_below = (solution.alpha == 0) == (problem.signs > 0)
+    low = float(wanted[from_below & (problem.bounds > 0)].max(initial=-np.inf))
+    high = float(wanted[~from_below & (problem.bounds > 0)].min(initial=np.inf))
+    return (low, high) if high - low > 2 * report.allowance.max() else (b, b)
