@@ -9,7 +9,6 @@ The left side of form 1 is the limit of eta t exp(-z_i . w_t), which we call the
 """
 
 import math
-from dataclasses import replace
 
 import numpy as np
 from scipy.special import softmax
@@ -40,6 +39,8 @@ from svmscratch.solvers import solve
 TOLERANCE = 1e-6
 # No one alpha may be off by more than this part of itself: a small one hides in an l1 error.
 ENTRY_TOLERANCE = 1e-3
+# A Solution with a KKT violation above this is solved again, to tell who is truly on the margin.
+EXACT = 1e-12
 # The flow takes over when eta times the sharpness is below this: half of what overshoots.
 STABLE = 1.0
 # Unless `steps` is given, an unstable run is lengthened, up to this many steps or multiplications.
@@ -109,7 +110,8 @@ def check_alpha_condition(
 
 def _judge_optimality(solution: Solution, progress: Progress) -> tuple[Geometry, Solution, str]:
     """The true optimum's geometry, that optimum, and what is wrong with the given alpha, if any."""
-    if check_kkt(replace(solution, tol=None)).satisfied:
+    kkt = check_kkt(solution, tol=EXACT)
+    if kkt.satisfied and kkt.on_margin[solution.support].all():
         return margin_geometry(solution), solution, ""
     problem, alpha = solution.problem, solution.alpha
     optimum = solve(problem, progress=progress)

@@ -16,6 +16,7 @@ import math
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.integrate import BDF
@@ -31,6 +32,8 @@ from svmscratch.progress import Progress, silent
 
 # The error allowed per step in a margin. The flow contracts, so it does not reach the limit.
 STEP_TOLERANCE = 1e-6
+# A Newton correction below this part of the allowed error is not worth making.
+ROUNDING = 1e-5
 # The flow has settled when the measured alpha moves by less than this (relative l1) ...
 SETTLED = 1e-9
 # ... while log t grows by at least this much: slow change alone is no proof of arrival.
@@ -41,9 +44,11 @@ STANDSTILL = 1e-4
 NEGLIGIBLE = 1e-20
 # Past this, rounding in log t is of the size of log(a_i) itself.
 LARGEST_LOG_T = 1e15
+# s grows as log t / gamma^2, so no margin that float64 can show takes it past this.
+LARGEST_S = LARGEST_LOG_T / EPS**2
 STEPS_PER_STRETCH = 150
 # The work is bounded: a step factorises a rank x rank matrix, and passes over the data.
-MOST_STEPS, MOST_OPERATIONS = 30_000, 2e12
+MOST_STEPS, MOST_OPERATIONS = 20_000, 2e12
 # A record is kept each time log t has grown by this factor.
 RECORD_SPACING = 1.06
 
@@ -131,7 +136,7 @@ def _follow(
                     records.append(state)
                     progress("gradient flow", steps, None)
             stopped = None
-            if state is last or state.position[-1] - offset > LARGEST_LOG_T:
+            if state is last or state.position[-1] - offset > LARGEST_LOG_T or goal > LARGEST_S:
                 stopped = "float64 has too few digits to follow the flow any further"
             elif steps > most_steps:
                 stopped = f"the flow reached its limit of {int(most_steps):,} integration steps"
@@ -210,6 +215,7 @@ def _stretch(Z: Array, start: _State, goal: float, logistic: bool, end: float) -
         atol=allowed + 10 * EPS * length * np.abs(steady),
         first_step=min(start.step, length / 8),
     )
+    _ignore_rounding(solver)
     for _ in range(STEPS_PER_STRETCH):
         previous = solver.y
         solver.step()
@@ -230,6 +236,21 @@ def _stretch(Z: Array, start: _State, goal: float, logistic: bool, end: float) -
         yield _State(position, velocity, unpack(s, y)[0], reached, solver.h_abs)
         if done:
             return
+
+
+def _ignore_rounding(solver: BDF) -> None:
+    """Let Newton's method stop once its correction is mere rounding.
+
+    SciPy asks that corrections keep shrinking, which rounding does not. Near the limit it would
+    reject long steps for being already right.
+    """
+    solve = solver.solve_lu
+
+    def solve_or_stop(factors: Any, residual: Array) -> Array:
+        correction = solve(factors, residual)
+        return correction * (np.abs(correction) > ROUNDING * solver.atol).any()
+
+    solver.solve_lu = solve_or_stop
 
 
 def _has_settled(Z: Array, before: _State, after: _State) -> bool:

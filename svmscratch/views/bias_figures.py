@@ -109,10 +109,16 @@ def _curve(ax: Axes, report: AlphaReport, values: Array, colour: str, label: str
 
 
 def _time_axis(ax: Axes, report: AlphaReport) -> None:
-    """log10 t, itself on a logarithmic scale once the flow has made it large."""
+    """x is log10 t, itself on a logarithmic scale once the flow has made it large."""
     last = report.final.log_t / math.log(10)
     if report.extrapolated is not None:
         handover = report.real.log_t / math.log(10)
         ax.axvspan(handover, last, color=GREY, alpha=0.12, linewidth=0, label="extrapolated")
         ax.set_xscale("symlog", linthresh=1, linscale=0.5)
-    ax.set(xlim=(0, max(last, 1)), xlabel=r"$\log_{10} t$, where $t$ is the number of steps")
+    ax.xaxis.set_major_formatter(_power_of_ten)
+    ax.set(xlim=(0, max(last, 1)), xlabel="steps, $t$")
+
+
+def _power_of_ten(digits: float, position: int | None) -> str:
+    exponent = f"{digits:g}" if digits < 1e5 else f"10^{{{math.log10(digits):.3g}}}"
+    return f"$10^{{{exponent}}}$"

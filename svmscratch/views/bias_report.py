@@ -148,7 +148,7 @@ def _errors(report: AlphaReport) -> list[Block]:
             number(history.equality_error[k], 2),
             number(history.orthogonal_error[k], 2),
         )
-        for k in shown
+        for k in shown.tolist()
     ]
     text = (
         "Form 1 compares the measured alpha with the SVM's. Form 2 uses only v, the part of w "
@@ -177,9 +177,10 @@ def _alphas(report: AlphaReport) -> Table:
         columns["measured: extrapolated"] = report.extrapolated.alpha
     rows = np.union1d(report.geometry.on_margin, report.solution.support)
     rows = rows[np.argsort(-report.svm_alpha[rows], kind="stable")]
+    shown = rows[:MOST_ROWS].tolist()
     return Table(
         ("row", *columns),
-        [(str(i), *(number(alpha[i], 8) for alpha in columns.values())) for i in rows[:MOST_ROWS]],
+        [(str(i), *(number(alpha[i], 8) for alpha in columns.values())) for i in shown],
         _caption(len(rows), "alphas"),
     )
 

@@ -23,8 +23,8 @@ def test_the_flow_agrees_with_real_steps(loss, steps):
 
 
 def test_the_flow_waits_with_real_steps_while_t_catches_up():
-    start = gradient_descent(PROBLEM, 10.0, 10)
-    real = gradient_descent(PROBLEM, 10.0, 1000)
+    start = gradient_descent(PROBLEM, 5.0, 1)
+    real = gradient_descent(PROBLEM, 5.0, 1000)
     moved = gradient_flow(start, until=1000).w[-1] - start.w[-1]
     assert moved == pytest.approx(real.w[-1] - start.w[-1], rel=1e-3)
 
