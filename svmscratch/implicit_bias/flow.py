@@ -48,7 +48,7 @@ LARGEST_LOG_T = 1e15
 LARGEST_S = LARGEST_LOG_T / EPS**2
 STEPS_PER_STRETCH = 150
 # The work is bounded: a step factorises a rank x rank matrix, and passes over the data.
-MOST_STEPS, MOST_OPERATIONS = 20_000, 2e12
+MOST_STEPS, MOST_OPERATIONS = 15_000, 2e12
 # A record is kept each time log t has grown by this factor.
 RECORD_SPACING = 1.06
 
@@ -218,7 +218,10 @@ def _stretch(Z: Array, start: _State, goal: float, logistic: bool, end: float) -
     _ignore_rounding(solver)
     for _ in range(STEPS_PER_STRETCH):
         previous = solver.y
-        solver.step()
+        try:
+            solver.step()
+        except ValueError:  # SciPy's way of saying that a trial step overflowed
+            return
         if solver.status == "failed" or not np.isfinite(solver.y).all():
             return
         s, y, step = solver.t, solver.y, solver.step_size

@@ -32,11 +32,11 @@ def test_the_report_separates_real_steps_from_the_flow(capsys, tmp_path):
 
 
 def test_the_options_reach_the_descent(capsys):
-    options = ["--step-size", "0.1", "--steps", "1e3", "--mean", "--loss", "exponential"]
+    options = ["--step-size", "0.01", "--steps", "1e3", "--mean", "--loss", "exponential"]
     status, result = record(capsys, *IRIS, *options, "--method", "qp")
     assert (status, result["verdict"]) == (0, "holds")
     assert result["error"] < 1e-6 < result["real"]["error"]
-    assert result["descent"]["summed_step_size"] == pytest.approx(0.001)
+    assert result["descent"]["summed_step_size"] == pytest.approx(1e-4)
     assert (result["descent"]["steps"], result["descent"]["loss"]) == (1000, "exponential")
 
 

@@ -43,7 +43,8 @@ def test_the_flow_says_when_its_work_runs_out(monkeypatch):
     assert "limit of 5" in flow.stopped
 
 
-def test_the_flow_ends_on_data_that_is_not_separable():
+def test_the_flow_ends_on_data_that_is_not_separable(monkeypatch):
+    monkeypatch.setattr(flow_module, "MOST_STEPS", 1000)
     flow = gradient_flow(gradient_descent(Problem([[1], [2], [-1]], [1, 1, 1], intercept=False)))
     assert not flow.settled
     assert flow.stopped
