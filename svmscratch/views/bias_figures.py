@@ -119,6 +119,6 @@ def _time_axis(ax: Axes, report: AlphaReport) -> None:
     ax.set(xlim=(0, max(last, 1)), xlabel="steps, $t$")
 
 
-def _power_of_ten(digits: float, position: int | None) -> str:
+def _power_of_ten(digits: float, position: float) -> str:
     exponent = f"{digits:g}" if digits < 1e5 else f"10^{{{math.log10(digits):.3g}}}"
     return f"$10^{{{exponent}}}$"

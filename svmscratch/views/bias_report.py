@@ -71,9 +71,9 @@ def inseparable_blocks(error: NotSeparableError, *, has_constant: bool) -> list[
         "zero too, and cannot all be positive."
     )
     table = Table(
-        ("row", "weight u"),
+        ("row (from 0)", "weight u"),
         [(str(row), number(weights[row])) for row in rows[:MOST_ROWS]],
-        _caption(len(rows), "non-zero weights"),
+        _caption(len(rows), "weights"),
     )
     title = f"Alpha condition: {Verdict.NOT_APPLICABLE}"
     reason = inseparable_record(error, has_constant=has_constant)["reason"]
@@ -179,12 +179,11 @@ def _alphas(report: AlphaReport) -> Table:
     rows = rows[np.argsort(-report.svm_alpha[rows], kind="stable")]
     shown = rows[:MOST_ROWS].tolist()
     return Table(
-        ("row", *columns),
+        ("row (from 0)", *columns),
         [(str(i), *(number(alpha[i], 8) for alpha in columns.values())) for i in shown],
         _caption(len(rows), "alphas"),
     )
 
 
 def _caption(count: int, what: str) -> str:
-    largest = f"The {MOST_ROWS} largest of {count:,} {what}. " if count > MOST_ROWS else ""
-    return f"{largest}Rows count from 0."
+    return f"The {MOST_ROWS} largest of {count:,} {what}." if count > MOST_ROWS else ""
