@@ -33,16 +33,22 @@ __all__ = [
     "subgradient_descent",
 ]
 
-_HOMES = ("errors", "kernels", "problem", "solution", "kkt", "solvers", "data")
+_HOMES = {
+    "data": ("Dataset", "load_dataset", "read_dataset"),
+    "errors": ("ConvergenceWarning", "InputError", "NotSeparableError"),
+    "kernels": ("RBF", "Linear", "Polynomial", "Precomputed", "Sigmoid"),
+    "kkt": ("check_kkt",),
+    "problem": ("Problem",),
+    "solution": ("Solution",),
+    "solvers": ("compare", "recover_alpha", "solve", "subgradient_descent"),
+}
 
 
 def __getattr__(name: str) -> Any:
     """Import a name on first use, so that `svmscratch --help` does not wait for SciPy."""
-    if name in __all__:
-        for home in _HOMES:
-            module = import_module(f"svmscratch.{home}")
-            if hasattr(module, name):
-                return getattr(module, name)
+    for home, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"svmscratch.{home}"), name)
     raise AttributeError(f"module 'svmscratch' has no attribute {name!r}")
 
 

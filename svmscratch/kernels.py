@@ -172,6 +172,21 @@ class Custom(Kernel):
         return values
 
 
+BY_NAME: dict[str, Callable[..., Kernel]] = {
+    "linear": Linear,
+    "rbf": RBF,
+    "poly": Polynomial,
+    "sigmoid": Sigmoid,
+}
+
+
+def scaled_gamma(X: Matrix) -> float:
+    """1 / (features * the variance of all entries), which scikit-learn calls "scale"."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        variance = X.multiply(X).mean() - X.mean() ** 2 if sparse.issparse(X) else X.var()
+    return float(1 / (X.shape[1] * variance)) if variance > 0 else 1.0
+
+
 def as_kernel(kernel: Any, X: Matrix) -> Kernel:
     """Accept a Kernel, "linear", "precomputed", or a function of two matrices or two points."""
     if isinstance(kernel, Kernel):

@@ -49,8 +49,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _parse(argv: list[str]) -> argparse.Namespace:
-    from svmscratch.cli import main_job
-
+    main_job = import_module("svmscratch.cli.main_job")
     parser = argparse.ArgumentParser(
         prog="svmscratch",
         description=main_job.HELP,
@@ -88,5 +87,5 @@ def _show_warning(message: Warning | str, *where: Any, **more: Any) -> None:
 
 def _discard_output() -> None:
     """Python flushes standard output again as it exits, which would fail a second time."""
-    if sys.stdout is sys.__stdout__:
+    if sys.stdout is not None and sys.stdout is sys.__stdout__:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -113,7 +113,7 @@ def _conclude(
     solution, report = finished(dual, estimate, own, settings.progress)
     if not report.satisfied and (before := check_kkt(own)).worst_violation < report.worst_violation:
         return replace(own, notes=(*own.notes, "The exact finish did not improve on it.")), before
-    if not estimate.converged and estimate.iterations:
+    if not estimate.converged and estimate.iterations and estimate.guess is None:
         note = (
             f"{own.method} had not converged after {estimate.iterations:,} iterations, "
             "and the exact finish did the rest."

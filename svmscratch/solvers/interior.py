@@ -31,7 +31,8 @@ def cvxopt_qp(
         "maxiters": max_iter or DEFAULT_ITERATIONS,
         "abstol": 0.0,  # an absolute gap would mean something different at every scale
         "reltol": min(tol or DEFAULT_TOL, 1e-6),
-        "feastol": 1e-9,
+        "feastol": 1e-8,
+        "refinement": 2,  # the last Newton systems are nearly singular
     }
     arguments = {name: convert(array) for name, array in matrices.items()}
     try:

@@ -10,7 +10,7 @@ from svmscratch.problem import Problem
 from svmscratch.progress import Progress, silent
 from svmscratch.solution import Step
 from svmscratch.solvers.dual import Dual, Estimate
-from svmscratch.solvers.primal import FEW_FEATURES, solve_primal
+from svmscratch.solvers.primal import solve_primal
 from svmscratch.solvers.qp import solve_qp
 from svmscratch.solvers.smo import smo
 
@@ -21,8 +21,8 @@ SMO_STEPS, SMO_STEPS_PER_ROW = 2000, 100
 
 # Both dual solvers hold n by n matrices, and cvxopt factors one in every iteration.
 MOST_ROWS = {"smo": 10_000, "qp": 5_000}
-# The primal factors a matrix with a row per feature, and one per point too if the margin is soft.
-MOST_PRIMAL_UNKNOWNS, MOST_PRIMAL_VALUES = 6_000, 20_000_000
+# The primal holds X dense, and factors a matrix with a row per feature (or per point, if fewer).
+MOST_PRIMAL_UNKNOWNS, MOST_PRIMAL_VALUES = 5_000, 50_000_000
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,9 @@ def _run_smo(dual: Dual, settings: Settings) -> Estimate:
 
 
 METHODS: dict[str, Callable[[Dual, Settings], Estimate]] = {
-    "primal": lambda dual, settings: solve_primal(dual, settings.tol, settings.max_iter),
+    "primal": lambda dual, settings: solve_primal(
+        dual, settings.tol, settings.max_iter, settings.progress
+    ),
     "qp": lambda dual, settings: solve_qp(dual, settings.tol, settings.max_iter),
     "smo": _run_smo,
 }
@@ -75,8 +77,7 @@ def refusal(problem: Problem, method: str) -> InputError | None:
                 'The primal needs w itself, so only the linear kernel. Use method="smo" or "qp".'
             )
         d = min(problem.d, problem.X.nnz) if sparse.issparse(problem.X) else problem.d
-        slacks = 0 if problem.hard_margin or min(n, d) <= FEW_FEATURES else n
-        if min(n, d) + slacks > MOST_PRIMAL_UNKNOWNS or n * d > MOST_PRIMAL_VALUES:
+        if min(n, d) > MOST_PRIMAL_UNKNOWNS or n * d > MOST_PRIMAL_VALUES:
             return TooLargeError(f"{n:,} rows of {d:,} features are too large for the primal QP.")
     elif n > MOST_ROWS.get(method, n):
         return TooLargeError(

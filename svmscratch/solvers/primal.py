@@ -7,45 +7,99 @@ A hard margin has no slack, and no intercept has no b. The multipliers of the fi
 are the alphas.
 """
 
-import numpy as np
-from scipy import linalg, sparse
+from collections.abc import Callable
+from typing import Any
 
-from svmscratch.arrays import Array, Matrix
+import numpy as np
+from scipy import linalg
+
+from svmscratch.arrays import EPS, Array
+from svmscratch.progress import Progress
 from svmscratch.solvers.dual import Dual, Estimate
 from svmscratch.solvers.interior import broke_down, cvxopt_qp, guess_bounds
 
-# With this many features or fewer, the constraints are mostly zeros and go to cvxopt as sparse.
-FEW_FEATURES = 100
+
+class PrimalQP:
+    """The primal in cvxopt's letters, with P and G as functions.
+
+    As matrices they would be n by n and almost all zeros. Spelling out their structure makes an
+    iteration cost n d^2 instead of n^3. The unknown x is v = (w, b) followed by the slacks.
+    """
+
+    def __init__(self, X: Array, y: Array, C: Array, intercept: bool, progress: Progress) -> None:
+        self.Z = y[:, None] * (np.column_stack([X, np.ones(len(y))]) if intercept else X)
+        self.n, self.m = self.Z.shape
+        self.soft, self.progress = bool(np.isfinite(C).all()), progress
+        slacks = np.zeros(self.n * self.soft)
+        self.penalised = np.concatenate([np.arange(self.m) < X.shape[1], slacks])  # only w is
+        self.q = np.concatenate([np.zeros(self.m), C if self.soft else slacks])
+        self.h = np.concatenate([-np.ones(self.n), slacks])
+
+    def P(self, x: Any, out: Any, alpha: float = 1.0, beta: float = 0.0) -> None:
+        _view(out)[:] = alpha * self.penalised * _view(x) + beta * _view(out)
+
+    def G(self, x: Any, out: Any, alpha: float = 1.0, beta: float = 0.0, trans: str = "N") -> None:
+        product = self._times(_view(x)) if trans == "N" else self._transposed_times(_view(x))
+        _view(out)[:] = alpha * product + beta * _view(out)
+
+    def kktsolver(self, scaling: dict[str, Any]) -> Callable[[Any, Any, Any], None]:
+        """Factor P + G.T diag(weights) G for one Newton step, eliminating the slacks first."""
+        self.progress("Solving by primal", 0, None)
+        n, m, root = self.n, self.m, _view(scaling["di"]).copy()
+        weights = root**2
+        both = weights[:n] + (weights[n:] if self.soft else 0)
+        share = weights[:n] / both * self.soft
+        rows = self.Z * np.sqrt(share * weights[n:] if self.soft else weights)[:, None]
+        H = rows.T @ rows
+        H[np.diag_indices(m)] += self.penalised[:m]
+        factor, failed = linalg.lapack.dpotrf(H)
+        if failed:
+            raise ArithmeticError  # cvxopt's signal to stop with what it has
+
+        def newton_step(x: Any, _: Any, z: Any) -> None:
+            right = _view(x) + self._transposed_times(weights * _view(z))
+            v, slack = right[:m], right[m:]
+            v = linalg.lapack.dpotrs(factor, v - self.Z.T @ (share * slack) if self.soft else v)[0]
+            _view(x)[:] = (
+                np.concatenate([v, slack / both - share * (self.Z @ v)]) if self.soft else v
+            )
+            _view(z)[:] = root * (self._times(_view(x)) - _view(z))
+
+        return newton_step
+
+    def _times(self, x: Array) -> Array:
+        margins, slack = self.Z @ x[: self.m], x[self.m :]
+        return -np.concatenate([margins + slack, slack]) if self.soft else -margins
+
+    def _transposed_times(self, z: Array) -> Array:
+        pull = self.Z.T @ z[: self.n]
+        return -np.concatenate([pull, z[: self.n] + z[self.n :]]) if self.soft else -pull
 
 
-def primal_matrices(X: Array, y: Array, C: Array, intercept: bool) -> dict[str, Matrix]:
-    """The primal in cvxopt's letters."""
-    n, d = X.shape
-    Z = y[:, None] * (np.column_stack([X, np.ones(n)]) if intercept else X)
-    penalised = np.arange(Z.shape[1]) < d  # w is, and b is not
-    if np.isinf(C).all():
-        return {"P": np.diag(1.0 * penalised), "q": 0.0 * penalised, "G": -Z, "h": -np.ones(n)}
-    identity = sparse.eye_array(n)
-    G = sparse.block_array([[sparse.coo_array(-Z), -identity], [None, -identity]])
-    return {
-        "P": sparse.diags_array(np.concatenate([penalised, np.zeros(n)])),
-        "q": np.concatenate([0.0 * penalised, C]),
-        "G": G if d <= FEW_FEATURES else G.toarray(),
-        "h": np.concatenate([-np.ones(n), np.zeros(n)]),
-    }
+def _view(vector: Any) -> Array:
+    """A cvxopt vector as an array that shares its memory."""
+    return np.asarray(vector)[:, 0]
 
 
-def solve_primal(dual: Dual, tol: float | None, max_iter: int | None) -> Estimate:
+def solve_primal(
+    dual: Dual, tol: float | None, max_iter: int | None, progress: Progress
+) -> Estimate:
     X, columns = dual.features()
     basis = None
     if X.shape[1] > dual.n:  # w lies in the span of the rows, so work there
         basis, R = linalg.qr(X.T, mode="economic")
         X = R.T
 
-    # As in the dual QP: measuring alpha in `unit` is the same as scaling X by its square root.
-    unit = min(dual.C.max(), 1 / ((X**2).sum(axis=1).mean() or 1.0))
-    matrices = primal_matrices(X * unit**0.5, dual.y, dual.C / unit, dual.intercept)
-    result = cvxopt_qp(matrices, tol, max_iter)
+    # cvxopt's tolerances assume numbers near 1. Measuring alpha in `unit` is the same as scaling X
+    # by its square root. A geometric mean keeps one huge column from setting the unit.
+    powers = np.einsum("ij,ij->j", X, X) / dual.n
+    powers = powers[powers > EPS**2 * powers.max()]
+    unit = min(
+        dual.C.max(), 1 / (len(powers) * np.exp(np.log(powers).mean())) if len(powers) else 1
+    )
+    qp = PrimalQP(X * unit**0.5, dual.y, dual.C / unit, dual.intercept, progress)
+    matrices = {"q": qp.q, "h": qp.h}
+    result = cvxopt_qp(matrices, tol, max_iter, P=qp.P, G=qp.G, kktsolver=qp.kktsolver)
     if result is None:
         return broke_down(dual)
 

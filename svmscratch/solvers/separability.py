@@ -2,7 +2,8 @@
 
 By Farkas' lemma the points z_i = y_i x_i cannot be separated exactly when some weights u >= 0,
 summing to 1, give sum(u_i z_i) = 0 (and sum(u_i y_i) = 0 with an intercept). Non-negative least
-squares finds such weights if there are any.
+squares finds such weights if there are any. So do the slacks of the w that minimises the sum of
+squared slacks, since that sum's gradient is -2 sum(slack_i z_i).
 """
 
 import numpy as np
@@ -16,7 +17,10 @@ from svmscratch.solvers.faces import pivoted_cholesky
 # A certificate is accepted if its sum is zero to this fraction of the size of its terms.
 ROUNDING = 64 * EPS
 # Past these the search is made on a sample of the rows; a certificate for some is one for all.
-MOST_KERNEL_ROWS, MOST_VALUES, MOST_WORK = 3000, 1e7, 2e9
+MOST_KERNEL_ROWS, MOST_VALUES, MOST_DIMENSIONS = 3000, 2e7, 3000
+# NNLS gives the shortest certificate, but costs rows * dimensions^2 in one call, deaf to Ctrl-C.
+MOST_NNLS_WORK = 1e8
+NEWTON_STEPS = 200
 
 
 def refuse_if_not_separable(dual: Dual) -> None:
@@ -65,13 +69,14 @@ def _twins(dual: Dual) -> tuple[Array, Array] | None:
 
 
 def _among_features(dual: Dual) -> tuple[Array, Array] | None:
-    d = min(dual.problem.d, dual.X.nnz + 1) if sparse.issparse(dual.X) else dual.problem.d
-    affordable = max(MOST_WORK / d**2, (MOST_WORK / d) ** 0.5)
-    rows = dual.sample(max(2, int(min(MOST_VALUES / d, affordable))))
+    d = len(np.unique(dual.X.indices)) + 1 if sparse.issparse(dual.X) else dual.problem.d
+    rows = dual.sample(max(2, int(MOST_VALUES / d)))
+    if min(len(rows), d) > MOST_DIMENSIONS:
+        return None
     X = dual.features(rows)[0]
     Z = dual.y[rows, None] * (np.column_stack([X, np.ones(len(X))]) if dual.intercept else X)
     u = _vanishing_combination(Z)
-    if u is None or (np.abs(u @ Z) > ROUNDING * np.abs(Z[u > 0]).max(axis=0) * u.max()).any():
+    if u is None or (np.abs(u @ Z) > ROUNDING * np.abs(Z[u > 0]).max(axis=0) * u.sum()).any():
         return None
     return rows, u
 
@@ -82,7 +87,7 @@ def _in_kernel_space(dual: Dual) -> tuple[Array, Array] | None:
     lengths = np.sqrt(np.abs(K.diagonal()))
     lengths[lengths == 0] = 1.0
     R, order = pivoted_cholesky(K / np.outer(lengths, lengths))
-    if len(R) == len(K) or len(R) ** 2 * len(K) > MOST_WORK or dual.indefinite:
+    if len(R) == len(K) or dual.indefinite:
         return None
     X = R.T[np.argsort(order)] * lengths[:, None]  # features with this kernel matrix
     Z = y[:, None] * (
@@ -98,8 +103,6 @@ def _in_kernel_space(dual: Dual) -> tuple[Array, Array] | None:
 
 def _vanishing_combination(Z: Array, level: bool = True) -> Array | None:
     """The weights u >= 0 that bring sum(u_i z_i) nearest to zero, for the caller to verify."""
-    from scipy.optimize import nnls
-
     if level:  # scaling a column or a row changes nothing about separability
         units = np.abs(Z).max(axis=0)
         Z = Z[:, units > 0] / units[units > 0]
@@ -109,9 +112,40 @@ def _vanishing_combination(Z: Array, level: bool = True) -> Array | None:
     A = Z.T / lengths
     if A.shape[0] > A.shape[1]:
         A = linalg.qr(A, mode="raw")[1]
-    A = np.vstack([A, np.ones(len(Z))])
+    u = _by_nnls(A) if A.size * len(A) <= MOST_NNLS_WORK else _by_least_slack(A.T)
+    return None if u is None else u * (u > EPS * u.max()) / lengths
+
+
+def _by_nnls(A: Array) -> Array | None:
+    from scipy.optimize import nnls
+
+    A = np.vstack([A, np.ones(A.shape[1])])
     try:
         u, distance = nnls(A, 1.0 * (np.arange(len(A)) == len(A) - 1), maxiter=10 * sum(A.shape))
     except RuntimeError:
         return None
-    return u * (u > EPS * u.max()) / lengths if distance < EPS**0.25 else None
+    return u if distance < EPS**0.25 else None
+
+
+def _by_least_slack(Z: Array) -> Array | None:
+    """Newton's method on sum(slack^2), which stops as soon as it has separated the points."""
+    from scipy.optimize import brentq
+
+    shortfall = np.ones(len(Z))
+    for _ in range(NEWTON_STEPS):
+        slack = np.maximum(shortfall, 0)
+        if slack.max() < 0.5:
+            return None
+        if np.abs(slack @ Z).max() <= EPS * slack.sum() / Z.shape[1] ** 0.5:
+            break
+        short = Z[shortfall > -1e-9]
+        H = short.T @ short
+        H[np.diag_indices_from(H)] += 1e-13 * len(short)  # for directions that no short row has
+        gain = Z @ linalg.cho_solve(linalg.cho_factor(H), slack @ Z)
+
+        def slope(step: float, start: Array = shortfall, gain: Array = gain) -> float:
+            return float(np.maximum(start - step * gain, 0) @ gain)
+
+        step = brentq(slope, 0, 1) if slope(0) > 0 > slope(1) else 1.0
+        shortfall = shortfall - step * gain
+    return slack

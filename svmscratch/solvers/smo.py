@@ -38,18 +38,19 @@ def smo(
     residual = y.copy()
     rise, fall = np.where(y > 0, C, 0.0), np.where(y > 0, 0.0, C)  # room for each y_i alpha_i
     diagonal = K.diagonal().copy()
+    flat = EPS * np.abs(diagonal).max() or 1.0  # in choosing, less curvature counts as this
     objective = 0.0
 
     for steps in range(max_iter + 1):
         # 1. Choose. The worst violation of the KKT conditions also says when to stop.
         if intercept:
-            i, j, violation = choose_pair(K, diagonal, residual, rise > 0, fall > 0)
+            i, j, violation = choose_pair(K, diagonal, flat, residual, rise > 0, fall > 0)
             slope = residual[i] - residual[j]
             curvature = K[i, i] + K[j, j] - 2 * K[i, j]
             lowest, highest = 0.0, min(rise[i], fall[j])
             moves = [(i, +1), (j, -1)]  # equal and opposite, so sum(alpha y) stays 0
         else:
-            i, violation = choose_one(diagonal, residual, rise > 0, fall > 0)
+            i, violation = choose_one(diagonal, flat, residual, rise > 0, fall > 0)
             slope, curvature = residual[i], K[i, i]
             lowest, highest = -fall[i], rise[i]
             moves = [(i, +1)]
@@ -81,27 +82,24 @@ def smo(
 
 
 def choose_pair(
-    K: Array, diagonal: Array, residual: Array, can_rise: Array, can_fall: Array
+    K: Array, diagonal: Array, flat: float, residual: Array, can_rise: Array, can_fall: Array
 ) -> tuple[int, int, float]:
-    """The point i that most wants to rise, and the partner j that gains most by falling."""
-    i = int(np.argmax(np.where(can_rise, residual, -np.inf)))
-    slope = np.where(can_fall, np.maximum(residual[i] - residual, 0), 0)
-    j = best_gain(slope, diagonal[i] + diagonal - 2 * K[i])
-    return i, j, float(slope.max())
+    """The point i that most wants to rise, and the partner j that gains most by falling.
+
+    An unclipped step gains slope^2 / (2 curvature).
+    """
+    i = int(np.where(can_rise, residual, -np.inf).argmax())
+    slope = np.maximum(residual[i] - residual, 0) * can_fall
+    curvature = np.maximum(diagonal[i] + diagonal - 2 * K[i], flat)
+    return i, int((slope**2 / curvature).argmax()), float(slope.max())
 
 
 def choose_one(
-    diagonal: Array, residual: Array, can_rise: Array, can_fall: Array
+    diagonal: Array, flat: float, residual: Array, can_rise: Array, can_fall: Array
 ) -> tuple[int, float]:
     """Without an intercept no constraint ties the alphas together, and one can move alone."""
-    slope = np.abs(residual) * np.where(residual > 0, can_rise, can_fall)
-    return best_gain(slope, diagonal), float(slope.max())
-
-
-def best_gain(slope: Array, curvature: Array) -> int:
-    """An unclipped step gains slope^2 / (2 curvature). Flat counts as very slightly curved."""
-    flat = EPS * np.abs(curvature).max() or 1.0
-    return int(np.argmax(slope**2 / np.maximum(curvature, flat)))
+    slope = np.maximum(residual * can_rise, -residual * can_fall)
+    return int((slope**2 / np.maximum(diagonal, flat)).argmax()), float(slope.max())
 
 
 def moved(alpha: float, change: float, C: float) -> float:

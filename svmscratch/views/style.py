@@ -7,6 +7,7 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.figure import Figure
+from matplotlib.transforms import ScaledTranslation
 
 from svmscratch.errors import InputError
 from svmscratch.files import atomic_write, check_writable
@@ -54,3 +55,10 @@ def save(figure: Figure, path: str | os.PathLike[str]) -> None:
     suffix = figure_format(path)
     with atomic_write(path) as stream:
         figure.savefig(stream, format=suffix, dpi=150)
+
+
+def legend_below(ax: Axes) -> None:
+    """A legend under the Axes, where it hides no data."""
+    below = ax.transAxes + ScaledTranslation(0, -0.48, ax.figure.dpi_scale_trans)
+    place = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "bbox_transform": below}
+    ax.legend(**place, ncols=3, frameon=False, fontsize="small", columnspacing=1, handletextpad=0.4)  # type: ignore[call-overload]

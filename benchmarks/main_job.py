@@ -1,0 +1,37 @@
+"""The default command, and each solver on its task. Run: python benchmarks/main_job.py"""
+
+from functools import partial
+
+from measure import best_time, print_machine, print_table, run_python
+
+
+def main() -> None:
+    print_machine()
+    # First, while this process is small: a child's peak memory starts from its parent's.
+    commands = {"svmscratch": (), "svmscratch --help": ("--help",)}
+    runs = {
+        name: min(run_python("-m", "svmscratch", *flags) for _ in range(3))
+        for name, flags in commands.items()
+    }
+    rows = [
+        (f"`{name}`", f"{seconds:.2f}", f"{peak:.0f}") for name, (seconds, peak) in runs.items()
+    ]
+    print_table(["command", "seconds", "peak MB"], rows)
+
+    from svmscratch import Problem, load_dataset, solve
+    from svmscratch.solvers.methods import METHODS
+
+    data = load_dataset("mnist-0v8")
+    problem = Problem(data.X, data.y, intercept=False)
+    results = {method: best_time(partial(solve, problem, method)) for method in METHODS}
+    print_table(
+        ["method", "seconds", "times the cvxopt dual's", "gamma", "support vectors"],
+        [
+            (method, f"{t:.2f}", f"{t / results['qp'][0]:.2f}", f"{s.gamma:.14f}", len(s.support))
+            for method, (t, s) in results.items()
+        ],
+    )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,49 @@
+"""What the benchmarks share: timing, peak memory, and a Markdown table."""
+
+import os
+import platform
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+
+def best_time(work: Callable[[], Any], repeats: int = 3, enough: float = 10.0) -> tuple[float, Any]:
+    """The fastest of a few runs in seconds, and a result. It stops repeating after `enough`."""
+    times: list[float] = []
+    while len(times) < repeats and sum(times) < enough:
+        started = time.perf_counter()
+        result = work()
+        times.append(time.perf_counter() - started)
+    return min(times), result
+
+
+def run_python(*arguments: str) -> tuple[float, float]:
+    """Seconds and peak megabytes of a fresh Python process."""
+    started = time.perf_counter()
+    process = subprocess.Popen([sys.executable, *arguments], stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode:
+        raise SystemExit(f"python {' '.join(arguments)} failed")
+    return time.perf_counter() - started, megabytes(usage.ru_maxrss)
+
+
+def megabytes(maxrss: int) -> float:
+    return maxrss / 1e6 * (1 if sys.platform == "darwin" else 1024)
+
+
+def print_machine() -> None:
+    info = Path("/proc/cpuinfo")
+    lines = info.read_text().splitlines() if info.exists() else []
+    names = [line.split(":")[1].strip() for line in lines if line.startswith("model name")]
+    processor = names[0] if names else platform.processor()
+    print(f"{processor}, {os.cpu_count()} cores, Python {platform.python_version()}")
+
+
+def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    print(f"\n| {' | '.join(columns)} |\n|{'---|' * len(columns)}", flush=True)
+    for row in rows:
+        print(f"| {' | '.join(map(str, row))} |", flush=True)

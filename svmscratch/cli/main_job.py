@@ -1,0 +1,46 @@
+"""`svmscratch` with no command: the whole path on the paper's task."""
+
+import argparse
+
+from svmscratch.cli import data_options, output
+
+HELP = (
+    "With no command: solve an SVM on 1,000 MNIST digits (0 against 8) three ways, check the KKT "
+    "conditions, and check that gradient descent ends at the same answer."
+)
+STEP_SIZE = 1e-4  # on the summed loss: the paper's 0.1 on the mean loss
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    output.add_arguments(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    from svmscratch import Problem, compare, load_dataset
+    from svmscratch.implicit_bias import Verdict, check_alpha_condition
+    from svmscratch.views import overview
+    from svmscratch.views.bias_report import alpha_blocks, alpha_record
+    from svmscratch.views.solver_report import comparison_blocks, comparison_record
+    from svmscratch.views.terminal import progress_bars
+
+    output.check(args)
+    data = load_dataset("mnist-0v8")
+    problem = Problem(data.X, data.y, intercept=False)
+    with progress_bars() as progress:
+        comparison = compare(problem, ["primal", "qp", "smo"], progress=progress)
+        report = check_alpha_condition(comparison.reference, STEP_SIZE, progress=progress)
+    output.emit(
+        args,
+        [*data_options.describe(data), *comparison_blocks(comparison), *alpha_blocks(report)],
+        {
+            "agree": comparison.agree,
+            "verdict": report.verdict,
+            "data": data_options.record(data),
+            "comparison": comparison_record(comparison),
+            "alpha_condition": alpha_record(report),
+        },
+        lambda: overview.figure(
+            overview.of_comparison(comparison, data) + overview.of_limit(report)
+        ),
+    )
+    return 0 if comparison.agree and report.verdict == Verdict.HOLDS else 1

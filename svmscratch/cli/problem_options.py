@@ -1,0 +1,56 @@
+"""The flags that choose the kind of SVM."""
+
+from __future__ import annotations
+
+import argparse
+from typing import TYPE_CHECKING
+
+from svmscratch.errors import InputError
+
+if TYPE_CHECKING:
+    from svmscratch.arrays import Matrix
+    from svmscratch.kernels import Kernel
+
+# The shape flags that each kernel takes.
+KERNELS = {
+    "linear": (),
+    "rbf": ("gamma",),
+    "poly": ("degree", "gamma", "coef0"),
+    "sigmoid": ("gamma", "coef0"),
+}
+
+
+def add_arguments(parser: argparse.ArgumentParser, *, C: float, kernel: str) -> None:
+    group = parser.add_argument_group("the kind of SVM")
+    group.add_argument(
+        "-C",
+        "--C",
+        type=float,
+        default=C,
+        help="the price of a point inside the margin; inf is a hard margin (default: %(default)g)",
+    )
+    group.add_argument("--kernel", choices=KERNELS, default=kernel, help="default: %(default)s")
+    group.add_argument(
+        "--gamma", type=float, help="the kernel's scale (default: 1 / (features * variance))"
+    )
+    group.add_argument("--degree", type=int, help="the polynomial's degree (default: 3)")
+    group.add_argument("--coef0", type=float, help="the constant in poly and sigmoid (default: 0)")
+    group.add_argument(
+        "--intercept",
+        action=argparse.BooleanOptionalAction,
+        default=True,
+        help="whether f(x) has a constant term b (default: it has)",
+    )
+
+
+def kernel(args: argparse.Namespace, X: Matrix) -> Kernel:
+    from svmscratch import kernels
+
+    given = {name: value for name in KERNELS["poly"] if (value := getattr(args, name)) is not None}
+    if unused := [name for name in given if name not in KERNELS[args.kernel]]:
+        raise InputError(
+            f"The {args.kernel} kernel has no --{unused[0]}. Leave it out, or change --kernel."
+        )
+    if args.kernel != "linear" and "gamma" not in given:
+        given["gamma"] = kernels.scaled_gamma(X)
+    return kernels.BY_NAME[args.kernel](**given)

@@ -1,0 +1,63 @@
+"""The plane that a Solution is drawn in: the data's own, or a labelled projection."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.linalg import LinearOperator, svds
+
+from svmscratch.arrays import Array, Matrix, dense
+from svmscratch.data import Dataset
+from svmscratch.kernels import Precomputed
+from svmscratch.solution import Solution
+
+
+@dataclass(frozen=True)
+class Plane:
+    points: Array  # n by 2
+    labels: tuple[str, str]
+    # None in the data's own plane. In a projection, f(x) is this times the first coordinate.
+    slope: float | None
+    description: str
+
+
+def plane_of(solution: Solution, data: Dataset | None = None) -> Plane:
+    """A projection keeps f(x) on its first axis, so the boundary and the margins stay exact."""
+    problem = solution.problem
+    if problem.d == 2 and not isinstance(problem.kernel, Precomputed):
+        first, second = data.feature_names if data else ("x0", "x1")
+        return Plane(dense(problem.X), (first, second), None, "")
+    f, w = problem.signs * solution.margins, solution.w
+    slope, across, unit = 1.0, "decision value f(x)", np.zeros(problem.d)
+    if w is not None and w.any():
+        slope, across = 1 / solution.gamma, "signed distance from the boundary"
+        unit = w / slope
+    if problem.d == 1:
+        other, label = np.arange(problem.n, dtype=float), "row"
+    else:
+        other = _widest_direction(problem.X, unit)
+        label = "widest direction" + (" along the boundary" if unit.any() else " of the data")
+    description = f"projected from {problem.d:,} dimensions" if problem.d > 2 else ""
+    return Plane(np.column_stack([f / slope, other]), (across, label), slope, description)
+
+
+def _widest_direction(X: Matrix, unit: Array) -> Array:
+    """Each row's coordinate on the first principal component, with `unit` projected out."""
+    X = X if sparse.issparse(X) else X - X.mean(axis=0)
+    size = abs(X).max() or 1.0
+    scaled = X / size
+
+    def forward(v: Array) -> Array:
+        scores = scaled @ (v.ravel() - unit * (unit @ v.ravel()))
+        return scores - scores.mean()
+
+    def backward(u: Array) -> Array:
+        v = scaled.T @ (u.ravel() - u.mean())
+        return v - unit * (unit @ v)
+
+    start = np.random.default_rng(0).normal(size=scaled.shape[1])
+    if min(scaled.shape) < 3 or np.abs(forward(start)).max() < 1e-12:
+        direction = backward(forward(start))
+        return size * forward(direction / (np.linalg.norm(direction) or 1.0))
+    operator = LinearOperator(scaled.shape, forward, backward, dtype=float)
+    return size * forward(svds(operator, k=1, tol=1e-6, rng=0)[2][0])

@@ -1,0 +1,140 @@
+"""Pictures of a solved SVM. Each takes optional Axes, and returns the Axes it drew on."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from svmscratch.arrays import Array
+from svmscratch.data import Dataset
+from svmscratch.errors import InputError
+from svmscratch.kkt import KKTReport
+from svmscratch.solution import Solution
+from svmscratch.views import style
+from svmscratch.views.plane import plane_of
+
+CLASS_STYLE = ((-1, style.BLUE, "o"), (+1, style.VERMILION, "^"))
+KIND_STYLE = {
+    "outside": (style.SKY, ".", r"beyond the margin, $\alpha = 0$"),
+    "touching": (style.PURPLE, "D", r"on the margin, $\alpha = 0$"),
+    "free": (style.GREEN, "o", r"free, $0 < \alpha < C$"),
+    "bound": (style.ORANGE, "s", r"at the bound, $\alpha = C$"),
+}
+GRID = 160  # points along each side of the grid that the boundary is traced on
+
+
+def plot_boundary(
+    solution: Solution, ax: Axes | None = None, *, data: Dataset | None = None
+) -> Axes:
+    """The points, the boundary, the margins, and a ring on each support vector sized by alpha.
+
+    `data` supplies the names. Above two dimensions this is a projection, and says so.
+    """
+    ax, problem, plane = style.axes(ax), solution.problem, plane_of(solution, data)
+    points, crowded = plane.points, problem.n > 300
+    for sign, colour, marker in CLASS_STYLE:
+        rows = (problem.signs == sign) & (problem.bounds > 0)
+        if rows.any():
+            name = f"y = {sign:+d}: {style.literal(class_name(solution, sign, data), 20)}"
+            name = name if data else f"y = {sign:+d}"
+            size = 7 if crowded else 22
+            x, y = points[rows].T
+            ax.scatter(x, y, s=size, c=colour, marker=marker, lw=0, label=name, zorder=2)
+    support = solution.support
+    if len(support):
+        share = solution.alpha[support] / solution.alpha.max()
+        area = 20 + 110 * share if len(support) > 30 else 60 + 300 * share
+        ring: dict[str, Any] = {"facecolors": "none", "edgecolors": style.INK, "linewidths": 0.9}
+        ax.scatter(points[support, 0], points[support, 1], s=area, **ring, zorder=3)
+        ax.scatter([], [], s=70, **ring, label=r"support (area grows with $\alpha$)")
+
+    low, high = padded(points)
+    if plane.slope is None:
+        f = _on_grid(solution, low, high)
+    else:
+        low[0], high[0] = min(low[0], -1.2 / plane.slope), max(high[0], 1.2 / plane.slope)
+        f = np.tile(plane.slope * np.linspace(low[0], high[0], GRID), (GRID, 1))
+    grid = np.linspace(low, high, GRID).T
+    ax.contourf(*grid, f, levels=[-1, 1], colors=[style.GREY], alpha=0.12)
+    for levels, dashes, name in (([0], "solid", "boundary"), ([-1, 1], "dashed", "margins")):
+        if levels := [level for level in levels if f.min() < level < f.max()]:
+            ax.contour(*grid, f, levels, colors=style.INK, linestyles=dashes, linewidths=1.2)
+            ax.plot([], [], color=style.INK, ls=dashes, lw=1.2, label=name)
+    if plane.slope is None and 1 / 3 < (high - low)[0] / (high - low)[1] < 3:
+        ax.set_aspect("equal")  # so that right angles and widths look as they are
+    title = f"{len(support):,} support vectors" + (
+        f", {plane.description}" * bool(plane.description)
+    )
+    ax.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), title=title)
+    ax.set(xlabel=style.literal(plane.labels[0]), ylabel=style.literal(plane.labels[1]))
+    style.legend_below(ax)
+    return ax
+
+
+def plot_kkt(report: KKTReport, ax: Axes | None = None) -> Axes:
+    """Each point's alpha against its margin. The KKT conditions allow only the grey path."""
+    ax, solution = style.axes(ax), report.solution
+    problem, kinds = solution.problem, report.kinds
+    soft = bool((kinds == "bound").any() or report.margins[problem.rows].min() < 0.999)
+    soft = soft and not problem.hard_margin
+    alpha = (
+        solution.alpha / np.where(problem.bounds > 0, problem.bounds, 1) if soft else solution.alpha
+    )
+    margins = report.margins[problem.rows]
+    top, right = 1.0 if soft else 1.1 * alpha.max(), max(margins.max(), 1.5)
+    path = [(right, 0), (1, 0), (1, top)] + [(min(margins.min(), 0.5), top)] * soft
+    ax.plot(*np.transpose(path), color=style.GREY, lw=6, alpha=0.3, label="allowed by KKT")
+    for kind, (colour, marker, name) in KIND_STYLE.items():
+        if (rows := kinds == kind).any():
+            ax.scatter(
+                report.margins[rows], alpha[rows], 20, colour, marker=marker, label=name, zorder=3
+            )
+    if (wrong := report.violations > report.tol + report.allowance).any():
+        ax.scatter(
+            report.margins[wrong],
+            alpha[wrong],
+            60,
+            style.VERMILION,
+            marker="x",
+            label="violates",
+            zorder=4,
+        )
+    verdict = "hold" if report.satisfied else "do not hold"
+    ax.set(xlabel=r"margin $y_i f(x_i)$", ylabel=r"$\alpha_i / C_i$" if soft else r"$\alpha_i$")
+    ax.set_title(f"The KKT conditions {verdict} (worst {report.worst_violation:.0e})")
+    style.legend_below(ax)
+    return ax
+
+
+def plot_alphas(first: Solution, second: Solution, ax: Axes | None = None) -> Axes:
+    """One solver's alphas against another's, each from before the exact finish."""
+    if first.problem.n != second.problem.n:
+        raise InputError("The two Solutions have different rows. Solve one Problem twice.")
+    ax, x, y = style.axes(ax), (first.raw or first).alpha, (second.raw or second).alpha
+    top = max(x.max(), y.max())
+    ax.plot([0, top], [0, top], color=style.GREY, lw=1, label="equal")
+    ax.scatter(x, y, s=22, c=style.BLUE, label="one point", zorder=3)
+    ax.set(xlabel=rf"$\alpha$ by {first.method}", ylabel=rf"$\alpha$ by {second.method}")
+    ax.set_title(f"Each solver's own alphas differ by up to {np.abs(x - y).max():.0e}")
+    ax.locator_params(nbins=5)
+    style.legend_below(ax)
+    return ax
+
+
+def class_name(solution: Solution, sign: int, data: Dataset | None) -> str:
+    label = solution.problem.classes[-1 if sign > 0 else 0]
+    return data.label_text(label) if data else str(label)
+
+
+def padded(points: Array) -> tuple[Array, Array]:
+    """The corners of a box around the points, with room to spare."""
+    low, high = points.min(axis=0), points.max(axis=0)
+    spare = np.where(high > low, 0.12 * (high - low), (high - low).max() / 2 or 1.0)
+    return low - spare, high + spare
+
+
+def _on_grid(solution: Solution, low: Array, high: Array) -> Array:
+    across, up = np.meshgrid(*np.linspace(low, high, GRID).T)
+    return solution.decision_function(np.column_stack([across.ravel(), up.ravel()])).reshape(
+        GRID, GRID
+    )
