@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.patches import Rectangle
 
-from svmscratch.arrays import Array
+from svmscratch.arrays import Array, dense
 from svmscratch.data import Dataset
 from svmscratch.errors import InputError
 from svmscratch.kkt import KKTReport
@@ -118,6 +119,32 @@ def plot_alphas(first: Solution, second: Solution, ax: Axes | None = None) -> Ax
     ax.set_title(f"Each solver's own alphas differ by up to {np.abs(x - y).max():.0e}")
     ax.locator_params(nbins=5)
     style.legend_below(ax)
+    return ax
+
+
+def plot_support_images(
+    solution: Solution, shape: tuple[int, int], ax: Axes | None = None, *, most: int = 32
+) -> Axes:
+    """The support vectors as pictures of that shape, largest alpha first, framed by class."""
+    problem, support = solution.problem, solution.support
+    if shape is None or np.prod(shape) != problem.d or not len(support):
+        raise InputError(
+            f"Pictures need support vectors, and a shape with {problem.d} pixels, not {shape}."
+        )
+    ax = style.axes(ax)
+    shown = support[np.argsort(-solution.alpha[support], kind="stable")[:most]]
+    images, columns = dense(problem.X[shown]), min(8, len(shown))
+    shades: dict[str, Any] = {"cmap": "gray_r", "vmin": images.min(), "vmax": images.max()}
+    for place, (row, image) in enumerate(zip(shown, images, strict=True)):
+        left, top = 1.15 * (place % columns), 1.45 * (place // columns)
+        ax.imshow(image.reshape(shape), extent=(left, left + 1, top + 1, top), **shades)
+        colour, dashes = (style.VERMILION, "--") if problem.signs[row] > 0 else (style.BLUE, "-")
+        ax.add_patch(Rectangle((left, top), 1, 1, fill=False, ec=colour, ls=dashes))
+        ax.text(left + 0.5, top + 1.08, f"{solution.alpha[row]:.2g}", ha="center", va="top", size=7)
+    ax.set(xlim=(-0.1, 1.15 * columns), ylim=(top + 1.4, -0.1), xticks=[], yticks=[])
+    ax.set(xlabel="solid frame: y = -1; dashed frame: y = +1")
+    ax.set_title(rf"{len(shown)} of {len(support):,} support vectors, with their $\alpha$")
+    ax.spines[:].set_visible(False)
     return ax
 
 

@@ -1,0 +1,26 @@
+"""The public figures. Each takes optional Axes, draws on them, and returns them."""
+
+from svmscratch.views.bias_figures import plot_alpha_error, plot_alpha_history, plot_descent
+from svmscratch.views.smo_figures import plot_objectives, plot_smo_step
+from svmscratch.views.style import BLUE, GREEN, GREY, INK, ORANGE, PURPLE, SKY, VERMILION
+from svmscratch.views.svm_figures import plot_alphas, plot_boundary, plot_kkt, plot_support_images
+
+__all__ = [
+    "BLUE",
+    "GREEN",
+    "GREY",
+    "INK",
+    "ORANGE",
+    "PURPLE",
+    "SKY",
+    "VERMILION",
+    "plot_alpha_error",
+    "plot_alpha_history",
+    "plot_alphas",
+    "plot_boundary",
+    "plot_descent",
+    "plot_kkt",
+    "plot_objectives",
+    "plot_smo_step",
+    "plot_support_images",
+]
