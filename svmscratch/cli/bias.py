@@ -1,14 +1,9 @@
 """`svmscratch bias DATA`: run gradient descent, and check its limit against the SVM's alpha."""
 
-from __future__ import annotations
-
 import argparse
-from typing import TYPE_CHECKING
+from functools import partial
 
 from svmscratch.cli import data_options, output
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 HELP = "check that gradient descent on DATA finds the hard-margin SVM's alpha"
 
@@ -56,10 +51,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from svmscratch.arrays import as_count, as_positive
     from svmscratch.errors import NotSeparableError
-    from svmscratch.implicit_bias import AlphaReport, Verdict, check_alpha_condition
+    from svmscratch.implicit_bias import Verdict, check_alpha_condition
     from svmscratch.problem import Problem
     from svmscratch.solvers import solve
-    from svmscratch.views import bias_report
+    from svmscratch.views import bias_report, overview
     from svmscratch.views.blocks import Paragraph
     from svmscratch.views.terminal import progress_bars
 
@@ -73,11 +68,11 @@ def run(args: argparse.Namespace) -> int:
     if args.constant_feature:
         blocks.append(Paragraph(CONSTANT_FEATURE))
 
-    outcome: AlphaReport | NotSeparableError
+    title = f"Gradient descent on {data.name}"
     try:
         with progress_bars() as progress:
             problem = Problem(data.X, data.y, intercept=False)
-            outcome = check_alpha_condition(
+            report = check_alpha_condition(
                 solve(problem, method=args.method, progress=progress),
                 step_size,
                 steps,
@@ -87,20 +82,17 @@ def run(args: argparse.Namespace) -> int:
                 progress=progress,
             )
     except NotSeparableError as error:
-        outcome = error
+        pictures = partial(overview.of_certificate, error)
+        reason = "There is nothing to replay: the data has no hard margin through the origin."
+        page = output.Page(title, data, reason, reason)
         blocks += bias_report.inseparable_blocks(error, has_constant=args.constant_feature)
         record = bias_report.inseparable_record(error, has_constant=args.constant_feature)
     else:
-        blocks += bias_report.alpha_blocks(outcome)
-        record = bias_report.alpha_record(outcome)
-
-    def draw() -> Figure:
-        from svmscratch.views.bias_figures import alpha_figure, certificate_figure
-
-        if isinstance(outcome, NotSeparableError):
-            return certificate_figure(outcome)
-        return alpha_figure(outcome)
+        pictures = partial(overview.of_limit, report)
+        page = output.Page(title, data, report.solution, report)
+        blocks += bias_report.alpha_blocks(report)
+        record = bias_report.alpha_record(report)
 
     record |= {"constant_feature": args.constant_feature, "data": data_options.record(data)}
-    output.emit(args, blocks, record, draw)
+    output.emit(args, blocks, record, pictures, lambda _: page)
     return 0 if record["verdict"] == Verdict.HOLDS else 1

@@ -1,9 +1,18 @@
 """`svmscratch compare DATA`"""
 
+from __future__ import annotations
+
 import argparse
 import math
+from typing import TYPE_CHECKING
 
 from svmscratch.cli import data_options, output, problem_options
+from svmscratch.errors import InputError
+
+if TYPE_CHECKING:
+    from svmscratch.data import Dataset
+    from svmscratch.progress import Progress
+    from svmscratch.solution import Solution
 
 HELP = "Solve one SVM with every solver, set the answers side by side, and check each."
 
@@ -27,11 +36,35 @@ def run(args: argparse.Namespace) -> int:
     data = data_options.load(args)
     problem = Problem(data.X, data.y, args.C, problem_options.kernel(args, data.X), args.intercept)
     with progress_bars() as progress:
-        comparison = compare(problem, args.methods, progress=progress)
+        comparison = compare(problem, args.methods, record=output.draws(args), progress=progress)
     output.emit(
         args,
         [*data_options.describe(data), *comparison_blocks(comparison)],
         {**comparison_record(comparison), "data": data_options.record(data)},
-        lambda: overview.figure(overview.of_comparison(comparison, data)),
+        lambda: overview.of_comparison(comparison, data),
+        lambda progress: _page(comparison.reference, data, progress),
     )
     return 0 if comparison.agree else 1
+
+
+def _page(solution: Solution, data: Dataset, progress: Progress) -> output.Page:
+    """The page also checks the alpha condition, if this is the SVM that descent finds."""
+    from svmscratch.implicit_bias import check_alpha_condition
+    from svmscratch.views import overview
+    from svmscratch.views.bias_report import alpha_blocks
+    from svmscratch.views.solver_report import problem_text
+
+    title, problem = f"An SVM on {data.name}", solution.problem
+    if not (problem.linear and problem.hard_margin and not problem.intercept):
+        reason = (
+            "There is no descent to replay: it finds the linear hard-margin SVM with no intercept "
+            f"(--no-intercept), and this one has {problem_text(problem)}."
+        )
+        return output.Page(title, data, solution, reason)
+    try:
+        report = check_alpha_condition(solution, progress=progress)
+    except InputError as error:
+        return output.Page(title, data, solution, f"There is no descent to replay. {error}")
+    return output.Page(
+        title, data, solution, report, alpha_blocks(report), overview.of_limit(report)
+    )

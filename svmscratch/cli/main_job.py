@@ -27,7 +27,9 @@ def run(args: argparse.Namespace) -> int:
     data = load_dataset("mnist-0v8")
     problem = Problem(data.X, data.y, intercept=False)
     with progress_bars() as progress:
-        comparison = compare(problem, ["primal", "qp", "smo"], progress=progress)
+        comparison = compare(
+            problem, ["primal", "qp", "smo"], record=output.draws(args), progress=progress
+        )
         report = check_alpha_condition(comparison.reference, STEP_SIZE, progress=progress)
     output.emit(
         args,
@@ -39,8 +41,7 @@ def run(args: argparse.Namespace) -> int:
             "comparison": comparison_record(comparison),
             "alpha_condition": alpha_record(report),
         },
-        lambda: overview.figure(
-            overview.of_comparison(comparison, data) + overview.of_limit(report)
-        ),
+        lambda: overview.of_comparison(comparison, data) + overview.of_limit(report),
+        lambda _: output.Page("An SVM on MNIST, 0 against 8", data, comparison.reference, report),
     )
     return 0 if comparison.agree and report.verdict == Verdict.HOLDS else 1

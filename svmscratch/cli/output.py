@@ -1,15 +1,33 @@
-"""The ways out that the checking commands share: the terminal, --json and --plot."""
+"""The ways out that the checking commands share: the terminal, --json, --plot and --report."""
 
 from __future__ import annotations
 
 import argparse
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+from svmscratch.errors import InputError
 
+if TYPE_CHECKING:
+    from svmscratch.data import Dataset
+    from svmscratch.implicit_bias import AlphaReport
+    from svmscratch.progress import Progress
+    from svmscratch.solution import Solution
     from svmscratch.views.blocks import Block
+    from svmscratch.views.overview import Picture
+
+
+@dataclass(frozen=True)
+class Page:
+    """What --report shows beyond the terminal and --plot. A string says why a player is absent."""
+
+    title: str
+    data: Dataset
+    solution: Solution | str  # for the SMO player
+    limit: AlphaReport | str  # for the log t player
+    blocks: Sequence[Block] = ()
+    pictures: Sequence[Picture] = ()
 
 
 def add_json(parser: argparse.ArgumentParser) -> None:
@@ -19,32 +37,77 @@ def add_json(parser: argparse.ArgumentParser) -> None:
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_json(parser)
     parser.add_argument("--plot", metavar="FILE", help="draw the result to a .png, .svg or .pdf")
+    parser.add_argument(
+        "--report", metavar="FILE.html", help="write one web page, with figures and replays"
+    )
+
+
+def draws(args: argparse.Namespace) -> bool:
+    """Whether pictures are wanted, and so a record of SMO's steps."""
+    return args.plot is not None or args.report is not None
 
 
 def check(args: argparse.Namespace) -> None:
     """Refuse a bad destination before the work starts."""
-    if args.plot:
+    if args.plot is not None:
         from svmscratch.views.style import figure_format
 
         figure_format(args.plot)
+    if args.report is not None:
+        from svmscratch.views.page import check_destination
+
+        check_destination(args.report)
 
 
 def emit(
     args: argparse.Namespace,
     blocks: Sequence[Block],
     record: dict[str, Any],
-    draw: Callable[[], Figure],
+    pictures: Callable[[], Sequence[Picture]],
+    page: Callable[[Progress], Page],
 ) -> None:
-    """Print the report (or its JSON record), then write the figure if one was asked for."""
-    from svmscratch.views.terminal import show, show_json
+    """Print the report (or its JSON record), then write the files that were asked for."""
+    from svmscratch.views.terminal import printable, show, show_json
 
     if args.json:
         show_json(record)
     else:
         show(blocks)
     if args.plot:
-        from svmscratch.views.style import save
+        from svmscratch.views import overview, style
 
-        save(draw(), args.plot)
-        if not args.json:
-            print(f"Wrote {args.plot}")
+        style.save(overview.figure(pictures()), args.plot)
+    if args.report:
+        _write_page(args.report, blocks, pictures(), page)
+    for path in (args.plot, args.report):
+        if path and not args.json:
+            print(f"Wrote {printable(path)}")
+
+
+def _write_page(
+    path: str,
+    blocks: Sequence[Block],
+    pictures: Sequence[Picture],
+    make: Callable[[Progress], Page],
+) -> None:
+    from svmscratch.views.page import limit_player, smo_player, write_page
+    from svmscratch.views.terminal import progress_bars
+
+    with progress_bars() as progress:
+        page = make(progress)
+        run = _recorded(page.solution, progress)
+        players = [smo_player(run, page.data, progress), limit_player(page.limit)]
+        progress("Drawing the page", 0, None)
+        write_page(path, page.title, [*blocks, *page.blocks], [*pictures, *page.pictures], players)
+
+
+def _recorded(solution: Solution | str, progress: Progress) -> Solution | str:
+    """A Solution of the same problem with SMO's steps in it, or why there can be none."""
+    from svmscratch.solvers import solve
+
+    if isinstance(solution, str) or solution.steps:
+        return solution
+    try:
+        return solve(solution.problem, "smo", record=True, progress=progress)
+    except InputError as error:
+        return f"There is no SMO run to replay. {error}"

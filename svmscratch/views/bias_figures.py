@@ -4,15 +4,15 @@ import math
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 from svmscratch.arrays import Array
 from svmscratch.errors import NotSeparableError
 from svmscratch.implicit_bias import AlphaReport, Trajectory
 from svmscratch.solution import Solution
-from svmscratch.views.style import BLUE, CYCLE, GREEN, GREY, INK, VERMILION, axes, panels
+from svmscratch.views.style import BLUE, CYCLE, GREEN, GREY, INK, VERMILION, axes, legend_below
 
 MOST_CURVES = 6
+LOWEST_ERROR = 1e-16  # float64's rounding; an error of 0 has no logarithm
 HIGHEST_ERROR = 1e3  # an overshooting step can be wrong by e^600, which would flatten the rest
 
 
@@ -22,7 +22,7 @@ def plot_alpha_history(report: AlphaReport, ax: Axes | None = None) -> Axes:
     S = report.geometry.on_margin
     ranked = S[np.argsort(-report.svm_alpha[S], kind="stable")]
     rows = ranked[np.unique(np.linspace(0, len(S) - 1, MOST_CURVES).round().astype(int))]
-    top = 1.6 * max(report.svm_alpha[rows].max(), report.geometry.alpha.max())
+    top = 1.3 * max(report.svm_alpha[rows].max(), report.geometry.alpha.max())
     for row, colour in zip(rows, CYCLE, strict=False):
         ax.axhline(report.svm_alpha[row], color=colour, linestyle=":", linewidth=1.2)
         _curve(ax, report, np.minimum(report.history.alpha[:, row], 2 * top), colour, f"row {row}")
@@ -31,7 +31,7 @@ def plot_alpha_history(report: AlphaReport, ax: Axes | None = None) -> Axes:
     some = f"{len(rows)} of {len(S):,} margin points" if len(rows) < len(S) else "the margin points"
     ax.set(ylim=(0, top), ylabel=r"measured alpha, $\eta\, t\, e^{-y\, w_t \cdot x}$")
     ax.set_title(f"Measured alpha of {some}")
-    ax.legend(ncols=3, fontsize="small", loc="upper center")
+    legend_below(ax)
     return ax
 
 
@@ -43,12 +43,12 @@ def plot_alpha_error(report: AlphaReport, ax: Axes | None = None) -> Axes:
         (report.history.orthogonal_error, VERMILION, "form 2: orthogonal part"),
     )
     for errors, colour, label in forms:
-        _curve(ax, report, np.clip(errors, 1e-16, HIGHEST_ERROR), colour, label)
+        _curve(ax, report, np.clip(errors, LOWEST_ERROR, HIGHEST_ERROR), colour, label)
     ax.axhline(report.tolerance, color=GREY, linestyle=":", label="tolerance")
     _time_axis(ax, report)
     ax.set(yscale="log", ylabel="distance from the SVM's alpha (relative l1)")
     ax.set_title(f"Alpha condition: {report.verdict}")
-    ax.legend(fontsize="small", loc="lower left")
+    legend_below(ax)
     return ax
 
 
@@ -76,28 +76,19 @@ def plot_descent(trajectory: Trajectory, solution: Solution, ax: Axes | None = N
     ax.plot(*path.T, color=BLUE, marker=".", markersize=4, label="w, at log-spaced steps")
     ax.plot(*last, color=BLUE, marker="o")
     ax.set_aspect("equal", adjustable="datalim")
-    ax.legend(fontsize="small")
+    legend_below(ax)
     return ax
 
 
-def alpha_figure(report: AlphaReport) -> Figure:
-    """The path, the measured alphas and their error, side by side."""
-    figure, (left, middle, right) = panels(1, 3)
-    plot_descent(report.trajectory, report.solution, left)
-    plot_alpha_history(report, middle)
-    plot_alpha_error(report, right)
-    return figure
-
-
-def certificate_figure(error: NotSeparableError) -> Figure:
+def plot_certificate(error: NotSeparableError, ax: Axes | None = None) -> Axes:
     """The weights which prove that the data has no hard margin."""
-    figure, (ax,) = panels(1, 1)
+    ax = axes(ax)
     weights = np.asarray(error.certificate)
     rows = np.flatnonzero(weights)
     ax.stem(rows, weights[rows], basefmt=" ")
     ax.set(xlabel="row", ylabel="weight u", ylim=(0, None))
     ax.set_title("Not separable through the origin:\nunder these weights, y x averages to zero")
-    return figure
+    return ax
 
 
 def _curve(ax: Axes, report: AlphaReport, values: Array, colour: str, label: str) -> None:

@@ -1,0 +1,98 @@
+"""The page itself: conclusions, then tables, figures and players, in one file."""
+
+import base64
+import hashlib
+import io
+import os
+from collections.abc import Sequence
+from importlib.resources import files
+from pathlib import Path
+from string import Template
+
+from svmscratch.errors import InputError
+from svmscratch.files import atomic_write, check_writable
+from svmscratch.views import overview
+from svmscratch.views.blocks import Block, Conclusion, Heading, Paragraph, Table
+from svmscratch.views.page.markup import Markup, escaped, joined, tag
+from svmscratch.views.page.player import Absent, Player, player_html
+
+DPI = 150  # sharp on a dense screen. Unlike an SVG, a PNG does not grow with the data.
+
+
+def check_destination(path: str | os.PathLike[str]) -> None:
+    check_writable(path)
+    if Path(path).suffix.lower() not in (".html", ".htm"):
+        raise InputError(
+            f"The report is a web page, and {path} is not named as one. End it in .html."
+        )
+
+
+def write_page(
+    path: str | os.PathLike[str],
+    title: str,
+    blocks: Sequence[Block],
+    pictures: Sequence[overview.Picture],
+    players: Sequence[Player | Absent],
+) -> None:
+    check_destination(path)
+    links = {"tables": "The numbers", "figures": "Figures"} | {p.name: p.title for p in players}
+    figures = tag("div", *map(_figure, pictures), class_="pictures")
+    body = joined(
+        tag("div", *(_block(b) for b in blocks if isinstance(b, Conclusion)), class_="verdicts"),
+        tag("nav", *(tag("a", text, href=f"#{name}") for name, text in links.items())),
+        tag("section", *(_block(b) for b in blocks if not isinstance(b, Conclusion)), id="tables"),
+        tag("section", tag("h2", "Figures"), figures, id="figures"),
+        *map(player_html, players),
+    )
+    template, style, script = (
+        files(__package__).joinpath(f"page.{suffix}").read_text("utf-8")
+        for suffix in ("html", "css", "js")
+    )
+    page = Template(template).substitute(
+        title=escaped(title),
+        body=body,
+        style=style,
+        script=script,
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    )
+    with atomic_write(path) as stream:
+        stream.write(page.encode())
+
+
+def _block(block: Block) -> Markup:
+    if isinstance(block, Heading):
+        return tag("h2", block.text)
+    if isinstance(block, Paragraph):
+        return tag("p", block.text)
+    if isinstance(block, Table):
+        return _table(block)
+    kind = "verdict good" if block.good else "verdict"
+    return tag("div", tag("h2", block.title), tag("p", block.text), class_=kind)
+
+
+def _table(table: Table) -> Markup:
+    """Each cell carries its column's name, which a narrow screen shows in place of the header."""
+    head = tag("tr", *(tag("th", column, scope="col") for column in table.columns))
+    rows = [
+        tag(
+            "tr",
+            tag("th", row[0], scope="row", data_column=table.columns[0] or None),
+            *(
+                tag("td", cell, data_column=column)
+                for column, cell in zip(table.columns[1:], row[1:], strict=True)
+            ),
+        )
+        for row in table.rows
+    ]
+    caption = [tag("caption", table.caption)] if table.caption else []
+    return tag("table", *caption, tag("thead", head), tag("tbody", *rows))
+
+
+def _figure(picture: overview.Picture) -> Markup:
+    sheet, stream = overview.figure([picture]), io.BytesIO()
+    sheet.savefig(stream, format="png", dpi=DPI, metadata={"Software": None})
+    width, height = (round(DPI * inches) for inches in sheet.get_size_inches())
+    source = "data:image/png;base64," + base64.b64encode(stream.getvalue()).decode()
+    title = " ".join(sheet.axes[0].get_title().replace("$", "").replace("\\", "").split())
+    image = tag("img", src=source, alt=f"A chart. {title}.", width=width, height=height)
+    return tag("figure", image, tag("figcaption", picture.caption))

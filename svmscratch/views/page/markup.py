@@ -1,0 +1,45 @@
+"""HTML from plain text. Every string is escaped, unless `tag` itself made it."""
+
+import html
+import json
+from typing import Any
+
+from svmscratch.views.terminal import printable
+
+LONGEST_TEXT = 4000  # characters: a column's name can be any length, and the page cannot
+
+
+class Markup(str):
+    """A string that is already HTML."""
+
+
+def escaped(text: str) -> Markup:
+    if isinstance(text, Markup):
+        return text
+    return Markup(html.escape(shortened(printable(text), LONGEST_TEXT)))
+
+
+def shortened(text: str, longest: int) -> str:
+    return text if len(text) <= longest else text[: longest - 3] + "..."
+
+
+def joined(*parts: str) -> Markup:
+    return Markup("".join(map(escaped, parts)))
+
+
+def tag(element: str, *children: str, **attributes: Any) -> Markup:
+    """An element. `class_` gives class, `aria_label` aria-label, and None no attribute at all."""
+    written = "".join(
+        f' {key.rstrip("_").replace("_", "-")}="{html.escape(str(value))}"'
+        for key, value in attributes.items()
+        if value is not None
+    )
+    if element in ("img", "input"):
+        return Markup(f"<{element}{written}>")
+    return Markup(f"<{element}{written}>{joined(*children)}</{element}>")
+
+
+def json_script(value: Any) -> Markup:
+    """Data for the script. It holds no "<", so nothing in it can end the element."""
+    text = json.dumps(value, separators=(",", ":"), allow_nan=False).replace("<", "\\u003c")
+    return tag("script", Markup(text), type="application/json")

@@ -1,0 +1,83 @@
+"""A player: charts, a row of figures, and a slider through frames that Python has drawn."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+
+from svmscratch.views.page.chart import Chart, chart_html
+from svmscratch.views.page.markup import Markup, json_script, tag
+
+KEYS = "Arrow keys step, Home and End jump, and Space on the slider plays or pauses."
+
+
+@dataclass(frozen=True)
+class Still:
+    """One frame."""
+
+    title: str
+    facts: Mapping[str, str]  # every frame has the same keys
+    paths: Mapping[str, str]  # by the name of their Layer
+    extrapolated: bool = False
+
+
+@dataclass(frozen=True)
+class Player:
+    name: str
+    title: str
+    introduction: str
+    charts: Sequence[Chart]
+    stills: Sequence[Still]
+    notes: Sequence[str]  # what was thinned or left out
+
+
+@dataclass(frozen=True)
+class Absent:
+    """Stands where a player would, and says why there is none."""
+
+    name: str
+    title: str
+    reason: str
+
+
+def player_html(player: Player | Absent) -> Markup:
+    """The player at its last frame, which is what a reader without JavaScript sees."""
+    heading = tag("h2", player.title)
+    if isinstance(player, Absent):
+        return tag("section", heading, tag("p", player.reason), id=player.name)
+    last = player.stills[-1]
+    facts = [
+        tag("div", tag("dt", name), tag("dd", value, data_fact=name))
+        for name, value in last.facts.items()
+    ]
+    stage = tag(
+        "div",
+        _controls(player),
+        tag("dl", *facts),
+        tag("div", *(chart_html(chart, last.paths) for chart in player.charts), class_="charts"),
+        json_script([asdict(still) for still in player.stills]),
+        class_="player extrapolated" if last.extrapolated else "player",
+    )
+    return tag(
+        "section",
+        heading,
+        tag("p", player.introduction),
+        tag("noscript", tag("p", "This is the last frame. The others need JavaScript.")),
+        stage,
+        tag("p", " ".join(player.notes), class_="note"),
+        id=player.name,
+    )
+
+
+def _controls(player: Player) -> Markup:
+    last = len(player.stills) - 1
+    controls = tag(
+        "div",
+        *(
+            tag("button", name, type="button", name=name.lower())
+            for name in ("Back", "Play", "Next")
+        ),
+        tag("input", type="range", min=0, max=last, value=last, aria_label=player.title),
+        tag("small", KEYS),
+        class_="controls",
+        hidden="",
+    )
+    return tag("div", tag("output", player.stills[-1].title), controls, class_="bar")
