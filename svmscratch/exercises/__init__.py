@@ -1,0 +1,9 @@
+"""Exercises that mark themselves. The way in is `svmscratch exercises`; nothing here is public.
+
+templates/   the files that a student is given
+answers/     for each exercise: its inputs, the right answer, and the usual slips
+folder.py    copies the templates
+marking.py   judges the student's answers, which runner.py fetches from worker.py's process
+"""
+
+__all__: list[str] = []

@@ -1,0 +1,17 @@
+"""The marker's side of each exercise. Reading these spoils them."""
+
+from svmscratch.exercises.answers import dual, geometry, optimum, qp, steps
+
+EXERCISES = (
+    geometry.MARGIN,
+    optimum.KKT_HOLDS,
+    dual.DUAL_OBJECTIVE,
+    qp.QP_MATRICES,
+    dual.WEIGHTS,
+    optimum.INTERCEPT,
+    steps.CLIP_BOUNDS,
+    steps.PAIR_STEP,
+    optimum.SMO,
+    geometry.RBF_KERNEL,
+    geometry.ORTHOGONAL_COMPONENT,
+)

@@ -1,0 +1,84 @@
+"""Distances: the margin, the RBF kernel and the orthogonal component."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.linalg import norm
+
+from svmscratch.arrays import Array
+from svmscratch.exercises.answers.inputs import samples, values
+from svmscratch.exercises.exercise import Case, Exercise, Slip, like
+
+
+def _margin_cases() -> Iterator[Case]:
+    for X, y, rng in samples(5):
+        w, b = values(rng, len(y), X.shape[1]), float(values(rng, len(y)))
+        yield {"X": X, "y": np.where(X @ w + b > 0, 1.0, -1.0), "w": w, "b": b}
+        yield {"X": X, "y": y, "w": w, "b": b}
+
+
+def _margin(X: Array, y: Array, w: Array, b: float) -> float:
+    return float((y * (X @ w + b)).min() / norm(w))
+
+
+MARGIN = Exercise(
+    1, "margin", 1, _margin_cases, _margin,
+    (
+        Slip("functional margin", "Divide by |w| to make it a distance.",
+             like(lambda X, y, w, b: _margin(X, y, w, b) * norm(w))),
+        Slip("divided by |w|^2", "w.w is the square of the length. Take its root.",
+             like(lambda X, y, w, b: _margin(X, y, w, b) / norm(w))),
+        Slip("sign of b", "Here f(x) = w.x + b, not w.x - b.",
+             like(lambda X, y, w, b: _margin(X, y, w, -b))),
+        Slip("unsigned distance", "Multiply by y_i, so that the wrong side counts as negative.",
+             like(lambda X, y, w, b: np.abs(X @ w + b).min() / norm(w))),
+        Slip("missing y", "f(x) is negative for a rightly placed -1. Multiply by y_i.",
+             like(lambda X, y, w, b: _margin(X, np.abs(y), w, b))),
+    ),
+)  # fmt: skip
+
+
+def _rbf_cases() -> Iterator[Case]:
+    yield {"A": np.array([[1.0]]), "B": np.array([[3.0]]), "gamma": 0.25}
+    for X, y, rng in samples(2):
+        for B in (X, values(rng, len(y), *X.shape), values(rng, len(y), len(y) + 1, X.shape[1])):
+            yield {"A": X, "B": B, "gamma": float(rng.choice([0.1, 0.25, 2.0]))}
+
+
+def _rbf(A: Array, B: Array, gamma: float, power: int = 2) -> Array:
+    return np.exp(-gamma * norm(A[:, None] - B, axis=2) ** power)
+
+
+RBF_KERNEL = Exercise(
+    10, "rbf_kernel", 7, _rbf_cases, _rbf,
+    (
+        Slip("distance not squared", "The exponent holds |a - b|^2.",
+             like(lambda A, B, gamma: _rbf(A, B, gamma, power=1))),
+        Slip("gamma used as a width", "gamma already stands for 1 / (2 sigma^2). Multiply by it.",
+             like(lambda A, B, gamma: _rbf(A, B, 1 / (2 * gamma**2)))),
+        Slip("transposed", "Rows go with A, and columns with B.",
+             like(lambda A, B, gamma: _rbf(B, A, gamma))),
+    ),
+)  # fmt: skip
+
+
+def _orthogonal_cases() -> Iterator[Case]:
+    for X, _, _ in samples(4):
+        if X.shape[1] > 1:
+            yield {"w": X[0], "w_svm": X[1]}
+
+
+def _along(w: Array, w_svm: Array) -> Array:
+    return (w @ w_svm) / (w_svm @ w_svm) * w_svm
+
+
+ORTHOGONAL_COMPONENT = Exercise(
+    11, "orthogonal_component", 8, _orthogonal_cases, lambda w, w_svm: w - _along(w, w_svm),
+    (
+        Slip("w_svm taken as a unit vector", "Divide the projection by w_svm.w_svm.",
+             like(lambda w, w_svm: w - (w @ w_svm) * w_svm)),
+        Slip("divided by the length once", "w_svm appears twice, so divide by |w_svm|^2.",
+             like(lambda w, w_svm: w - _along(w, w_svm) * norm(w_svm))),
+        Slip("the parallel component", "That is the projection. Subtract it from w.", like(_along)),
+    ),
+)  # fmt: skip

@@ -1,0 +1,28 @@
+"""Inputs that grow from ones to check by hand to ones that no guess gets right."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from svmscratch.arrays import Array
+
+SHAPES = ((2, 1), (2, 2), (3, 1), (3, 2), (4, 2), (6, 3), (12, 4), (20, 3))
+BY_HAND = 4  # up to this many points, every coordinate is a small whole number
+
+
+def samples(each: int) -> Iterator[tuple[Array, Array, np.random.Generator]]:
+    """Distinct points X, labels y of both signs, and a generator for the other arguments."""
+    rng = np.random.default_rng(0)
+    for n, d in SHAPES:
+        for _ in range(each):
+            X = values(rng, n, n, d)
+            while len(np.unique(X, axis=0)) < n:
+                X = values(rng, n, n, d)
+            yield X, rng.permutation([1.0, -1.0, *rng.choice([1.0, -1.0], n - 2)]), rng
+
+
+def values(rng: np.random.Generator, n: int, *shape: int) -> Array:
+    """Numbers of both signs, never 0, to go with n points."""
+    if n <= BY_HAND:
+        return rng.choice([-3.0, -2.0, -1.0, 1.0, 2.0, 3.0], shape)
+    return rng.choice([-1, 1], shape) * rng.uniform(0.05, 2, shape).round(2)

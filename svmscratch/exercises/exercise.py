@@ -1,0 +1,77 @@
+"""What an exercise is, and how two answers are compared."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from svmscratch.arrays import Array
+
+Case = dict[str, Any]  # one call's arguments, in order
+Answers = Sequence[tuple[Case, Any]]  # each call, and what the student's function returned
+
+# Wide enough for any order of summing, or a tiny floor under a divisor. Every slip is far larger.
+RELATIVE, ABSOLUTE = 1e-7, 1e-9
+
+
+@dataclass(frozen=True)
+class Slip:
+    """A usual mistake. It is named only if it `fits` the student's answers."""
+
+    name: str
+    hint: str
+    fits: Callable[[Answers], bool]
+
+
+@dataclass(frozen=True)
+class Exercise:
+    number: int
+    name: str  # of the function
+    tutorial: int
+    cases: Callable[[], Iterable[Case]]  # smallest first
+    solution: Callable[..., Any]
+    slips: tuple[Slip, ...]
+    # Where several answers are right: says what is wrong with one, or returns None.
+    judge: Callable[[Case, Any], str | None] | None = None
+
+    @property
+    def file(self) -> str:
+        return f"ex{self.number:02}_{self.name}.py"
+
+    def fault(self, case: Case, got: Any) -> str | None:
+        """What is wrong with that answer, if anything."""
+        if got is None:
+            return "It returned None. Is a `return` missing?"
+        if self.judge:
+            return self.judge(case, got)
+        expected, given = numbers(self.solution(**case)), numbers(got)
+        if given.shape != expected.shape:
+            wanted = f"numbers of shape {expected.shape}" if expected.ndim else "one number"
+            return f"The answer should be {wanted}."
+        return None if same(got, expected) else "The answer is wrong."
+
+
+def numbers(value: Any) -> Array:
+    """As floats, without axes of length 1. Anything else is an empty array, which fits nothing."""
+    if isinstance(value, list | tuple):  # so that (1.0, [2.0]) counts as a pair
+        value = [v[0] if isinstance(v, list) and len(v) == 1 else v for v in value]
+    try:
+        array = np.asarray(value)
+    except ValueError:
+        return np.empty(0)
+    return array.astype(float).squeeze() if array.dtype.kind in "biuf" else np.empty(0)
+
+
+def same(got: Any, expected: Any) -> bool:
+    a, b = numbers(got), numbers(expected)
+    return a.shape == b.shape and np.allclose(a, b, RELATIVE, ABSOLUTE, equal_nan=True)
+
+
+def like(wrong: Callable[..., Any]) -> Callable[[Answers], bool]:
+    """Fits if every answer is the one that this wrong function gives."""
+    return always(lambda case, got: same(got, wrong(**case)))
+
+
+def always(test: Callable[[Case, Any], bool]) -> Callable[[Answers], bool]:
+    return lambda answers: bool(answers) and all(test(case, got) for case, got in answers)

@@ -1,0 +1,1 @@
+"""The files that a student is given. They are copied, never imported."""

@@ -1,0 +1,26 @@
+"""Exercise 9: a whole SMO. It goes with tutorials 05 and 06."""
+
+import numpy as np
+
+# To use your earlier work:  from ex08_pair_step import pair_step
+
+
+def smo(K: np.ndarray, y: np.ndarray, C: float) -> tuple[np.ndarray, float]:
+    """Solve the dual, and return (alpha, b). C may be math.inf.
+
+    Start from alpha = 0, and repeat with the residuals r of exercise 8:
+
+    1. Of the points whose y_i alpha_i can still rise inside the box, take i with the largest r_i.
+    2. Of the points whose y_j alpha_j can still fall, take j with the smallest r_j.
+    3. If r_i - r_j <= 1e-6, the KKT conditions hold with b = (r_i + r_j) / 2. Stop.
+    4. Otherwise take a step on the pair (i, j).
+
+    Rounding can leave an alpha 1e-17 from a wall, to be chosen for ever without moving: count
+    anything within 1e-12 of a wall as on it. You may choose pairs any other way. The marker asks
+    only that the KKT conditions hold and that the objective is the highest there is.
+
+    >>> alpha, b = smo(np.array([[4.0, 0.0], [0.0, 0.0]]), np.array([1.0, -1.0]), 10.0)
+    >>> np.round(alpha, 4).tolist(), round(float(b), 4)
+    ([0.5, 0.5], -1.0)
+    """
+    raise NotImplementedError  # replace this line with your code

@@ -1,0 +1,154 @@
+"""The process that runs a student's code: a line of JSON in for each call, and a line out.
+
+It only calls and reports. The judging is done in the parent, which can end this process at will.
+"""
+
+import builtins
+import contextlib
+import io
+import json
+import os
+import queue
+import random
+import signal
+import sys
+import threading
+import traceback
+import types
+from collections.abc import Callable
+from numbers import Real
+from pathlib import Path
+from typing import Any, NoReturn
+
+import numpy as np
+
+PRINTED = 600  # characters kept from the end of what one call prints
+MOST_VALUES = 10_000  # far more than any right answer holds
+
+
+class Tail(io.TextIOWrapper):
+    """A stream that keeps only the end of its text, so that printing in a loop costs no memory."""
+
+    text = ""
+
+    def write(self, text: str) -> int:
+        self.text = (self.text + text)[-PRINTED:]
+        return len(text)
+
+
+def plain(value: Any) -> Any:
+    """An answer as lists and numbers. Whatever is neither becomes its description."""
+    if type(value).__module__.startswith("cvxopt"):
+        value = np.array(sys.modules["cvxopt"].matrix(value))
+    if hasattr(value, "toarray"):
+        value = value.toarray()
+    if hasattr(value, "__array__"):
+        array = np.asarray(value)
+        if array.size > MOST_VALUES:
+            return f"an array of shape {array.shape}"
+        value = (array.astype(float) if array.dtype.kind == "f" else array).tolist()
+    if isinstance(value, dict):
+        return {str(key): plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(v) for v in value] if len(value) <= MOST_VALUES else f"{len(value):,} items"
+    if value is None or isinstance(value, bool):
+        return value
+    return float(value) if isinstance(value, Real) else repr(value)[:200]
+
+
+def place(frames: traceback.StackSummary, folder: Path) -> dict[str, Any]:
+    """The innermost of those lines that the student wrote."""
+    for frame in reversed(frames):
+        if Path(frame.filename).parent == folder:
+            return {"file": Path(frame.filename).name, "line": frame.lineno, "code": frame.line}
+    return {}
+
+
+def failure(error: BaseException, folder: Path) -> dict[str, Any]:
+    where = place(traceback.extract_tb(error.__traceback__), folder)
+    status, message = "error", f"{type(error).__name__}: {str(error)[:300]}".removesuffix(": ")
+    if isinstance(error, NotImplementedError):
+        status, message = "to-do", "Not written yet."
+    elif isinstance(error, SystemExit):
+        message = "It called exit(). Return the answer instead."
+    elif isinstance(error, SyntaxError) and error.filename:
+        message, code = f"{type(error).__name__}: {error.msg}", (error.text or "").strip()
+        where = {"file": Path(error.filename).name, "line": error.lineno, "code": code}
+    return {"status": status, "message": message, **where}
+
+
+def load(path: Path, name: str) -> Callable[..., Any]:
+    """Run the file afresh, and with it any of the student's files that it imports."""
+    for key, module in list(sys.modules.items()):
+        if Path(getattr(module, "__dict__", {}).get("__file__") or "").parent == path.parent:
+            del sys.modules[key]
+    os.chdir(path.parent)
+    source = path.read_bytes()
+    if b"\0" in source:
+        raise UnicodeError("the file is not plain text, or is UTF-16. Save it as UTF-8.")
+    module = sys.modules[path.stem] = types.ModuleType(path.stem)
+    module.__file__ = str(path)
+    exec(compile(source, str(path), "exec"), vars(module))
+    if not callable(function := getattr(module, name, None)):
+        raise NameError(f"{path.name} has no function called {name}. Give it that name.")
+    return function
+
+
+def call(function: Callable[..., Any], case: dict[str, Any]) -> dict[str, Any]:
+    given = {name: np.array(v) if isinstance(v, list) else v for name, v in case.items()}
+    random.seed(0)  # so that a random choice of pair is marked the same every time
+    np.random.seed(0)  # noqa: NPY002
+    with np.errstate():
+        got = plain(function(*given.values()))
+    changed = [name for name in case if not np.array_equal(given[name], case[name])]
+    return {"got": got, "changed": changed}
+
+
+def no_input(prompt: object = "") -> NoReturn:
+    raise EOFError("nobody is there to answer input(). Use the function's arguments.")
+
+
+def main(folder: Path) -> None:
+    # Keep the pipes for ourselves, and point the student's standard streams at nothing.
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    nothing = os.open(os.devnull, os.O_RDWR)
+    for descriptor in (0, 1, 2):
+        os.dup2(nothing, descriptor)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
+    builtins.input = no_input
+    sys.breakpointhook = lambda *args, **options: None
+    sys.path.append(str(folder))  # last, so that a stray random.py hides nothing
+    work: queue.SimpleQueue[dict[str, Any]] = queue.SimpleQueue()
+    tail, student = Tail(io.BytesIO(), "utf-8"), threading.get_ident()
+
+    def reply(message: dict[str, Any]) -> None:
+        replies.write(json.dumps({**message, "printed": tail.text}).encode() + b"\n")
+        replies.flush()
+
+    def listen() -> None:
+        """Stay awake during an endless loop: to say where it is, and to die with the parent."""
+        with contextlib.suppress(OSError, ValueError):
+            for request in map(json.loads, requests):
+                if "where" in request:
+                    reply(place(traceback.extract_stack(sys._current_frames()[student]), folder))
+                else:
+                    work.put(request)
+        os._exit(0)
+
+    threading.Thread(target=listen, daemon=True).start()
+    reply({})
+    while True:
+        request = work.get()
+        sys.stdout = sys.stderr = tail = Tail(io.BytesIO(), "utf-8")
+        try:
+            if "file" in request:
+                function, outcome = load(folder / request["file"], request["name"]), {}
+            else:
+                outcome = call(function, request["case"])
+        except BaseException as error:
+            outcome = failure(error, folder)
+        reply(outcome)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

@@ -1,0 +1,107 @@
+"""A student's work, written from the templates' docstrings alone."""
+
+from textwrap import dedent
+
+import pytest
+
+from svmscratch.exercises.answers import EXERCISES
+from svmscratch.exercises.folder import copy
+
+SOLVED = {
+    "margin": """
+        def margin(X, y, w, b):
+            return min(t * (np.dot(w, x) + b) for x, t in zip(X, y)) / np.sqrt(w @ w)
+        """,
+    "kkt_holds": """
+        def kkt_holds(X, y, alpha, w, b):
+            tol, m = 1e-6, y * (X @ w + b)
+            flat = np.all(abs(X.T @ (y * alpha) - w) <= tol) and abs(y @ alpha) <= tol
+            slack = np.all(abs(alpha * (m - 1)) <= tol)
+            return flat, np.all(m >= 1 - tol), np.all(alpha >= -tol), slack
+        """,
+    "dual_objective": """
+        def dual_objective(K, y, alpha):
+            return sum(alpha) - 0.5 * np.sum(np.outer(alpha, alpha) * np.outer(y, y) * K)
+        """,
+    "qp_matrices": """
+        def qp_matrices(K, y, C):
+            n = len(y)
+            P, q = np.diag(y) @ K @ np.diag(y), [-1] * n
+            G, h = -np.eye(n), np.zeros(n)
+            if C < np.inf:
+                G, h = np.vstack([np.eye(n), G]), np.hstack([np.full(n, C), h])
+            return P, q, G, h, y.reshape(1, n), 0.0
+        """,
+    "weights": """
+        def weights(X, y, alpha):
+            return sum(a * t * x for a, t, x in zip(alpha, y, X) if a > 0)
+        """,
+    "intercept": """
+        def intercept(K, y, alpha, C):
+            r = y - K @ (alpha * y)
+            free = (alpha > 0) & (alpha < C)
+            if free.any():
+                return r[free].mean()
+            return r[(y > 0) == (alpha == 0)].max()
+        """,
+    "clip_bounds": """
+        def clip_bounds(a, b, s, t, C):
+            if s != t:
+                return max(0, b - a), min(C, C + b - a)
+            return max(0, a + b - C), min(C, a + b)
+        """,
+    "pair_step": """
+        from ex07_clip_bounds import clip_bounds
+        def pair_step(K, y, alpha, i, j, C):
+            E = K @ (alpha * y) - y
+            eta = K[i, i] + K[j, j] - 2 * K[i, j]
+            L, H = clip_bounds(alpha[i], alpha[j], y[i], y[j], C)
+            slope = y[j] * (E[i] - E[j])
+            if eta > 1e-12:
+                new = np.clip(alpha[j] + slope / eta, L, H)
+            else:
+                new = H if slope > 0 else L
+            return alpha[i] + y[i] * y[j] * (alpha[j] - new), new
+        """,
+    "smo": """
+        from ex08_pair_step import pair_step
+        def smo(K, y, C):
+            alpha = np.zeros(len(y))
+            while True:
+                r = y - K @ (alpha * y)
+                below, above = alpha < C - 1e-12, alpha > 1e-12
+                i = np.argmax(np.where(np.where(y > 0, below, above), r, -np.inf))
+                j = np.argmin(np.where(np.where(y > 0, above, below), r, np.inf))
+                if r[i] - r[j] <= 1e-6:
+                    return alpha, (r[i] + r[j]) / 2
+                alpha[i], alpha[j] = pair_step(K, y, alpha, i, j, C)
+        """,
+    "rbf_kernel": """
+        def rbf_kernel(A, B, gamma):
+            return [[np.exp(-gamma * sum((a - b) ** 2)) for b in B] for a in A]
+        """,
+    "orthogonal_component": """
+        def orthogonal_component(w, v):
+            return tuple(w - v * (w @ v) / (v @ v))
+        """,
+}
+
+
+@pytest.fixture(scope="session")
+def student(tmp_path_factory):
+    """Make a solved folder. A keyword gives one exercise a new source, or (old, new) edits."""
+
+    def make(**changes):
+        folder = tmp_path_factory.mktemp("my wörk")
+        copy(folder)
+        for exercise in EXERCISES:
+            source, change = dedent(SOLVED[exercise.name]), changes.get(exercise.name, ())
+            if isinstance(change, str):
+                source, change = change, ()
+            for old, new in zip(change[::2], change[1::2], strict=True):
+                assert old in source
+                source = source.replace(old, new)
+            (folder / exercise.file).write_text("import numpy as np\n" + source, "utf-8")
+        return folder
+
+    return make

@@ -1,0 +1,127 @@
+import json
+import subprocess
+
+import pytest
+
+from svmscratch.cli import main
+from svmscratch.exercises.folder import templates
+from svmscratch.exercises.marking import mark
+from svmscratch.exercises.runner import Runner
+
+LOOP = "def margin(*args):\n    while True: print('again')\n"
+
+
+def test_each_accident_is_reported_and_marking_goes_on(student):
+    folder = student(
+        margin=LOOP,
+        kkt_holds="def kkt_holds(*args):\n    print('here')\n    return np.ones(2) @ np.ones(3)",
+        dual_objective="def dual_objective(:\n",
+        qp_matrices="import sys\nsys.exit(0)",
+        weights="def weights(X, y, alpha):\n    alpha *= y\n    return alpha @ X",
+        intercept="def intercept(*args): return input('b? ')",
+        clip_bounds="def clip(): pass",
+        smo="import os\ndef smo(*args): os._exit(3)",
+        orthogonal_component=("    return", "    import os; os.write(1, b'{noise')\n    return"),
+    )
+    (folder / "ex10_rbf_kernel.py").unlink()
+    last = folder / "ex11_orthogonal_component.py"
+    last.write_bytes(
+        b"\xef\xbb\xbf" + last.read_bytes().replace(b"\r", b"").replace(b"\n", b"\r\n")
+    )
+    (folder / "random.py").write_text("1 / 0")
+    expected = [
+        ("timeout", "still running", 3),
+        ("error", "ValueError", 4),
+        ("error", "SyntaxError", 2),
+        ("error", "exit()", 3),
+        ("wrong", "changed its argument alpha", None),
+        ("error", "input()", 2),
+        ("error", "no function called clip_bounds", None),
+        ("error", "ImportError", 3),
+        ("crashed", "died", None),
+        ("missing", "exercises copy", None),
+        ("passed", "", None),
+    ]
+    marks = mark(folder, timeout=2)
+    for one, (status, words, line) in zip(marks, expected, strict=True):
+        assert (one.status, one.line) == (status, line) and words in one.message, one
+    assert marks[1].printed == "here\n"
+    assert not (folder / "__pycache__").exists()
+
+
+def test_an_unwritten_import_is_named_and_utf16_is_explained(student):
+    folder = student(clip_bounds="def clip_bounds(*args): raise NotImplementedError")
+    (folder / "ex01_margin.py").write_text(LOOP, "utf-16")
+    first, step = mark(folder, only=["1", "ex08_pair_step.py"], timeout=60)
+    assert "Save it as UTF-8" in first.message
+    assert (step.status, step.message) == ("to-do", "It needs ex07_clip_bounds.py first.")
+
+
+def test_ctrl_c_leaves_no_child(student, monkeypatch):
+    children, wait = [], Runner._wait
+
+    def interrupt_the_first_call(self, seconds):
+        children.append(self.process)
+        if len(children) == 3:  # after the start, and the import
+            raise KeyboardInterrupt
+        return wait(self, seconds)
+
+    monkeypatch.setattr(Runner, "_wait", interrupt_the_first_call)
+    assert main(["exercises", "mark", str(student(margin=LOOP))]) == 130
+    assert children[-1].poll() is not None
+
+
+def test_a_looping_worker_ends_when_its_parent_is_gone(student):
+    runner = Runner(student(), 60)
+    (runner.folder / "loop.py").write_text("while True: pass")
+    try:
+        runner.ask({"file": "ex01_margin.py", "name": "margin"})
+        runner.process.stdin.write(b'{"file": "loop.py", "name": "f"}\n')
+        runner.process.stdin.close()
+        assert runner.process.wait(30) == 0
+    except subprocess.TimeoutExpired:
+        pytest.fail("the worker outlived its pipe")
+    finally:
+        runner.close()
+
+
+def test_copy_keeps_work_and_restores_what_is_missing(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    assert main(["exercises", "copy"]) == 0
+    folder = tmp_path / "svm-exercises"
+    assert {path.name: path.read_bytes() for path in folder.iterdir()} == templates()
+    (folder / "ex01_margin.py").write_text("mine")
+    (folder / "ex09_smo.py").unlink()
+    monkeypatch.chdir(folder)
+    assert main(["exercises", "copy"]) == 0
+    assert "Kept as they were: README.md, ex01_margin.py" in capsys.readouterr().out
+    assert (folder / "ex01_margin.py").read_text() == "mine"
+    assert (folder / "ex09_smo.py").is_file()
+
+
+def test_report_json_and_exit_status(student, capsys):
+    command = ["exercises", "mark", str(student(clip_bounds=("!=", "=="))), "--only"]
+    assert main([*command, "clip-bounds"]) == 1
+    text = capsys.readouterr().out
+    for words in ("Smallest failing input", "Expected: [0, 0]", "Got: [0, 1]", "0 of 1 passed"):
+        assert words in text
+    assert main([*command, "7", "--json"]) == 1
+    (record,) = json.loads(capsys.readouterr().out)["exercises"]
+    assert (record["slip"], record["got"]) == ("bounds swapped for equal labels", [0, 1])
+    assert main([*command, "margin"]) == 0
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["mark", "nowhere"], "no exercises in nowhere"),
+        (["mark", "--only", "svm"], "one of: margin"),
+        (["mark", "--timeout", "0"], "--timeout"),
+        (["mark", "--timeout", "nan"], "--timeout"),
+        (["copy", "ex01_margin.py"], "not a folder"),
+    ],
+)
+def test_bad_input(student, monkeypatch, capsys, words, message):
+    monkeypatch.chdir(student())
+    assert main(["exercises", *words]) == 2
+    assert message in capsys.readouterr().err
