@@ -57,8 +57,8 @@ def _page(solution: Solution, data: Dataset, progress: Progress) -> output.Page:
     title, problem = f"An SVM on {data.name}", solution.problem
     if not (problem.linear and problem.hard_margin and not problem.intercept):
         reason = (
-            "There is no descent to replay: it finds the linear hard-margin SVM with no intercept "
-            f"(--no-intercept), and this one has {problem_text(problem)}."
+            "There is no descent to replay. Descent finds the linear hard-margin SVM with no "
+            f"intercept, and this one has {problem_text(problem)}."
         )
         return output.Page(title, data, solution, reason)
     try:

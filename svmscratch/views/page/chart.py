@@ -123,6 +123,6 @@ def _axes(chart: Chart) -> list[Markup]:
 
 def _ticks(given: Ticks | None, low: float, high: float) -> Ticks:
     if given is None:
-        values = MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(low, high)
+        values = MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(low, high)
         given = [(value, number(value, 5)) for value in values]
     return [(value, text) for value, text in given if low <= value <= high]

@@ -35,7 +35,7 @@ class Scene:
             f = np.append(problem.signs * solution.margins, [-1.5, 1.5])
             low[0], high[0] = 1.15 * f.min(), 1.15 * f.max()
             title += f", {plane.description}" * bool(plane.description)
-            labels = ("decision value f(x) at this step", labels[1])
+            labels = ("decision value f(x) at this step", labels[1].replace("the b", "the final b"))
             self.notes[
                 "The first axis is f(x), so the points move and the boundary stands still; a point "
                 "beyond the axis is drawn at its edge."
@@ -53,7 +53,7 @@ class Scene:
         classes = [
             Layer(
                 name,
-                f"y = {sign:+d}: {class_name(solution, sign, data)}",
+                f"y = {sign:+d} ({class_name(solution, sign, data)})",
                 None if self.projected else self._dots(self.points, sign),
             )
             for name, sign in (("negative", -1), ("positive", +1))

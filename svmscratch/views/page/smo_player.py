@@ -19,7 +19,8 @@ MOST_FRAMES, MOST_BARS = 120, 40
 SMALLEST_GAP = 1e-16  # relative to the objective: float64 shows nothing below it
 INTRODUCTION = (
     "SMO chooses {}, and moves to the top of the dual objective's parabola, or as near to it as "
-    "the box 0 <= alpha <= C allows. The gap between the primal and dual objectives bounds how far "
+    "the box 0 <= alpha <= C allows. A move is the change in y alpha of the first row chosen. "
+    "The gap between the primal and dual objectives bounds how far "
     "it still has to go."
 )
 # A move is drawn as a share of the unclipped one, so that every parabola is the same.
@@ -43,7 +44,8 @@ def smo_player(run: Solution | str, data: Dataset, progress: Progress = silent) 
     """The player of a Solution's recorded steps, or in their place the reason for having none."""
     if isinstance(run, str) or not run.steps:
         return Absent(NAME, TITLE, run if isinstance(run, str) else "SMO took no steps.")
-    total, scene, frames, drawn = len(run.steps), Scene(run, data), [], []
+    total, scene, drawn = len(run.steps), Scene(run, data), []
+    frames: list[Frame] = []
     for frame in replay(run, MOST_FRAMES):
         progress("Replaying SMO", len(frames), min(MOST_FRAMES, total + 1))
         frames.append(frame)

@@ -1,0 +1,165 @@
+import json
+import re
+from html.parser import HTMLParser
+
+import numpy as np
+import pytest
+
+from svmscratch import RBF, Problem, load_dataset, solve
+from svmscratch.cli import main
+from svmscratch.data import Dataset
+from svmscratch.solvers import methods
+from svmscratch.solvers.replay import alpha_after, replay
+from svmscratch.views import overview
+from svmscratch.views.blocks import Conclusion, Heading, Paragraph, Table
+from svmscratch.views.page import chart, scene, smo_player, write_page
+from svmscratch.views.page.markup import json_script
+from svmscratch.views.page.smo_player import MOVE
+
+IRIS = ["iris", "--classes", "setosa", "versicolor"]
+HOSTILE = "</script><img src=x onerror=alert(1)><!--\"'&amp;$body"
+
+
+class Parsed(HTMLParser):
+    def __init__(self, path):
+        super().__init__()
+        self.tags, self.text = [], ""
+        self.feed(path.read_text("utf-8"))
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append((tag, dict(attributes)))
+
+    def handle_data(self, data):
+        self.text += data
+
+    def all(self, name):
+        return [attributes for tag, attributes in self.tags if tag == name]
+
+
+def report(folder, *arguments, status=0):
+    assert main([*arguments, "--report", str(folder / "page.html")]) == status
+    return Parsed(folder / "page.html")
+
+
+def places(path):
+    return np.array(re.findall(r"(\d+) (\d+)", path), dtype=float).reshape(-1, 2)
+
+
+def in_data(window, path):
+    x, y = places(path).T
+    across = np.interp(x, (chart.LEFT, chart.RIGHT), window.x)
+    return np.column_stack(
+        [across, np.interp(y, (chart.TOP, chart.TOP + window.height), window.y[::-1])]
+    )
+
+
+def test_the_main_job_fits_and_puts_its_verdicts_first(tmp_path, capsys):
+    page = report(tmp_path, "--json")
+    steps = json.loads(capsys.readouterr().out)["comparison"]["solvers"]["smo"]["iterations"]
+    assert (tmp_path / "page.html").stat().st_size < 5e6
+    order = ["The solvers agree", "Alpha condition: holds", "The data:", "before the finish"]
+    assert sorted(order, key=page.text.index) == order
+    assert f"119 of the {steps:,} steps" in page.text
+    assert "projected from 784 dimensions" in page.text
+    assert len({image["alt"] for image in page.all("img")}) == 8
+    assert len(page.all("input")) == 2
+    addresses = [a[key] for _, a in page.tags for key in ("src", "href") if key in a]
+    assert all(address.startswith(("data:", "#")) for address in addresses)
+
+
+@pytest.mark.parametrize(
+    ("line", "status", "players", "words"),
+    [
+        ("compare iris --classes 0 1 --columns 2 --methods qp", 0, 1, "no descent to replay"),
+        ("bias iris --classes 0 1 --no-flow --steps 1", 1, 2, "and 0 extrapolated times"),
+        ("bias xor", 1, 0, "no hard margin through the origin"),
+    ],
+)
+def test_a_player_is_there_or_the_page_says_why(tmp_path, line, status, players, words):
+    page = report(tmp_path, *line.split(), status=status)
+    assert len(page.all("input")) == players
+    assert words in page.text
+
+
+def test_data_too_large_for_smo_keeps_the_other_player(tmp_path, monkeypatch):
+    monkeypatch.setitem(methods.MOST_ROWS, "smo", 50)
+    page = report(tmp_path, "bias", *IRIS, "--method", "primal")
+    assert "There is no SMO run to replay. 100 rows are too large" in page.text
+    assert len(page.all("input")) == 1
+
+
+@pytest.mark.parametrize("command", [[], ["compare", "missing.csv"], ["bias", "missing.csv"]])
+@pytest.mark.parametrize(
+    ("name", "message"), [("no/page.html", "no folder"), ("data.csv", ".html"), ("", "folder")]
+)
+def test_the_destination_is_checked_before_the_work(tmp_path, capsys, command, name, message):
+    assert main([*command, "--report", str(tmp_path / name)]) == 2
+    out, err = capsys.readouterr()
+    assert (out, message in err) == ("", True)
+
+
+def test_a_failure_leaves_the_old_page(tmp_path):
+    path = tmp_path / "page.html"
+    path.write_text("old")
+    with pytest.raises(ZeroDivisionError):
+        write_page(path, "new", [], [overview.Picture(lambda ax: 1 / 0, "")], [])
+    assert (list(tmp_path.iterdir()), path.read_text()) == ([path], "old")
+
+
+def test_every_kind_of_block_stays_text_and_of_bounded_size(tmp_path):
+    text, path = HOSTILE, tmp_path / "page.html"
+    table = Table([text, text], [[text, text]], text)
+    blocks = [Heading(text), Paragraph(text), table, Conclusion(text, text, True)]
+    write_page(path, text, [*blocks, Paragraph("\udcff" + "<" * 2_000_000)], [], [])
+    page = Parsed(path)
+    assert page.text.count(HOSTILE) == 11
+    assert (page.all("img"), len(page.all("script"))) == ([], 1)
+    assert page.all("td") == [{"data-column": HOSTILE}]
+    assert path.stat().st_size < 50_000
+    inside = json_script(HOSTILE).split(">", 1)[1].removesuffix("</script>")
+    assert ("<" in inside, json.loads(inside)) == (False, HOSTILE)
+
+
+def test_each_frame_draws_the_level_lines_and_the_move_of_its_own_step():
+    data = load_dataset("moons")
+    run = solve(Problem(data.X, data.y, 10, RBF(1.0)), record=True)
+    player = smo_player(run, data)
+    window, clipped = player.charts[0].window, 0
+    for frame, still in list(zip(replay(run, 120), player.stills, strict=True))[1:]:
+        f, step = frame.solution.decision_function, frame.step
+        # Places are whole units of an 800-unit axis, which moves f by a few hundredths.
+        assert f(in_data(window, still.paths["boundary"])) == pytest.approx(0, abs=0.05)
+        assert abs(f(in_data(window, still.paths["margins"]))) == pytest.approx(1, abs=0.05)
+        chosen = re.findall(r"M(\d+) (\d+)", still.paths["chosen"])
+        expected = window.place(*data.X[[step.i, step.j]].T)
+        assert [[int(x) + 30, int(y)] for x, y in chosen] == expected
+        if step.clipped != step.unclipped:
+            clipped += 1
+            wall = in_data(MOVE, still.paths["box"])[:, 0].max()
+            assert wall == pytest.approx(step.clipped / step.unclipped, abs=0.002)
+    assert clipped
+
+
+def test_a_projection_puts_each_point_at_its_decision_value():
+    data = load_dataset("iris").select(classes=[1, 2])
+    run = solve(Problem(data.X, data.y, 1.0, intercept=False), record=True)
+    player = smo_player(run, data)
+    window = player.charts[0].window
+    f = data.X @ (data.X.T @ (run.problem.signs * alpha_after(run, 5)))
+    assert player.stills[5].title.startswith("Step 5 of")
+    drawn = in_data(window, player.stills[5].paths["positive"])[:, 0]
+    assert drawn == pytest.approx(np.clip(f[data.y == 2], *window.x), abs=np.ptp(window.x) / 800)
+
+
+def test_noise_is_thinned_to_fit_and_says_so(tmp_path):
+    random = np.random.default_rng(0)
+    data = Dataset(random.uniform(size=(1100, 2)), random.integers(2, size=1100))
+    run = solve(Problem(data.X, data.y, 1.0, RBF(1000.0)), record=True)
+    player = smo_player(run, data)
+    write_page(tmp_path / "page.html", "noise", [], [], [player])
+    assert (tmp_path / "page.html").stat().st_size < 3e6  # the rest is for figures and log t
+    for words in ("Thinned", "1,000 of the 1,100 points", "coarser grid", "150 largest"):
+        assert words in " ".join(player.notes)
+    assert (
+        sum(len(places(layer.path)) for layer in player.charts[0].layers[:2]) == scene.MOST_POINTS
+    )

@@ -1,0 +1,165 @@
+"""The page in real Chromium. With REQUIRE_BROWSER set, a missing browser fails, not skips."""
+
+import csv
+import os
+import shutil
+from importlib.util import find_spec
+
+import numpy as np
+import pytest
+
+from svmscratch import Problem, load_dataset, solve
+from svmscratch.cli import main
+from svmscratch.implicit_bias import check_alpha_condition
+
+NAMES = ["</script><script>alert(1)</script>", "<img src=x onerror=alert(2)>" + "W" * 200]
+LABELS = {0: "<b>no</b>", 1: "\"'><svg onload=alert(3)>"}
+IRIS = load_dataset("iris").select(classes=[0, 1], columns=[1, 2])
+
+
+@pytest.fixture(scope="module")
+def browser():
+    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not (program and find_spec("playwright")):
+        stop = pytest.fail if os.environ.get("REQUIRE_BROWSER") else pytest.skip
+        stop("needs playwright, and chromium on PATH")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        chromium = playwright.chromium.launch(executable_path=program)
+        yield chromium
+        chromium.close()
+
+
+@pytest.fixture(scope="module")
+def pages(browser, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("pages")
+    with open(folder / "points.csv", "w", newline="") as stream:
+        rows = [[*x, LABELS[y]] for x, y in zip(IRIS.X.tolist(), IRIS.y, strict=True)]
+        csv.writer(stream).writerows([[*NAMES, "label"], *rows])
+    for name, line in {
+        "names": ["compare", str(folder / "points.csv"), "--no-intercept"],
+        "pairs": ["compare", "moons", "-C", "1"],
+        "limit": ["bias", "iris", "--classes", "0", "1"],
+    }.items():
+        assert main([*line, "--report", str(folder / f"{name}.html")]) == 0
+    return folder
+
+
+@pytest.fixture
+def visit(browser, pages):
+    """Opens a page, and fails the test if it logs, throws, alerts or requests anything."""
+    trouble, contexts = [], []
+
+    def open_page(name, **options):
+        contexts.append(browser.new_context(offline=True, **options))
+        page, address = contexts[-1].new_page(), (pages / f"{name}.html").as_uri()
+        page.on("console", lambda message: trouble.append(message.text))
+        page.on("pageerror", lambda error: trouble.append(error))
+        page.on("dialog", lambda dialog: (trouble.append(dialog.message), dialog.dismiss()))
+        page.on("request", lambda r: r.url.startswith((address, "data:")) or trouble.append(r.url))
+        page.goto(address)
+        return page
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert trouble == []
+
+
+def facts(page, player):
+    script = "all => Object.fromEntries(all.map(dd => [dd.dataset.fact, dd.textContent]))"
+    return page.locator(f"#{player} dd").evaluate_all(script)
+
+
+def test_the_smo_player_steps_by_keyboard_through_pythons_numbers(visit):
+    data = load_dataset("moons")
+    steps = solve(Problem(data.X, data.y, 1.0), record=True).steps
+    page, boundaries = visit("pairs"), set()
+    page.locator("nav a").last.focus()
+    page.keyboard.press("Tab")
+    page.keyboard.press("Home")
+    assert page.inner_text("#smo output") == f"Step 0 of {len(steps)}"
+    for done, step in enumerate(steps[:8], 1):
+        page.keyboard.press("ArrowRight")
+        shown = facts(page, "smo")
+        assert page.inner_text("#smo output") == f"Step {done} of {len(steps)}"
+        assert shown["rows chosen"] == f"{step.i} and {step.j}"
+        assert shown["their alphas now"] == f"{step.alpha_i:.4g} and {step.alpha_j:.4g}"
+        assert float(shown["unclipped move"]) == pytest.approx(step.unclipped, rel=1e-5)
+        assert float(shown["clipped move"]) == pytest.approx(step.clipped, rel=1e-5)
+        assert float(shown["dual objective"]) == pytest.approx(step.objective, rel=1e-9)
+        boundaries.add(page.get_attribute("#smo .boundary", "d"))
+    assert len(boundaries) == 8
+    page.keyboard.press("Enter")  # on the Back button
+    assert page.inner_text("#smo output").startswith("Step 7 ")
+    page.keyboard.press("End")
+    assert abs(float(facts(page, "smo")["duality gap"])) < 1e-6
+
+
+def test_the_log_t_player_steps_by_keyboard_and_marks_what_is_extrapolated(visit):
+    data = load_dataset("iris").select(classes=[0, 1])
+    report = check_alpha_condition(solve(Problem(data.X, data.y, intercept=False)))
+    history, row, page = report.history, np.argmax(report.svm_alpha), visit("limit")
+    page.focus("#limit input")
+    page.keyboard.press("Home")
+    for k, extrapolated in enumerate(history.extrapolated):
+        if k % 10 == 0 or extrapolated != history.extrapolated[k - 1]:
+            shown = facts(page, "limit")
+            measured = float(shown[f"row {row}, measured"])
+            assert measured == pytest.approx(history.alpha[k, row], rel=1e-7)
+            error = pytest.approx(history.equality_error[k], rel=5e-3)
+            assert float(shown["form 1 error"]) == error
+            assert ("extrapolated" in page.inner_text("#limit output")) == extrapolated
+            assert page.locator("#limit .extrapolated").count() == extrapolated
+        page.keyboard.press("ArrowRight")
+    shown = facts(page, "limit")
+    assert shown[f"row {row}, measured"] == shown[f"row {row}, by the SVM"]
+
+
+def test_space_plays_from_the_start_and_pauses(visit):
+    page = visit("pairs")
+    page.clock.install(time=0)
+    page.clock.pause_at(60)
+    page.focus("#smo input")
+    page.keyboard.press("Space")
+    page.clock.run_for(500)
+    page.keyboard.press("Space")
+    page.clock.run_for(500)
+    assert page.inner_text("#smo output").startswith("Step 3 ")
+
+
+@pytest.mark.parametrize("width", [320, 375, 740, 1280])
+def test_nothing_scrolls_sideways(visit, width):
+    page = visit("names", viewport={"width": width, "height": 700})
+    assert page.evaluate("document.documentElement.scrollWidth") <= width
+
+
+def test_hostile_names_stay_text(visit):
+    page = visit("names")
+    text = page.inner_text("body")
+    assert all(name[:28] in text for name in [*NAMES, *LABELS.values()])
+    assert NAMES[0] in page.text_content("#smo svg")
+    assert page.locator("[onerror], [onload], b").count() == 0
+    assert page.locator("script").count() == 3  # the program, and each player's frames
+    assert page.locator("#smo input, #limit input").evaluate_all(
+        "all => all.map(slider => slider.checkVisibility())"
+    ) == [True, True]
+
+
+def test_without_javascript_the_last_frames_show(visit):
+    plain, scripted = visit("limit", java_script_enabled=False), visit("limit")
+    assert plain.inner_text("main h2") == "Alpha condition: holds"
+    assert not plain.is_visible("#smo input")
+    for part in ("#smo dl", "#smo .charts", "#limit dl", "#limit .charts"):
+        assert plain.is_visible(part)
+        assert plain.inner_html(part) == scripted.inner_html(part)
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_the_page_follows_the_colour_scheme(visit, scheme):
+    style = visit("pairs", color_scheme=scheme).evaluate(
+        "['color', 'backgroundColor'].map(name => getComputedStyle(document.body)[name])"
+    )
+    ink, paper = (int(colour[4:].split(",")[0]) for colour in style)
+    assert (ink - paper if scheme == "dark" else paper - ink) > 180
