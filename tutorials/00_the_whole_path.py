@@ -1,5 +1,5 @@
 # %% [markdown]
-# # The whole path in five minutes
+# # 0. The whole path in five minutes
 #
 # **Do three solvers and plain gradient descent all arrive at the same classifier?**
 #
@@ -11,9 +11,8 @@ import matplotlib.pyplot as plt
 
 from svmscratch import Problem, check_kkt, compare
 from svmscratch.data import make_blobs
+from svmscratch.figures import plot_alpha_history, plot_boundary, plot_kkt
 from svmscratch.implicit_bias import check_alpha_condition
-from svmscratch.views.bias_figures import plot_alpha_history
-from svmscratch.views.svm_figures import plot_boundary, plot_kkt
 
 data = make_blobs(40, margin=0.5, seed=3)
 problem = Problem(data.X, data.y, intercept=False)
@@ -30,9 +29,11 @@ comparison = compare(problem)
 for name, answer in comparison.solutions.items():
     print(f"{name:>8}: half-width {answer.gamma:.12f}, support vectors {answer.support}")
 print("They agree:", comparison.agree)
+assert comparison.agree
 
 solution = comparison.solutions["smo"]
 plot_boundary(solution)
+plt.show()
 
 # %% [markdown]
 # ## Prove it
@@ -43,7 +44,9 @@ plot_boundary(solution)
 # %%
 kkt = check_kkt(solution)
 print(kkt.summary)
+assert kkt.satisfied
 plot_kkt(kkt)
+plt.show()
 
 # %% [markdown]
 # ## Find it again, by accident
@@ -55,5 +58,9 @@ plot_kkt(kkt)
 # %%
 report = check_alpha_condition(solution)
 print(f"The alpha condition {report.verdict}. {report.reason}")
+assert report.verdict == "holds"
 plot_alpha_history(report)
 plt.show()
+
+# %% [markdown]
+# **Next:** [What is a margin?](01_margins.py) starts from the beginning.

@@ -1,0 +1,34 @@
+"""The site: the executed tutorials and the manual. From the repository's root, run
+
+    sphinx-build -W -c docs . build/site
+
+The root is the source folder, so that a relative link works both here and in the repository.
+"""
+
+import os
+import sys
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parent / "_site"))
+os.environ["MPLBACKEND"] = "module://matplotlib_inline.backend_inline"  # figures go in the page
+
+project = html_title = "svmscratch"
+extensions = ["myst_nb", "sphinx-mathjax-offline", "gallery"]
+root_doc = "docs/index"
+include_patterns = ["README.md", "docs/**", "tutorials/*", "svmscratch/data/sets/README.md"]
+exclude_patterns = [".*", "build", "docs/conf.py", "docs/_site", "tutorials/[!0-9]*.py"]
+
+myst_enable_extensions = ["dollarmath"]
+myst_heading_anchors = 3
+nb_custom_formats = {".py": ["jupytext.reads", {"fmt": "py:percent"}]}
+nb_execution_mode = "force"
+nb_execution_in_temp = True
+nb_execution_raise_on_error = True
+nb_execution_timeout = 300
+nb_merge_streams = True
+
+html_theme = "furo"
+html_show_copyright = False
+html_static_path = ["_site/site.css"]
+html_css_files = ["site.css"]
+html_extra_path = ["_site/index.html"]

@@ -1,0 +1,80 @@
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import jupytext
+import nbformat
+import pytest
+
+FOLDER = Path(__file__).parents[1] / "tutorials"
+TUTORIALS = sorted(FOLDER.glob("[0-9]*.py"))
+each_tutorial = pytest.mark.parametrize("path", TUTORIALS, ids=lambda path: path.stem)
+
+# Runs a script as `python script` does, then draws its figures, which is when bad labels fail.
+RUNNER = """
+import runpy, sys, warnings
+import matplotlib.pyplot as plt
+
+warnings.simplefilter("error")
+warnings.filterwarnings("ignore", ".*non-interactive, and thus cannot be shown")
+script, *missing = sys.argv[1:]
+sys.modules.update(dict.fromkeys(missing))
+runpy.run_path(script, run_name="__main__")
+assert plt.get_fignums(), "it drew nothing"
+for number in plt.get_fignums():
+    plt.figure(number).canvas.draw()
+"""
+
+
+def run(path, folder, missing=()):
+    screens = ("DISPLAY", "WAYLAND_DISPLAY")
+    env = {name: value for name, value in os.environ.items() if name not in screens}
+    command = [sys.executable, "-c", RUNNER, str(path), *missing]
+    return subprocess.run(command, cwd=folder, env=env, capture_output=True, text=True, timeout=600)
+
+
+@each_tutorial
+def test_runs_prints_and_draws(path, tmp_path):
+    result = run(path, tmp_path)
+    assert result.returncode == 0, result.stderr
+    assert result.stdout.strip()
+    assert not list(tmp_path.iterdir())
+
+
+def test_the_comparison_with_scikit_learn_is_optional(tmp_path):
+    result = run(FOLDER / "04_support_vectors.py", tmp_path, missing=["sklearn"])
+    assert result.returncode == 0, result.stderr
+    assert "Install scikit-learn" in result.stdout
+
+
+@pytest.mark.parametrize(
+    ("source", "complaint"),
+    [("print(1)", "drew nothing"), ("import numpy; numpy.log(0)", "RuntimeWarning")],
+)
+def test_a_faulty_tutorial_is_rejected(source, complaint, tmp_path):
+    (tmp_path / "faulty.py").write_text(source)
+    result = run(tmp_path / "faulty.py", tmp_path)
+    assert result.returncode != 0
+    assert complaint in result.stderr
+
+
+@each_tutorial
+def test_opens_as_a_notebook(path):
+    notebook = nbformat.reads(jupytext.writes(jupytext.read(path), "ipynb"), as_version=4)
+    nbformat.validate(notebook)
+    assert notebook.cells[0].cell_type == "markdown"
+    assert notebook.cells[0].source.startswith("# ")
+    assert {cell.cell_type for cell in notebook.cells} == {"markdown", "code"}
+    for cell in notebook.cells:
+        if cell.cell_type == "code":
+            compile(cell.source, path.name, "exec")
+        else:
+            for target in re.findall(r"\]\(([\w./-]+\.(?:py|md))\)", cell.source):
+                assert (FOLDER / target).exists()
+
+
+def test_the_index_lists_every_tutorial():
+    index = (FOLDER / "README.md").read_text(encoding="utf-8")
+    assert re.findall(r"\]\((\d\w+\.py)\)", index) == [path.name for path in TUTORIALS]
