@@ -14,7 +14,7 @@ from typing import Any
 
 from svmscratch.errors import InputError
 
-COMMANDS = ("compare", "bias")
+COMMANDS = ("compare", "bias", "exercises")
 BAD_INPUT = 2
 INTERRUPTED, PIPE_CLOSED = 130, 141  # what a shell reports for SIGINT and SIGPIPE
 
@@ -87,5 +87,5 @@ def _show_warning(message: Warning | str, *where: Any, **more: Any) -> None:
 
 def _discard_output() -> None:
     """Python flushes standard output again as it exits, which would fail a second time."""
-    if sys.stdout is not None and sys.stdout is sys.__stdout__:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    if sys.stdout is sys.__stdout__:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)

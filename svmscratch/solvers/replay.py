@@ -34,7 +34,10 @@ def replay(solution: Solution, most: int = 200) -> Iterator[Frame]:
         scores = dual.X @ (dual.X.T @ beta) if dual.problem.linear else dual.gram() @ beta
         moment = Estimate(beta, dual.best_b(beta, dual.y - scores), iterations=done)
         step = solution.steps[done - 1] if done else None
-        yield Frame(done, step, dual.solution(moment, method="smo"))
+        now = dual.solution(moment, method="smo")
+        if dual.n == dual.problem.n:  # fill its cached properties, or each frame would redo K
+            vars(now).update(margins=dual.y * (scores + moment.b), squared_norm=beta @ scores)
+        yield Frame(done, step, now)
 
 
 def alpha_after(solution: Solution, steps: int) -> Array:

@@ -207,8 +207,9 @@ def _conclusion(comparison: Comparison) -> Conclusion:
     if len(solutions) == 1:
         text = f"Only {reference.method} ran. Its answer meets the KKT conditions."
         return Conclusion("The KKT conditions hold", text, True)
+    everyone = "Both" if len(solutions) == 2 else f"All {len(solutions)}"
     text = (
-        f"All {len(solutions)} give gamma = {number(reference.gamma, 12)}{support}, "
+        f"{everyone} give gamma = {number(reference.gamma, 12)}{support}, "
         "and each answer meets the KKT conditions."
     )
     return Conclusion("The solvers agree", text, True)

@@ -36,8 +36,10 @@ def plot_boundary(
     for sign, colour, marker in CLASS_STYLE:
         rows = (problem.signs == sign) & (problem.bounds > 0)
         if rows.any():
-            name = f"y = {sign:+d}: {style.literal(class_name(solution, sign, data), 20)}"
-            name = name if data else f"y = {sign:+d}"
+            name = class_name(solution, sign, data)
+            name = f"y = {sign:+d}" + f" ({style.literal(name, 20)})" * (
+                name not in (f"{sign}", f"{sign}.0")
+            )
             size = 7 if crowded else 22
             x, y = points[rows].T
             ax.scatter(x, y, s=size, c=colour, marker=marker, lw=0, label=name, zorder=2)
