@@ -1,0 +1,73 @@
+"""Sharing a loop between the cores, with Python threads, which survive a fork."""
+
+import os
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+MOST_THREADS = 8
+
+# Calls work(start, stop) on pieces of range(size) that begin at multiples of grain.
+Share = Callable[[Callable[[int, int], Any], int, int], None]
+
+
+def thread_count() -> int:
+    """The cores that this process may use, or OMP_NUM_THREADS (which joblib sets) if fewer."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    asked = os.environ.get("OMP_NUM_THREADS", "")
+    return max(1, min(cores or 1, int(asked) if asked.isdecimal() else MOST_THREADS))
+
+
+@contextmanager
+def team() -> Iterator[Share]:
+    """Threads for the length of a block. BLAS keeps to one thread each meanwhile."""
+    count = thread_count()
+    with _ONE_BLAS_THREAD, ThreadPoolExecutor(max(1, count - 1)) as pool:
+
+        def share(work: Callable[[int, int], Any], size: int, grain: int) -> None:
+            piece = max(1, -(-size // (grain * count))) * grain
+            others = [pool.submit(work, i, min(i + piece, size)) for i in range(piece, size, piece)]
+            work(0, min(piece, size))
+            for other in others:
+                other.result()
+
+        yield share
+
+
+@contextmanager
+def solo() -> Iterator[Share]:
+    """A team of one."""
+    yield lambda work, size, grain: work(0, size)
+
+
+class _OneBlasThread:
+    """The limit is global, so the first team in sets it and the last one out restores it."""
+
+    def __init__(self) -> None:
+        self.lock, self.teams = threading.Lock(), 0
+
+    def __enter__(self) -> None:
+        with self.lock:
+            if not self.teams:
+                self.limit = _controller().limit(limits=1, user_api="blas")
+            self.teams += 1
+
+    def __exit__(self, *error: object) -> None:
+        with self.lock:
+            self.teams -= 1
+            if not self.teams:
+                self.limit.restore_original_limits()
+
+
+@cache
+def _controller() -> Any:
+    import scipy.linalg  # noqa: F401  (loads the BLAS that compiled code calls)
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
+
+
+_ONE_BLAS_THREAD = _OneBlasThread()
