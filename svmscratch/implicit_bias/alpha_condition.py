@@ -14,11 +14,11 @@ import numpy as np
 from scipy.special import softmax
 
 from svmscratch.arrays import EPS, Array, as_count, read_only
+from svmscratch.implicit_bias.curvature import stability
 from svmscratch.implicit_bias.descent import (
     DEFAULT_STEPS,
     Trajectory,
     gradient_descent,
-    stability,
 )
 from svmscratch.implicit_bias.flow import LONG_INTERVAL, Flow, gradient_flow
 from svmscratch.implicit_bias.geometry import (

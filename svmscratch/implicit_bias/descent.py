@@ -9,6 +9,7 @@ On separable data L has no minimum, so w grows for ever. What settles is its dir
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,7 +17,7 @@ import numpy as np
 from scipy import sparse
 from scipy.special import expit, log_expit, logsumexp
 
-from svmscratch.arrays import EPS, Array, Matrix, as_count, as_positive, as_vector, read_only
+from svmscratch.arrays import EPS, Array, Matrix, as_count, as_positive, as_vector, dense, read_only
 from svmscratch.errors import InputError
 from svmscratch.implicit_bias.points import signed_points
 from svmscratch.problem import Problem
@@ -26,9 +27,18 @@ from svmscratch.solution import Solution
 LOSSES = ("logistic", "exponential")
 DEFAULT_STEPS = 2000
 RECORDS_PER_DECADE = 20
-STEPS_PER_REPORT = 500
 # Past this, |w|^2 is about to leave float64's range, and the run counts as having overflowed.
 LARGEST_WEIGHT = 1e150
+# Work is counted in entries of Z passed over. A row's exp costs as much as about this many,
+ROW_WORK = 16
+# and NumPy's calls for one step as much as this many.
+CALL_WORK = 20_000
+# About a second of NumPy steps. A shorter run would not repay loading the compiler.
+WORTH_COMPILING = 4e9
+# Python gets control back after this much, some hundredths of a second: for Ctrl-C and progress.
+BURST_WORK = 5e7
+# Sparse data is compiled as dense if that makes a step no more than this many times the work.
+MOST_FILL = 4
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -82,41 +92,43 @@ def gradient_descent(
     A run that overflows ends at its last good iterate, and says so in `stopped`.
     """
     Z = signed_points(problem)
-    if loss not in LOSSES:
-        raise InputError(f"loss must be 'logistic' or 'exponential', not {loss!r}.")
+    check_loss(loss)
     steps = as_count(steps, "steps", least=0)
     w = np.zeros(problem.d) if start is None else as_vector(start, "start", problem.d, "columns")
     count = Z.shape[0] if mean else 1
     step_size = _safe_step(Z) * count if step_size is None else as_positive(step_size, "step_size")
 
-    t, stopped = 0, None
+    walk = Walk(Z, w, step_size / count, steps, loss == "logistic")
     times, iterates = [0], [w]
-    while t < steps and stopped is None:
-        goal = min(steps, max(t + 1, round(t * 10 ** (1 / RECORDS_PER_DECADE))))
-        while t < goal and stopped is None:
-            wanted = min(goal - t, STEPS_PER_REPORT)
-            w, taken = take_steps(Z, w, step_size / count, wanted, loss == "logistic")
-            t += taken
-            if taken < wanted:
-                stopped = f"Step {t + 1:,} overflows float64. Use a smaller step size."
-            progress("gradient descent", t, steps)
-        if t > times[-1]:
-            times.append(t)
-            iterates.append(w)
-    log_loss = [_log_loss(Z @ w, loss) - math.log(count) for w in iterates]
+    while walk.t < steps and walk.stopped is None:
+        goal = min(steps, max(walk.t + 1, round(walk.t * 10 ** (1 / RECORDS_PER_DECADE))))
+        while walk.t < goal and walk.stopped is None:
+            walk.advance(min(goal - walk.t, walk.burst))
+            progress("gradient descent", walk.t, steps)
+        if walk.t > times[-1]:
+            times.append(walk.t)
+            iterates.append(walk.w)
+    log_loss = log_of_loss(np.array([Z @ w for w in iterates]), loss) - math.log(count)
     record = (read_only(np.array(values)) for values in (times, iterates, log_loss))
     t_record, w_record, loss_record = record
     return Trajectory(
-        problem, step_size, loss, bool(mean), t_record, w_record, loss_record, stopped
+        problem, step_size, loss, bool(mean), t_record, w_record, loss_record, walk.stopped
     )
 
 
-def take_steps(Z: Matrix, w: Array, eta: float, steps: int, logistic: bool) -> tuple[Array, int]:
-    """The iterate after `steps` steps, or the last before an overflow, and the steps taken."""
+def take_steps(
+    Z: Matrix, w: Array, eta: float, steps: int, logistic: bool, seen: Array | None = None
+) -> tuple[Array, int]:
+    """The iterate after `steps` steps, or the last before an overflow, and the steps taken.
+
+    The margins that each step starts from are written to the rows of `seen`.
+    """
     transposed = Z.T
     with np.errstate(over="ignore", invalid="ignore"):
         for taken in range(steps):
             margins = Z @ w
+            if seen is not None:
+                seen[taken] = margins
             pull = expit(-margins) if logistic else np.exp(-margins)
             moved = w + eta * (transposed @ pull)
             if not moved.dot(moved) < LARGEST_WEIGHT**2:
@@ -125,20 +137,53 @@ def take_steps(Z: Matrix, w: Array, eta: float, steps: int, logistic: bool) -> t
     return w, steps
 
 
-def stability(trajectory: Trajectory) -> float:
-    """eta times an upper bound on the sharpness at the last iterate. Above 2, steps overshoot.
+class Walk:
+    """A run in progress: by `take_steps` if it is to be short, and by compiled code if long."""
 
-    The bound is the top eigenvalue of sum_i pull_i z_i z_i^T. Unlike the Hessian, it also counts
-    a point that is so badly misclassified that its loss is a straight line.
-    """
-    Z = signed_points(trajectory.problem)
-    margins = Z @ trajectory.w[-1]
-    log_pull = log_expit(-margins) if trajectory.loss == "logistic" else -margins
-    B = sparse.diags_array(np.exp((log_pull - log_pull.max()) / 2)) @ Z
-    gram = B.T @ B if B.shape[1] < B.shape[0] else B @ B.T
-    top = np.linalg.eigvalsh(gram.toarray() if sparse.issparse(gram) else gram)[-1]
-    with np.errstate(over="ignore", divide="ignore"):
-        return float(np.exp(np.log(top) + log_pull.max() + math.log(trajectory.eta)))
+    def __init__(self, Z: Matrix, w: Array, eta: float, steps: int, logistic: bool) -> None:
+        self.w, self.t = w, 0
+        self.stopped: str | None = None
+        self._take: Callable[[int, Array | None], tuple[Array, int]]
+        work = step_work(Z)
+        if compilable(Z) and steps * (work + CALL_WORK) >= WORTH_COMPILING:
+            from svmscratch.implicit_bias.compiled_steps import CompiledSteps
+
+            self._take = CompiledSteps(dense(Z), w, eta, logistic, LARGEST_WEIGHT).take
+        else:
+            self._take = lambda count, seen: take_steps(Z, self.w, eta, count, logistic, seen)
+            work += CALL_WORK
+        self.burst = max(1, int(BURST_WORK / work))  # the most steps to ask for at once
+
+    def advance(self, steps: int, seen: Array | None = None) -> int:
+        """Take that many steps, or fewer if one overflows, and say how many."""
+        self.w, taken = self._take(steps, seen)
+        self.t += taken
+        if taken < steps:
+            self.stopped = f"Step {self.t + 1:,} overflows float64. Use a smaller step size."
+        return taken
+
+
+def step_work(Z: Matrix) -> int:
+    """The arithmetic of one step. No step costs less than a block of 16 rows."""
+    return int(Z.size + Z.shape[1] + ROW_WORK * max(Z.shape[0], 16))
+
+
+def compilable(Z: Matrix) -> bool:
+    return bool(Z.shape[0] * Z.shape[1] <= MOST_FILL * Z.size + CALL_WORK)
+
+
+def log_of_loss(margins: Array, loss: str) -> Array:
+    """The logarithm of the summed loss, for each row of margins. It does not underflow."""
+    terms = -margins
+    if loss == "logistic":
+        near = margins < -math.log(EPS)  # further out, log(1 + exp(-m)) is exp(-m) to rounding
+        terms[near] = np.log(-log_expit(margins[near]))
+    return logsumexp(terms, axis=-1)
+
+
+def check_loss(loss: str) -> None:
+    if loss not in LOSSES:
+        raise InputError(f"loss must be 'logistic' or 'exponential', not {loss!r}.")
 
 
 def _safe_step(Z: Matrix) -> float:
@@ -150,11 +195,3 @@ def _safe_step(Z: Matrix) -> float:
     if not 0 < step < math.inf:
         raise InputError("The squares of X are outside float64's range. Scale X nearer to 1.")
     return step
-
-
-def _log_loss(margins: Array, loss: str) -> float:
-    terms = -margins
-    if loss == "logistic":
-        near = margins < -math.log(EPS)  # further out, log(1 + exp(-m)) is exp(-m) to rounding
-        terms[near] = np.log(-log_expit(margins[near]))
-    return float(logsumexp(terms))

@@ -1,0 +1,90 @@
+"""Sharpness: the top eigenvalue of the loss's Hessian.
+
+    Hessian = sum_i c_i z_i z_i^T      logistic:     c_i = sigmoid(m_i) sigmoid(-m_i)
+                                       exponential:  c_i = exp(-m_i)
+
+Along its eigenvector a step multiplies the error by 1 - eta * sharpness, so above 2 / eta the
+step overshoots by more than it corrects.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.linalg import LinearOperator, eigsh
+from scipy.special import log_expit
+
+from svmscratch.arrays import EPS, Array, Matrix, as_vector, dense
+from svmscratch.errors import InputError
+from svmscratch.implicit_bias.descent import Trajectory, check_loss
+from svmscratch.implicit_bias.points import signed_points
+from svmscratch.problem import Problem
+
+# Up to this side, forming the matrix and factorising it is quicker than Lanczos's method.
+MOST_FORMED = 100
+# On Lanczos's relative residual. The eigenvalue's error is at most this, and usually its square.
+RESIDUAL = 1e-10
+LANCZOS_VECTORS = 12
+
+
+def sharpness(problem: Problem, w: Any, *, loss: str = "logistic", mean: bool = False) -> float:
+    """The top eigenvalue of the Hessian of the summed loss at w, or of the mean loss."""
+    Z = signed_points(problem)
+    check_loss(loss)
+    with np.errstate(over="ignore", invalid="ignore"):
+        margins = Z @ as_vector(w, "w", problem.d, "columns")
+    if not np.isfinite(margins).all():
+        raise InputError("X @ w overflows float64. Scale X or w nearer to 1.")
+    log_c = log_curvatures(margins, loss) - math.log(Z.shape[0] if mean else 1)
+    return Curvature(Z).top(log_c)
+
+
+def stability(trajectory: Trajectory) -> float:
+    """eta times an upper bound on the sharpness at the last iterate. Above 2, steps overshoot.
+
+    The bound is the top eigenvalue of sum_i pull_i z_i z_i^T. Unlike the Hessian, it also counts
+    a point that is so badly misclassified that its loss is a straight line.
+    """
+    Z = signed_points(trajectory.problem)
+    margins = Z @ trajectory.w[-1]
+    log_pull = log_expit(-margins) if trajectory.loss == "logistic" else -margins
+    return Curvature(Z).top(log_pull + math.log(trajectory.eta))
+
+
+def log_curvatures(margins: Array, loss: str) -> Array:
+    """log c_i."""
+    return log_expit(margins) + log_expit(-margins) if loss == "logistic" else -margins
+
+
+class Curvature:
+    """Top eigenvalues of sum_i c_i z_i z_i^T. Sizes are kept as logarithms until the end."""
+
+    def __init__(self, Z: Matrix) -> None:
+        sizes = dense(abs(Z).max(axis=1)).ravel()
+        self.rows = np.flatnonzero(sizes >= np.finfo(float).tiny)
+        self.log_squares = 2 * np.log(sizes[self.rows])
+        self.Z = sparse.diags_array(1 / sizes[self.rows]) @ Z[self.rows]
+
+    def top(self, log_c: Array) -> float:
+        log_c = log_c[self.rows] + self.log_squares
+        largest = log_c.max(initial=-math.inf)
+        if not math.isfinite(largest):
+            return math.exp(largest)
+        c = np.exp(log_c - largest)
+        felt = c > EPS / self.Z.size  # the rest together move the eigenvalue by less than rounding
+        top = _top_eigenvalue(self.Z if felt.all() else self.Z[felt], c[felt])
+        with np.errstate(over="ignore"):
+            return float(np.exp(math.log(top) + largest))
+
+
+def _top_eigenvalue(Z: Matrix, c: Array) -> float:
+    n, d = Z.shape
+    if min(n, d) <= MOST_FORMED:
+        B = sparse.diags_array(np.sqrt(c)) @ Z if sparse.issparse(Z) else np.sqrt(c)[:, None] * Z
+        return float(np.linalg.eigvalsh(dense(B.T @ B if d < n else B @ B.T))[-1])
+    transposed = Z.T
+    hessian = LinearOperator((d, d), lambda v: transposed @ (c * (Z @ v)), dtype=float)
+    start = np.random.default_rng(0).standard_normal(d)
+    options = {"ncv": LANCZOS_VECTORS, "tol": RESIDUAL, "return_eigenvectors": False}
+    return float(eigsh(hessian, 1, which="LA", v0=start, **options)[0])

@@ -1,0 +1,134 @@
+"""The edge of stability: steps so large that the loss rises, and descent converges all the same.
+
+While the sharpness is above 2 / eta, steps overshoot. But the logistic loss flattens as w grows,
+and overshooting makes w grow. So on separable data the sharpness falls below 2 / eta in the end,
+and from then on the loss only falls.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from svmscratch.arrays import Array, as_count, as_positive, read_only
+from svmscratch.errors import InputError
+from svmscratch.implicit_bias.curvature import Curvature, log_curvatures, sharpness
+from svmscratch.implicit_bias.descent import LARGEST_WEIGHT, Walk, log_of_loss
+from svmscratch.implicit_bias.points import signed_points
+from svmscratch.problem import Problem
+from svmscratch.progress import Progress, silent
+
+__all__ = ["EdgeRun", "edge_of_stability", "sharpness"]
+
+# The loss is kept at every step up to this one, and at log-spaced steps after it.
+EVERY_STEP_UNTIL, LOSSES_PER_DECADE = 5000, 1000
+# The sharpness costs as much as some 20 steps, so it is measured each time t grows by this factor.
+SHARPNESS_SPACING = 1.04
+# A rise in log L below this part of 1 + |log L| is rounding, as when w has all but stopped.
+ROUNDING = 1e-12
+MOST_MARGINS = 200_000  # held at once, between taking steps and summing their losses
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class EdgeRun:
+    """The loss and the sharpness along real steps from w = 0, on the logistic loss."""
+
+    step_size: float  # on the mean loss if `mean`; the loss and the sharpness are then the mean's
+    mean: bool
+    t: Array  # the steps at which the loss was kept, from 0 to the last
+    log_loss: Array
+    sharpness_t: Array  # the steps at which the sharpness was measured, from 0 to the last
+    sharpness: Array
+    rises: int  # how many steps raised the loss, out of all and not only those kept
+    last_rise: int | None  # the last that did: where oscillation ends, within this run
+    stopped: str | None  # why the run ended before its last step, if it did
+
+    @property
+    def loss(self) -> Array:
+        """The loss at each of `t`. After large steps it underflows to 0; `log_loss` does not."""
+        return np.exp(self.log_loss)
+
+    @property
+    def threshold(self) -> float:
+        """2 / step_size: the sharpness above which a step overshoots."""
+        return 2 / self.step_size
+
+    @property
+    def peak_sharpness(self) -> float:
+        """The largest sharpness. It is the first, since every point curves most at margin 0."""
+        return float(self.sharpness.max())
+
+    @property
+    def steps(self) -> int:
+        """How many steps were taken."""
+        return int(self.t[-1])
+
+    def __repr__(self) -> str:
+        return f"EdgeRun({self.steps:,} steps of {self.step_size:g}, rises={self.rises:,})"
+
+
+def edge_of_stability(
+    problem: Problem,
+    step_size: float,
+    steps: int,
+    *,
+    mean: bool = False,
+    progress: Progress = silent,
+) -> EdgeRun:
+    """Descend the logistic loss, summed or mean, and watch the loss and the sharpness."""
+    Z = signed_points(problem)
+    step_size, steps = as_positive(step_size, "step_size"), as_count(steps, "steps", least=0)
+    if abs(Z).max() > LARGEST_WEIGHT:
+        raise InputError("The squares of X are outside float64's range. Scale X nearer to 1.")
+    n = Z.shape[0]
+    count = n if mean else 1
+    walk = Walk(Z, np.zeros(problem.d), step_size / count, steps, logistic=True)
+    curvature, losses = Curvature(Z), _Losses(steps)
+    seen = np.empty((max(1, min(walk.burst, MOST_MARGINS // n)), n))
+    measured = {}
+    while True:
+        measured[walk.t] = curvature.top(log_curvatures(Z @ walk.w, "logistic")) / count
+        if walk.t == steps or walk.stopped:
+            break
+        goal = min(steps, max(walk.t + 1, round(walk.t * SHARPNESS_SPACING)))
+        while walk.t < goal and not walk.stopped:
+            taken = walk.advance(min(goal - walk.t, len(seen)), seen)
+            losses.add(seen[:taken])
+            progress("loss and sharpness", walk.t, steps)
+    losses.add((Z @ walk.w)[None], last=True)
+    return EdgeRun(
+        step_size=step_size,
+        mean=bool(mean),
+        t=read_only(np.array(list(losses.kept))),
+        log_loss=read_only(np.array(list(losses.kept.values())) - math.log(count)),
+        sharpness_t=read_only(np.array(list(measured))),
+        sharpness=read_only(np.array(list(measured.values()))),
+        rises=losses.rises,
+        last_rise=losses.last_rise,
+        stopped=walk.stopped,
+    )
+
+
+class _Losses:
+    """Sees the loss at every step, counts its rises, and keeps a bounded number of its values."""
+
+    def __init__(self, steps: int) -> None:
+        decades = math.log10(max(steps / EVERY_STEP_UNTIL, 1))
+        later = EVERY_STEP_UNTIL * 10 ** np.arange(0, decades, 1 / LOSSES_PER_DECADE)
+        self.wanted = np.append(np.arange(EVERY_STEP_UNTIL), later.round())
+        self.kept: dict[int, float] = {}
+        self.t, self.previous, self.rises = 0, math.inf, 0
+        self.last_rise: int | None = None
+
+    def add(self, margins: Array, last: bool = False) -> None:
+        """Take in the next few iterates' margins."""
+        if not len(margins):
+            return
+        values = log_of_loss(margins, "logistic")
+        rose = np.flatnonzero(np.diff(values, prepend=self.previous) > ROUNDING * (1 + abs(values)))
+        if len(rose):
+            self.rises, self.last_rise = self.rises + len(rose), self.t + int(rose[-1])
+        first, stop = np.searchsorted(self.wanted, [self.t, self.t + len(values)])
+        times = [self.t] if last else self.wanted[first:stop].astype(int).tolist()
+        self.kept |= {t: values[t - self.t] for t in times}
+        self.t, self.previous = self.t + len(values), values[-1]
