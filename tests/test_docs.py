@@ -12,7 +12,7 @@ from matplotlib import pyplot
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "tutorials" / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-SNIPPET = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+SNIPPET = re.compile(r"^```(\S*)[^\n]*\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 
 # Commands run in the environment under test. The test command only collects, or it would recurse.
 PRELUDE = """
@@ -35,7 +35,7 @@ def test_snippets_run(page, tmp_path, monkeypatch):
     environment = os.environ | {"PYTHON": sys.executable, "ROOT": str(ROOT)}
     namespace = {"__name__": "__main__"}
     for language, code in SNIPPET.findall(page.read_text(encoding="utf-8")):
-        assert language in ("python", "sh", "text"), code
+        assert language in ("python", "sh", "text") or language.startswith("{"), code
         if language == "python":
             exec(compile(code, str(page), "exec"), namespace)
         elif language == "sh" and shutil.which("bash"):
