@@ -1,6 +1,7 @@
 """The public figures. Each takes optional Axes, draws on them, and returns them."""
 
 from svmscratch.views.bias_figures import plot_alpha_error, plot_alpha_history, plot_descent
+from svmscratch.views.edge_figures import plot_loss, plot_sharpness, plot_sweep
 from svmscratch.views.smo_figures import plot_objectives, plot_smo_step
 from svmscratch.views.style import BLUE, GREEN, GREY, INK, ORANGE, PURPLE, SKY, VERMILION
 from svmscratch.views.svm_figures import plot_alphas, plot_boundary, plot_kkt, plot_support_images
@@ -20,7 +21,10 @@ __all__ = [
     "plot_boundary",
     "plot_descent",
     "plot_kkt",
+    "plot_loss",
     "plot_objectives",
+    "plot_sharpness",
     "plot_smo_step",
     "plot_support_images",
+    "plot_sweep",
 ]

@@ -7,18 +7,25 @@ Regression at the Edge of Stability" (2023).
 
 from svmscratch.implicit_bias.alpha_condition import check_alpha_condition
 from svmscratch.implicit_bias.descent import Trajectory, gradient_descent
+from svmscratch.implicit_bias.edge import EdgeRun, edge_of_stability, sharpness
 from svmscratch.implicit_bias.flow import Flow, gradient_flow
 from svmscratch.implicit_bias.geometry import Geometry, margin_geometry
 from svmscratch.implicit_bias.report import AlphaReport, Verdict
+from svmscratch.implicit_bias.sweep import Sweep, sweep_step_sizes
 
 __all__ = [
     "AlphaReport",
+    "EdgeRun",
     "Flow",
     "Geometry",
+    "Sweep",
     "Trajectory",
     "Verdict",
     "check_alpha_condition",
+    "edge_of_stability",
     "gradient_descent",
     "gradient_flow",
     "margin_geometry",
+    "sharpness",
+    "sweep_step_sizes",
 ]

@@ -19,6 +19,7 @@ from svmscratch.implicit_bias.descent import (
     DEFAULT_STEPS,
     Trajectory,
     gradient_descent,
+    long_step_work,
 )
 from svmscratch.implicit_bias.flow import LONG_INTERVAL, Flow, gradient_flow
 from svmscratch.implicit_bias.geometry import (
@@ -43,8 +44,8 @@ ENTRY_TOLERANCE = 1e-3
 EXACT = 1e-12
 # The flow takes over when eta times the sharpness is below this: half of what overshoots.
 STABLE = 1.0
-# Unless `steps` is given, an unstable run is lengthened, up to this many steps or multiplications.
-MOST_STEPS, MOST_OPERATIONS = 200_000, 2e10
+# Unless `steps` is given, an unstable run is lengthened, up to this much work: some seconds' worth.
+MOST_WORK = 3e10
 # A measured alpha above exp(this) is reported as that, so that sums of them stay finite.
 LARGEST_LOG_ALPHA = 600.0
 MOST_RECORDS = 120  # of the real steps, and again of the flow
@@ -65,12 +66,12 @@ def check_alpha_condition(
     `steps` real steps are taken (by default 2,000, or more while they still overshoot). Unless
     `flow` is false, gradient flow then extrapolates them to the limit.
     """
-    hard_margin_points(solution)
+    Z = hard_margin_points(solution)
     problem = solution.problem
     count = DEFAULT_STEPS if steps is None else as_count(steps, "steps")
     geometry, optimum, fault = _judge_optimality(solution, progress)
 
-    most = min(MOST_STEPS, MOST_OPERATIONS / (problem.n * problem.d))
+    most = MOST_WORK / long_step_work(Z)
     while True:
         run = gradient_descent(problem, step_size, count, loss=loss, mean=mean, progress=progress)
         sharp = math.inf if run.stopped else stability(run)

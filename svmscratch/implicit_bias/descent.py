@@ -36,7 +36,7 @@ CALL_WORK = 20_000
 # About a second of NumPy steps. A shorter run would not repay loading the compiler.
 WORTH_COMPILING = 4e9
 # Python gets control back after this much, some hundredths of a second: for Ctrl-C and progress.
-BURST_WORK = 5e7
+BURST_WORK = 1e8
 # Sparse data is compiled as dense if that makes a step no more than this many times the work.
 MOST_FILL = 4
 
@@ -144,14 +144,14 @@ class Walk:
         self.w, self.t = w, 0
         self.stopped: str | None = None
         self._take: Callable[[int, Array | None], tuple[Array, int]]
-        work = step_work(Z)
-        if compilable(Z) and steps * (work + CALL_WORK) >= WORTH_COMPILING:
+        work = _step_work(Z) + CALL_WORK
+        if _compilable(Z) and steps * work >= WORTH_COMPILING:
             from svmscratch.implicit_bias.compiled_steps import CompiledSteps
 
             self._take = CompiledSteps(dense(Z), w, eta, logistic, LARGEST_WEIGHT).take
+            work = long_step_work(Z)
         else:
             self._take = lambda count, seen: take_steps(Z, self.w, eta, count, logistic, seen)
-            work += CALL_WORK
         self.burst = max(1, int(BURST_WORK / work))  # the most steps to ask for at once
 
     def advance(self, steps: int, seen: Array | None = None) -> int:
@@ -163,12 +163,17 @@ class Walk:
         return taken
 
 
-def step_work(Z: Matrix) -> int:
+def long_step_work(Z: Matrix) -> int:
+    """The work of one step in a long run, which is compiled if it can be."""
+    return _step_work(Z) + (0 if _compilable(Z) else CALL_WORK)
+
+
+def _step_work(Z: Matrix) -> int:
     """The arithmetic of one step. No step costs less than a block of 16 rows."""
     return int(Z.size + Z.shape[1] + ROW_WORK * max(Z.shape[0], 16))
 
 
-def compilable(Z: Matrix) -> bool:
+def _compilable(Z: Matrix) -> bool:
     return bool(Z.shape[0] * Z.shape[1] <= MOST_FILL * Z.size + CALL_WORK)
 
 

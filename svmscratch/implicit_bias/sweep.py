@@ -1,0 +1,102 @@
+"""One problem at several step sizes: the paths differ wildly, and the alphas they reach do not."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from svmscratch.arrays import as_count, as_positive
+from svmscratch.errors import InputError
+from svmscratch.implicit_bias.alpha_condition import check_alpha_condition
+from svmscratch.implicit_bias.curvature import sharpness
+from svmscratch.implicit_bias.edge import EdgeRun, edge_of_stability
+from svmscratch.implicit_bias.geometry import hard_margin_points
+from svmscratch.implicit_bias.report import AlphaReport, Verdict
+from svmscratch.problem import Problem
+from svmscratch.progress import Progress, silent
+from svmscratch.solution import Solution
+
+DEFAULT_DECADES = 4
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Sweep:
+    """For each step size, its real steps and the check of the alpha that they lead to."""
+
+    runs: tuple[EdgeRun, ...]
+    reports: tuple[AlphaReport, ...]
+
+    @property
+    def holds(self) -> bool:
+        """Whether the alpha condition holds at every step size."""
+        return all(report.verdict is Verdict.HOLDS for report in self.reports)
+
+    @property
+    def spread(self) -> float | None:
+        """The largest relative l1 distance between two step sizes' measured alphas.
+
+        It includes the flow's extrapolation. None unless two step sizes have a limit to measure.
+        """
+        return self._spread([r.measured_alpha for r in self.reports if r.error is not None])
+
+    @property
+    def real_spread(self) -> float | None:
+        """The same after real steps alone."""
+        return self._spread([r.real.alpha for r in self.reports if r.error is not None])
+
+    def _spread(self, alphas: list[Any]) -> float | None:
+        total = float(self.reports[0].geometry.alpha.sum())
+        distances = (float(np.abs(a - b).sum()) / total for a, b in combinations(alphas, 2))
+        return max(distances, default=None)
+
+    def __repr__(self) -> str:
+        pairs = zip(self.runs, self.reports, strict=True)
+        return f"Sweep({', '.join(f'{run.step_size:g}: {r.verdict}' for run, r in pairs)})"
+
+
+def sweep_step_sizes(
+    solution: Solution,
+    step_sizes: Iterable[float] | None = None,
+    steps: int | None = None,
+    *,
+    mean: bool = False,
+    progress: Progress = silent,
+) -> Sweep:
+    """Watch descent on the logistic loss at each step size, and check the alpha that it reaches.
+
+    The default sizes are four powers of ten: the largest that is stable at w = 0, and the next
+    three. `steps` and `mean` are as in `check_alpha_condition`.
+    """
+    hard_margin_points(solution)
+    problem = solution.problem
+    sizes = _default_sizes(problem, mean) if step_sizes is None else _checked(step_sizes)
+    steps = None if steps is None else as_count(steps, "steps")
+    runs, reports = [], []
+    for size in sizes:
+        tell = _named(progress, f"step size {size:g}")
+        report = check_alpha_condition(solution, size, steps, mean=mean, progress=tell)
+        path = report.trajectory
+        count = path.steps + (path.stopped is not None)  # with the step that overflows, if any
+        runs.append(edge_of_stability(problem, size, count, mean=mean, progress=tell))
+        reports.append(report)
+    return Sweep(tuple(runs), tuple(reports))
+
+
+def _default_sizes(problem: Problem, mean: bool) -> list[float]:
+    first = math.floor(math.log10(2 / sharpness(problem, np.zeros(problem.d), mean=mean)))
+    return [float(f"1e{first + k}") for k in range(DEFAULT_DECADES)]
+
+
+def _checked(step_sizes: Any) -> list[float]:
+    listed = np.iterable(step_sizes) and not isinstance(step_sizes, str)
+    sizes = [as_positive(size, "Each step size") for size in step_sizes] if listed else []
+    if not sizes:
+        raise InputError(f"step_sizes must be a list such as [0.1, 1, 10], not {step_sizes!r}.")
+    return list(dict.fromkeys(sizes))
+
+
+def _named(progress: Progress, name: str) -> Progress:
+    return lambda task, done, total: progress(f"{name}: {task}", done, total)
