@@ -1,0 +1,79 @@
+"""`svmscratch figure 1|2|3`: run one of the paper's experiments, draw it, and keep its numbers."""
+
+import argparse
+from pathlib import Path
+
+from svmscratch.cli import output
+from svmscratch.errors import InputError
+
+HELP = "reproduce a figure of the edge-of-stability paper on MNIST"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "number",
+        type=int,
+        choices=(1, 2, 3),
+        help="1: a ReLU network (minutes); 2: logistic regression (seconds); "
+        "3: the network without biases, and its margin (minutes)",
+    )
+    parser.add_argument(
+        "-o",
+        "--output",
+        metavar="FILE",
+        help="a .png, .svg or .pdf (default: figure-1.png, and so on); "
+        "the numbers go beside it, in a .json of the same name",
+    )
+    parser.add_argument(
+        "--steps",
+        type=float,  # so that 1e4 is understood
+        metavar="N",
+        help="at each step size (default: 1,000, 5,000 and 2,000 for the three figures)",
+    )
+    parser.add_argument("--samples", type=int, metavar="N", help="training images (default: 1,000)")
+    parser.add_argument(
+        "--seed", type=int, metavar="S", help="picks the images and the first weights (default: 0)"
+    )
+    group = parser.add_argument_group("the network (figures 1 and 3)")
+    group.add_argument("--width", type=int, metavar="W", help="of each hidden layer (default: 500)")
+    group.add_argument(
+        "--gain",
+        type=float,
+        metavar="G",
+        help="the first weights have variance G / inputs (default: 2, which is Kaiming's)",
+    )
+    output.add_json(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    from svmscratch.files import atomic_write, check_writable
+    from svmscratch.implicit_bias import experiments
+    from svmscratch.views import paper_figures, paper_report, style, terminal
+
+    given = {
+        name: getattr(args, name)
+        for name in ("steps", "samples", "seed", "width", "gain")
+        if getattr(args, name) is not None
+    }
+    for name in ("width", "gain"):
+        if args.number == 2 and name in given:
+            raise InputError(f"Figure 2 has no network, so no --{name}. Leave it out.")
+    picture = f"figure-{args.number}.png" if args.output is None else args.output
+    style.figure_format(picture)
+    numbers = Path(picture).with_suffix(".json")
+    check_writable(numbers)
+
+    with terminal.progress_bars() as progress:
+        experiment = getattr(experiments, f"figure_{args.number}")(**given, progress=progress)
+
+    # The files come before the table, so that a closed pipe cannot lose minutes of work.
+    record = paper_report.record(experiment)
+    with atomic_write(numbers) as stream:
+        stream.write(f"{terminal.to_json(record)}\n".encode())
+    style.save(paper_figures.figure(experiment), picture)
+    if args.json:
+        terminal.show_json(record)
+    else:
+        terminal.show(paper_report.blocks(experiment))
+        print(terminal.printable(f"Wrote {picture} and {numbers}"))
+    return 0

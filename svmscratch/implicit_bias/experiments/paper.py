@@ -1,0 +1,105 @@
+"""The three set-ups, as the paper's captions and its appendix D give them."""
+
+import numpy as np
+
+from svmscratch.arrays import as_count, as_positive, read_only
+from svmscratch.data import load_dataset
+from svmscratch.errors import InputError
+from svmscratch.implicit_bias.edge import edge_of_stability
+from svmscratch.implicit_bias.experiments.network import Network
+from svmscratch.implicit_bias.experiments.results import Experiment, Run
+from svmscratch.implicit_bias.experiments.training import train
+from svmscratch.problem import Problem
+from svmscratch.progress import Progress, silent
+
+WIDTH, SAMPLES, DIGITS = 500, 1000, 10
+KAIMING = 2.0  # the gain that keeps the size of the signal from one ReLU layer to the next
+NETWORK_STEP_SIZES = (0.01, 0.1)
+LOGISTIC_STEP_SIZES = (0.01, 0.1, 1.0, 10.0)
+MOST_WIDTH = 1000  # memory grows with the width's square, and is near 1 GB soon after this
+MOST_GAIN = 10  # the scores grow with the gain's square, and past this descent has no chance
+MOST_STEPS = 10**9
+
+
+def figure_1(
+    *,
+    steps: int = 1000,
+    width: int = WIDTH,
+    samples: int = SAMPLES,
+    gain: float = KAIMING,
+    seed: int = 0,
+    progress: Progress = silent,
+) -> Experiment:
+    """A ReLU network on MNIST: its loss, test accuracy and sharpness. This takes minutes."""
+    return _network_figure(1, steps, width, samples, gain, seed, progress)
+
+
+def figure_2(
+    *, steps: int = 5000, samples: int = SAMPLES, seed: int = 0, progress: Progress = silent
+) -> Experiment:
+    """Logistic regression on MNIST's 0 against 8, from w = 0: its loss and sharpness."""
+    steps, seed = _at_most(MOST_STEPS, steps, "steps"), as_count(seed, "seed", least=0)
+    data = load_dataset("mnist-0v8")
+    samples = _at_most(len(data.y), samples, "samples")
+    rows = np.sort(np.random.default_rng(seed).permutation(len(data.y))[:samples])
+    problem = Problem(data.X[rows], data.y[rows], intercept=False)
+    runs = tuple(_logistic_run(problem, size, steps, progress) for size in LOGISTIC_STEP_SIZES)
+    return Experiment(2, runs, steps, samples, seed)
+
+
+def figure_3(
+    *,
+    steps: int = 2000,
+    width: int = WIDTH,
+    samples: int = SAMPLES,
+    gain: float = KAIMING,
+    seed: int = 0,
+    progress: Progress = silent,
+) -> Experiment:
+    """Figure 1's network without biases: its loss and normalised margin. This takes minutes."""
+    return _network_figure(3, steps, width, samples, gain, seed, progress)
+
+
+def _logistic_run(problem: Problem, step_size: float, steps: int, progress: Progress) -> Run:
+    def named(task: str, done: float, total: float | None) -> None:
+        progress(f"step size {step_size:g}", done, total)
+
+    edge = edge_of_stability(problem, step_size, steps, mean=True, progress=named)
+    return Run(
+        step_size=step_size,
+        t=edge.t,
+        loss=read_only(edge.loss),
+        rises=edge.rises,
+        last_rise=edge.last_rise,
+        stopped=edge.stopped,
+        measured_t=edge.sharpness_t,
+        sharpness=edge.sharpness,
+    )
+
+
+def _network_figure(
+    figure: int, steps: int, width: int, samples: int, gain: float, seed: int, progress: Progress
+) -> Experiment:
+    steps, seed = _at_most(MOST_STEPS, steps, "steps"), as_count(seed, "seed", least=0)
+    width, gain = _at_most(MOST_WIDTH, width, "width"), as_positive(gain, "gain")
+    if not 1 / MOST_GAIN <= gain <= MOST_GAIN:
+        raise InputError(f"gain must be from {1 / MOST_GAIN} to {MOST_GAIN}, not {gain:g}.")
+    data = load_dataset("mnist")
+    samples = _at_most(len(data.y) - (figure == 1), samples, "samples")  # one is left to test on
+    order = np.random.default_rng(seed).permutation(len(data.y))
+    X, y = data.X.astype(np.float32)[order], data.y[order]
+    test = (X[samples:], y[samples:]) if figure == 1 else None
+
+    network = Network(X[:samples], y[:samples], [width, width, width, DIGITS], biases=figure == 1)
+    runs = []
+    for step_size in NETWORK_STEP_SIZES:
+        network.initialise(np.random.default_rng([seed, 1]), gain)  # the same start for each
+        runs.append(train(network, step_size, steps, test=test, progress=progress))
+    tested = None if test is None else len(y) - samples
+    return Experiment(figure, tuple(runs), steps, samples, seed, tested, width, gain)
+
+
+def _at_most(most: int, value: int, name: str) -> int:
+    if as_count(value, name) > most:
+        raise InputError(f"{name} can be at most {most:,}, not {value:,.0f}.")
+    return int(value)

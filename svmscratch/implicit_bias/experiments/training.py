@@ -1,0 +1,76 @@
+"""Full-batch gradient descent on a network, and what is measured along the way."""
+
+import math
+
+import numpy as np
+
+from svmscratch.arrays import Array, read_only
+from svmscratch.implicit_bias.experiments.network import Network
+from svmscratch.implicit_bias.experiments.results import Run
+from svmscratch.progress import Progress, silent
+
+# The sharpness costs as much as some 25 steps, so a run measures it this often at most.
+MEASUREMENTS = 36
+# Lanczos starts from the last eigenvector plus noise of this length. Without the noise it could
+# follow an eigenvalue that another has overtaken.
+NOISE = 0.1
+# A rise below this part of the loss may be rounding: float32 scores near 20 are off by about 2e-6.
+ROUNDING = 1e-5
+# A run has diverged past this loss. Soon after, the Hessian's products would overflow float32.
+LARGEST_LOSS = 1e8
+
+
+def train(
+    network: Network,
+    step_size: float,
+    steps: int,
+    *,
+    test: tuple[Array, Array] | None = None,
+    progress: Progress = silent,
+) -> Run:
+    """Descend from the network's weights, changing them.
+
+    The loss is kept at every step, and so is the margin of a network without biases. Given a test
+    set, the sharpness and the accuracy on it are measured too, most often at the start.
+    """
+    due = set((steps * np.linspace(0, 1, MEASUREMENTS) ** 2).round().astype(int).tolist())
+    rng, direction = np.random.default_rng(0), np.zeros_like(network.w)
+    losses, margins, measured_t, sharpness, accuracy = [], [], [], [], []
+    stopped = None
+    for t in range(steps + 1):
+        progress(f"step size {step_size:g}", t, steps)
+        with np.errstate(over="ignore", invalid="ignore"):
+            loss = network.evaluate()
+        if not loss <= LARGEST_LOSS:
+            stopped = f"it diverged: the loss passed {LARGEST_LOSS:g} at step {t:,}"
+            break
+        losses.append(loss)
+        if not network.biases:
+            margins.append(network.normalised_margin())
+        if test is not None and t in due:
+            noise = rng.standard_normal(len(direction), dtype=np.float32)
+            top, direction = network.sharpness(direction + NOISE / math.sqrt(len(noise)) * noise)
+            measured_t.append(t)
+            sharpness.append(top)
+            accuracy.append(np.mean(network.predict(test[0]) == test[1]))
+        if t < steps:
+            network.w -= step_size * network.gradient
+
+    curve = read_only(np.array(losses))
+    rose = 1 + np.flatnonzero(curve[1:] > curve[:-1] * (1 + ROUNDING))
+    return Run(
+        step_size=step_size,
+        t=read_only(np.arange(len(curve))),
+        loss=curve,
+        rises=len(rose),
+        last_rise=int(rose[-1]) if len(rose) else None,
+        stopped=stopped,
+        margin=_kept(margins),
+        measured_t=_kept(measured_t),
+        sharpness=_kept(sharpness),
+        test_accuracy=_kept(accuracy),
+    )
+
+
+def _kept(values: list[float] | list[int]) -> Array | None:
+    return read_only(np.array(values)) if values else None
