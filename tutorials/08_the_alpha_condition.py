@@ -173,7 +173,8 @@ print(f"{report.verdict}: {report.reason}")
 assert report.verdict == "not-applicable"
 
 # %% [markdown]
-# **Next:** your own data, with `svmscratch bias DATA`; the manual's page on
+# **Next:** [the edge of stability](09_the_edge_of_stability.py), where the steps are too large.
+# For your own data there is `svmscratch bias DATA`; the manual's page on
 # [the alpha condition](../docs/alpha-condition.md) explains each verdict. And if you have not yet
 # written your own SMO: `svmscratch exercises copy my-exercises`, then
 # `svmscratch exercises mark my-exercises`.
