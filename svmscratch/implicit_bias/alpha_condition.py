@@ -44,8 +44,8 @@ ENTRY_TOLERANCE = 1e-3
 EXACT = 1e-12
 # The flow takes over when eta times the sharpness is below this: half of what overshoots.
 STABLE = 1.0
-# Unless `steps` is given, an unstable run is lengthened, up to this much work: some seconds' worth.
-MOST_WORK = 3e10
+# Unless `steps` is given, an unstable run is lengthened, up to this much work in real steps.
+MOST_WORK = 1e11
 # A measured alpha above exp(this) is reported as that, so that sums of them stay finite.
 LARGEST_LOG_ALPHA = 600.0
 MOST_RECORDS = 120  # of the real steps, and again of the flow

@@ -1,19 +1,33 @@
 """`descent.take_steps` again, compiled. Read that first: this gives the same steps, to rounding.
 
 A step on a few columns is mostly exps, so `_narrow` works out several at once. A step on many
-columns is mostly waiting for memory, so `_wide` reads each row once and uses it twice.
+columns is mostly waiting for memory, so `_wide` reads each row once and uses it twice, and the
+cores share the rows. The result does not depend on how many cores there are.
 """
 
 import math
+from typing import Any
 
 import numpy as np
+from numba import types
+from numba.extending import intrinsic
 
 from svmscratch.arrays import Array
 from svmscratch.compiled import jit
+from svmscratch.threads import solo, team
 
 MOST_NARROW = 24  # columns
-# Rows of zeros pull on nothing. They fill Z up to whole blocks, which need no loop for leftovers.
-NARROW_BLOCK, WIDE_BLOCK = 16, 4
+# Zeros fill Z up to whole vectors, so that no loop has leftovers. They pull on nothing.
+VECTOR, BLOCK = 16, 4  # entries along memory; rows that `_wide` takes together
+CACHE_LINE = 64  # bytes
+# A step is cut into pieces of about this many entries, for the cores to share ...
+PIECE, MOST_PIECES = 60_000, 16
+# ... if the steps asked for are enough pieces to repay starting threads.
+WORTH_THREADS = 200
+# How often a thread looks for a piece before it leaves: for about as long as ten pieces take.
+PATIENCE = 200_000
+# The counters that threads share. Pieces are numbered on from one step to the next.
+OPENED, CLAIMED, DONE, TAKEN = range(4)
 LOG_2 = math.log(2)
 # The Taylor series of exp, which this many terms sum to rounding for |r| <= log(2) / 2.
 SERIES = tuple(1 / math.factorial(k) for k in range(14))
@@ -24,6 +38,8 @@ LOWEST_POWER, HIGHEST_POWER = -708.0, 709.0
 class CompiledSteps:
     """Steps from w, on the distinct columns of Z.
 
+    The rows of `state` are each column's weight, its step, and its weight's share in |w|^2.
+
     Equal columns, like the blank pixels of images, get equal updates. So k of them act as one
     column whose weight is their sum and whose step is k eta. That removes most of the columns that
     a change of basis would, and unlike one it never mixes columns of different sizes.
@@ -33,24 +49,42 @@ class CompiledSteps:
         numbers: dict[bytes, int] = {}
         self.group = np.array([numbers.setdefault(z.tobytes(), len(numbers)) for z in Z.T])
         _, first, self.copies = np.unique(self.group, return_index=True, return_counts=True)
-        self.sums = np.bincount(self.group, w)
-        self.fixed = w - (self.sums / self.copies)[self.group]  # the part that no step moves
+        sums = np.bincount(self.group, w)
+        self.fixed = w - (sums / self.copies)[self.group]  # the part that no step moves
 
-        narrow = len(first) <= MOST_NARROW
-        block = NARROW_BLOCK if narrow else WIDE_BLOCK
-        padded = np.zeros((len(Z) + -len(Z) % block, len(first)), order="F" if narrow else "C")
-        padded[: len(Z)] = Z[:, first]
-        self.loop, self.Z = (_narrow, padded.T) if narrow else (_wide, padded)
-        self.eta, self.logistic, self.limit = eta, logistic, largest**2
+        n, d = len(Z), len(first)
+        self.narrow = d <= MOST_NARROW
+        if self.narrow:
+            self.Z = _zeros(d, n + -n % VECTOR)
+            self.Z[:, :n] = Z[:, first].T
+        else:
+            self.Z = _zeros(n + -n % BLOCK, d + -d % VECTOR)
+            self.Z[:n, :d] = Z[:, first]
+        self.state = _zeros(3, d if self.narrow else self.Z.shape[1])
+        self.state[:, :d] = sums, eta * self.copies, 1 / self.copies
+        self.logistic, self.limit = logistic, largest**2
 
     def take(self, steps: int, seen: Array | None) -> tuple[Array, int]:
         """The iterate after `steps` more steps, or the last before an overflow, and the count."""
         seen = np.empty((0, 0)) if seen is None else seen
-        copies = self.copies.astype(float)
-        taken = self.loop(
-            self.Z, self.sums, self.eta * copies, 1 / copies, self.limit, steps, self.logistic, seen
-        )
-        return self.fixed + (self.sums / copies)[self.group], taken
+        task = (self.Z, self.state, self.limit, steps, self.logistic, seen)
+        if self.narrow:
+            taken = _narrow(*task)
+        else:
+            pieces = min(MOST_PIECES, max(1, self.Z.size // (2 * PIECE) * 2))
+            totals = _zeros(pieces, self.Z.shape[1])
+            counters = np.array([pieces if steps else -1, 0, 0, 0], dtype=np.int64)
+            with team() if pieces * steps >= WORTH_THREADS else solo() as share:
+                share(lambda start, stop: _wide(*task, totals, counters), pieces, 1)
+            taken = int(counters[TAKEN])
+        return self.fixed + self.state[0, self.group] / self.copies[self.group], taken
+
+
+def _zeros(rows: int, columns: int) -> Array:
+    """Zeros that start on a cache line, so that no vector straddles two."""
+    memory = np.zeros(rows * columns + CACHE_LINE // 8)
+    start = -memory.ctypes.data % CACHE_LINE // 8
+    return memory[start : start + rows * columns].reshape(rows, columns)
 
 
 @jit
@@ -78,15 +112,9 @@ def _pull(margin: float, logistic: bool) -> float:
 
 @jit
 def _narrow(
-    columns: Array,
-    w: Array,
-    eta: Array,
-    share: Array,
-    limit: float,
-    steps: int,
-    logistic: bool,
-    seen: Array,
+    columns: Array, state: Array, limit: float, steps: int, logistic: bool, seen: Array
 ) -> int:
+    w, eta, share = state[0], state[1], state[2]
     d, n = columns.shape
     pull, moved = np.empty(n), np.empty(d)
     for taken in range(steps):
@@ -122,46 +150,101 @@ def _narrow(
 @jit
 def _wide(
     Z: Array,
-    w: Array,
-    eta: Array,
-    share: Array,
+    state: Array,
     limit: float,
     steps: int,
     logistic: bool,
     seen: Array,
-) -> int:
-    n, d = Z.shape
-    margins, total, pull = np.empty(n), np.empty(d), np.empty(WIDE_BLOCK)
-    for taken in range(steps):
-        total[:] = 0
-        pull[:] = 0
-        last = 0
-        # While four rows arrive from memory for their margins, the four before add their pull.
-        for i in range(0, n, WIDE_BLOCK):
-            new, old = Z[i : i + WIDE_BLOCK], Z[last : last + WIDE_BLOCK]
-            p0, p1, p2, p3 = pull[0], pull[1], pull[2], pull[3]
-            m0 = m1 = m2 = m3 = 0.0
-            for j in range(d):
-                m0 += new[0, j] * w[j]
-                m1 += new[1, j] * w[j]
-                m2 += new[2, j] * w[j]
-                m3 += new[3, j] * w[j]
-                total[j] += p0 * old[0, j] + p1 * old[1, j] + p2 * old[2, j] + p3 * old[3, j]
-            margins[i], margins[i + 1], margins[i + 2], margins[i + 3] = m0, m1, m2, m3
-            for k in range(WIDE_BLOCK):
-                pull[k] = _pull(margins[i + k], logistic)
-            last = i
-        for k in range(WIDE_BLOCK):
-            for j in range(d):
-                total[j] += pull[k] * Z[last + k, j]
-        for i in range(seen.shape[1]):
-            seen[taken, i] = margins[i]
-        size = 0.0
-        for j in range(d):
-            total[j] = w[j] + eta[j] * total[j]
-            size += share[j] * total[j] * total[j]
-        if not size < limit:
-            return taken
-        for j in range(d):
-            w[j] = total[j]
-    return steps
+    totals: Array,
+    counters: Array,
+) -> None:
+    """Every thread runs this. Whichever ends a step's last piece moves w and opens the next step.
+
+    A step is over too soon to hand its pieces out from Python. A thread that waits holds no
+    piece, so it may leave: on a busy machine it does, and the one it waited for does the rest.
+    """
+    pieces, blocks = len(totals), len(Z) // BLOCK
+    w, margins, idle = state[0], np.empty(len(Z)), 0
+    while idle < PATIENCE:
+        idle += 1
+        opened, ticket = _read(counters, OPENED), _read(counters, CLAIMED)
+        if opened < 0:
+            return
+        if ticket >= opened or not _swap(counters, CLAIMED, ticket, ticket + 1):
+            continue
+        idle = 0
+        step, piece = divmod(ticket, pieces)
+        start, stop = blocks * piece // pieces * BLOCK, blocks * (piece + 1) // pieces * BLOCK
+        _gather(Z, start, stop, w, logistic, totals[piece], margins)
+        for i in range(start, min(stop, seen.shape[1])):
+            seen[step, i] = margins[i]
+        done = _read(counters, DONE)
+        while not _swap(counters, DONE, done, done + 1):
+            done = _read(counters, DONE)
+        if done + 1 == opened:
+            moved = _move(state, totals, limit)
+            counters[TAKEN] = step + moved
+            _swap(counters, OPENED, opened, opened + pieces if moved and step + 1 < steps else -1)
+
+
+@jit
+def _gather(
+    Z: Array, start: int, stop: int, w: Array, logistic: bool, total: Array, margins: Array
+) -> None:
+    """total = sum of pull_i z_i over those rows. A block is still in cache for its second use."""
+    total.fill(0)
+    for i in range(start, stop, BLOCK):
+        m0 = m1 = m2 = m3 = 0.0
+        for j in range(len(w)):
+            m0 += Z[i, j] * w[j]
+            m1 += Z[i + 1, j] * w[j]
+            m2 += Z[i + 2, j] * w[j]
+            m3 += Z[i + 3, j] * w[j]
+        margins[i], margins[i + 1], margins[i + 2], margins[i + 3] = m0, m1, m2, m3
+        p0, p1 = _pull(m0, logistic), _pull(m1, logistic)
+        p2, p3 = _pull(m2, logistic), _pull(m3, logistic)
+        for j in range(len(w)):
+            total[j] += p0 * Z[i, j] + p1 * Z[i + 1, j] + p2 * Z[i + 2, j] + p3 * Z[i + 3, j]
+
+
+@jit
+def _move(state: Array, totals: Array, limit: float) -> bool:
+    """Take the step, unless it overflows."""
+    w, eta, share, moved = state[0], state[1], state[2], totals[0]
+    for piece in range(1, len(totals)):
+        for j in range(len(w)):
+            moved[j] += totals[piece, j]
+    size = 0.0
+    for j in range(len(w)):
+        moved[j] = w[j] + eta[j] * moved[j]
+        size += share[j] * moved[j] * moved[j]
+    if size < limit:
+        for j in range(len(w)):
+            w[j] = moved[j]
+    return size < limit
+
+
+def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    counters = context.make_array(signature.args[0])(context, builder, arguments[0])
+    return builder.gep(counters.data, [arguments[1]])
+
+
+@intrinsic
+def _read(typing: Any, counters: Any, index: Any) -> Any:
+    """counters[index], along with all that its writer wrote before it."""
+
+    def code(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.load_atomic(_address(context, builder, signature, arguments), "acquire", 8)
+
+    return types.int64(counters, types.int64), code
+
+
+@intrinsic
+def _swap(typing: Any, counters: Any, index: Any, old: Any, new: Any) -> Any:
+    """As one indivisible act, set counters[index] to `new` if it is `old`, and say if it was."""
+
+    def code(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        address = _address(context, builder, signature, arguments)
+        return builder.extract_value(builder.cmpxchg(address, *arguments[2:], "seq_cst"), 1)
+
+    return types.boolean(counters, types.int64, types.int64, types.int64), code
