@@ -37,6 +37,7 @@ def _loss(experiment: Experiment, ax: Axes) -> None:
 
 def _accuracy(experiment: Experiment, ax: Axes) -> None:
     for run, style in _styled(experiment):
+        assert run.measured_t is not None and run.test_accuracy is not None
         ax.plot(run.measured_t, run.test_accuracy, marker=".", **style)
     ax.yaxis.set_major_formatter(PercentFormatter(1))
     ax.set(title="Test accuracy", ylim=(0, 1))
@@ -44,16 +45,23 @@ def _accuracy(experiment: Experiment, ax: Axes) -> None:
 
 def _sharpness(experiment: Experiment, ax: Axes) -> None:
     marker = "." if experiment.figure == 1 else ""  # show where the measurements are few
+    ends, peaks = [], []
     for run, style in _styled(experiment):
+        assert run.measured_t is not None and run.sharpness is not None
         ax.plot(run.measured_t, run.sharpness, marker=marker, **style)
+        ends += [value for value in (run.sharpness[-1], run.threshold) if value > 0]
+        peaks += [run.sharpness.max(), run.threshold]
         ax.axhline(run.threshold, color=style["color"], linestyle="--", linewidth=1)
     ax.plot([], [], color=INK, linestyle="--", linewidth=1, label=r"$2/\eta$")
     ax.set(title="Sharpness", ylabel="the Hessian's top eigenvalue")
-    ax.set_yscale("log", nonpositive="mask")
+    ax.set_yscale("log")
+    if ax.get_ylim()[0] < min(ends) / 100:  # one overshoot can leave the loss all but flat
+        ax.set(ylim=(min(ends) / 3, 2 * max(peaks)), title="Sharpness (cut off below)")
 
 
 def _margin(experiment: Experiment, ax: Axes) -> None:
     for run, style in _styled(experiment):
+        assert run.margin is not None
         ax.plot(run.t, run.margin, **style)
     ax.axhline(0, color=GREY, linewidth=0.8)
     ax.set(title="Normalised margin", ylabel=r"least margin / $\|w\|^4$")
