@@ -88,6 +88,7 @@ plt.show()
 # %% [markdown]
 # Compare three step sizes. The smallest keeps the sharpness under its $2 / \eta$ throughout, and
 # its loss only falls. The others begin above theirs. They oscillate for a while, and end *lower*.
+# (The deep dips in sharpness are overshoots: far up a wall, the loss is almost a straight line.)
 
 # %%
 runs = [edge_of_stability(problem, size, 2000) for size in (1, 10, 30)]

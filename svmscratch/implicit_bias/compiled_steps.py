@@ -224,12 +224,17 @@ def _move(state: Array, totals: Array, limit: float) -> bool:
     return size < limit
 
 
+def _instruction(definition: Any) -> Any:
+    """An operation that Numba has no name for, written in LLVM's own instructions."""
+    return intrinsic(definition)
+
+
 def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     counters = context.make_array(signature.args[0])(context, builder, arguments[0])
     return builder.gep(counters.data, [arguments[1]])
 
 
-@intrinsic
+@_instruction
 def _read(typing: Any, counters: Any, index: Any) -> Any:
     """counters[index], along with all that its writer wrote before it."""
 
@@ -239,7 +244,7 @@ def _read(typing: Any, counters: Any, index: Any) -> Any:
     return types.int64(counters, types.int64), code
 
 
-@intrinsic
+@_instruction
 def _swap(typing: Any, counters: Any, index: Any, old: Any, new: Any) -> Any:
     """As one indivisible act, set counters[index] to `new` if it is `old`, and say if it was."""
 
