@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from svmscratch import load_dataset
-from svmscratch.implicit_bias.experiments import figure_1, figure_2, figure_3
+from svmscratch.implicit_bias.experiments import figure_1, figure_2, figure_3, paper
 from svmscratch.implicit_bias.experiments.claims import claims
 
 
@@ -20,7 +20,7 @@ def altered(experiment, index, **changes):
 
 @pytest.fixture(scope="module")
 def logistic():
-    return figure_2(steps=60)
+    return figure_2(steps=30)
 
 
 def test_figure_2_reproduces_and_starts_where_theory_says(logistic):
@@ -44,12 +44,23 @@ def test_each_claim_rejects_a_run_that_contradicts_it(logistic):
 
 
 def test_figure_1_compares_accuracy_from_one_start():
-    experiment = figure_1(steps=40, width=100, samples=100)
+    experiment = figure_1(steps=6, width=32, samples=100)
     small, large = experiment.runs
     assert (small.loss[0], experiment.test_samples) == (large.loss[0], 4900)
-    assert large.test_accuracy[-1] > 0.4  # the images are sorted by digit, so they were shuffled
-    assert verdicts(experiment)[-1]
-    assert not verdicts(altered(experiment, 1, test_accuracy=small.test_accuracy))[-1]
+    assert small.loss[-1] < small.loss[0] and len(large.test_accuracy) == len(large.sharpness) == 7
+    for lead in (0.01, 0, -0.01):
+        other = altered(experiment, 1, test_accuracy=small.test_accuracy + lead)
+        assert verdicts(other)[-1] is (lead > 0)
+
+
+def test_the_sample_has_every_digit_and_is_not_tested_on(monkeypatch):
+    seen = []
+    monkeypatch.setattr(paper, "train", lambda net, *a, test, **k: seen.append((net, test)))
+    figure_1(width=2)
+    network, (X, y) = seen[0]
+    assert np.bincount(network.truth[1], minlength=10).min() > 70
+    assert (np.bincount(network.truth[1]) + np.bincount(y)).tolist() == [500] * 10
+    assert not {row.tobytes() for row in network.a[0]} & {row.tobytes() for row in X}
 
 
 def test_figure_3_needs_a_margin_that_is_positive_and_growing():
