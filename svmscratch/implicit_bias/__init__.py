@@ -12,6 +12,7 @@ from svmscratch.implicit_bias.flow import Flow, gradient_flow
 from svmscratch.implicit_bias.geometry import Geometry, margin_geometry
 from svmscratch.implicit_bias.report import AlphaReport, Verdict
 from svmscratch.implicit_bias.sweep import Sweep, sweep_step_sizes
+from svmscratch.implicit_bias.theorems import TheoremReport, check_theorems, check_two_points
 
 __all__ = [
     "AlphaReport",
@@ -19,9 +20,12 @@ __all__ = [
     "Flow",
     "Geometry",
     "Sweep",
+    "TheoremReport",
     "Trajectory",
     "Verdict",
     "check_alpha_condition",
+    "check_theorems",
+    "check_two_points",
     "edge_of_stability",
     "gradient_descent",
     "gradient_flow",

@@ -1,0 +1,18 @@
+"""The paper's theorems and lemmas, each checked against real steps of gradient descent."""
+
+from svmscratch.implicit_bias.theorems.check import TheoremReport, check_theorems
+from svmscratch.implicit_bias.theorems.decomposition import Decomposition, decompose
+from svmscratch.implicit_bias.theorems.divergence import Divergence
+from svmscratch.implicit_bias.theorems.rows import Row
+from svmscratch.implicit_bias.theorems.two_points import TwoPointReport, check_two_points
+
+__all__ = [
+    "Decomposition",
+    "Divergence",
+    "Row",
+    "TheoremReport",
+    "TwoPointReport",
+    "check_theorems",
+    "check_two_points",
+    "decompose",
+]

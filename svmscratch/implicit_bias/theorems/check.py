@@ -1,0 +1,133 @@
+"""Run gradient descent, and hold every step against every statement."""
+
+import math
+from collections.abc import Iterable, Sized
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from svmscratch.arrays import as_count
+from svmscratch.errors import InputError
+from svmscratch.implicit_bias.descent import DEFAULT_STEPS, gradient_descent
+from svmscratch.implicit_bias.report import Verdict
+from svmscratch.implicit_bias.theorems.decomposition import Constants, Decomposition, decompose
+from svmscratch.implicit_bias.theorems.iterates import check_step, chunks, descend
+from svmscratch.implicit_bias.theorems.lemmas import STATEMENTS
+from svmscratch.implicit_bias.theorems.quantities import Quantities
+from svmscratch.implicit_bias.theorems.rows import VACUOUS, Row, Tally, find_row, log
+from svmscratch.implicit_bias.theorems.two_points import TwoPointReport, check_two_points
+from svmscratch.progress import Progress, silent
+from svmscratch.solution import Solution
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class TheoremReport:
+    """The table. Its numbers are for the data scaled to |x| <= 1. `report["4.1A"]` is a row."""
+
+    decomposition: Decomposition
+    step_size: float  # on the data as it was given
+    eta: float  # the same step on the scaled data
+    steps: int
+    constants: Constants | None  # None where the paper gives none
+    data_rows: tuple[Row, ...]
+    two_points: TwoPointReport  # Theorem 4.2 and section 5, on their own data
+
+    @property
+    def rows(self) -> tuple[Row, ...]:
+        return self.data_rows + self.two_points.rows
+
+    @property
+    def failures(self) -> tuple[Row, ...]:
+        return tuple(row for row in self.rows if row.verdict is Verdict.FAILS)
+
+    @property
+    def verdict(self) -> Verdict:
+        """Fails if any row does."""
+        return Verdict.FAILS if self.failures else Verdict.HOLDS
+
+    def __getitem__(self, name: str) -> Row:
+        return find_row(self.rows, name)
+
+    def __repr__(self) -> str:
+        counts = {verdict: sum(row.verdict is verdict for row in self.rows) for verdict in Verdict}
+        return f"TheoremReport({', '.join(f'{v}: {n}' for v, n in counts.items() if n)})"
+
+
+def check_theorems(
+    solution: Solution,
+    step_size: float | None = None,
+    steps: int = DEFAULT_STEPS,
+    *,
+    iterates: Iterable[Any] | None = None,
+    progress: Progress = silent,
+) -> TheoremReport:
+    """Check the paper on `steps` steps of descent from 0, on the summed logistic loss.
+
+    To judge a run of your own, give its `step_size`, and as `iterates` every w from w_0 = 0 on, in
+    an array or from a generator. `steps` is then not used.
+    """
+    steps = as_count(steps, "steps")
+    if iterates is not None and step_size is None:
+        raise InputError(
+            "The bounds depend on the step. Give the step_size that made the iterates."
+        )
+    progress("the geometry", 0, None)
+    space = decompose(solution, progress=progress)
+    step_size = gradient_descent(solution.problem, step_size, 0).step_size
+    eta = step_size * space.scale**2
+    check_step(eta)
+    constants = space.constants(eta)
+
+    n, d = space.Z.shape
+    if iterates is None:
+        total: int | None = steps
+        run = chunks(descend(space.Z, np.zeros(d), eta, steps), n, d)
+    else:
+        total = len(iterates) - 1 if isinstance(iterates, Sized) else None
+        given = chunks(iterates, n, solution.problem.d)
+        run = ((t, W[:, space.columns] * space.scale) for t, W in given)
+
+    tallies = {s: Tally(s.name, s.text, s.note) for s in STATEMENTS}
+    promised = [s for s in STATEMENTS if constants or not s.needs_bounds]
+    now = None
+    for t, W in run:
+        if t[0] == 0 and W[0].any():
+            raise InputError("The paper's run starts at w = 0. Give that as the first iterate.")
+        now = Quantities(space, eta, constants, t, W, now)
+        for statement in promised:
+            tallies[statement].add(statement.sides(now))
+        steps = int(t[-1])
+        progress("checking every step", steps, total)
+
+    rows = [
+        tally.row() if s in promised else tally.skipped(space.unbounded or "")
+        for s, tally in tallies.items()
+    ]
+    after_b2 = [row.name for row in rows].index("B.2") + 1
+    offset, minimiser = _geometry_rows(space)
+    table = (offset, *rows[:after_b2], minimiser, *rows[after_b2:])
+    return TheoremReport(space, step_size, eta, steps, constants, table, check_two_points())
+
+
+def _geometry_rows(space: Decomposition) -> tuple[Row, Row]:
+    """Lemmas 3.1 and B.4, which speak of the data and not of a run."""
+    offset, minimiser = ("3.1", "b > 0"), ("B.4", "|v*| <= log |S| / b")
+    b, best, geometry = space.offset, space.minimiser, space.geometry
+    if best is None or not space.basis.size or abs(b.lower) <= space.point_error:
+        reason = "b is lost in rounding" if space.basis.size else "the margin points span one line"
+        reason = "needs Assumption 3B" if best is None else reason
+        skipped = (Verdict.NOT_APPLICABLE, reason)
+        return Row(*offset, *skipped), Row(*minimiser, *skipped)
+    notes = ["inside the span of the margin points"] * (geometry.margin_rank < geometry.data_rank)
+    note = "; ".join(notes + ["with a lower bound on b"] * (not b.exact))
+    if b.lower < 0:
+        reason = "some orthogonal direction separates the margin points"
+        return Row(*offset, Verdict.FAILS, reason), Row(*minimiser, Verdict.NOT_APPLICABLE, reason)
+    length = float(log(np.linalg.norm(best)))
+    bound = math.log(math.log(space.S.sum()) / b.lower)
+    verdict, loose = Verdict.HOLDS if length <= bound else Verdict.FAILS, bound - length
+    return (
+        Row(*offset, Verdict.HOLDS, note, None, math.log(b.lower), -math.inf),
+        Row(*minimiser, verdict, note, None, length, bound, loose, loose > math.log(VACUOUS)),
+    )

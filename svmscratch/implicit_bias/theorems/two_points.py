@@ -1,0 +1,130 @@
+"""Both losses on the points (gamma, 1) and (gamma, -1): Theorem 4.2, and section 5's six steps.
+
+Section 5 hides its constants. Here they are written out, with G(v) = 2 cosh v and
+M = max(|v_0|, eta). Nothing in it needs w_0 = 0 rather than w_0 >= 0.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.special import expit
+
+from svmscratch.arrays import EPS, Array, as_count, as_positive, as_vector
+from svmscratch.errors import InputError
+from svmscratch.implicit_bias.descent import (
+    DEFAULT_STEPS,
+    Trajectory,
+    gradient_descent,
+    log_of_loss,
+)
+from svmscratch.implicit_bias.theorems.divergence import (
+    Divergence,
+    divergence_rows,
+    exponential_run,
+)
+from svmscratch.implicit_bias.theorems.iterates import LARGEST_STEP, check_step, chunks, descend
+from svmscratch.implicit_bias.theorems.quantities import following
+from svmscratch.implicit_bias.theorems.rows import Row, Sides, Tally, find_row, log, log_minus
+from svmscratch.problem import Problem
+from svmscratch.progress import Progress, silent
+
+# A step on two points is a dozen operations, each of which rounds.
+ROUNDING = 32 * EPS
+# The exponential run keeps every step. One that diverges ends long before this many.
+MOST_EXPONENTIAL_STEPS = 10_000
+
+SECTION_5 = {
+    "5.1": "|v| <= M",
+    "5.2 lower": "dw >= eta gamma e^(-gamma w) / 2",
+    "5.2 upper": "dw <= eta gamma e^(-gamma w) G",
+    "5.3 lower": "v's step to 0 >= eta e^(-gamma w) |G'| / 4, once gamma w > |v|",
+    "5.3 upper": "v's step to 0 <= eta e^(-gamma w) |G'|",
+    "5.4": "next G <= G + G(M) (eta e^(-gamma w) G')^2 / 2",
+    "5.5": "next |v| <= |v| (1 - eta e^(-gamma w) / 2), once no step can overshoot",
+    "5.6": "L <= 2 G(M) / (2 + eta gamma^2 t)",
+}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class TwoPointReport:
+    """The two runs from one start, and their rows. `report["4.2C"]` is a row."""
+
+    exponential: Divergence
+    logistic: Trajectory
+    rows: tuple[Row, ...]
+
+    def __getitem__(self, name: str) -> Row:
+        return find_row(self.rows, name)
+
+    def __repr__(self) -> str:
+        return f"TwoPointReport({', '.join(f'{row.name}: {row.verdict}' for row in self.rows)})"
+
+
+def check_two_points(
+    gamma: float = 0.2,
+    step_size: float = 4.0,
+    steps: int = DEFAULT_STEPS,
+    *,
+    start: Any = (0.0, 1.0),
+    iterates: Iterable[Any] | None = None,
+    progress: Progress = silent,
+) -> TwoPointReport:
+    """Run both losses from `start` = (w_0, v_0), and check Theorem 4.2 and section 5.
+
+    With `iterates`, every (w, v) from `start` on, section 5's rows judge that run instead.
+    """
+    gamma, eta = as_positive(gamma, "gamma"), as_positive(step_size, "step_size")
+    steps, first = as_count(steps, "steps"), as_vector(start, "start", 2, "columns")
+    check_step(eta)
+    if gamma > 1 or first[0] < 0 or np.abs(first).max() > LARGEST_STEP:
+        raise InputError(
+            f"Give gamma <= 1, and a start with w_0 >= 0 within {LARGEST_STEP:g} of 0."
+        )
+    Z = np.array([[gamma, 1], [gamma, -1]])
+    tallies = [Tally(name, text) for name, text in SECTION_5.items()]
+    for t, W in chunks(descend(Z, first, eta, steps) if iterates is None else iterates, 2, 2):
+        if t[0] == 0 and (W[0] != first).any():
+            raise InputError("The first iterate must be the start. Give it as start=.")
+        every = _section_5(gamma, eta, max(abs(first[1]), eta), t, W)
+        for tally, sides in zip(tallies, every, strict=True):
+            tally.add(sides)
+        progress("checking every step", int(t[-1]), steps if iterates is None else None)
+
+    pair = (float(first[0]), float(first[1]))
+    exponential = exponential_run(gamma, eta, pair, min(steps, MOST_EXPONENTIAL_STEPS))
+    problem = Problem(Z, [1, 1], intercept=False)
+    logistic = gradient_descent(problem, eta, steps, start=first, progress=progress)
+    rows = (*divergence_rows(exponential), *(tally.row() for tally in tallies))
+    return TwoPointReport(exponential, logistic, rows)
+
+
+def _section_5(gamma: float, eta: float, M: float, t: Array, W: Array) -> list[Sides]:
+    """The sides of each of SECTION_5, in its order."""
+    w, v = W.T
+    size, stepped = np.abs(v), t < t[-1]
+    margins = np.column_stack([gamma * w + v, gamma * w - v])
+    log_G, log_G_max = np.logaddexp(v, -v), np.logaddexp(M, -M)
+    rate = log(eta) - gamma * w
+    ideal = rate + log_minus(size, -size)  # eta exp(-gamma w) |G'|
+    dw, inward = log(following(w) - w), log(np.sign(v) * (v - following(v)))
+
+    relative = ROUNDING * (1 + gamma * np.abs(w) + size + following(size))
+    w_error = log(ROUNDING * np.abs(following(w)))
+    v_error = ROUNDING * (size + following(size)) + eta * expit(-margins).sum(axis=1) * relative
+    late = stepped & (gamma * w > size)
+    gentle = late & (ideal <= log(size))
+    shrunk = log(size * (1 - np.exp(np.minimum(rate, 0)) / 2))
+    next_G = np.logaddexp(log_G, log_G_max + 2 * ideal - log(2))
+    risk = log_G_max - np.log1p(eta * gamma**2 * t / 2)
+    return [
+        Sides(t, log(size), log(M), relative=ROUNDING),
+        Sides(t, dw, rate + log(gamma / 2), w_error, relative, stepped),
+        Sides(t, dw, rate + log(gamma) + log_G, w_error, relative, stepped),
+        Sides(t, inward, ideal - log(4), log(v_error), relative, late),
+        Sides(t, inward, ideal, log(v_error), relative, stepped),
+        Sides(t, following(log_G), next_G, relative=relative + v_error, where=stepped),
+        Sides(t, log(following(size)), shrunk, log(v_error), relative, gentle),
+        Sides(t, log_of_loss(margins, "logistic"), risk, relative=relative),
+    ]

@@ -1,0 +1,236 @@
+"""The theorem table as a written report, and as a record for JSON."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from svmscratch.errors import NotSeparableError
+from svmscratch.implicit_bias import Verdict
+from svmscratch.implicit_bias.theorems import Row, TheoremReport, TwoPointReport
+from svmscratch.implicit_bias.theorems.rows import VACUOUS
+from svmscratch.views import bias_report
+from svmscratch.views.blocks import Block, Conclusion, Heading, Paragraph, Table, number
+
+TITLE = "Do the paper's theorems hold on this data?"
+KEY = (
+    "w is an iterate's length along the SVM's direction, v is its orthogonal part, and d marks a "
+    "change over one step. G and H sum exp(-z.v) over the margin points and the rest; v* minimises "
+    "G. Each row shows the step at which its statement is tightest. 'Loose' is the ratio of the "
+    f"two sides there; past {VACUOUS:,.0f} the bound is vacuous. For the other symbols, see "
+    "docs/theorems.md."
+)
+
+
+def theorem_blocks(report: TheoremReport) -> list[Block]:
+    """What was run, the geometry, the two tables, and last the verdict."""
+    assumptions = Table(
+        ("", "assumption", "met", ""),
+        [
+            (a.name, a.statement, "yes" if a.met else "no", a.detail.partition("; both")[0])
+            for a in report.decomposition.geometry.assumptions
+        ],
+        "The assumptions of Wu, Braverman and Lee (2023), on the data as given.",
+    )
+    return [
+        Heading(TITLE),
+        Paragraph(_run(report)),
+        assumptions,
+        *(Paragraph(text) for text in _lost_promises(report)),
+        _geometry(report),
+        Paragraph(KEY),
+        *row_blocks(report.data_rows),
+        Heading("Theorem 4.2 and section 5, on their own two points (not on this data)"),
+        Paragraph(_two_points(report.two_points)),
+        *row_blocks(report.two_points.rows),
+        Conclusion(f"Theorems: {report.verdict}", _summary(report), not report.failures),
+    ]
+
+
+def row_blocks(rows: Sequence[Row]) -> list[Block]:
+    """The table, and under it each reason with the rows that it is for."""
+    table = Table(
+        ("", "statement", "observed", "bound", "step", "loose", "verdict"),
+        [
+            (
+                row.name,
+                row.statement,
+                from_log(row.log_observed),
+                from_log(row.log_bound),
+                "-" if row.step is None else f"{row.step:,}",
+                from_log(row.log_looseness),
+                f"{row.verdict}{', vacuous' * row.vacuous}",
+            )
+            for row in rows
+        ],
+    )
+    reasons = dict.fromkeys(row.reason for row in rows if row.reason)
+    notes = [f"{_names([r for r in rows if r.reason == why])}: {why}." for why in reasons]
+    return [table, Paragraph("\n".join(notes))] if notes else [table]
+
+
+def from_log(value: float | None) -> str:
+    """A number from its natural logarithm, even far outside float64's range."""
+    if value is None:
+        return "-"
+    digits = value / math.log(10)
+    if abs(digits) < 99 or math.isinf(digits):
+        return number(math.exp(value), 3)
+    return f"1e{digits:+.0f}" if abs(digits) < 1e6 else f"10^{digits:.1e}".replace("+", "")
+
+
+def theorem_record(report: TheoremReport) -> dict[str, Any]:
+    """The report's facts. Numbers that can be past any float are base-10 logarithms."""
+    space, constants, run = report.decomposition, report.constants, report.two_points.exponential
+    geometry, best = space.geometry, space.minimiser
+    return {
+        "verdict": str(report.verdict),
+        "reason": " ".join([_summary(report), *_lost_promises(report)]),
+        "descent": {
+            "step_size": report.step_size,
+            "scale": space.scale,
+            "scaled_step_size": report.eta,
+            "steps": report.steps,
+        },
+        "geometry": {
+            "gamma": space.gamma,
+            "theta": space.theta,
+            "on_margin": geometry.on_margin,
+            "weightless": geometry.weightless,
+            "margin_rank": geometry.margin_rank,
+            "data_rank": geometry.data_rank,
+            "offset": asdict(space.offset) | {"exact": space.offset.exact},
+            "columns": space.columns,
+            "direction": space.direction,
+            "minimiser": best,
+            "G_min": None if best is None else math.exp(space.log_G(best)),
+            "W_max": constants and constants.W_max,
+            "log10_G_max_upper_bound": constants and _digits(constants.log_G_max),
+            "log10_H_max_upper_bound": constants and _digits(constants.log_H_max),
+        },
+        "assumptions": [asdict(assumption) for assumption in geometry.assumptions],
+        "rows": [_row(row, "data") for row in report.data_rows]
+        + [_row(row, "two points") for row in report.two_points.rows],
+        "two_points": {
+            "gamma": run.gamma,
+            "step_size": run.step_size,
+            "start": run.start,
+            "log10_w": run.log_w / math.log(10),
+            "log10_abs_v": run.log_v / math.log(10),
+            "sign_v": run.sign,
+            "stopped": run.stopped,
+            "logistic_last": report.two_points.logistic.w[-1],
+        },
+    }
+
+
+def inseparable_blocks(error: NotSeparableError, *, has_constant: bool) -> list[Block]:
+    """The proof that there is no hard margin, under this command's titles."""
+    *proof, last = bias_report.inseparable_blocks(error, has_constant=has_constant)[1:]
+    assert isinstance(last, Conclusion)
+    title = f"Theorems: {Verdict.NOT_APPLICABLE}"
+    return [Heading(TITLE), *proof, Conclusion(title, last.text, good=False)]
+
+
+def _row(row: Row, on: str) -> dict[str, Any]:
+    return {
+        "name": row.name,
+        "on": on,
+        "statement": row.statement,
+        "verdict": str(row.verdict),
+        "reason": row.reason,
+        "worst_step": row.step,
+        "log10_observed": _digits(row.log_observed),
+        "log10_bound": _digits(row.log_bound),
+        "log10_looseness": _digits(row.log_looseness),
+        "vacuous": row.vacuous,
+    }
+
+
+def _digits(value: float | None) -> float | None:
+    return None if value is None else value / math.log(10)
+
+
+def _names(rows: Sequence[Row]) -> str:
+    return ", ".join(row.name for row in rows)
+
+
+def _run(report: TheoremReport) -> str:
+    scale = report.decomposition.scale
+    text = (
+        f"We checked every one of {report.steps:,} real steps of size "
+        f"{number(report.step_size, 3)} on the summed logistic loss, from w = 0. "
+    )
+    if scale == 1:
+        return text + "Every |x| <= 1, as the paper assumes, so nothing was rescaled."
+    return text + (
+        f"The paper assumes |x| <= 1, so the numbers below are for x divided by {scale:.4g}. That "
+        f"is the same run with the step multiplied by {scale**2:.4g}: eta = {report.eta:.4g}."
+    )
+
+
+def _lost_promises(report: TheoremReport) -> list[str]:
+    space = report.decomposition
+    geometry, causes = space.geometry, []
+    if geometry.margin_rank < geometry.data_rank:
+        causes.append(
+            f"Assumption 3A fails: the margin points span {geometry.margin_rank:,} of the data's "
+            f"{geometry.data_rank:,} dimensions, so b and v* are found inside their span."
+        )
+    if len(geometry.weightless):
+        causes.append("Assumption 3B fails, so b = 0 and G has no minimiser.")
+    if not causes:
+        return []
+    lost = [row for row in report.data_rows if row.reason.startswith("needs Assumption")]
+    return [
+        f"{' '.join(causes)} There is then no W_max, and the paper no longer promises "
+        f"{_names(lost)}. The proofs of the other rows do without it, and they are checked."
+    ]
+
+
+def _geometry(report: TheoremReport) -> Table:
+    space, constants = report.decomposition, report.constants
+    b, best = space.offset, space.minimiser
+    offset = f"{number(b.lower)} ({b.method})"
+    if not b.exact:
+        offset = f"between {number(b.lower, 3)} and {number(b.upper, 3)} (bounds)"
+    rows = [
+        ("gamma, the margin", number(space.gamma)),
+        ("theta, the next margin", number(space.theta)),
+        ("points on the margin, |S|", f"{space.S.sum():,} of {len(space.S):,}"),
+        ("dimensions of the non-separable subspace", f"{space.basis.shape[1]:,}"),
+        ("b, the margin offset", offset),
+    ]
+    if best is not None:
+        length = number(float(np.linalg.norm(best)))
+        rows.append(("G_min", f"{math.exp(space.log_G(best)):.6g}, at |v*| = {length}"))
+    if constants:
+        rows += [
+            ("W_max", "at most " * (not b.exact) + number(constants.W_max)),
+            ("G_max", f"at most {from_log(constants.log_G_max)}"),
+            ("H_max", f"at most {from_log(constants.log_H_max)}"),
+        ]
+    return Table(("the geometry", ""), rows)
+
+
+def _two_points(report: TwoPointReport) -> str:
+    run, logistic = report.exponential, report.logistic
+    values = [f"{'-' * bool(s < 0)}{from_log(v)}" for s, v in zip(run.sign, run.log_v, strict=True)]
+    return (
+        f"The points are ({run.gamma:g}, 1) and ({run.gamma:g}, -1), eta = {run.step_size:g}, and "
+        f"the start is ({run.start[0]:g}, {run.start[1]:g}). Under the exponential loss (4.2), "
+        f"v is {', '.join(values)}. {run.stopped or ''} Under the logistic loss (5.1 to 5.6), "
+        f"{logistic.steps:,} steps bring the loss down to {from_log(logistic.log_loss[-1])}."
+    )
+
+
+def _summary(report: TheoremReport) -> str:
+    if report.failures:
+        return f"These fail by more than rounding: {_names(report.failures)}."
+    held = [row for row in report.data_rows if row.verdict is Verdict.HOLDS]
+    return (
+        f"No statement fails. On this data {len(held)} hold ({sum(r.vacuous for r in held)} of "
+        f"them vacuously) and {len(report.data_rows) - len(held)} do not apply."
+    )
