@@ -15,6 +15,8 @@ from svmscratch.implicit_bias.theorems.rows import Row, Sides, Tally, log, log_m
 
 # exp of more than this is about to overflow.
 LARGEST_LOG = 700.0
+# Past this, log |v| is too coarse to subtract gamma w from, which is only gamma^2 of |v| by then.
+BLURRED_LOG = 1e12
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -34,7 +36,7 @@ class Divergence:
         """log(log L), which is in range at every step. It is -inf where L <= 1."""
         log_cosh = np.logaddexp(self.log_v, log(np.log1p(np.exp(-2 * _capped(self.log_v)))))
         along = np.maximum(math.log(self.gamma) + self.log_w, -LARGEST_LOG)
-        return log_minus(log_cosh, along)
+        return np.where(self.log_v > BLURRED_LOG, self.log_v, log_minus(log_cosh, along))
 
     @property
     def unmet(self) -> list[str]:

@@ -42,7 +42,7 @@ SECTION_5 = {
     "5.3 lower": "v's step to 0 >= eta e^(-gamma w) |G'| / 4, once gamma w > |v|",
     "5.3 upper": "v's step to 0 <= eta e^(-gamma w) |G'|",
     "5.4": "next G <= G + G(M) (eta e^(-gamma w) G')^2 / 2",
-    "5.5": "next |v| <= |v| (1 - eta e^(-gamma w) / 2), once no step can overshoot",
+    "5.5": "next |v| <= |v| (1 - eta e^(-gamma w) / 2), once steps are at most 1.5 |v|",
     "5.6": "L <= 2 G(M) / (2 + eta gamma^2 t)",
 }
 
@@ -94,7 +94,7 @@ def check_two_points(
 
     pair = (float(first[0]), float(first[1]))
     exponential = exponential_run(gamma, eta, pair, min(steps, MOST_EXPONENTIAL_STEPS))
-    problem = Problem(Z, [1, 1], intercept=False)
+    problem = Problem(Z, np.ones(2), intercept=False)
     logistic = gradient_descent(problem, eta, steps, start=first, progress=progress)
     rows = (*divergence_rows(exponential), *(tally.row() for tally in tallies))
     return TwoPointReport(exponential, logistic, rows)
@@ -114,7 +114,7 @@ def _section_5(gamma: float, eta: float, M: float, t: Array, W: Array) -> list[S
     w_error = log(ROUNDING * np.abs(following(w)))
     v_error = ROUNDING * (size + following(size)) + eta * expit(-margins).sum(axis=1) * relative
     late = stepped & (gamma * w > size)
-    gentle = late & (ideal <= log(size))
+    gentle = late & (ideal <= log(1.5 * size))
     shrunk = log(size * (1 - np.exp(np.minimum(rate, 0)) / 2))
     next_G = np.logaddexp(log_G, log_G_max + 2 * ideal - log(2))
     risk = log_G_max - np.log1p(eta * gamma**2 * t / 2)

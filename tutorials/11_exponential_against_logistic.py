@@ -1,0 +1,56 @@
+# %% [markdown]
+# # 11. Exponential against logistic
+#
+# **The two losses have the same tail. Why does only one survive a large step?**
+#
+# Take the points $(\gamma, 1)$ and $(\gamma, -1)$. The SVM points along the first axis, so write an
+# iterate as $(w, v)$. A point with margin $m$ pulls with strength $e^{-m}$ under the exponential
+# loss, and $1 / (1 + e^m)$ under the logistic. These agree when $m$ is large. But when a point is
+# misclassified the first has no limit, while the second stays below 1.
+
+# %%
+import matplotlib.pyplot as plt
+import numpy as np
+
+from svmscratch.implicit_bias import check_two_points
+from svmscratch.views.theorem_figures import plot_bound, plot_two_losses
+
+gamma, eta = 0.2, 4.0
+Z = np.array([[gamma, 1], [gamma, -1]])
+exponential = logistic = np.array([0.0, 1.0])
+for t in (1, 2):
+    exponential = exponential + eta * Z.T @ np.exp(-Z @ exponential)
+    logistic = logistic + eta * Z.T @ (1 / (1 + np.exp(Z @ logistic)))
+    print(f"step {t}: v = {exponential[1]:9.2f} (exponential), {logistic[1]:5.2f} (logistic)")
+
+# %% [markdown]
+# ## Past the largest float
+#
+# The exponential step is $v \leftarrow v - 2 \eta e^{-\gamma w} \sinh v$. It overshoots zero, and
+# each $|v|$ is about the exponential of the last. That is Theorem 4.2 of Wu, Braverman and Lee
+# (2023). The third step would overflow, so the package keeps logarithms.
+#
+# The logistic step also points at zero, but is never longer than $\eta$, so
+# $|v| \le \max(|v_0|, \eta)$. Meanwhile $w$ grows, $e^{-\gamma w}$ shrinks every later step, and
+# the overshooting ends by itself.
+
+# %%
+report = check_two_points(gamma, eta)
+run = report.exponential
+print("log10 |v|:", (run.log_v / np.log(10)).round(2), " signs:", run.sign)
+print(run.stopped)
+assert np.isclose(np.exp(run.log_v[2]), exponential[1])
+assert all(row.verdict == "holds" for row in report.rows)
+
+fig, (left, right) = plt.subplots(1, 2, figsize=(11, 4.6), layout="constrained")
+plot_two_losses(report, left)
+plot_bound(report["5.6"], right)
+plt.show()
+
+# %% [markdown]
+# With a small step there is no overshoot, and the exponential loss settles too.
+
+# %%
+gentle = check_two_points(gamma, 0.1)
+print(f"last |v| = {np.exp(gentle.exponential.log_v[-1]):.1e}; 4.2 {gentle['4.2D'].reason}")
+assert gentle.exponential.log_v[-1] < -5
