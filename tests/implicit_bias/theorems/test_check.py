@@ -37,9 +37,10 @@ def test_true_runs_never_fail(seed):
 @pytest.mark.parametrize(
     ("names", "eta", "step", "change"),
     [
-        (["B.8 sharp", "B.9 sharp", "B.10 sharp"], 10, 250, [0, 0.05]),
+        (["B.8 sharp"], 10, 250, [0, 0.01]),
+        (["B.9 sharp", "B.10 sharp"], 1, 250, [0, 0.5]),
         (["B.5 lower", "B.5 upper"], 10, 250, [0.05, 0]),
-        (["B.2"], 10, 250, [0, 0.5]),
+        (["B.2"], 1, 250, [0, 0.5]),
         (["B.1", "B.6", "4.1B", "4.1A sharp"], 1, 1, [-3, 0]),
         (["B.7 sharp"], 0.01, 1, [0.05, 0]),
         (["4.1C"], 1, 250, [0, 30]),

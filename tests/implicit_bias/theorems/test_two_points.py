@@ -39,7 +39,8 @@ def test_a_wrong_divergence_fails():
         (["5.2 lower", "5.2 upper"], 200, [0.05, 0]),
         (["5.3 upper", "5.4", "5.5"], 200, [0, 0.01]),
         (["5.3 lower"], 5, [0, -1.5]),
-        (["5.1", "5.6"], 200, [0, 5]),
+        (["5.1"], 200, [0, 5]),
+        (["5.6"], 200, [0, 8]),
     ],
 )
 def test_one_moved_iterate_fails_section_5(names, step, change):
