@@ -5,6 +5,7 @@ from svmscratch.views.edge_figures import plot_loss, plot_sharpness, plot_sweep
 from svmscratch.views.smo_figures import plot_objectives, plot_smo_step
 from svmscratch.views.style import BLUE, GREEN, GREY, INK, ORANGE, PURPLE, SKY, VERMILION
 from svmscratch.views.svm_figures import plot_alphas, plot_boundary, plot_kkt, plot_support_images
+from svmscratch.views.theorem_figures import plot_bound, plot_looseness, plot_two_losses
 
 __all__ = [
     "BLUE",
@@ -18,13 +19,16 @@ __all__ = [
     "plot_alpha_error",
     "plot_alpha_history",
     "plot_alphas",
+    "plot_bound",
     "plot_boundary",
     "plot_descent",
     "plot_kkt",
+    "plot_looseness",
     "plot_loss",
     "plot_objectives",
     "plot_sharpness",
     "plot_smo_step",
     "plot_support_images",
     "plot_sweep",
+    "plot_two_losses",
 ]

@@ -17,8 +17,8 @@ import matplotlib.pyplot as plt
 import numpy as np
 
 from svmscratch import Problem, solve
+from svmscratch.figures import plot_bound, plot_looseness
 from svmscratch.implicit_bias import check_theorems
-from svmscratch.views.theorem_figures import plot_bound, plot_looseness
 
 Z = np.array([[0.3, 0.9], [0.3, -0.5], [0.8, 0.4]])
 svm = solve(Problem(Z, [1, 1, 1], intercept=False))

@@ -12,8 +12,8 @@
 import matplotlib.pyplot as plt
 import numpy as np
 
+from svmscratch.figures import plot_bound, plot_two_losses
 from svmscratch.implicit_bias import check_two_points
-from svmscratch.views.theorem_figures import plot_bound, plot_two_losses
 
 gamma, eta = 0.2, 4.0
 Z = np.array([[gamma, 1], [gamma, -1]])

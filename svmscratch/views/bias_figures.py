@@ -25,7 +25,9 @@ def plot_alpha_history(report: AlphaReport, ax: Axes | None = None) -> Axes:
     top = 1.3 * max(report.svm_alpha[rows].max(), report.geometry.alpha.max())
     for row, colour in zip(rows, CYCLE, strict=False):
         ax.axhline(report.svm_alpha[row], color=colour, linestyle=":", linewidth=1.2)
-        _curve(ax, report, np.minimum(report.history.alpha[:, row], 2 * top), colour, f"row {row}")
+        time_curve(
+            ax, report, np.minimum(report.history.alpha[:, row], 2 * top), colour, f"row {row}"
+        )
     ax.plot([], [], color=INK, linestyle=":", label="SVM's alpha")
     _time_axis(ax, report)
     some = f"{len(rows)} of {len(S):,} margin points" if len(rows) < len(S) else "the margin points"
@@ -43,7 +45,7 @@ def plot_alpha_error(report: AlphaReport, ax: Axes | None = None) -> Axes:
         (report.history.orthogonal_error, VERMILION, "form 2: orthogonal part"),
     )
     for errors, colour, label in forms:
-        _curve(ax, report, np.clip(errors, LOWEST_ERROR, HIGHEST_ERROR), colour, label)
+        time_curve(ax, report, np.clip(errors, LOWEST_ERROR, HIGHEST_ERROR), colour, label)
     ax.axhline(report.tolerance, color=GREY, linestyle=":", label="tolerance")
     _time_axis(ax, report)
     ax.set(yscale="log", ylabel="distance from the SVM's alpha (relative l1)")
@@ -91,7 +93,7 @@ def plot_certificate(error: NotSeparableError, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def _curve(ax: Axes, report: AlphaReport, values: Array, colour: str, label: str) -> None:
+def time_curve(ax: Axes, report: AlphaReport, values: Array, colour: str, label: str) -> None:
     """Solid over real steps, dashed where the flow extrapolates."""
     digits = report.history.log_t / math.log(10)
     real = int(np.count_nonzero(~report.history.extrapolated))
@@ -106,10 +108,10 @@ def _time_axis(ax: Axes, report: AlphaReport) -> None:
         handover = report.real.log_t / math.log(10)
         ax.axvspan(handover, last, color=GREY, alpha=0.12, linewidth=0, label="extrapolated")
         ax.set_xscale("symlog", linthresh=1, linscale=0.5)
-    ax.xaxis.set_major_formatter(_power_of_ten)
+    ax.xaxis.set_major_formatter(power_of_ten_label)
     ax.set(xlim=(0, max(last, 1)), xlabel="steps, $t$")
 
 
-def _power_of_ten(digits: float, position: float) -> str:
+def power_of_ten_label(digits: float, position: float) -> str:
     exponent = f"{digits:g}" if digits < 1e5 else f"10^{{{math.log10(digits):.3g}}}"
     return f"$10^{{{exponent}}}$"

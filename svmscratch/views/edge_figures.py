@@ -10,7 +10,12 @@ from matplotlib.ticker import MaxNLocator
 
 from svmscratch.errors import InputError
 from svmscratch.implicit_bias import EdgeRun, Sweep
-from svmscratch.views.bias_figures import HIGHEST_ERROR, LOWEST_ERROR, _curve, _power_of_ten
+from svmscratch.views.bias_figures import (
+    HIGHEST_ERROR,
+    LOWEST_ERROR,
+    power_of_ten_label,
+    time_curve,
+)
 from svmscratch.views.style import CYCLE, GREY, INK, axes, legend_below
 
 # One large step can take the loss to 1e-1000. An axis that followed would flatten all the rest.
@@ -33,7 +38,7 @@ def plot_loss(runs: EdgeRun | Sequence[EdgeRun], ax: Axes | None = None) -> Axes
         ax.plot([], [], "o", color=INK, label="last rise")
     ax.set_ylim(bottom=max(floor, ax.get_ylim()[0]))
     ax.yaxis.set_major_locator(MaxNLocator(integer=True))
-    ax.yaxis.set_major_formatter(_power_of_ten)
+    ax.yaxis.set_major_formatter(power_of_ten_label)
     ax.set(ylabel=f"{_kind(listed)}logistic loss", title="The loss")
     return _finish(ax, listed)
 
@@ -59,12 +64,12 @@ def plot_sweep(sweep: Sweep, ax: Axes | None = None) -> Axes:
     ax = axes(ax)
     for (_, colour, label), report in zip(_styled(sweep.runs), sweep.reports, strict=True):
         errors = np.clip(report.history.equality_error, LOWEST_ERROR, HIGHEST_ERROR)
-        _curve(ax, report, errors, colour, label)
+        time_curve(ax, report, errors, colour, label)
     ax.axhline(sweep.reports[0].tolerance, color=GREY, linestyle=":", label="tolerance")
     if any(report.extrapolated is not None for report in sweep.reports):
         ax.plot([], [], color=INK, linestyle="--", label="extrapolated")
         ax.set_xscale("symlog", linthresh=1, linscale=0.5)
-    ax.xaxis.set_major_formatter(_power_of_ten)
+    ax.xaxis.set_major_formatter(power_of_ten_label)
     last = max(report.final.log_t for report in sweep.reports) / math.log(10)
     ax.set(xlim=(0, max(last, 1)), xlabel="steps, $t$", title="The measured alphas")
     ax.set(yscale="log", ylabel="distance from the SVM's alpha (relative l1)")
