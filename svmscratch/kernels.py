@@ -22,13 +22,15 @@ from svmscratch.arrays import (
     typical_row,
 )
 from svmscratch.errors import InputError
+from svmscratch.threads import solo, team
 
 # Values above this overflow float64 as soon as they are squared or multiplied by a large alpha.
 LARGEST_VALUE = 1e250
 # |a|^2 + |b|^2 - 2 a.b loses digits when gamma |a|^2 and gamma |b|^2 are both past this.
-FAR = 16.0
-# Kernel values held at once when only their weighted sums are wanted: 8 MB.
-TILE_VALUES = 2**20
+# Sparse rows must be made dense to avoid that, so they are let lose up to four digits first.
+FAR, FAR_IF_SPARSE = 16.0, 1e4
+# When only weighted sums of kernel values are wanted, they are made in squares of this side.
+TILE = 512
 
 
 class Kernel(ABC):
@@ -56,13 +58,21 @@ class Kernel(ABC):
 
         The second is the scale of the first one's rounding error.
         """
-        sums, sizes = np.zeros(A.shape[0]), np.zeros(A.shape[0])
-        used, side = np.flatnonzero(beta), int(TILE_VALUES**0.5)
-        for rows in (used[start : start + side] for start in range(0, len(used), side)):
-            for tile in (slice(start, start + side) for start in range(0, A.shape[0], side)):
+        shape = (A.shape[0], *beta.shape[1:])
+        sums, sizes = np.zeros(shape), np.zeros(shape)
+        used = np.flatnonzero(beta.reshape(len(beta), -1).any(axis=1))
+
+        def add(first: int, last: int) -> None:
+            for tile in (slice(i, min(i + TILE, last)) for i in range(first, last, TILE)):
                 values = self.against(A[tile], X, rows)
                 sums[tile] += values @ beta[rows]
-                sizes[tile] += np.abs(values) @ np.abs(beta[rows])
+                sizes[tile] += np.abs(values, out=values) @ np.abs(beta[rows])
+
+        # A caller's function may not be safe in threads, and small jobs do not repay them.
+        alone = isinstance(self, Custom) or A.shape[0] * len(used) < 16 * TILE**2
+        with solo() if alone else team() as share:
+            for rows in (used[i : i + TILE] for i in range(0, len(used), TILE)):  # noqa: B007
+                share(add, A.shape[0], TILE)
         return sums, sizes
 
     @abstractmethod
@@ -79,6 +89,9 @@ class Linear(Kernel):
     def diagonal(self, X: Matrix) -> Array:
         return squared_norms(X)
 
+    def combine(self, A: Matrix, X: Matrix, beta: Array) -> tuple[Array, Array]:
+        return A @ (X.T @ beta), abs(A) @ (abs(X).T @ np.abs(beta))
+
 
 @dataclass(frozen=True)
 class RBF(Kernel):
@@ -90,16 +103,18 @@ class RBF(Kernel):
         object.__setattr__(self, "gamma", _as_gamma(self.gamma))
 
     def _values(self, A: Matrix, B: Matrix) -> Array:
-        from scipy.spatial.distance import cdist
-
-        a, b = A, B
+        a, b, far = A, B, FAR_IF_SPARSE
         if not sparse.issparse(A) and not sparse.issparse(B):
             centre = typical_row(B)
-            a, b = A - centre, B - centre
+            a, b, far = A - centre, B - centre, FAR
         a_size, b_size = self.gamma * squared_norms(a), self.gamma * squared_norms(b)
-        exponent = dense((2 * self.gamma * a) @ b.T) - a_size[:, None] - b_size
-        far_a, far_b = np.flatnonzero(a_size > FAR), np.flatnonzero(b_size > FAR)
+        exponent = dense((2 * self.gamma * a) @ b.T)
+        exponent -= a_size[:, None]
+        exponent -= b_size
+        far_a, far_b = np.flatnonzero(a_size > far), np.flatnonzero(b_size > far)
         if len(far_a) and len(far_b):
+            from scipy.spatial.distance import cdist
+
             distances = cdist(*_dense_pair(A[far_a], B[far_b]), "sqeuclidean")
             exponent[np.ix_(far_a, far_b)] = -self.gamma * distances
         return np.exp(np.minimum(exponent, 0, out=exponent), out=exponent)
@@ -146,6 +161,9 @@ class Precomputed(Kernel):
 
     def against(self, A: Matrix, X: Matrix, rows: Array | slice) -> Array:
         return self._values(A[:, rows], X)
+
+    def diagonal(self, X: Matrix) -> Array:
+        return np.array(X.diagonal())
 
     def _values(self, A: Matrix, B: Matrix) -> Array:
         return np.array(dense(A))

@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from svmscratch.arrays import Array, as_matrix, as_number, as_vector
+from svmscratch.arrays import Array, Matrix, as_matrix, as_number, as_vector
 from svmscratch.errors import InputError
+from svmscratch.prediction import kernel_sums
 from svmscratch.problem import Problem
 
 
@@ -79,7 +80,7 @@ class Solution:
         if self.w is not None:
             return float(self.w @ self.w)
         X, used = self.problem.X, np.flatnonzero(self.alpha)
-        return float(self.beta[used] @ self.problem.kernel.combine(X[used], X, self.beta)[0])
+        return float(self.beta[used] @ self._scores(X[used]))
 
     @property
     def gamma(self) -> float:
@@ -109,14 +110,15 @@ class Solution:
                 f"X has {X.shape[1]} columns, but the problem had {self.problem.d}. "
                 "Give the same columns, in the same order."
             )
-        if self.w is not None:
-            return X @ self.w + self.b
-        return self.problem.kernel.combine(X, self.problem.X, self.beta)[0] + self.b
+        return (self._scores(X) if self.w is None else X @ self.w) + self.b
 
     def predict(self, X: Any) -> Array:
         """The label of each row of X."""
         classes = self.problem.classes
         return classes[np.where(self.decision_function(X) > 0, -1, 0)]
+
+    def _scores(self, X: Matrix) -> Array:
+        return kernel_sums(self.problem.kernel, X, self.problem.X, self.beta[:, None])[:, 0]
 
     def __repr__(self) -> str:
         return (

@@ -19,7 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("the SVM (hard margin, no intercept)")
     group.add_argument(
         "--method",
-        choices=("auto", "smo", "qp", "primal"),
+        choices=("auto", "smo", "fast-smo", "qp", "primal"),
         default="auto",
         help="the solver whose alpha is checked",
     )

@@ -21,7 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     data_options.add_arguments(parser)
     problem_options.add_arguments(parser, C=math.inf, kernel="linear")
     parser.add_argument(
-        "--methods", nargs="+", metavar="NAME", help="run only these: primal, qp, smo"
+        "--methods", nargs="+", metavar="NAME", help="run only these: primal, qp, smo, fast-smo"
     )
     output.add_arguments(parser)
 

@@ -17,7 +17,7 @@ from scipy import linalg, sparse
 
 from svmscratch.arrays import EPS, Array, Matrix, dense, typical_row
 from svmscratch.errors import InputError
-from svmscratch.kernels import LARGEST_VALUE, RBF, Polynomial, Precomputed, overflow_error
+from svmscratch.kernels import LARGEST_VALUE, RBF, Custom, Polynomial, Precomputed, overflow_error
 from svmscratch.problem import Problem
 from svmscratch.solution import Solution, Step
 
@@ -35,6 +35,7 @@ class Estimate:
     iterations: int = 0
     converged: bool = True
     guess: Array | None = None  # beta with its likely bounds made exact, if it has none itself
+    residual: Array | None = None  # y - K beta, if the solver has it afresh in float64
     steps: tuple[Step, ...] = ()
     notes: tuple[str, ...] = ()
 
@@ -63,8 +64,13 @@ class Dual:
         """The whole n by n kernel matrix, kept for `block` and `scores` to use from now on."""
         if self._K is None:
             K = self.problem.kernel.against(self.X, self.X, slice(None))
-            self._K = (K + K.T) / 2
+            given = isinstance(self.problem.kernel, Precomputed | Custom)
+            self._K = (K + K.T) / 2 if given else K
         return self._K
+
+    @property
+    def has_gram(self) -> bool:
+        return self._K is not None
 
     def block(self, rows: Array) -> Array:
         """The kernel matrix of those rows."""
@@ -121,6 +127,23 @@ class Dual:
         if not self.intercept:
             return 0.0
         return float(residual[beta < self.upper].max() + residual[beta > self.lower].min()) / 2
+
+    def wrong_side(self, beta: Array, slope: Array) -> Array:
+        """Each point's KKT violation: the size of its slope, if the box lets it follow it."""
+        return np.abs(slope) * np.where(slope > 0, beta < self.upper, beta > self.lower)
+
+    def balanced(self, start: Array) -> Array:
+        """A copy in the box with sum(beta) = 0, by shrinking the heavier class, free ones first."""
+        beta = np.clip(np.where(np.isfinite(start), start, 0.0), self.lower, self.upper)
+        for movable in (np.abs(beta) < self.C, np.ones(self.n, dtype=bool)):
+            excess = beta.sum()
+            if not self.intercept or abs(excess) <= 8 * EPS * np.abs(beta).sum():
+                break
+            heavy = np.flatnonzero(movable & (beta * np.sign(excess) > 0))
+            sizes = np.abs(beta[heavy])
+            ahead = np.concatenate([[0.0], np.cumsum(sizes)])[:-1]
+            beta[heavy] -= np.sign(excess) * np.clip(abs(excess) - ahead, 0, sizes)
+        return beta
 
     def spread(self, values: Array) -> Array:
         """One value per prepared row, placed in the caller's numbering."""

@@ -21,6 +21,16 @@ SUSPECT = 1e-7
 NEGLIGIBLE = 1e-13
 
 
+def round_cost(dual: Dual, beta: Array) -> float:
+    """Roughly the multiply-adds in one round near this beta."""
+    free = np.flatnonzero((beta > dual.lower) & (beta < dual.upper))
+    m, d = len(free), dual.problem.d
+    if not dual.problem.linear:
+        return m**3 / 3 + dual.n * np.count_nonzero(beta) * (30 if dual.has_gram else d + 100)
+    columns = min(d, dual.X[free].size)  # the size of a sparse array counts its stored entries
+    return (16 * min(m, columns) + 1000) * m * columns + 100 * dual.X.size + 1
+
+
 def finish(dual: Dual, start: Array, rounds: int, progress: Progress = silent) -> Estimate:
     """The optimum, from any beta in the box. Not `converged` if the rounds ran out."""
     best = _climb(dual, start, rounds, progress)
@@ -35,7 +45,7 @@ def finish(dual: Dual, start: Array, rounds: int, progress: Progress = silent) -
 
 
 def _climb(dual: Dual, start: Array, rounds: int, progress: Progress) -> Estimate:
-    beta = _balanced(dual, start)
+    beta = dual.balanced(start)
     free = (beta > dual.lower) & (beta < dual.upper)
     visited: set[int] = set()
     leeway = 1.0
@@ -85,13 +95,9 @@ def _violations(
         b, b_size = float(residual[surest]), sizes[surest]
     if dual.intercept and not ((beta > dual.lower) & (beta < dual.upper)).any():
         middle = dual.best_b(beta, residual)
-        if not free.any() or _wrong_side(dual, beta, residual - middle).max() <= 0:
+        if not free.any() or dual.wrong_side(beta, residual - middle).max() <= 0:
             b = middle
-    return b, _wrong_side(dual, beta, residual - b), NOISE * (sizes + b_size + 1)
-
-
-def _wrong_side(dual: Dual, beta: Array, slope: Array) -> Array:
-    return np.abs(slope) * np.where(slope > 0, beta < dual.upper, beta > dual.lower)
+    return b, dual.wrong_side(beta, residual - b), NOISE * (sizes + b_size + 1)
 
 
 def _move(
@@ -131,16 +137,3 @@ def _shed_dependent(face: Face, beta: Array, free: Array) -> None:
             row = rest[stopped] / pivot
             rest -= np.outer(T[:, column], row)
             rest[stopped], basis[stopped] = row, point
-
-
-def _balanced(dual: Dual, start: Array) -> Array:
-    """A copy inside the box with sum(beta) = 0, by shrinking the heavier class, free ones first."""
-    beta = np.clip(np.nan_to_num(start, nan=0.0, posinf=0.0, neginf=0.0), dual.lower, dual.upper)
-    for movable in (np.abs(beta) < dual.C, np.ones(dual.n, dtype=bool)):
-        excess = beta.sum()
-        if not dual.intercept or abs(excess) <= NOISE * np.abs(beta).sum():
-            break
-        heavy = np.flatnonzero(movable & (beta * np.sign(excess) > 0))
-        ahead = np.cumsum(np.abs(beta[heavy])) - np.abs(beta[heavy])
-        beta[heavy] -= np.sign(excess) * np.clip(abs(excess) - ahead, 0, np.abs(beta[heavy]))
-    return beta

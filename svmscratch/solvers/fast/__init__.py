@@ -1,0 +1,1 @@
+"""The tuned SMO: `blocks` for kernels, and `coordinates` for the linear SVM. Both need Numba."""

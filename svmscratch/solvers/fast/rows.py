@@ -1,0 +1,164 @@
+"""Rows of the kernel matrix among the points still in play, cached up to a memory budget."""
+
+from typing import Any
+
+import numpy as np
+
+from svmscratch.arrays import Array
+from svmscratch.compiled import jit
+from svmscratch.solvers.dual import Dual
+from svmscratch.threads import Share
+from svmscratch.tiles import WORK_PER_CALL, Lift, accumulate, apply, mirrored
+
+# With fewer features than this, computing a kernel value is as quick as fetching it.
+FEW_FEATURES = 40
+# Sharing less work than this between threads costs more than it saves.
+WORTH_SHARING = 3e6
+
+
+class Rows:
+    """Points are numbered by their place in `points`. The least recently used row is evicted."""
+
+    def __init__(
+        self, dual: Dual, points: Array, lift: Lift | None, dtype: Any, budget: float, share: Share
+    ) -> None:
+        self.dual, self.points, self.lift, self.share = dual, points, lift, share
+        self.lifted = np.empty((len(points), dual.X.shape[1] + 2 if lift else 0), dtype)
+        if lift:
+            step = max(1, 2**18 // self.lifted.shape[1])
+            for i in range(0, len(points), step):
+                self.lifted[i : i + step] = lift(dual.X[points[i : i + step]], dtype)
+        self.cheap = lift is not None and self.lifted.shape[1] < FEW_FEATURES
+        self.memory = np.empty(int(min(budget // self.lifted.itemsize, len(points) ** 2)), dtype)
+        self.seen = np.zeros(len(points), dtype=bool)
+        self._lay_out(np.zeros(0, dtype=int))
+
+    def among(self, block: Array) -> Array:
+        """The kernel matrix of a block."""
+        K = np.empty((len(block), len(block)), self.memory.dtype)
+        slots = np.full(len(block), -1) if self.cheap else self.slot[block]
+        _gather(self.store, slots, block, K)
+        missing = np.flatnonzero(slots < 0)
+        if self.lift is None:
+            if len(missing):
+                K[missing] = self._generic(block[missing], self.points[block])
+            return K
+        lift, right = self.lift, self.lifted[block]
+        left = mirrored(right[missing])
+
+        def compute(start: int, stop: int) -> None:
+            whole = len(missing) == len(block)
+            values = np.matmul(left[start:stop], right.T, out=K[start:stop] if whole else None)
+            apply(values.ravel(), lift.function, lift.degree)
+            if not whole:
+                K[missing[start:stop]] = values
+
+        self._run(compute, len(missing), len(block) * (right.shape[1] + 20))
+        return K
+
+    def subtract(self, residual: Array, moved: Array, change: Array, again: Array) -> None:
+        """residual -= K[:, moved] @ change. `again` marks the rows likely to be wanted again."""
+        self.clock += 1
+        slots = self.slot[moved]
+        hit = slots >= 0
+        self.used[slots[hit]] = self.clock
+        cached, cached_change = slots[hit], change[hit]
+        new, weights = moved[~hit], -change[~hit, None]
+        homes = self._admit(new, (again | self.seen[moved])[~hit] | (not self.cheap))
+        self.seen[moved] = True
+        if self.lift is None:
+            _subtract_rows(self.store, cached, cached_change, residual, 0, len(residual))
+            self._add_generic(residual, new, weights[:, 0], homes)
+            return
+
+        lift, width = self.lift, self.lifted.shape[1] + 20
+        step = max(1, int(WORK_PER_CALL / (width * len(residual))))
+        for first in range(0, max(1, len(new)), step):
+            part = slice(first, first + step)
+            fixed = (mirrored(self.lifted[new[part]]), weights[part], homes[part], self.store)
+
+            def update(start: int, stop: int, fixed: Any = fixed, first: int = first) -> None:
+                if first == 0:
+                    _subtract_rows(self.store, cached, cached_change, residual, start, stop)
+                sums = residual[None, :]
+                accumulate(*fixed, self.lifted, sums, start, stop, lift.function, lift.degree)
+
+            self._run(update, len(residual), len(fixed[0]) * width + 10 * len(cached))
+
+    def keep(self, kept: Array) -> None:
+        """Forget all but those points. Shorter rows let more of them fit."""
+        slots = self.slot[kept]
+        owners = np.flatnonzero(slots >= 0)
+        owners = owners[np.argsort(slots[owners])]
+        _compress(self.memory, len(self.points), slots[owners], kept)
+        self.points, self.seen, self.lifted = self.points[kept], self.seen[kept], self.lifted[kept]
+        self._lay_out(owners)
+
+    def _lay_out(self, owners: Array) -> None:
+        n = len(self.points)
+        capacity = min(n, len(self.memory) // n)
+        self.store = self.memory[: capacity * n].reshape(capacity, n)
+        self.slot, self.owner = np.full(n, -1), np.full(capacity, -1)
+        self.slot[owners], self.owner[: len(owners)] = np.arange(len(owners)), owners
+        self.used, self.clock = 1 * (self.owner >= 0), 1
+
+    def _admit(self, new: Array, wanted: Array) -> Array:
+        """A slot for each wanted row while there are any to spare, and -1 for the rest."""
+        homes, chosen = np.full(len(new), -1), np.flatnonzero(wanted)
+        if len(chosen):
+            spare = np.argsort(self.used, kind="stable")[: len(chosen)]
+            spare = spare[self.used[spare] < self.clock]
+            chosen, evicted = chosen[: len(spare)], self.owner[spare]
+            self.slot[evicted[evicted >= 0]] = -1
+            homes[chosen] = self.slot[new[chosen]] = spare
+            self.owner[spare], self.used[spare] = new[chosen], self.clock
+        return homes
+
+    def _run(self, work: Any, size: int, cost_each: float) -> None:
+        if size * cost_each < WORTH_SHARING:
+            work(0, size)
+        else:
+            self.share(work, size, 32)
+
+    def _generic(self, rows: Array, columns: Array) -> Array:
+        X = self.dual.X
+        return self.dual.problem.kernel.against(X[self.points[rows]], X, columns)
+
+    def _add_generic(self, residual: Array, new: Array, weights: Array, homes: Array) -> None:
+        """For kernels that only Python can evaluate. A caller's function is never run in threads."""
+        stored = homes >= 0
+        for start in range(0, len(residual) if len(new) else 0, 2048):
+            columns = slice(start, start + 2048)
+            values = self._generic(new, self.points[columns])
+            residual[columns] += weights @ values
+            self.store[homes[stored], columns] = values[stored]
+
+
+@jit
+def _subtract_rows(
+    store: Array, slots: Array, change: Array, residual: Array, start: int, stop: int
+) -> None:
+    for first in range(start, stop, 2048):  # a stretch of the residual stays in the fastest cache
+        target = residual[first : min(first + 2048, stop)]
+        for i in range(len(slots)):
+            row, weight = store[slots[i], first:], change[i]
+            for k in range(len(target)):
+                target[k] -= weight * row[k]
+
+
+@jit
+def _gather(store: Array, slots: Array, block: Array, K: Array) -> None:
+    for i in range(len(slots)):
+        if slots[i] >= 0:
+            row, target = store[slots[i]], K[i]
+            for k in range(len(block)):
+                target[k] = row[np.uint64(block[k])]
+
+
+@jit
+def _compress(memory: Array, width: int, slots: Array, kept: Array) -> None:
+    """Pack those rows and columns to the front. Both ascend, so nothing unread is overwritten."""
+    for i in range(len(slots)):
+        row, target = memory[slots[i] * width :], memory[i * len(kept) :]
+        for k in range(len(kept)):
+            target[k] = row[np.uint64(kept[k])]

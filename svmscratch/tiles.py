@@ -1,0 +1,183 @@
+"""Kernel values at speed: one matrix product per tile, then a vectorised function of each entry.
+
+Two extra columns make every built-in kernel a function of a plain inner product. For the RBF,
+-gamma |a - b|^2 = (s a, -gamma |a|^2, 1) . (s b, 1, -gamma |b|^2), where s^2 = 2 gamma.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from svmscratch.arrays import Array, Matrix, dense, squared_norms, typical_row
+from svmscratch.compiled import jit
+from svmscratch.kernels import RBF, Kernel, Polynomial, Sigmoid
+from svmscratch.threads import Share
+
+EXP, POWER, TANH = range(3)
+# The exponent's rounding is about gamma |x|^2 machine epsilons, so past this tiles are not used.
+FURTHEST = 1e4
+# Tiles are dense. Sparse rows are expanded unless they have this many columns per stored entry.
+SPARSEST = 40
+# Multiply-adds between returns to Python, where Ctrl-C is noticed: about a fifth of a second.
+WORK_PER_CALL = 4e9
+LIFTED_VALUES = 2**21  # held at once while summing: 16 MB
+
+
+@dataclass(frozen=True)
+class Lift:
+    """How points become rows whose inner products, through `function`, are kernel values."""
+
+    function: int
+    degree: int
+    scale: float
+    centre: Array | float
+    coef0: float
+
+    def __call__(self, X: Matrix, dtype: Any) -> Array:
+        P = np.empty((X.shape[0], X.shape[1] + 2), dtype)
+        step = max(1, 2**16 // P.shape[1])
+        for rows in (slice(i, i + step) for i in range(0, len(P), step)):
+            x = dense(X[rows]) - self.centre
+            x *= self.scale
+            P[rows, :-2], P[rows, -1] = x, 1
+            P[rows, -2] = -squared_norms(x) / 2 if self.function == EXP else self.coef0 / 2
+        return P
+
+
+def lift_for(kernel: Kernel, X: Matrix) -> tuple[Lift | None, float]:
+    """The Lift, if tiles suit this kernel and data, and how large their inner products get."""
+    if not isinstance(kernel, RBF | Polynomial | Sigmoid):
+        return None, math.inf
+    if sparse.issparse(X) and X.shape[0] * X.shape[1] > SPARSEST * X.nnz:
+        return None, math.inf
+    if isinstance(kernel, RBF):
+        centre = typical_row(dense(X[:: max(1, X.shape[0] // 64)]))
+        step = max(1, 2**16 // X.shape[1])
+        pieces = (dense(X[i : i + step]) - centre for i in range(0, X.shape[0], step))
+        size = kernel.gamma * max(float(squared_norms(piece).max()) for piece in pieces)
+        lift = Lift(EXP, 0, math.sqrt(2 * kernel.gamma), centre, 0.0)
+        return (lift if size <= FURTHEST else None), size
+    size = kernel.gamma * float(squared_norms(X).max()) + abs(kernel.coef0)
+    if isinstance(kernel, Sigmoid):
+        return Lift(TANH, 0, math.sqrt(kernel.gamma), 0.0, kernel.coef0), size
+    lift = Lift(POWER, kernel.degree, math.sqrt(kernel.gamma), 0.0, kernel.coef0)
+    return lift, float(np.float64(size) ** kernel.degree)
+
+
+def mirrored(P: Array) -> Array:
+    """The same points as the other factor of the product, in place."""
+    P[:, -2:] = P[:, :-3:-1].copy()
+    return P
+
+
+def weighted_sums(lift: Lift, A: Matrix, X: Matrix, weights: Array, share: Share) -> Array:
+    """sum_j weights[j, c] k(x_j, a) for each column c and each row a of A, in float64."""
+    sums = np.zeros((weights.shape[1], A.shape[0]))
+    width, used = X.shape[1] + 2, np.flatnonzero(weights.any(axis=1))
+    many = max(1, min(len(used), LIFTED_VALUES // width))
+    step = int(max(1, min(LIFTED_VALUES / width, WORK_PER_CALL / (many * (width + 30)))))
+    for rows in (used[i : i + many] for i in range(0, len(used), many)):
+        left, factors = mirrored(lift(X[rows], np.float64)), weights[rows]
+        slots, store = np.full(len(rows), -1), np.empty((0, 0))
+
+        def add(start: int, stop: int, fixed: Any = (left, factors, slots, store)) -> None:
+            right = lift(A[first + start : first + stop], np.float64)
+            part = np.zeros((len(sums), len(right)))
+            accumulate(*fixed, right, part, 0, len(right), lift.function, lift.degree)
+            sums[:, first + start : first + stop] += part
+
+        for first in range(0, A.shape[0], step):
+            share(add, min(step, A.shape[0] - first), 32)
+    return sums
+
+
+@jit
+def accumulate(
+    left: Array,
+    weights: Array,
+    slots: Array,
+    store: Array,
+    right: Array,
+    sums: Array,
+    start: int,
+    stop: int,
+    function: int,
+    degree: int,
+) -> None:
+    """sums[c, j] += sum_i weights[i, c] k(left_i, right_j) for j from start to stop.
+
+    Row i of the kernel is also written to store[slots[i]], unless that slot is negative.
+    """
+    # A tile should fit the processor's cache, but long rows need large tiles to repay packing.
+    high, wide = (96, 256) if left.shape[1] < 100 else (384, 512)
+    buffer = np.empty(high * wide, left.dtype)
+    for j in range(start, stop, wide):
+        end = min(j + wide, stop)
+        for i in range(0, len(left), high):
+            rows = left[i : i + high]
+            flat = buffer[: len(rows) * (end - j)]
+            tile = flat.reshape(len(rows), end - j)
+            np.dot(rows, right[j:end].T, tile)
+            apply(flat, function, degree)
+            for r in range(len(rows)):
+                values = tile[r]
+                for c in range(weights.shape[1]):
+                    weight, target = weights[i + r, c], sums[c, j:end]
+                    if weight != 0:
+                        for k in range(len(values)):
+                            target[k] += weight * values[k]
+                if slots[i + r] >= 0:
+                    kept = store[slots[i + r], j:end]
+                    for k in range(len(values)):
+                        kept[k] = values[k]
+
+
+@jit
+def apply(values: Array, function: int, degree: int) -> None:
+    """Turn inner products into kernel values, in place."""
+    if function == EXP:
+        if values.itemsize == 4:
+            _exp32(values)
+        else:
+            _exp64(values)
+    elif function == TANH:
+        for k in range(len(values)):
+            values[k] = math.tanh(values[k])
+    else:
+        base = values.copy()
+        values[:] = 1
+        for _ in range(degree):
+            for k in range(len(values)):
+                values[k] *= base[k]
+
+
+# Numba's exp is not vectorised, and NumPy's is in float64 only with AVX-512. These are: write
+# exp(x) = 2^n exp(r) with |r| <= log(2) / 2, sum the series of exp(r), and build 2^n from its bits.
+LOG_2, LOG2_E = math.log(2), 1 / math.log(2)
+SERIES_64 = tuple(1 / math.factorial(power) for power in range(12, -1, -1))
+SERIES_32 = tuple(np.float32(term) for term in SERIES_64[-7:])
+
+
+@jit
+def _exp64(values: Array) -> None:
+    for k in range(len(values)):
+        x = min(max(np.float64(values[k]), -500.0), 0.0)  # clear of subnormals, which are slow
+        n = np.rint(x * LOG2_E)
+        r, series = x - n * LOG_2, 0.0
+        for term in SERIES_64:
+            series = series * r + term
+        values[k] = series * np.int64((np.int64(np.int32(n)) + 1023) << 52).view(np.float64)
+
+
+@jit
+def _exp32(values: Array) -> None:
+    for k in range(len(values)):
+        x = min(max(np.float32(values[k]), np.float32(-50)), np.float32(0))
+        n = np.rint(x * np.float32(LOG2_E))
+        r, series = x - n * np.float32(LOG_2), np.float32(0)
+        for term in SERIES_32:
+            series = series * r + term
+        values[k] = series * np.int32((np.int32(n) + 127) << 23).view(np.float32)
