@@ -81,7 +81,7 @@ class Classifier:
         return self.classes[np.concatenate(winners)]
 
     def _by_pair(self) -> Matrix:
-        """The coefficients as a sparse matrix, with a row per support vector and a column per pair."""
+        """The coefficients, sparse, with a row per support vector and a column per pair."""
         k = len(self.classes)
         place, vector = self.coefficients.nonzero()
         own = np.repeat(np.arange(k), self.support_counts)[vector]

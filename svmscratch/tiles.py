@@ -6,6 +6,7 @@ Two extra columns make every built-in kernel a function of a plain inner product
 
 import math
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -79,18 +80,18 @@ def weighted_sums(lift: Lift, A: Matrix, X: Matrix, weights: Array, share: Share
     width, used = X.shape[1] + 2, np.flatnonzero(weights.any(axis=1))
     many = max(1, min(len(used), LIFTED_VALUES // width))
     step = int(max(1, min(LIFTED_VALUES / width, WORK_PER_CALL / (many * (width + 30)))))
-    for rows in (used[i : i + many] for i in range(0, len(used), many)):
-        left, factors = mirrored(lift(X[rows], np.float64)), weights[rows]
-        slots, store = np.full(len(rows), -1), np.empty((0, 0))
 
-        def add(start: int, stop: int, fixed: Any = (left, factors, slots, store)) -> None:
-            right = lift(A[first + start : first + stop], np.float64)
-            part = np.zeros((len(sums), len(right)))
-            accumulate(*fixed, right, part, 0, len(right), lift.function, lift.degree)
-            sums[:, first + start : first + stop] += part
+    def add(left: Array, factors: Array, first: int, start: int, stop: int) -> None:
+        rows = slice(first + start, first + stop)
+        right, part = lift(A[rows], np.float64), np.zeros((len(sums), stop - start))
+        no_cache = (np.full(len(left), -1), np.empty((0, 0)))
+        accumulate(left, factors, *no_cache, right, part, 0, len(right), lift.function, lift.degree)
+        sums[:, rows] += part
 
+    for chosen in (used[i : i + many] for i in range(0, len(used), many)):
+        left = mirrored(lift(X[chosen], np.float64))
         for first in range(0, A.shape[0], step):
-            share(add, min(step, A.shape[0] - first), 32)
+            share(partial(add, left, weights[chosen], first), min(step, A.shape[0] - first), 32)
     return sums
 
 

@@ -29,7 +29,7 @@ def test_the_layout_is_libsvms(name, at_once, monkeypatch):
     theirs = SVC(
         kernel=name.replace("sparse", "rbf"),
         gamma=0.5,
-        tol=1e-7,
+        tol=1e-6 if name == "linear" else 1e-8,
         max_iter=10**6,
         decision_function_shape="ovo",
     )

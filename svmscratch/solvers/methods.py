@@ -76,9 +76,9 @@ def _run_fast_smo(dual: Dual, settings: Settings) -> Estimate:
     from svmscratch.solvers.fast.coordinates import solve_coordinates
 
     # The primal QP does not mind bad scaling or a large C. Where it is affordable, coordinate steps
-    # get a third of the time that it would take, going by what a sweep and a Newton step cost.
+    # get most of the time that it would take, going by what a sweep and a Newton step cost.
     d, rescue = dual.problem.d, refusal(dual.problem, "primal") is None
-    sweeps = 8 * (1500 + d * min(d, dual.n) / 15) / (25 + 0.4 * dual.X.size / dual.n)
+    sweeps = 16 * (1500 + d * min(d, dual.n) / 15) / (25 + 0.4 * dual.X.size / dual.n)
     limit = settings.max_iter or int(dual.n * (min(sweeps, SWEEPS) if rescue else SWEEPS))
     tol = settings.tol or (EARLY_HANDOVER_TOL if d <= FEW_FEATURES else HANDOVER_TOL)
     estimate = solve_coordinates(dual, tol, limit, settings.progress)

@@ -20,49 +20,86 @@ from svmscratch.solvers.dual import Dual, Estimate
 
 STIFFNESS = 0.1  # how hard b answers an imbalance, relative to a typical |x|^2
 WORK_PER_CALL = 1e8  # multiply-adds between returns to Python, where Ctrl-C is noticed
+# A step moves alpha by about 1 / |x|^2, so a large C takes many sweeps to reach. It is approached
+# in stages instead: each is solved roughly, and the next has GROWTH times its C.
+GROWTH, MOST_STAGES, ROUGH = 4.0, 20, 0.1
 
 
 def solve_coordinates(dual: Dual, tol: float, max_iter: int, progress: Progress) -> Estimate:
-    X, n = dual.X, dual.n
-    if sparse.issparse(X):
-        matrix = (X.data, X.indices.astype(np.uint32), X.indptr.astype(np.int64))
-    else:
-        matrix = (X.ravel(), None, np.arange(n + 1) * X.shape[1])
-    values = matrix[0].view()
-    values.flags.writeable = False  # one compiled version, whoever owns the data
-    lengths = squared_norms(X)
-    stiffness = max(STIFFNESS * np.median(lengths), 0.01 / dual.C.max()) or 1.0
-    stiffness *= dual.intercept
-    points = np.column_stack([dual.y, dual.lower, dual.upper, lengths + stiffness, np.zeros(n)])
-    beta, w, b = points[:, 4], np.zeros(X.shape[1]), 0.0
-    order, playing, limits = np.arange(n), n, np.array([np.inf, -np.inf])
-    seed = np.array([1], dtype=np.uint64)
-    per_call = int(WORK_PER_CALL / (len(values) / n + 30))
-    steps, goal, spread = 0, 0.05, math.inf
-
+    run, goal = _Run(dual, max_iter, progress), ROUGH / 2
+    run.approach_C()
     while True:
-        most = min(per_call, max_iter - steps)
-        b, playing, spread, taken = _epochs(
-            values, *matrix[1:], points, w, b, stiffness, order, playing, limits, seed, goal, most
-        )
-        steps += taken
-        progress("Coordinate steps", steps, None)
-        if spread > goal and steps < max_iter:
-            continue
+        run.sweep(goal)
 
         # The points in play look done. Judge all of them, at a beta that is exactly balanced.
-        trial = dual.balanced(beta)
-        trial_w = X.T @ trial
-        residual = dual.y - X @ trial_w
-        trial_b = dual.best_b(trial, residual)
-        violation = 2 * dual.wrong_side(trial, residual - trial_b).max()
-        if not violation > tol or steps >= max_iter:
-            return Estimate(trial, trial_b, trial_w, steps, violation <= tol, residual=residual)
-        slope, spare = residual - b, max(violation, 0.01)
-        near = ((beta > dual.lower) | (slope > -spare)) & ((beta < dual.upper) | (slope < spare))
-        order, playing = np.argsort(~near, kind="stable"), int(near.sum())
+        beta = dual.balanced(run.beta)
+        w = dual.X.T @ beta
+        residual = dual.y - dual.X @ w
+        b = dual.best_b(beta, residual)
+        violation = 2 * dual.wrong_side(beta, residual - b).max()
+        if not violation > tol or run.steps >= max_iter:
+            return Estimate(beta, b, w, run.steps, violation <= tol, residual=residual)
+        run.bring_back(residual - run.b, spare=max(violation, 0.01))
         goal = max(min(goal, violation) / 10, min(0.7 * tol, 0.8 * goal))
-        limits[:] = np.inf, -np.inf
+
+
+class _Run:
+    """The state that the compiled loop works on."""
+
+    def __init__(self, dual: Dual, max_iter: int, progress: Progress) -> None:
+        X, n = dual.X, dual.n
+        self.dual, self.max_iter, self.progress, self.steps = dual, max_iter, progress, 0
+        self.matrix = (
+            (X.ravel(), None, np.arange(n + 1) * X.shape[1])
+            if not sparse.issparse(X)
+            else (X.data.view(), X.indices.astype(np.uint32), X.indptr.astype(np.int64))
+        )
+        self.matrix[0].flags.writeable = False  # one compiled version, whoever owns the data
+        lengths = squared_norms(X)
+        self.typical = float(np.median(lengths))
+        self.stiffness = (
+            max(STIFFNESS * self.typical, 0.01 / dual.C.max()) or 1.0
+        ) * dual.intercept
+        # What a visit needs is kept side by side, to cost one trip to memory.
+        columns = [dual.y, dual.lower, dual.upper, lengths + self.stiffness, np.zeros(n)]
+        self.points = np.column_stack(columns)
+        self.box, self.beta = self.points[:, 1:3], self.points[:, 4]
+        self.w, self.b, self.seed = np.zeros(X.shape[1]), 0.0, np.ones(1, dtype=np.uint64)
+        self.order, self.playing = np.arange(n), n
+
+    def approach_C(self) -> None:
+        reach = self.dual.C.mean() * self.typical
+        if not 1 < reach < math.inf:
+            return
+        stages = min(int(math.log(reach, GROWTH)), MOST_STAGES)
+        self.box /= GROWTH**stages  # a power of two, so nothing is rounded
+        for _ in range(stages):
+            self.sweep(ROUGH)
+            at_C = np.abs(self.beta) == np.abs(self.box).max(axis=1)
+            self.box *= GROWTH
+            if 2 * np.count_nonzero(at_C) > np.count_nonzero(self.beta):  # most will stay at C
+                self.beta *= GROWTH
+                self.w, self.b = GROWTH * self.w, GROWTH * self.b
+            self.order, self.playing = np.arange(self.dual.n), self.dual.n
+
+    def sweep(self, goal: float) -> None:
+        """Until the residuals of the points in play span `goal` or less."""
+        per_call = int(WORK_PER_CALL / (self.dual.X.size / self.dual.n + 30))
+        limits, spread = np.array([np.inf, -np.inf]), math.inf
+        while spread > goal and self.steps < self.max_iter:
+            most = min(per_call, self.max_iter - self.steps)
+            state = (self.points, self.w, self.b, float(self.stiffness), self.order, self.playing)
+            self.b, self.playing, spread, taken = _epochs(
+                *self.matrix, *state, limits, self.seed, goal, most
+            )
+            self.steps += taken
+            self.progress("Coordinate steps", self.steps, None)
+
+    def bring_back(self, slope: Array, spare: float) -> None:
+        """Put in play the points that violate the KKT conditions, or are within `spare` of it."""
+        lower, upper = self.box.T
+        near = ((self.beta > lower) | (slope > -spare)) & ((self.beta < upper) | (slope < spare))
+        self.order, self.playing = np.argsort(~near, kind="stable"), int(near.sum())
 
 
 @jit
@@ -96,13 +133,8 @@ def _epochs(
         top, bottom, kept = 0.0, 0.0, 0
         for place in range(playing):
             i = order[place]
-            y, lower, upper, curvature, beta = (
-                points[i, 0],
-                points[i, 1],
-                points[i, 2],
-                points[i, 3],
-                points[i, 4],
-            )
+            y, lower, upper = points[i, 0], points[i, 1], points[i, 2]
+            curvature, beta = points[i, 3], points[i, 4]
             x, score = values[starts[i] : starts[i + 1]], 0.0
             if columns is None:
                 for k in range(len(x)):

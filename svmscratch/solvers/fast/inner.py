@@ -15,7 +15,7 @@ NOBODY = -(2**31)
 
 
 @jit
-def _key(score: float, index: int) -> int:
+def _key(score: float, index: int) -> np.int32:
     """An integer that sorts as the score does."""
     bits = np.float32(score).view(np.int32)
     return np.int32(((bits ^ ((bits >> 31) & 0x7FFFFFFF)) & ~INDEX) | np.int32(index))
@@ -70,8 +70,8 @@ def pair_steps(
             return steps
         _move(beta, lower, upper, i, change)
         _move(beta, lower, upper, j, -change)
-        for k in (i, j):
-            rise[k], fall[k] = beta[k] < upper[k], beta[k] > lower[k]
+        for m in (i, j):
+            rise[m], fall[m] = beta[m] < upper[m], beta[m] > lower[m]
         step = real(change)
     return most
 

@@ -125,7 +125,7 @@ class Rows:
         return self.dual.problem.kernel.against(X[self.points[rows]], X, columns)
 
     def _add_generic(self, residual: Array, new: Array, weights: Array, homes: Array) -> None:
-        """For kernels that only Python can evaluate. A caller's function is never run in threads."""
+        """For kernels that only Python can evaluate. They may not be safe in threads."""
         stored = homes >= 0
         for start in range(0, len(residual) if len(new) else 0, 2048):
             columns = slice(start, start + 2048)
