@@ -50,6 +50,8 @@ class SVC(ClassifierMixin, BaseEstimator):
     `CalibratedClassifierCV(SVC(), ensemble=False)`.
     """
 
+    _function: Any  # a kernel function and the training data that it needs, or None
+
     def __init__(
         self,
         *,
