@@ -10,6 +10,7 @@ from scipy import sparse
 from svmscratch.arrays import Array, Matrix, as_matrix
 from svmscratch.data.names import Key, as_list, did_you_mean, find_columns, fold, quoted, some
 from svmscratch.data.scaling import Scaling
+from svmscratch.data.schema import Schema
 from svmscratch.errors import InputError
 from svmscratch.problem import as_labels
 
@@ -27,6 +28,7 @@ class Dataset:
     notes: tuple[str, ...] = ()  # sentences that say how the data was read and changed
     class_names: Mapping[Any, str] = field(default_factory=dict)  # for labels that are codes
     scaling: Scaling | None = None  # what standardising did to the original columns
+    schema: Schema | None = None  # the columns of the file that the features were made from
 
     def __post_init__(self) -> None:
         X = as_matrix(self.X, copy=False)
@@ -78,6 +80,7 @@ class Dataset:
             X=stack([self.X, ones]),
             feature_names=(*self.feature_names, name),
             image_shape=None,
+            schema=None,
             scaling=old and Scaling(np.append(old.mean, 0.0), np.append(old.scale, 1.0)),
             notes=(*self.notes, "Added a constant feature, equal to 1 in every row."),
         )
@@ -125,6 +128,7 @@ class Dataset:
             X=self.X[:, keep],
             feature_names=tuple(self.feature_names[j] for j in keep),
             image_shape=self.image_shape if keep == list(range(self.X.shape[1])) else None,
+            schema=None,
             scaling=old and Scaling(old.mean[keep], old.scale[keep]),
         )
 

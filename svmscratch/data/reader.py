@@ -1,7 +1,8 @@
 """Reading a Dataset from a file. The steps are in `reading`."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from svmscratch.arrays import as_count
 from svmscratch.data.dataset import Dataset
 from svmscratch.data.names import Key
 from svmscratch.data.reading import decoding, delimited, layout, roles, values
+from svmscratch.data.reading.table import Table
 from svmscratch.errors import InputError
 
 
@@ -45,14 +47,40 @@ def read_dataset(
         raise InputError(f"path must be the path of a file, not a {type(path).__name__}.")
     if label is not None and not labelled:
         raise InputError("label names a column, but labelled is False. Leave one of them out.")
-    skip = None if skip_rows is None else as_count(skip_rows, "--skip-rows", least=0)
     file = Path(os.path.expanduser(path))
-    try:
-        text, notes = decoding.to_utf8(decoding.read_bytes(file), encoding)
-        table = delimited.parse(text, layout.detect(text, delimiter, header, skip), decimal)
-        del text
-        table = replace(table, notes=(*notes, *table.notes))
+    with naming(file):
+        table = read_table(
+            file,
+            header=header,
+            skip_rows=skip_rows,
+            delimiter=delimiter,
+            decimal=decimal,
+            encoding=encoding,
+        )
         found = roles.assign(table, label=label, columns=columns, ignore=ignore, labelled=labelled)
         return values.to_dataset(table, found, file.name, drop_missing, one_hot)
+
+
+def read_table(
+    file: Path,
+    *,
+    header: bool | None = None,
+    skip_rows: int | None = None,
+    delimiter: str | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+) -> Table:
+    """The file's cells, before any column is given a role."""
+    skip = None if skip_rows is None else as_count(skip_rows, "--skip-rows", least=0)
+    text, notes = decoding.to_utf8(decoding.read_bytes(file), encoding)
+    table = delimited.parse(text, layout.detect(text, delimiter, header, skip), decimal)
+    return replace(table, notes=(*notes, *table.notes))
+
+
+@contextmanager
+def naming(source: object) -> Iterator[None]:
+    """Start each complaint about the data with where the data came from."""
+    try:
+        yield
     except InputError as error:
-        raise type(error)(f"{file}: {error}") from None
+        raise type(error)(f"{source}: {error}") from None

@@ -10,6 +10,7 @@ from svmscratch.data.names import fold, quoted, some
 from svmscratch.data.reading.cells import is_missing, is_number, is_word
 from svmscratch.data.reading.roles import Roles
 from svmscratch.data.reading.table import Column, Table
+from svmscratch.data.schema import Input, Schema
 from svmscratch.errors import InputError, TooLargeError
 
 MAX_ONE_HOT_CELLS = 100_000_000  # for one column: 800 MB as float64
@@ -20,7 +21,7 @@ TRUTH = {"false": 0.0, "true": 1.0}
 
 def to_dataset(table: Table, roles: Roles, name: str, drop_missing: bool, one_hot: bool) -> Dataset:
     notes = [*table.notes, *roles.notes]
-    features, label = [_truth_as_numbers(column) for column in roles.features], roles.label
+    features, label = [truth_as_numbers(column) for column in roles.features], roles.label
     worded = {column for column in features if column.is_text}
     for column in features:
         if column in worded and not one_hot:
@@ -34,15 +35,14 @@ def to_dataset(table: Table, roles: Roles, name: str, drop_missing: bool, one_ho
         worded.add(label)
 
     used = features if label is None else [*features, label]
-    keep = _usable_rows(table, used, worded, drop_missing)
-    if not keep.all():
-        dropped = table.rows[~keep].tolist()
-        notes.append(f"Dropped {len(dropped):,} of {len(keep):,} rows for a missing or bad value.")
-        notes.append(f"The dropped rows of the file are: {some(dropped)}.")
+    keep = usable_rows(table, used, worded, drop_missing)
+    notes += dropped_notes(table, keep)
 
-    parts, names = [], []
+    parts, names, inputs = [], [], []
+    position = {column.name: j for j, column in enumerate(table.columns)}
     rows = slice(None) if keep.all() else keep
     for column in features:
+        words: list[str] = []
         if column in worded:
             words, codes = _categories(column, keep, notes)
             _refuse_too_many(column, len(words), len(codes))
@@ -52,6 +52,7 @@ def to_dataset(table: Table, roles: Roles, name: str, drop_missing: bool, one_ho
         else:
             parts.append(column.numbers[rows])
             names.append(column.name)
+        inputs.append(Input(column.name, position[column.name], tuple(words)))
 
     y = None
     if label in worded and label is not None:
@@ -62,7 +63,19 @@ def to_dataset(table: Table, roles: Roles, name: str, drop_missing: bool, one_ho
         if np.abs(y).max() < EXACT_INTEGERS and (y == np.rint(y)).all():
             y = y.astype(np.int64)
     label_name = None if label is None else label.name
-    return Dataset(_side_by_side(parts), y, name, tuple(names), label_name, notes=tuple(notes))
+    label_position = None if label is None else position[label.name]
+    schema = Schema(tuple(inputs), table.has_header, len(table.columns), label_position)
+    X = side_by_side(parts)
+    return Dataset(X, y, name, tuple(names), label_name, notes=tuple(notes), schema=schema)
+
+
+def dropped_notes(table: Table, keep: Array) -> list[str]:
+    if not (dropped := table.rows[~keep].tolist()):
+        return []
+    return [
+        f"Dropped {len(dropped):,} of {len(keep):,} rows for a missing or bad value.",
+        f"The dropped rows of the file are: {some(dropped)}.",
+    ]
 
 
 def _has_word_class(label: Column) -> bool:
@@ -71,7 +84,7 @@ def _has_word_class(label: Column) -> bool:
     return bool(words) and len({fold(text) for text in label.texts if is_number(text)}) == 1
 
 
-def _truth_as_numbers(column: Column) -> Column:
+def truth_as_numbers(column: Column) -> Column:
     words = (text.lower() for text in column.texts if not is_missing(text))
     if column.codes is None or not all(word in TRUTH for word in words):
         return column
@@ -79,7 +92,7 @@ def _truth_as_numbers(column: Column) -> Column:
     return Column(column.name, column.named, numbers[column.codes])
 
 
-def _usable_rows(table: Table, used: list[Column], worded: set[Column], drop: bool) -> Array:
+def usable_rows(table: Table, used: list[Column], worded: set[Column], drop: bool) -> Array:
     keep = np.ones(len(table.rows), dtype=bool)
     first, culprit = len(keep), used[0]
     for column in used:
@@ -135,7 +148,7 @@ def _refuse_too_many(column: Column, categories: int, n: int) -> None:
         )
 
 
-def _side_by_side(parts: list[Array], band: int = 4096) -> Array:
+def side_by_side(parts: list[Array], band: int = 4096) -> Array:
     """Like np.column_stack, a band of rows at a time so that the writes stay in the CPU cache."""
     X = np.empty((len(parts[0]), len(parts)))
     for start in range(0, len(X), band):

@@ -1,0 +1,118 @@
+"""A trained classifier, with everything needed to treat new data as its training data was."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from scipy import sparse
+
+from svmscratch.arrays import Array, Matrix, as_matrix
+from svmscratch.data import Dataset, Scaling
+from svmscratch.data.schema import Schema
+from svmscratch.errors import InputError, TooLargeError
+from svmscratch.kernels import BY_NAME, RBF, Kernel, scaled_gamma
+from svmscratch.multiclass import Classifier, fit_pairs
+from svmscratch.progress import Progress, silent
+
+MOST_FILLED_CELLS = 250_000_000  # that standardising may make of sparse data: 2 GB
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Model:
+    """Its methods take features as they were before standardising."""
+
+    classifier: Classifier
+    scaling: Scaling | None
+    schema: Schema | None  # None if the features are only numbered
+    label_name: str
+    class_names: Mapping[Any, str]  # for labels that are codes
+
+    @property
+    def names(self) -> list[Any]:
+        """Each class as a reader knows it: its name if it has one, or else its label."""
+        return [self.class_names.get(label, label) for label in self.classifier.classes.tolist()]
+
+    @property
+    def pairs(self) -> list[tuple[int, int]]:
+        """For each decision value, the classes that a positive and a negative one stand for."""
+        return [(1, 0)] if len(self.classifier.classes) == 2 else self.classifier.pairs
+
+    def predict(self, X: Any) -> Array:
+        """The label of each row."""
+        return self.classifier.predict(self._prepared(X))
+
+    def decision_values(self, X: Any) -> Array:
+        """f(x), with a column for each of `pairs`. Of two classes, the later one is positive."""
+        values = self.classifier.pair_values(self._prepared(X))
+        return 0.0 - values if len(self.classifier.classes) == 2 else values
+
+    def _prepared(self, X: Any) -> Matrix:
+        X, features = as_matrix(X, copy=False), self.classifier.features
+        if sparse.issparse(X) and X.shape[1] < features:  # a sparse file omits trailing zeros
+            X = sparse.csr_array((X.data, X.indices, X.indptr), shape=(X.shape[0], features))
+        if self.scaling is None:
+            return X
+        _refuse_filling(X)
+        return self.scaling.apply(X)
+
+
+def fit_model(
+    data: Dataset,
+    *,
+    C: float = 1.0,
+    kernel: Kernel | Callable[[Matrix], Kernel] = lambda X: RBF(scaled_gamma(X)),
+    intercept: bool = True,
+    standardise: bool = False,
+    progress: Progress = silent,
+    **options: Any,
+) -> Model:
+    """Fit an SVM to each pair of classes, passing `options` to `solve`.
+
+    `kernel` is a Kernel, or a function that makes one from the features after any standardising.
+    """
+    if data.y is None:
+        raise InputError(f"{data.name} has no labels to learn from. Give it a column of them.")
+    if data.scaling is not None:
+        raise InputError("The data is already standardised. Give it raw, with standardise=True.")
+    if len(data.classes) < 2:
+        raise InputError(
+            f"'{data.label_name}' has only one class, {data.label_text(data.y[0])}, and a "
+            "classifier needs two or more. Add rows of another, or name another --label."
+        )
+    X, scaling = data.X, None
+    if standardise:
+        _refuse_filling(X)
+        scaling = Scaling.fit(X)
+        X = scaling.apply(X)
+    chosen = kernel if isinstance(kernel, Kernel) else kernel(X)
+    kernel_name(chosen)
+    classifier, _ = fit_pairs(X, data.y, C, chosen, intercept, progress=progress, **options)
+    labels = classifier.classes.tolist()
+    names = {label: data.class_names[label] for label in labels if label in data.class_names}
+    return Model(classifier, scaling, _schema(data), data.label_name or "label", names)
+
+
+def kernel_name(kernel: Kernel) -> str:
+    for name, kind in BY_NAME.items():
+        if type(kernel) is kind:
+            return name
+    raise InputError(f"A model's kernel must be one of {', '.join(BY_NAME)}, not {kernel}.")
+
+
+def has_names(data: Dataset) -> bool:
+    """Whether the features are called anything but x0, x1, and so on."""
+    return any(name != f"x{j}" for j, name in enumerate(data.feature_names))
+
+
+def _schema(data: Dataset) -> Schema | None:
+    if data.schema is not None:
+        return data.schema
+    return Schema.plain(tuple(data.feature_names), named=True) if has_names(data) else None
+
+
+def _refuse_filling(X: Matrix) -> None:
+    if sparse.issparse(X) and X.shape[0] * X.shape[1] > MOST_FILLED_CELLS:
+        raise TooLargeError(
+            f"Standardising would fill in all {X.shape[0]:,} x {X.shape[1]:,} cells of sparse "
+            f"data, and the limit is {MOST_FILLED_CELLS:,}. Train without --standardise."
+        )

@@ -1,0 +1,62 @@
+"""Cross-validation: accuracy on rows that the model, and its preprocessing, never saw."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from svmscratch.arrays import Array, as_count
+from svmscratch.data import Dataset
+from svmscratch.errors import InputError
+from svmscratch.models.model import fit_model
+from svmscratch.progress import Progress, silent
+
+
+@dataclass(frozen=True, eq=False)
+class CrossValidation:
+    fold: Array  # the fold in which each row was held out
+    correct: Array  # whether it was then predicted correctly
+    seed: int
+
+    @property
+    def accuracy(self) -> float:
+        return float(self.correct.mean())
+
+    @property
+    def fold_accuracies(self) -> Array:
+        return np.bincount(self.fold, self.correct) / np.bincount(self.fold)
+
+
+def cross_validate(
+    data: Dataset, folds: int = 5, *, seed: int = 0, progress: Progress = silent, **options: Any
+) -> CrossValidation:
+    """Hold out each fold in turn, and call `fit_model` with `options` on the other rows.
+
+    The scaling and a gamma that depends on the data are found anew each time.
+    """
+    if data.y is None:
+        raise InputError(f"{data.name} has no labels to score against. Give it a column of them.")
+    fold = stratified_folds(data.y, folds, seed)
+    correct, count = np.zeros(len(fold), dtype=bool), int(folds)
+    for k in range(count):
+        progress("Folds", k, count)
+        held, rest = np.flatnonzero(fold == k), np.flatnonzero(fold != k)
+        part = replace(data, X=data.X[rest], y=data.y[rest])
+        if len(part.classes) < 2 <= len(data.classes):
+            raise InputError(
+                f"Without fold {k + 1}, only one class is left to train on. Cross-validation "
+                "needs two rows or more of each class: add rows, or leave out --cv."
+            )
+        correct[held] = fit_model(part, **options).predict(data.X[held]) == data.y[held]
+    return CrossValidation(fold, correct, seed)
+
+
+def stratified_folds(y: Array, folds: int, seed: int) -> Array:
+    """Each row's fold. The classes are shuffled and dealt out like cards, one after another."""
+    folds = as_count(folds, "The number of folds (--cv)", least=2)
+    if folds > len(y):
+        raise InputError(f"{len(y):,} rows cannot fill {folds:,} folds. Give a smaller --cv.")
+    shuffled = np.random.default_rng(as_count(seed, "seed", least=0)).permutation(len(y))
+    fold = np.empty(len(y), dtype=int)
+    fold[shuffled[np.argsort(y[shuffled], kind="stable")]] = np.arange(len(y)) % folds
+    return fold
