@@ -1,0 +1,16 @@
+"""A classifier with its preprocessing: fitting it, scoring it, keeping it and handing it on."""
+
+from svmscratch.models.file import load_model, save_model
+from svmscratch.models.libsvm import export_libsvm
+from svmscratch.models.model import Model, fit_model
+from svmscratch.models.validation import CrossValidation, cross_validate
+
+__all__ = [
+    "CrossValidation",
+    "Model",
+    "cross_validate",
+    "export_libsvm",
+    "fit_model",
+    "load_model",
+    "save_model",
+]
