@@ -14,7 +14,7 @@ from typing import Any
 
 from svmscratch.errors import InputError
 
-COMMANDS = ("compare", "bias", "theorems", "sweep", "figure", "exercises")
+COMMANDS = ("compare", "train", "predict", "bias", "theorems", "sweep", "figure", "exercises")
 BAD_INPUT = 2
 INTERRUPTED, PIPE_CLOSED = 130, 141  # what a shell reports for SIGINT and SIGPIPE
 

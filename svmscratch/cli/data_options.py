@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import os
 from collections.abc import Sequence
+from os.path import realpath
 from typing import TYPE_CHECKING, Any
 
 from svmscratch.errors import InputError
@@ -32,30 +33,39 @@ FILE_FLAGS: dict[str, dict[str, Any]] = {
 }
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def add_arguments(parser: argparse.ArgumentParser, *, features: bool = True) -> None:
+    """Without `features`, leave out the flags that make features: a model settles those."""
     parser.add_argument("data", metavar="DATA", help=f"a CSV or TSV file, or one of: {BUNDLED}")
     group = parser.add_argument_group("choosing the data")
     group.add_argument("--classes", nargs=2, metavar=("A", "B"), help="keep these two classes")
-    group.add_argument(
-        "--columns", nargs="+", metavar="COLUMN", help="the features: names, or positions from 0"
-    )
-    group.add_argument(
-        "--standardise",
-        "--standardize",
-        action="store_true",
-        help="give each feature mean 0 and standard deviation 1",
-    )
+    if features:
+        group.add_argument(
+            "--columns",
+            nargs="+",
+            metavar="COLUMN",
+            help="the features: names, or positions from 0",
+        )
+        group.add_argument(
+            "--standardise",
+            "--standardize",
+            action="store_true",
+            help="give each feature mean 0 and standard deviation 1",
+        )
     group = parser.add_argument_group("reading a file (its layout is detected unless you give it)")
     for name, settings in FILE_FLAGS.items():
-        group.add_argument(_flag(name), default=None, **settings)
+        if features or name != "one_hot":
+            group.add_argument(_flag(name), default=None, **settings)
 
 
-def load(args: argparse.Namespace, *, binary: bool = True) -> Dataset:
-    """The data that the arguments ask for. With `binary`, more than two classes are refused."""
+def load(args: argparse.Namespace, *, binary: bool = True, raw: bool = False) -> Dataset:
+    """The data that the arguments ask for.
+
+    With `binary`, more than two classes are refused. With `raw`, the caller does the standardising.
+    """
     data = _open(args).select(classes=args.classes)
     if binary and len(data.classes) > 2:
         raise InputError(_too_many_classes(data, is_file=os.path.isfile(args.data)))
-    return data.standardised() if args.standardise else data
+    return data.standardised() if args.standardise and not raw else data
 
 
 def describe(dataset: Dataset) -> list[Block]:
@@ -87,23 +97,48 @@ def record(dataset: Dataset) -> dict[str, Any]:
     }
 
 
-def _open(args: argparse.Namespace) -> Dataset:
-    from svmscratch.data import bundled, read_dataset
+def file_options(args: argparse.Namespace) -> dict[str, Any] | None:
+    """The reading flags that were given, or None if DATA is a bundled set."""
+    from svmscratch.data import bundled
     from svmscratch.data.names import did_you_mean
 
-    options = {name: value for name in FILE_FLAGS if (value := getattr(args, name)) is not None}
+    options = {name: v for name in FILE_FLAGS if (v := getattr(args, name, None)) is not None}
     if bundled.is_bundled(args.data) and not os.path.isfile(args.data):
         if options:
             raise InputError(
                 f"{_flag(next(iter(options)))} is for files, and {args.data} is a bundled set. "
                 "Leave it out; --classes and --columns pick from a bundled set."
             )
-        return bundled.load_dataset(args.data, columns=args.columns)
+        return None
     if not os.path.exists(os.path.expanduser(args.data)):
         raise InputError(
             f"There is no file or bundled set named '{args.data}'."
             f"{did_you_mean(args.data, bundled.SETS)} The bundled sets are: {BUNDLED}."
         )
+    return options
+
+
+def check_destinations(sources: Sequence[str], destinations: Sequence[str | None]) -> None:
+    """Refuse, before the work, a file that cannot be written or that is needed for another use."""
+    from svmscratch.files import check_writable
+
+    taken = [path for source in sources if os.path.isfile(path := os.path.expanduser(source))]
+    for path in (path for path in destinations if path is not None):
+        check_writable(path)
+        for other in taken:
+            both = os.path.exists(path) and os.path.exists(other)
+            if os.path.samefile(path, other) if both else realpath(path) == realpath(other):
+                raise InputError(
+                    f"Cannot write {path}: this command already uses that file. Give another name."
+                )
+        taken.append(path)
+
+
+def _open(args: argparse.Namespace) -> Dataset:
+    from svmscratch.data import load_dataset, read_dataset
+
+    if (options := file_options(args)) is None:
+        return load_dataset(args.data, columns=args.columns)
     return read_dataset(args.data, columns=args.columns, **options)
 
 

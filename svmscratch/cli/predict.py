@@ -1,0 +1,65 @@
+"""`svmscratch predict MODEL DATA`"""
+
+from __future__ import annotations
+
+import argparse
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from svmscratch.cli import data_options, output
+
+if TYPE_CHECKING:
+    from svmscratch.models import Model
+    from svmscratch.models.new_data import NewData
+
+HELP = "Classify rows with a model from `train`, and score it if they have labels."
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", metavar="MODEL", help="a file that `svmscratch train` wrote")
+    parser.add_argument("-o", "--output", metavar="FILE.csv", help="write the predictions here")
+    parser.add_argument(
+        "--decision-values", action="store_true", help="also give f(x) for each pair of classes"
+    )
+    output.add_json(parser)
+    data_options.add_arguments(parser, features=False)
+
+
+def run(args: argparse.Namespace) -> int:
+    from svmscratch.models import load_model
+    from svmscratch.models.predictions import predict, write_csv
+    from svmscratch.views.model_report import prediction_blocks, prediction_record
+    from svmscratch.views.terminal import printable, progress_bars, show, show_json
+
+    data_options.check_destinations([args.model, args.data], [args.output])
+    model = load_model(args.model)
+    data = _read(model, args)
+    with progress_bars() as progress:
+        progress("Predicting", 0, None)
+        found = predict(model, data, decision_values=args.decision_values)
+    if args.output is not None:
+        write_csv(found, args.output)
+    if args.json:
+        show_json(prediction_record(found))
+    else:
+        show(prediction_blocks(found, Path(args.data).name, preview=args.output is None))
+        if args.output is not None:
+            print(f"Wrote {printable(args.output)}")
+    return 0
+
+
+def _read(model: Model, args: argparse.Namespace) -> NewData:
+    from svmscratch.data import load_dataset
+    from svmscratch.data.reader import naming, read_table
+    from svmscratch.models.new_data import from_dataset, from_table
+
+    options = data_options.file_options(args)
+    with naming(args.data):
+        if options is None:
+            data = from_dataset(model, load_dataset(args.data))
+        else:
+            roles = {k: options.pop(k) for k in ("label", "ignore", "drop_missing") if k in options}
+            table = read_table(Path(os.path.expanduser(args.data)), **options)
+            data = from_table(model, table, **roles)
+        return data if args.classes is None else data.of_classes(model, args.classes)

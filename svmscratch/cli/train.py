@@ -1,0 +1,71 @@
+"""`svmscratch train DATA -o MODEL`"""
+
+import argparse
+from functools import partial
+from typing import Any
+
+from svmscratch.cli import data_options, output, problem_options
+
+HELP = "Train a classifier on two or more classes, and save it for `predict`."
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("-o", "--output", required=True, metavar="MODEL", help="the file to write")
+    parser.add_argument("--cv", type=int, metavar="K", help="cross-validate with K folds")
+    parser.add_argument("--seed", type=int, default=0, help="shuffles the folds (default: 0)")
+    parser.add_argument("--export-libsvm", metavar="FILE", help="also write LIBSVM's format")
+    output.add_json(parser)
+    data_options.add_arguments(parser)
+    problem_options.add_arguments(parser, C=1.0, kernel="rbf")
+    group = parser.add_argument_group("the solver")
+    group.add_argument(
+        "--method", default="auto", metavar="NAME", help="auto (default), fast-smo, smo, qp, primal"
+    )
+    group.add_argument(
+        "--tol", type=float, default=1e-3, help="the KKT violation to stop at (default: 0.001)"
+    )
+    group.add_argument("--max-iter", type=int, metavar="N", help="stop each SVM after N steps")
+    group.add_argument(
+        "--cache-size", type=float, default=200, metavar="MB", help="for kernel rows (default: 200)"
+    )
+
+
+def run(args: argparse.Namespace) -> int:
+    from svmscratch import models
+    from svmscratch.models.libsvm import range_path
+    from svmscratch.views import model_report
+    from svmscratch.views.blocks import Paragraph
+    from svmscratch.views.terminal import printable, progress_bars, show, show_json
+
+    export = args.export_libsvm
+    ranges = range_path(export) if export is not None and args.standardise else None
+    data_options.check_destinations([args.data], [args.output, export, ranges])
+    data = data_options.load(args, binary=False, raw=True)
+    names = ("C", "intercept", "standardise", "method", "tol", "max_iter", "cache_size")
+    options: dict[str, Any] = {name: getattr(args, name) for name in names}
+    options["kernel"] = partial(problem_options.kernel, args)
+    with progress_bars() as progress:
+        folds = None
+        if args.cv is not None:
+            folds = models.cross_validate(
+                data, args.cv, seed=args.seed, progress=progress, **options
+            )
+        model = models.fit_model(data, progress=progress, **options)
+        progress("Scoring the training rows", 0, None)
+        accuracy = float((model.predict(data.X) == data.y).mean())
+
+    models.save_model(model, args.output)
+    blocks = model_report.training_blocks(model, args.C, accuracy, folds)
+    record = {"model": args.output, **model_report.training_record(model, accuracy, folds)}
+    if export is not None:
+        codes = models.export_libsvm(model, export)
+        record["libsvm"] = {"file": export, "labels": codes, "range_file": ranges}
+        if notes := model_report.export_notes(model, export, codes):
+            blocks.append(Paragraph(" ".join(["For the export to LIBSVM.", *notes])))
+    if args.json:
+        show_json(record | {"data": data_options.record(data) | {"standardised": args.standardise}})
+    else:
+        show([*data_options.describe(data), *blocks])
+        for path in filter(None, (args.output, export, ranges)):
+            print(f"Wrote {printable(path)}")
+    return 0

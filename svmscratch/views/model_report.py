@@ -1,0 +1,113 @@
+"""What `train` and `predict` say."""
+
+from typing import Any
+
+from svmscratch.models import CrossValidation, Model
+from svmscratch.models.libsvm import range_path
+from svmscratch.models.model import kernel_name
+from svmscratch.models.new_data import UNKNOWN
+from svmscratch.models.predictions import Predictions
+from svmscratch.views.blocks import Block, Heading, Paragraph, Table, listing, number
+
+ROWS_SHOWN, COLUMNS_SHOWN = 20, 5
+
+
+def training_blocks(
+    model: Model, C: float, accuracy: float, folds: CrossValidation | None
+) -> list[Block]:
+    fitted = model.classifier
+    settings = "".join(f", {key} = {number(value)}" for key, value in vars(fitted.kernel).items())
+    text = f"The {kernel_name(fitted.kernel)} kernel{settings}, C = {number(C)}."
+    if len(fitted.classes) > 2:
+        text += f" An SVM for each of the {len(fitted.intercepts):,} pairs of classes, and a vote."
+    text += f" Support vectors: {len(fitted.support):,}."
+    if model.scaling is not None:
+        text += " The model standardises its features, in training and in prediction."
+    score = f"Accuracy on the training rows: {accuracy:.2%}."
+    if folds is None:
+        score += " That flatters the model; --cv 5 estimates it on unseen rows."
+    else:
+        each = folds.fold_accuracies
+        score += (
+            f" Cross-validated accuracy: {folds.accuracy:.2%}, over {len(each):,} stratified folds "
+            f"that range from {each.min():.2%} to {each.max():.2%}."
+        )
+    return [Heading("The model"), Paragraph(text), Paragraph(score)]
+
+
+def training_record(model: Model, accuracy: float, folds: CrossValidation | None) -> dict[str, Any]:
+    fitted = model.classifier
+    return {
+        "kernel": {"name": kernel_name(fitted.kernel), **vars(fitted.kernel)},
+        "classes": model.names,
+        "support_vectors": len(fitted.support),
+        "standardised": model.scaling is not None,
+        "training_accuracy": accuracy,
+        "cross_validation": folds
+        and {
+            "accuracy": folds.accuracy,
+            "fold_accuracies": folds.fold_accuracies.tolist(),
+            "seed": folds.seed,
+        },
+    }
+
+
+def export_notes(model: Model, path: str, codes: list[int]) -> list[str]:
+    """What someone must know to use the export."""
+    notes = []
+    if codes != model.names:
+        pairs = ", ".join(
+            f"{code} is {name}" for code, name in zip(codes, model.names, strict=True)
+        )
+        notes.append(f"LIBSVM's labels are whole numbers: {pairs}.")
+    if model.schema is not None:
+        names = [
+            name
+            for column in model.schema.inputs
+            for name in [f"{column.name}={word}" for word in column.categories] or [column.name]
+        ]
+        notes.append(f"Its features, numbered from 1, are: {listing(names)}.")
+    if model.scaling is not None:
+        notes.append(
+            "Its format cannot hold the standardising, so pass data through "
+            f"`svm-scale -r {range_path(path)}` before svm-predict."
+        )
+    return notes
+
+
+def prediction_blocks(found: Predictions, name: str, *, preview: bool) -> list[Block]:
+    n, truth = len(found.winners), found.data.truth
+    blocks: list[Block] = [Heading(f"Predictions: {name}")]
+    if found.data.notes:
+        blocks.append(Paragraph(" ".join(found.data.notes)))
+    if preview:
+        labels, shown = found.labels, range(min(n, ROWS_SHOWN))
+        rows = [[str(found.data.rows[i]), str(labels[i])] for i in shown]
+        if found.values is not None:
+            rows = [[*rows[i], *map(number, found.values[i])][:COLUMNS_SHOWN] for i in shown]
+        blocks.append(Table(found.columns[:COLUMNS_SHOWN], rows))
+        if n > ROWS_SHOWN or len(found.columns) > COLUMNS_SHOWN:
+            blocks.append(Paragraph("That is only the start: -o FILE.csv or --json gives it all."))
+    counts = [f"{c} ({(found.winners == k).sum():,})" for k, c in enumerate(found.model.names)]
+    text = f"Predicted {n:,} row{'s' * (n != 1)}: {listing(counts)}."
+    if truth is not None and found.scored:
+        share = found.correct / found.scored
+        text += f" Accuracy: {share:.2%} ({found.correct:,} of {found.scored:,} labelled rows)."
+        if unknown := (truth == UNKNOWN).sum():
+            text += f" Rows of a class that the model never saw count as wrong: {unknown:,}."
+    return [*blocks, Paragraph(text)]
+
+
+def prediction_record(found: Predictions) -> dict[str, Any]:
+    record: dict[str, Any] = {"predictions": found.labels, "rows": found.data.rows.tolist()}
+    if found.data.truth is not None and found.scored:
+        record["accuracy"] = found.correct / found.scored
+        record["labelled_rows"] = found.scored
+        record["unknown_labels"] = int((found.data.truth == UNKNOWN).sum())
+    if found.values is not None:
+        names, pairs = found.model.names, found.model.pairs
+        record["decision_values"] = (
+            found.values[:, 0] if len(pairs) == 1 else found.values
+        ).tolist()
+        record["decision_pairs"] = [[names[a], names[b]] for a, b in pairs]
+    return record | {"notes": list(found.data.notes)}
