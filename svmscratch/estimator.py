@@ -14,6 +14,7 @@ from svmscratch.errors import InputError
 from svmscratch.kernels import BY_NAME, Kernel, Precomputed, scaled_gamma
 from svmscratch.multiclass import Classifier, fit_pairs
 from svmscratch.problem import as_weights
+from svmscratch.solvers.driver import SHORTFALL
 
 try:
     from sklearn import exceptions, get_config
@@ -31,8 +32,6 @@ __all__ = ["SVC"]
 
 # Raise it when a pickled attribute changes meaning, and convert older states in __setstate__.
 PICKLE_VERSION = 1
-# How `solve` begins the note, and the warning, on an answer that misses its KKT conditions.
-SHORTFALL = "This is the best answer so far"
 
 
 class ConvergenceWarning(errors.ConvergenceWarning, exceptions.ConvergenceWarning):

@@ -238,7 +238,10 @@ def _judge(solution: Solution, tol: float, w_is_rebuilt: bool) -> KKTReport:
         primal,
         dual,
         tol,
-        _rounding_notes(float(uncapped.max()), off if stationarity.holds else 0.0),
+        _rounding_notes(
+            float((uncapped / np.maximum(1, np.abs(margins))).max()),
+            off if stationarity.holds else 0.0,
+        ),
     )
 
 

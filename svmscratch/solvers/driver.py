@@ -16,16 +16,24 @@ from svmscratch.solution import Solution, primal_bound
 from svmscratch.solvers.dual import Dual, Estimate
 from svmscratch.solvers.exact import finish, round_cost
 from svmscratch.solvers.methods import METHODS, TINY, Settings, choose, refusal
+from svmscratch.solvers.rational import finish_in_fractions, in_doubt
 from svmscratch.solvers.separability import refuse_if_not_separable, unbounded_error
 
 # From any start the finish needs a few rounds per row. This many means that it is going in circles.
 ROUNDS, ROUNDS_PER_ROW = 500, 20
 # In multiply-adds: the tuned SMO skips a finish whose rounds cost more than the first (a couple of
 # seconds), and any finish gives up after the second (a minute or two), or after FEWEST_ROUNDS.
-CHEAP_ROUND, MOST_WORK, FEWEST_ROUNDS = 4e10, 2e12, 40
+CHEAP_ROUND, MOST_WORK, FEWEST_ROUNDS = 4e10, 1e12, 40
+# An answer whose decision values rounding could move by more than this comes with a warning.
+BLURRED = 5e-5
 
+SHORTFALL = "This is the best answer so far"
 INDEFINITE = (
     "The kernel matrix is not positive semidefinite, so this KKT point may not be the optimum."
+)
+UNSETTLED = (
+    "C times |x|^2 is so large that rounding may have moved w, though not the objective. "
+    "Standardise the features or lower C."
 )
 
 
@@ -76,8 +84,7 @@ def solve(
         solution, report = _conclude(dual, estimate, own, settings, may_stop)
     if report is not None:
         solution = replace(solution, notes=solution.notes + report.notes)
-        if not report.satisfied:
-            message = _shortfall(report, settings, estimate)
+        if message := _shortfall(report, settings, estimate):
             warnings.warn(message, ConvergenceWarning, stacklevel=2)
             solution = replace(solution, exact=False, notes=(*solution.notes, message))
     return replace(solution, seconds=time.perf_counter() - started)
@@ -90,9 +97,20 @@ def finished(
     start = estimate.beta if estimate.guess is None else estimate.guess
     affordable = max(FEWEST_ROUNDS, int(MOST_WORK / round_cost(dual, start)))
     rounds = min(ROUNDS + ROUNDS_PER_ROW * dual.n, affordable)
-    exact = dual.solution(finish(dual, start, rounds, progress))
-    solution = replace(own, alpha=exact.alpha, b=exact.b, w=exact.w, exact=True, raw=own)
-    return solution, check_kkt(solution)
+
+    def checked(found: Estimate) -> tuple[Solution, KKTReport]:
+        exact = dual.solution(found)
+        solution = replace(own, alpha=exact.alpha, b=exact.b, w=exact.w, exact=True, raw=own)
+        return solution, check_kkt(solution)
+
+    found = finish(dual, start, rounds, progress)
+    solution, report = checked(found)
+    doubtful = dual.problem.linear and in_doubt(dual, found.beta)
+    if doubtful or (dual.problem.linear and not report.satisfied):
+        if settled := finish_in_fractions(dual, found.beta, progress):
+            return checked(settled)
+        solution = replace(solution, notes=solution.notes + (UNSETTLED,) * doubtful)
+    return solution, report
 
 
 def _method(problem: Problem, method: str, settings: Settings) -> str:
@@ -162,13 +180,23 @@ def _hit_the_limit(estimate: Estimate, settings: Settings) -> bool:
     return not estimate.converged and estimate.iterations >= (settings.max_iter or math.inf)
 
 
-def _shortfall(report: KKTReport, settings: Settings, estimate: Estimate) -> str:
+def _shortfall(report: KKTReport, settings: Settings, estimate: Estimate) -> str | None:
+    """What to warn of, if anything."""
     cause = (
-        "features on very different scales, or a very large C: standardise the features or lower C"
+        "features on very different scales, or a large or infinite C: standardise them, or lower C"
     )
+    if report.satisfied:
+        blur = (report.allowance / np.maximum(1, np.abs(report.margins))).max()
+        if blur <= max(BLURRED, settings.tol or 0.0):
+            return None
+        return (
+            "This answer meets the KKT conditions as nearly as float64 can tell, but its decision "
+            f"values are sums that cancel, and may be off by {blur:.0e}. The likely cause is a "
+            f"large offset in X, {cause}."
+        )
     if _hit_the_limit(estimate, settings):
         cause = f"the limit max_iter={settings.max_iter}: raise it. If it is high, suspect {cause}"
     return (
-        f"This is the best answer so far, with a duality gap of {report.duality_gap:.3g}. "
+        f"{SHORTFALL}, with a duality gap of {report.duality_gap:.3g}. "
         f"{report.summary} The likely cause is {cause}."
     )

@@ -4,6 +4,7 @@ Each free point must lie on the margin, which is one linear equation each. With 
 free point is the anchor: measuring the others from it removes both b and sum(beta) = 0.
 """
 
+import math
 from abc import ABC, abstractmethod
 
 import numpy as np
@@ -68,7 +69,9 @@ class Face(ABC):
         """Move those points' beta, and let the anchor keep the sum at zero."""
         beta[points] += change
         if self.anchor is not None:
-            beta[self.free[self.anchor]] -= beta.sum()
+            beta[self.free[self.anchor]] -= math.fsum(
+                beta[beta != 0].tolist()
+            )  # huge ones may cancel
 
 
 class KernelFace(Face):
@@ -130,12 +133,12 @@ class LinearFace(Face):
         # The margins fix w inside the span of D. Outside it, w is what the held points add up to.
         w = np.zeros(dual.problem.d)
         for refinement in range(REFINEMENTS + 1):
-            left = self._unexplained(target, w, keep_noise=refinement != 2)
+            left = self._unexplained(target, w, keep_noise=refinement < 2)
             rotated = rotate(left[columns], "T")
             inside = lapack.dtrtrs(R, wanted - D @ w[columns], trans=1)[0]
             self._shift(target, points, lapack.dtrtrs(R, inside - rotated[:m])[0])
-            outside = left if refinement == 2 else np.zeros_like(w)  # once beta has settled
-            rotated[:m], rotated[m:] = inside, rotated[m:] * (refinement == 2)
+            outside = left * (refinement >= 2)  # once beta has settled
+            rotated[:m], rotated[m:] = inside, rotated[m:] * (refinement >= 2)
             outside[columns] = rotate(rotated, "N")
             w += outside
         return target, w

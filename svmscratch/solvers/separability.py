@@ -17,15 +17,15 @@ from svmscratch.solvers.faces import pivoted_cholesky
 # A certificate is accepted if its sum is zero to this fraction of the size of its terms.
 ROUNDING = 64 * EPS
 # Past these the search is made on a sample of the rows; a certificate for some is one for all.
-MOST_KERNEL_ROWS, MOST_VALUES, MOST_DIMENSIONS = 3000, 2e7, 3000
+MOST_KERNEL_ROWS, MOST_VALUES, MOST_DIMENSIONS = 1500, 2e7, 3000
 # NNLS gives the shortest certificate, but costs rows * dimensions^2 in one call, deaf to Ctrl-C.
 MOST_NNLS_WORK = 1e8
-NEWTON_STEPS = 200
+NEWTON_STEPS, MOST_NEWTON_WORK = 200, 1e11
 
 
 def refuse_if_not_separable(dual: Dual) -> None:
     """Raise NotSeparableError if a certificate is found. The exact finish has the last word."""
-    for search in (_twins, _among_features if dual.problem.linear else _in_kernel_space):
+    for search in (_among_features,) if dual.problem.linear else (_twins, _in_kernel_space):
         found = search(dual)
         if found is not None:
             weights = np.zeros(dual.n)
@@ -58,7 +58,7 @@ def _not_separable(dual: Dual, weights: Array) -> NotSeparableError:
 
 def _twins(dual: Dual) -> tuple[Array, Array] | None:
     """Equal rows with opposite labels, which no kernel can tell apart."""
-    if sparse.issparse(dual.X) or dual.problem.linear:
+    if sparse.issparse(dual.X):
         return None
     seen: dict[int, int] = {}
     for row, x in enumerate(dual.X):
@@ -83,6 +83,16 @@ def _among_features(dual: Dual) -> tuple[Array, Array] | None:
 
 def _in_kernel_space(dual: Dual) -> tuple[Array, Array] | None:
     rows = dual.sample(MOST_KERNEL_ROWS)
+    found = _among_rows(dual, rows)
+    if found is None and len(rows) < dual.n:
+        # A kernel runs out of digits first where the points crowd, so look there too.
+        densest = rows[np.argmax(dual.block(rows).sum(axis=1))]
+        closeness = dual.scores(1.0 * (np.arange(dual.n) == densest))[0]
+        found = _among_rows(dual, np.sort(np.argsort(-closeness, kind="stable")[: len(rows)]))
+    return found
+
+
+def _among_rows(dual: Dual, rows: Array) -> tuple[Array, Array] | None:
     K, y = dual.block(rows), dual.y[rows]
     lengths = np.sqrt(np.abs(K.diagonal()))
     lengths[lengths == 0] = 1.0
@@ -131,15 +141,17 @@ def _by_least_slack(Z: Array) -> Array | None:
     """Newton's method on sum(slack^2), which stops as soon as it has separated the points."""
     from scipy.optimize import brentq
 
-    shortfall = np.ones(len(Z))
+    shortfall, work = np.ones(len(Z)), 0
     for _ in range(NEWTON_STEPS):
+        if work > MOST_NEWTON_WORK:
+            break
         slack = np.maximum(shortfall, 0)
         if slack.max() < 0.5:
             return None
         if np.abs(slack @ Z).max() <= EPS * slack.sum() / Z.shape[1] ** 0.5:
             break
         short = Z[shortfall > -1e-9]
-        H = short.T @ short
+        H, work = short.T @ short, work + short.size * Z.shape[1] // 2
         H[np.diag_indices_from(H)] += 1e-13 * len(short)  # for directions that no short row has
         gain = Z @ linalg.cho_solve(linalg.cho_factor(H), slack @ Z)
 

@@ -1,0 +1,193 @@
+"""Every solver on seeded random problems, degenerate and badly scaled ones among them.
+
+    python benchmarks/differential.py [--count 10000] [--first 0]
+
+The solvers must agree, or raise the same named error. Each claimed optimum of a linear problem is
+compared with the one found in exact rational arithmetic: the objective to 1e-6, and decision values
+to 1e-5. An answer that came with a ConvergenceWarning claims nothing, and is counted apart.
+"""
+
+import argparse
+import math
+import multiprocessing
+import os
+import time
+import warnings
+from collections import Counter
+
+import numpy as np
+from measure import print_machine, print_table
+
+from svmscratch import (
+    RBF,
+    ConvergenceWarning,
+    InputError,
+    Linear,
+    NotSeparableError,
+    Polynomial,
+    Problem,
+    Solution,
+    check_kkt,
+    solve,
+)
+from svmscratch.solvers import rational
+from svmscratch.solvers.methods import METHODS, refusal
+
+OBJECTIVE_TOL, DECISION_TOL = 1e-6, 1e-5
+GOOD = ("agree, confirmed exactly", "agree (kernel)", "the same error")
+
+
+def random_problem(seed: int) -> Problem:
+    rng = np.random.default_rng(seed)
+    n, d = int(rng.integers(2, 13)), int(rng.choice([1, 2, 2, 3, 4, 15]))
+    on_grid = rng.random() < 0.5  # small integers bring ties and dependent points
+    X = rng.integers(-2, 3, (n, d)).astype(float) if on_grid else rng.normal(size=(n, d))
+    y = (
+        np.where(X @ rng.normal(size=d) > 0, 1, -1)
+        if rng.random() < 0.5
+        else rng.choice([-1, 1], n)
+    )
+    y[1] = -y[0] if abs(y.sum()) == n else y[1]
+
+    def sometimes(chance: float = 0.15) -> bool:
+        return rng.random() < chance
+
+    if sometimes():
+        X[rng.integers(n, size=2)] = X[rng.integers(n)]  # duplicates, of either label
+    if sometimes(0.05):
+        X[rng.integers(n)] = 0
+    if sometimes():
+        X = np.column_stack([X, [X[:, 0], np.zeros(n), np.full(n, 7.0)][rng.integers(3)]])
+    kernel, scale = Linear(), 1.0
+    if sometimes(0.25):
+        scale = 10.0 ** rng.choice([-8, -4, 4, 8])
+    if sometimes(0.25):
+        gamma = 10.0 ** rng.integers(-1, 2) / d / scale**2
+        kernel = RBF(gamma) if sometimes(0.6) else Polynomial(int(rng.integers(2, 4)), gamma, 1)
+    elif scale == 1 and sometimes(0.25):
+        X = X * 10.0 ** rng.choice([-8, -4, 0, 0, 4, 8], X.shape[1])
+    X = X * scale
+    if scale == 1 and not isinstance(kernel, Polynomial) and sometimes():
+        X = X + 10.0 ** rng.choice([4, 8])
+    weights = None
+    if sometimes(0.25):
+        weights = rng.choice([0, 0.5, 1, 3], n)
+        weights[[y.argmin(), y.argmax()]] = 1
+    C = rng.choice([math.inf, math.inf, 1e-9, 0.01, 1, 1, 100, 1e6, 1e10])
+    return Problem(X, y, C, kernel, rng.random() < 0.6, weights)
+
+
+def attempt(problem: Problem, method: str) -> Solution | InputError | None:
+    """The answer, the error, or None if the solver said that it fell short."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        try:
+            return solve(problem, method)
+        except InputError as error:
+            return error
+        except ConvergenceWarning:
+            return None
+
+
+def judge(problem: Problem, outcomes: list[Solution | InputError | None]) -> str:
+    rows = problem.rows
+    solutions = [outcome for outcome in outcomes if isinstance(outcome, Solution)]
+    errors = [outcome for outcome in outcomes if isinstance(outcome, InputError)]
+    if errors:
+        if solutions or len({type(error) for error in errors}) > 1:
+            return "WRONG: different outcomes"
+        if not all(_proved(problem, error) for error in errors):
+            return "WRONG: a false certificate"
+    elif solutions:
+        objective, decisions = solutions[0].dual_objective, solutions[0].margins[rows]
+        if problem.linear:
+            truth = exact_answer(problem, solutions[0])
+            if truth is None:
+                return "WRONG: not confirmed"
+            objective, decisions = truth
+        for solution in solutions:
+            off = np.abs(solution.margins[rows] - decisions) / np.maximum(1, np.abs(decisions))
+            if not check_kkt(solution).satisfied:
+                return "WRONG: fails the KKT check"
+            if abs(solution.dual_objective / objective - 1) > OBJECTIVE_TOL:
+                return "WRONG: objective"
+            if off.max() > DECISION_TOL:
+                return "WRONG: decision values"
+    if None in outcomes:
+        return "warned that float64 falls short"
+    return GOOD[2] if errors else GOOD[0] if problem.linear else GOOD[1]
+
+
+def exact_answer(problem: Problem, claim: Solution) -> tuple[float, np.ndarray] | None:
+    """The true objective and margins, or None.
+
+    The package's own search in fractions proposes an optimum. It is believed only because the KKT
+    conditions are verified here, exactly.
+    """
+    rows = problem.rows
+    X, y, C = (rational.fractions(a[rows]) for a in (problem.X, problem.signs, problem.bounds))
+    start = claim.beta[rows]
+    beta = rational.optimum(X, problem.signs[rows], problem.bounds[rows], problem.intercept, start)
+    if beta is None:
+        return None
+    alpha, w, b = y * beta, X.T @ beta, 0
+    if problem.intercept:  # the middle of b's interval
+        wanted = y - X @ w
+        at_least, at_most = (
+            np.where(y > 0, alpha < C, alpha > 0),
+            np.where(y > 0, alpha > 0, alpha < C),
+        )
+        b = (wanted[at_least].max() + wanted[at_most].min()) / 2
+    margins = y * (X @ w + b)
+    feasible = (alpha >= 0).all() and (alpha <= C).all() and not (problem.intercept and beta.sum())
+    if not (feasible and (margins[alpha < C] >= 1).all() and (margins[alpha > 0] <= 1).all()):
+        return None
+    return float(alpha.sum() - w @ w / 2), margins.astype(float)
+
+
+def _proved(problem: Problem, error: InputError) -> bool:
+    """Whether the certificate's sum is zero to rounding."""
+    if not isinstance(error, NotSeparableError):
+        return False  # every generated problem is valid
+    u, X = error.certificate, problem.X
+    beta = u * problem.signs
+    if u.min() < 0 or abs(u.sum() - 1) > 1e-12 or (problem.intercept and abs(beta.sum()) > 1e-12):
+        return False
+    if problem.linear:
+        return bool((np.abs(beta @ X) <= 1e-12 * np.abs(X[u > 0]).max(axis=0)).all())
+    K = problem.kernel(X, X)
+    return bool(beta @ K @ beta <= 1e-13 * (u @ np.abs(K) @ u))
+
+
+def trial(seed: int) -> tuple[int, str, float]:
+    problem, outcomes, slowest = random_problem(seed), [], 0.0
+    for method in (name for name in METHODS if refusal(problem, name) is None):
+        started = time.perf_counter()
+        outcomes.append(attempt(problem, method))
+        slowest = max(slowest, time.perf_counter() - started)
+    return seed, judge(problem, outcomes), slowest
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--count", type=int, default=10_000)
+    parser.add_argument("--first", type=int, default=0, help="the first seed")
+    args = parser.parse_args()
+    print_machine()
+    os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    with multiprocessing.get_context("spawn").Pool() as pool:
+        pending = pool.imap(trial, range(args.first, args.first + args.count))
+        results = [pending.next(timeout=120) for _ in range(args.count)]  # a hang ends the run
+    counts = Counter(outcome for _, outcome, _ in results)
+    seeds = {name: [seed for seed, outcome, _ in results if outcome == name] for name in counts}
+    print_table(
+        ["outcome", "problems", "first seeds"],
+        [(name, n, "" if name in GOOD else seeds[name][:12]) for name, n in counts.most_common()],
+    )
+    seed, _, seconds = max(results, key=lambda result: result[2])
+    print(f"\nThe slowest solve took {seconds:.1f} s (seed {seed}), compiling included.")
+    raise SystemExit(any(name.startswith("WRONG") for name in counts))
+
+
+if __name__ == "__main__":
+    main()
