@@ -29,7 +29,7 @@ from svmscratch.implicit_bias.geometry import (
     name_rows,
     nearest_optimum,
 )
-from svmscratch.implicit_bias.points import row_space, signed_points, used_columns
+from svmscratch.implicit_bias.points import compact, row_space, signed_points, thinned, used_columns
 from svmscratch.implicit_bias.report import AlphaReport, History, Measurement, Verdict, format_time
 from svmscratch.kkt import check_kkt
 from svmscratch.progress import Progress, silent
@@ -66,7 +66,8 @@ def check_alpha_condition(
     `steps` real steps are taken (by default 2,000, or more while they still overshoot). Unless
     `flow` is false, gradient flow then extrapolates them to the limit.
     """
-    Z = hard_margin_points(solution)
+    Z = compact(hard_margin_points(solution))[0]
+    used_columns(Z)  # data that is too large is refused before any work
     problem = solution.problem
     count = DEFAULT_STEPS if steps is None else as_count(steps, "steps")
     geometry, optimum, fault = _judge_optimality(solution, progress)
@@ -160,19 +161,15 @@ def _measure(
 
     real, later = [], []
     first = min(1, len(run.t) - 1)  # t = 0 has no logarithm; it stands in if step 1 overflows
-    for k in _thinned(first, len(run.t)):
+    for k in thinned(first, len(run.t), MOST_RECORDS):
         log_t = math.log(max(run.t[k], 1))
         log_alpha = np.full(problem.n, -np.inf)
         log_alpha[problem.rows] = math.log(run.eta) + log_t - Z @ run.w[k, columns]
         real.append(measure(log_t, run.w[k], log_alpha, False))
     if onward is not None:
-        for k in _thinned(0, len(onward.log_t)):
+        for k in thinned(0, len(onward.log_t), MOST_RECORDS):
             later.append(measure(onward.log_t[k], onward.w[k], onward.log_alpha[k], True))
     return real, later
-
-
-def _thinned(start: int, stop: int) -> Array:
-    return np.unique(np.linspace(start, stop - 1, MOST_RECORDS).round().astype(int))
 
 
 def _history(measurements: list[Measurement]) -> History:

@@ -18,7 +18,7 @@ from scipy.special import log_expit
 from svmscratch.arrays import EPS, Array, Matrix, as_vector, dense
 from svmscratch.errors import InputError
 from svmscratch.implicit_bias.descent import Trajectory, check_loss
-from svmscratch.implicit_bias.points import signed_points
+from svmscratch.implicit_bias.points import compact, signed_points
 from svmscratch.problem import Problem
 
 # Up to this side, forming the matrix and factorising it is quicker than Lanczos's method.
@@ -64,7 +64,7 @@ class Curvature:
         sizes = dense(abs(Z).max(axis=1)).ravel()
         self.rows = np.flatnonzero(sizes >= np.finfo(float).tiny)
         self.log_squares = 2 * np.log(sizes[self.rows])
-        self.Z = sparse.diags_array(1 / sizes[self.rows]) @ Z[self.rows]
+        self.Z = sparse.diags_array(1 / sizes[self.rows]) @ compact(Z)[0][self.rows]
 
     def top(self, log_c: Array) -> float:
         log_c = log_c[self.rows] + self.log_squares

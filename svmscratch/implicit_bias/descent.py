@@ -19,7 +19,7 @@ from scipy.special import expit, log_expit, logsumexp
 
 from svmscratch.arrays import EPS, Array, Matrix, as_count, as_positive, as_vector, dense, read_only
 from svmscratch.errors import InputError
-from svmscratch.implicit_bias.points import signed_points
+from svmscratch.implicit_bias.points import compact, kept_records, signed_points
 from svmscratch.problem import Problem
 from svmscratch.progress import Progress, silent
 from svmscratch.solution import Solution
@@ -91,15 +91,15 @@ def gradient_descent(
     The default step on the summed loss is 1 / sum |z_i|^2, at which the logistic loss never rises.
     A run that overflows ends at its last good iterate, and says so in `stopped`.
     """
-    Z = signed_points(problem)
+    Z, columns = compact(signed_points(problem))
     check_loss(loss)
     steps = as_count(steps, "steps", least=0)
     w = np.zeros(problem.d) if start is None else as_vector(start, "start", problem.d, "columns")
     count = Z.shape[0] if mean else 1
     step_size = _safe_step(Z) * count if step_size is None else as_positive(step_size, "step_size")
 
-    walk = Walk(Z, w, step_size / count, steps, loss == "logistic")
-    times, iterates = [0], [w]
+    walk = Walk(Z, w[columns], step_size / count, steps, loss == "logistic")
+    times, iterates = [0], [walk.w]
     while walk.t < steps and walk.stopped is None:
         goal = min(steps, max(walk.t + 1, round(walk.t * 10 ** (1 / RECORDS_PER_DECADE))))
         while walk.t < goal and walk.stopped is None:
@@ -108,8 +108,11 @@ def gradient_descent(
         if walk.t > times[-1]:
             times.append(walk.t)
             iterates.append(walk.w)
-    log_loss = log_of_loss(np.array([Z @ w for w in iterates]), loss) - math.log(count)
-    record = (read_only(np.array(values)) for values in (times, iterates, log_loss))
+    kept = kept_records(len(times), problem.d)
+    W = np.tile(w, (len(kept), 1))
+    W[:, columns] = [iterates[k] for k in kept]
+    log_loss = log_of_loss(np.array([Z @ iterates[k] for k in kept]), loss) - math.log(count)
+    record = (read_only(values) for values in (np.array(times)[kept], W, log_loss))
     t_record, w_record, loss_record = record
     return Trajectory(
         problem, step_size, loss, bool(mean), t_record, w_record, loss_record, walk.stopped

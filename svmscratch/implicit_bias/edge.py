@@ -14,7 +14,7 @@ from svmscratch.arrays import Array, as_count, as_positive, read_only
 from svmscratch.errors import InputError
 from svmscratch.implicit_bias.curvature import Curvature, log_curvatures, sharpness
 from svmscratch.implicit_bias.descent import LARGEST_WEIGHT, Walk, log_of_loss
-from svmscratch.implicit_bias.points import signed_points
+from svmscratch.implicit_bias.points import compact, signed_points
 from svmscratch.problem import Problem
 from svmscratch.progress import Progress, silent
 
@@ -76,13 +76,13 @@ def edge_of_stability(
     progress: Progress = silent,
 ) -> EdgeRun:
     """Descend the logistic loss, summed or mean, and watch the loss and the sharpness."""
-    Z = signed_points(problem)
+    Z = compact(signed_points(problem))[0]
     step_size, steps = as_positive(step_size, "step_size"), as_count(steps, "steps", least=0)
     if abs(Z).max() > LARGEST_WEIGHT:
         raise InputError("The squares of X are outside float64's range. Scale X nearer to 1.")
     n = Z.shape[0]
     count = n if mean else 1
-    walk = Walk(Z, np.zeros(problem.d), step_size / count, steps, logistic=True)
+    walk = Walk(Z, np.zeros(Z.shape[1]), step_size / count, steps, logistic=True)
     curvature, losses = Curvature(Z), _Losses(steps)
     seen = np.empty((max(1, min(walk.burst, MOST_MARGINS // n)), n))
     measured = {}

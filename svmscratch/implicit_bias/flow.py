@@ -27,7 +27,7 @@ from scipy.special import expit
 from svmscratch.arrays import EPS, Array, as_positive, read_only
 from svmscratch.errors import InputError
 from svmscratch.implicit_bias.descent import Trajectory
-from svmscratch.implicit_bias.points import row_space, signed_points, used_columns
+from svmscratch.implicit_bias.points import kept_records, row_space, signed_points, used_columns
 from svmscratch.progress import Progress, silent
 
 # The error allowed per step in a margin. The flow contracts, so it does not reach the limit.
@@ -49,6 +49,8 @@ LARGEST_S = LARGEST_LOG_T / EPS**2
 STEPS_PER_STRETCH = 150
 # The work is bounded: a step factorises a rank x rank matrix, and passes over the data.
 MOST_STEPS, MOST_OPERATIONS = 15_000, 2e12
+# An interval that takes more steps than this, and more for each dimension, is following rounding.
+STALLED, STALLED_PER_RANK = 1500, 20
 # A record is kept each time log t has grown by this factor.
 RECORD_SPACING = 1.06
 
@@ -105,6 +107,7 @@ def gradient_flow(
             Z @ basis / radius, start, trajectory.loss == "logistic", offset, end, progress
         )
 
+    states = [states[k] for k in kept_records(len(states), problem.d)]
     positions = np.array([state.position for state in states])
     w = np.tile(trajectory.w[-1], (len(states), 1))
     w[:, columns] += positions[:, :-1] @ basis.T / radius
@@ -125,6 +128,7 @@ def _follow(
     length = min(math.exp(min(_shares(state.log_alpha, state.position[-1], logistic)[1], 700)), 1e9)
     while state.position[-1] < end:
         before, goal = state, state.s + length
+        stalled = steps + STALLED + STALLED_PER_RANK * rank
         while state.s < goal:
             last = state
             for state in _stretch(Z, last, goal, logistic, end):
@@ -136,7 +140,8 @@ def _follow(
                     records.append(state)
                     progress("gradient flow", steps, None)
             stopped = None
-            if state is last or state.position[-1] - offset > LARGEST_LOG_T or goal > LARGEST_S:
+            too_far = state.position[-1] - offset > LARGEST_LOG_T or goal > LARGEST_S
+            if state is last or too_far or steps > stalled:
                 stopped = "float64 has too few digits to follow the flow any further"
             elif steps > most_steps:
                 stopped = f"the flow reached its limit of {int(most_steps):,} integration steps"

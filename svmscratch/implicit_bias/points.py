@@ -9,6 +9,10 @@ from svmscratch.problem import Problem
 
 # The flow and the geometry factorise a dense copy of the data, and hold about six of that size.
 MOST_DENSE_ENTRIES = 30_000_000
+# A recorded iterate is dense, however sparse X is. So there is a limit on its length,
+MOST_COLUMNS = 5_000_000
+# and a run of long iterates keeps fewer: this many entries in all, but never fewer than so many.
+MOST_RECORDED_ENTRIES, FEWEST_RECORDS = 10_000_000, 6
 
 
 def signed_points(problem: Problem) -> Matrix:
@@ -29,6 +33,11 @@ def signed_points(problem: Problem) -> Matrix:
             "Solve Problem(X, y, intercept=False) instead. For a bias term, add a constant "
             "feature to X: that is a third problem, in which b is penalised like w."
         )
+    if problem.d > MOST_COLUMNS:
+        raise TooLargeError(
+            f"Gradient descent takes up to {MOST_COLUMNS:,} columns, and X has {problem.d:,}. "
+            "Drop those that are all zero, or use fewer."
+        )
     weights = problem.sample_weight
     if weights is not None and not np.isin(weights, (0, 1)).all():
         raise InputError(
@@ -39,12 +48,30 @@ def signed_points(problem: Problem) -> Matrix:
     return sparse.diags_array(signs) @ X if sparse.issparse(X) else signs[:, None] * X
 
 
+def compact(Z: Matrix) -> tuple[Matrix, Array]:
+    """A sparse Z without its empty columns, along which w never moves, and the columns left."""
+    if not (sparse.issparse(Z) and Z.count_nonzero()):
+        return Z, np.arange(Z.shape[1])
+    columns = np.unique(Z.nonzero()[1])
+    return Z[:, columns], columns
+
+
+def thinned(start: int, stop: int, most: int) -> Array:
+    """Up to `most` evenly spaced indices from range(start, stop), with its first and its last."""
+    return np.unique(np.linspace(start, stop - 1, min(most, stop - start)).round().astype(int))
+
+
+def kept_records(count: int, d: int) -> Array:
+    """Which of `count` iterates to keep, if each has d entries."""
+    return thinned(0, count, max(FEWEST_RECORDS, MOST_RECORDED_ENTRIES // d))
+
+
 def used_columns(Z: Matrix) -> tuple[Array, Array]:
     """Z as a dense array without its columns of zeros, and the indices of those that are left."""
     columns = np.flatnonzero(abs(Z).sum(axis=0))
     if Z.shape[0] * len(columns) > MOST_DENSE_ENTRIES:
         raise TooLargeError(
-            f"The alpha condition needs a dense copy of the data, and {Z.shape[0]:,} x "
+            f"This check needs a dense copy of the data, and {Z.shape[0]:,} x "
             f"{len(columns):,} is over {MOST_DENSE_ENTRIES:,} entries. Use fewer rows or columns."
         )
     return dense(Z[:, columns]), columns

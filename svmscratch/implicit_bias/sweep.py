@@ -14,6 +14,7 @@ from svmscratch.implicit_bias.alpha_condition import check_alpha_condition
 from svmscratch.implicit_bias.curvature import sharpness
 from svmscratch.implicit_bias.edge import EdgeRun, edge_of_stability
 from svmscratch.implicit_bias.geometry import hard_margin_points
+from svmscratch.implicit_bias.points import used_columns
 from svmscratch.implicit_bias.report import AlphaReport, Verdict
 from svmscratch.problem import Problem
 from svmscratch.progress import Progress, silent
@@ -70,7 +71,7 @@ def sweep_step_sizes(
     The default sizes are four powers of ten: the largest that is stable at w = 0, and the next
     three. `steps` and `mean` are as in `check_alpha_condition`.
     """
-    hard_margin_points(solution)
+    used_columns(hard_margin_points(solution))  # refuses what the check would, before any work
     problem = solution.problem
     sizes = _default_sizes(problem, mean) if step_sizes is None else _checked(step_sizes)
     steps = None if steps is None else as_count(steps, "steps")

@@ -10,7 +10,7 @@ from matplotlib.ticker import MaxNLocator
 from svmscratch.errors import InputError
 from svmscratch.implicit_bias import Verdict
 from svmscratch.implicit_bias.theorems import Row, TheoremReport, TwoPointReport
-from svmscratch.implicit_bias.theorems.rows import VACUOUS
+from svmscratch.implicit_bias.theorems.rows import LOOSE
 from svmscratch.views.overview import Picture
 from svmscratch.views.style import BLUE, GREY, VERMILION, axes, legend_below
 from svmscratch.views.theorem_report import from_log
@@ -37,7 +37,7 @@ def plot_bound(row: Row, ax: Axes | None = None) -> Axes:
     ax.set(xlabel="steps, $t$", ylabel="log10 of each side" if huge else "each side")
     if ax.dataLim.x1 > 0:
         ax.set(xscale="log", yscale="symlog" if huge else "log")
-    ax.set_title(f"{row.name}: {row.verdict}{', vacuous' * row.vacuous}\n{row.statement}", size=10)
+    ax.set_title(f"{row.name}: {row.outcome}\n{row.statement}", size=10)
     legend_below(ax)
     return ax
 
@@ -52,7 +52,7 @@ def plot_looseness(report: TheoremReport, ax: Axes | None = None) -> Axes:
     ]
     bars = ax.barh([row.name for row in rows], digits, color=colours)
     ax.bar_label(bars, [from_log(row.log_looseness) for row in rows], padding=2, size="x-small")
-    ax.axvline(math.log10(VACUOUS), color=GREY, linestyle=":")
+    ax.axvline(math.log10(LOOSE), color=GREY, linestyle=":")
     ax.set_xscale("symlog", linthresh=1)
     ax.margins(x=0.2, y=0.02)
     ax.invert_yaxis()

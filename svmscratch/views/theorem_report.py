@@ -10,7 +10,7 @@ import numpy as np
 from svmscratch.errors import NotSeparableError
 from svmscratch.implicit_bias import Verdict
 from svmscratch.implicit_bias.theorems import Row, TheoremReport, TwoPointReport
-from svmscratch.implicit_bias.theorems.rows import VACUOUS
+from svmscratch.implicit_bias.theorems.rows import LOOSE
 from svmscratch.views import bias_report
 from svmscratch.views.blocks import Block, Conclusion, Heading, Paragraph, Table, number
 
@@ -18,9 +18,10 @@ TITLE = "Do the paper's theorems hold on this data?"
 KEY = (
     "w is an iterate's length along the SVM's direction, v is its orthogonal part, and d marks a "
     "change over one step. G and H sum exp(-z.v) over the margin points and the rest; v* minimises "
-    "G. Each row shows the step at which its statement is tightest. 'Loose' is the ratio of the "
-    f"two sides there; past {VACUOUS:,.0f} the bound is vacuous. For the other symbols, see "
-    "docs/theorems.md."
+    "G. Each row shows the step at which its statement is tightest, and the ratio of the "
+    f"two sides there. Past {LOOSE:,.0f}, a row is 'vacuous' if its bound is built from the "
+    "worst-case constants W_max, G_max or H_max, and otherwise just 'loose' in this run. It is "
+    "'untested' if rounding hides its smaller side. For the other symbols, see docs/theorems.md."
 )
 
 
@@ -52,7 +53,7 @@ def theorem_blocks(report: TheoremReport) -> list[Block]:
 def row_blocks(rows: Sequence[Row]) -> list[Block]:
     """The table, and under it each reason with the rows that it is for."""
     table = Table(
-        ("", "statement", "observed", "bound", "step", "loose", "verdict"),
+        ("", "statement", "observed", "bound", "step", "ratio", "verdict"),
         [
             (
                 row.name,
@@ -61,7 +62,7 @@ def row_blocks(rows: Sequence[Row]) -> list[Block]:
                 from_log(row.log_bound),
                 "-" if row.step is None else f"{row.step:,}",
                 from_log(row.log_looseness),
-                f"{row.verdict}{', vacuous' * row.vacuous}",
+                row.outcome,
             )
             for row in rows
         ],
@@ -78,7 +79,7 @@ def from_log(value: float | None) -> str:
     digits = value / math.log(10)
     if abs(digits) < 99 or math.isinf(digits):
         return number(math.exp(value), 3)
-    return f"1e{digits:+.0f}" if abs(digits) < 1e6 else f"10^{digits:.1e}".replace("+", "")
+    return f"10^({digits:.3g})"
 
 
 def theorem_record(report: TheoremReport) -> dict[str, Any]:
@@ -145,6 +146,7 @@ def _row(row: Row, on: str) -> dict[str, Any]:
         "log10_observed": _digits(row.log_observed),
         "log10_bound": _digits(row.log_bound),
         "log10_looseness": _digits(row.log_looseness),
+        "loose": row.loose,
         "vacuous": row.vacuous,
     }
 

@@ -15,7 +15,7 @@ from svmscratch.implicit_bias.theorems.decomposition import Constants, Decomposi
 from svmscratch.implicit_bias.theorems.iterates import check_step, chunks, descend
 from svmscratch.implicit_bias.theorems.lemmas import STATEMENTS
 from svmscratch.implicit_bias.theorems.quantities import Quantities
-from svmscratch.implicit_bias.theorems.rows import VACUOUS, Row, Tally, find_row, log
+from svmscratch.implicit_bias.theorems.rows import Row, Tally, find_row, log
 from svmscratch.implicit_bias.theorems.two_points import TwoPointReport, check_two_points
 from svmscratch.progress import Progress, silent
 from svmscratch.solution import Solution
@@ -88,7 +88,10 @@ def check_theorems(
         given = chunks(iterates, n, solution.problem.d)
         run = ((t, W[:, space.columns] * space.scale) for t, W in given)
 
-    tallies = {s: Tally(s.name, s.text, s.note) for s in STATEMENTS}
+    # Of the statements that need b, only B.2 does without the constants that are built on it.
+    tallies = {
+        s: Tally(s.name, s.text, s.note, s.needs_bounds and s.name != "B.2") for s in STATEMENTS
+    }
     promised = [s for s in STATEMENTS if constants or not s.needs_bounds]
     now = None
     for t, W in run:
@@ -129,5 +132,5 @@ def _geometry_rows(space: Decomposition) -> tuple[Row, Row]:
     verdict, loose = Verdict.HOLDS if length <= bound else Verdict.FAILS, bound - length
     return (
         Row(*offset, Verdict.HOLDS, note, None, math.log(b.lower), -math.inf),
-        Row(*minimiser, verdict, note, None, length, bound, loose, loose > math.log(VACUOUS)),
+        Row(*minimiser, verdict, note, None, length, bound, loose),
     )

@@ -15,8 +15,8 @@ from svmscratch.errors import InputError
 from svmscratch.implicit_bias.descent import RECORDS_PER_DECADE
 from svmscratch.implicit_bias.report import Verdict
 
-# A bound that is never within this factor of what was observed could not tell a wrong run.
-VACUOUS = 1e3
+# Two sides that never come within this factor of each other put the statement to no real test.
+LOOSE = 1e3
 # The few sums that make up a logarithm each round it by EPS of its size.
 LOG_ROUNDINGS = 16
 
@@ -33,11 +33,29 @@ class Row:
     log_observed: float | None = None  # -inf stands for zero or less
     log_bound: float | None = None
     log_looseness: float | None = None  # the larger side over the smaller; below 0 if it fails
-    vacuous: bool = False
+    worst_case: bool = False  # the bound is built from W_max, G_max or H_max
     history: Array | None = None  # rows of (t, log observed, log bound), at log-spaced steps
 
+    @property
+    def loose(self) -> bool:
+        """Whether the two sides never came within a factor of 1,000 in this run."""
+        return self.log_looseness is not None and self.log_looseness > math.log(LOOSE)
+
+    @property
+    def vacuous(self) -> bool:
+        """Whether the paper's worst-case constants make it loose, and not just this run."""
+        return self.loose and self.worst_case
+
+    @property
+    def outcome(self) -> str:
+        """The verdict, and a word on how little it says if the bound was never near."""
+        if self.verdict is Verdict.HOLDS and self.step is not None and self.log_looseness is None:
+            return f"{self.verdict}, untested"
+        remark = ", vacuous" if self.vacuous else ", loose" * self.loose
+        return f"{self.verdict}{remark}"
+
     def __repr__(self) -> str:
-        return f"Row({self.name}: {self.statement}: {self.verdict}{', vacuous' * self.vacuous})"
+        return f"Row({self.name}: {self.statement}: {self.outcome})"
 
 
 @dataclass(frozen=True)
@@ -55,8 +73,9 @@ class Sides:
 class Tally:
     """Keeps the worst step seen so far, of a statement that has "<=" or ">=" in its text."""
 
-    def __init__(self, name: str, statement: str, note: str = "") -> None:
+    def __init__(self, name: str, statement: str, note: str = "", worst_case: bool = False) -> None:
         self.name, self.statement, self.note = name, statement, note
+        self.worst_case = worst_case
         self.sign = 1 if " <= " in statement else -1
         self.worst: tuple[float, int, float, float] | None = None
         self.history: dict[int, tuple[int, float, float]] = {}
@@ -90,10 +109,9 @@ class Tally:
             looseness, reason = None, "the smaller side never rises above rounding"
         elif verdict is Verdict.FAILS:
             reason = f"broken by more than rounding at step {step:,}"
-        vacuous = looseness is None or looseness > math.log(VACUOUS)
         history = read_only(np.array(list(self.history.values())))
         numbers = (step, observed, bound, looseness)
-        return Row(self.name, self.statement, verdict, reason, *numbers, vacuous, history)
+        return Row(self.name, self.statement, verdict, reason, *numbers, self.worst_case, history)
 
     def skipped(self, reason: str) -> Row:
         return Row(self.name, self.statement, Verdict.NOT_APPLICABLE, reason)
