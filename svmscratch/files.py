@@ -27,21 +27,30 @@ def atomic_write(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     """Open a draft that replaces `path` only if the block ends without an error."""
     check_writable(path)
     if Path(path).exists() and not Path(path).is_file():  # a pipe or a device: never replace it
-        with open(path, "wb") as stream:
+        with _naming(path, ""), open(path, "wb") as stream:
             yield stream
         return
     target = Path(os.path.realpath(path))
     draft = target.with_name(f".{uuid.uuid4().hex}.part")
     try:
-        with open(draft, "xb") as stream:
-            yield stream
-            stream.flush()
-            os.fsync(stream.fileno())
-        if target.exists():
-            shutil.copymode(target, draft)
-        os.replace(draft, target)
-    except OSError as error:
-        reason = error.strerror or error
-        raise OSError(error.errno, f"{reason}; nothing was written", str(path)) from error
+        with _naming(path, "; nothing was written", draft):
+            with open(draft, "xb") as stream:
+                yield stream
+                stream.flush()
+                os.fsync(stream.fileno())
+            if target.exists():
+                shutil.copymode(target, draft)
+            os.replace(draft, target)
     finally:
         draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def _naming(path: str | os.PathLike[str], more: str, draft: Path | None = None) -> Iterator[None]:
+    """Put the user's name for the file in an OSError, unless that is about another file."""
+    try:
+        yield
+    except OSError as error:
+        if error.filename not in (None, str(draft)):
+            raise
+        raise OSError(error.errno, f"{error.strerror or error}{more}", str(path)) from error

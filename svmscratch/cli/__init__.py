@@ -9,10 +9,13 @@ import os
 import sys
 import warnings
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
-from typing import Any
+from typing import Any, TextIO
 
+from svmscratch.cli.interrupts import reliable_interrupts
 from svmscratch.errors import InputError
+from svmscratch.views.blocks import printable
 
 COMMANDS = ("compare", "train", "predict", "bias", "theorems", "sweep", "figure", "exercises")
 BAD_INPUT = 2
@@ -20,22 +23,19 @@ INTERRUPTED, PIPE_CLOSED = 130, 141  # what a shell reports for SIGINT and SIGPI
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Exit 0 when done, 1 when a check did not hold, 2 for bad input."""
+    """Exit 0 when done, 1 when a check did not hold, 2 for bad input or a failed write."""
     try:
-        for stream in (sys.stdout, sys.stderr):
-            if hasattr(stream, "reconfigure"):
-                stream.reconfigure(errors="backslashreplace")
-        args = _parse(list(sys.argv[1:] if argv is None else argv))
-        with warnings.catch_warnings():
+        with reliable_interrupts(last=argv is None), warnings.catch_warnings():
             warnings.showwarning = _show_warning
+            _prepare_streams()
+            args = _parse(list(sys.argv[1:] if argv is None else argv))
             status = args.run(args)
-        sys.stdout.flush()
+            sys.stdout.flush()
         return int(status)
     except KeyboardInterrupt:
         _say("interrupted")
         return INTERRUPTED
     except BrokenPipeError:
-        _discard_output()
         return PIPE_CLOSED
     except InputError as error:
         _say(f"error: {error}")
@@ -43,14 +43,30 @@ def main(argv: Sequence[str] | None = None) -> int:
         _say("error: out of memory. Use fewer rows or columns, or free some memory.")
     except OSError as error:
         _say(f"error: {error.filename or 'cannot write the output'}: {error.strerror or error}.")
-        if error.filename is None:
-            _discard_output()
+    finally:
+        _settle(sys.__stdout__)
+        _settle(sys.__stderr__)
     return BAD_INPUT
+
+
+class _Parser(argparse.ArgumentParser):
+    def print_help(self, file: Any = None) -> None:
+        print(self.format_help(), end="", file=file, flush=True)  # argparse hides a failed write
+
+
+def _prepare_streams() -> None:
+    if sys.stderr is None:  # or `print` would send messages to standard output
+        sys.stderr = open(os.devnull, "w")  # noqa: SIM115
+    if sys.stdout is None:
+        raise InputError(f"Standard output is closed. To discard it, send it to {os.devnull}.")
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="backslashreplace")
 
 
 def _parse(argv: list[str]) -> argparse.Namespace:
     main_job = import_module("svmscratch.cli.main_job")
-    parser = argparse.ArgumentParser(
+    parser = _Parser(
         prog="svmscratch",
         description=main_job.HELP,
         epilog="Exit status: 0 when done, 1 when a check did not hold, 2 for bad input.",
@@ -68,7 +84,7 @@ def _parse(argv: list[str]) -> argparse.Namespace:
     if args.version:
         from importlib.metadata import version
 
-        print(f"svmscratch {version('svmscratch')}")
+        print(f"svmscratch {version('svmscratch')}", flush=True)
         parser.exit()
     if args.run is not main_job.run and argv[0] not in COMMANDS:
         parser.error(f"put {argv[0]} after the command's name")  # or argparse would drop it
@@ -76,16 +92,18 @@ def _parse(argv: list[str]) -> argparse.Namespace:
 
 
 def _say(message: str) -> None:
-    from svmscratch.views.terminal import printable
-
-    print(f"svmscratch: {printable(message)}", file=sys.stderr)
+    with suppress(OSError):  # the exit status is then all that can be said
+        print(f"svmscratch: {printable(message)}", file=sys.stderr)
 
 
 def _show_warning(message: Warning | str, *where: Any, **more: Any) -> None:
     _say(f"warning: {message}")
 
 
-def _discard_output() -> None:
-    """Python flushes standard output again as it exits, which would fail a second time."""
-    if sys.stdout is sys.__stdout__:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+def _settle(stream: TextIO | None) -> None:
+    """Drop what a stream cannot take. Python would try again as it exits, and exit with 120."""
+    if stream is not None and not stream.closed:
+        try:
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

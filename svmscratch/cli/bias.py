@@ -1,17 +1,18 @@
 """`svmscratch bias DATA`: run gradient descent, and check its limit against the SVM's alpha."""
 
+from __future__ import annotations
+
 import argparse
 from functools import partial
+from typing import TYPE_CHECKING
 
-from svmscratch.cli import data_options, output
+from svmscratch.cli import data_options, hard_margin, output
+
+if TYPE_CHECKING:
+    from svmscratch.progress import Progress
+    from svmscratch.solution import Solution
 
 HELP = "check that gradient descent on DATA finds the hard-margin SVM's alpha"
-
-CONSTANT_FEATURE = (
-    "A constant feature was added, and its weight acts as a bias b. That makes a third problem: b "
-    "is penalised like the rest of w. It is what descent with a bias term finds, and it is not the "
-    "usual SVM, whose intercept is free."
-)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -50,49 +51,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from svmscratch.arrays import as_count, as_positive
-    from svmscratch.errors import NotSeparableError
-    from svmscratch.implicit_bias import Verdict, check_alpha_condition
-    from svmscratch.problem import Problem
-    from svmscratch.solvers import solve
+    from svmscratch.implicit_bias import check_alpha_condition
     from svmscratch.views import bias_report, overview
-    from svmscratch.views.blocks import Paragraph
-    from svmscratch.views.terminal import progress_bars
 
-    output.check(args)
     step_size = None if args.step_size is None else as_positive(args.step_size, "--step-size")
     steps = None if args.steps is None else as_count(args.steps, "--steps")
-    data = data_options.load(args)
-    if args.constant_feature:
-        data = data.with_constant_feature()
-    blocks = data_options.describe(data)
-    if args.constant_feature:
-        blocks.append(Paragraph(CONSTANT_FEATURE))
 
-    title = f"Gradient descent on {data.name}"
-    try:
-        with progress_bars() as progress:
-            problem = Problem(data.X, data.y, intercept=False)
-            report = check_alpha_condition(
-                solve(problem, method=args.method, progress=progress),
-                step_size,
-                steps,
-                flow=not args.no_flow,
-                loss=args.loss,
-                mean=args.mean,
-                progress=progress,
-            )
-    except NotSeparableError as error:
-        pictures = partial(overview.of_certificate, error)
-        reason = "There is nothing to replay: the data has no hard margin through the origin."
-        page = output.Page(title, data, reason, reason)
-        blocks += bias_report.inseparable_blocks(error, has_constant=args.constant_feature)
-        record = bias_report.inseparable_record(error, has_constant=args.constant_feature)
-    else:
-        pictures = partial(overview.of_limit, report)
-        page = output.Page(title, data, report.solution, report)
-        blocks += bias_report.alpha_blocks(report)
-        record = bias_report.alpha_record(report)
+    def examine(solution: Solution, progress: Progress) -> hard_margin.Findings:
+        options = {"flow": not args.no_flow, "loss": args.loss, "mean": args.mean}
+        report = check_alpha_condition(solution, step_size, steps, **options, progress=progress)
+        blocks, record = bias_report.alpha_blocks(report), bias_report.alpha_record(report)
+        return hard_margin.Findings(blocks, record, partial(overview.of_limit, report), report)
 
-    record |= {"constant_feature": args.constant_feature, "data": data_options.record(data)}
-    output.emit(args, blocks, record, pictures, lambda _: page)
-    return 0 if record["verdict"] == Verdict.HOLDS else 1
+    otherwise = bias_report.inseparable_blocks
+    return hard_margin.run(args, "Gradient descent", examine, otherwise, args.method)

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from svmscratch.cli import output
+from svmscratch.cli import data_options, output
 from svmscratch.errors import InputError
 
 HELP = "reproduce a figure of the edge-of-stability paper on MNIST"
@@ -46,7 +46,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from svmscratch.files import atomic_write, check_writable
+    from svmscratch.files import atomic_write
     from svmscratch.implicit_bias import experiments
     from svmscratch.views import paper_figures, paper_report, style, terminal
 
@@ -61,16 +61,17 @@ def run(args: argparse.Namespace) -> int:
     picture = f"figure-{args.number}.png" if args.output is None else args.output
     style.figure_format(picture)
     numbers = Path(picture).with_suffix(".json")
-    check_writable(numbers)
+    data_options.check_destinations([], [picture, str(numbers)])
 
     with terminal.progress_bars() as progress:
         experiment = getattr(experiments, f"figure_{args.number}")(**given, progress=progress)
 
     # The files come before the table, so that a closed pipe cannot lose minutes of work.
     record = paper_report.record(experiment)
-    with atomic_write(numbers) as stream:
+    with atomic_write(numbers) as stream:  # the two files go together: both are new, or neither
         stream.write(f"{terminal.to_json(record)}\n".encode())
-    style.save(paper_figures.figure(experiment), picture)
+        stream.flush()
+        style.save(paper_figures.figure(experiment), picture)
     if args.json:
         terminal.show_json(record)
     else:

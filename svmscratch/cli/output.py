@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from svmscratch.cli import data_options
 from svmscratch.errors import InputError
 
 if TYPE_CHECKING:
@@ -57,6 +58,8 @@ def check(args: argparse.Namespace) -> None:
         from svmscratch.views.page import check_destination
 
         check_destination(args.report)
+    sources = [args.data] if "data" in args else []
+    data_options.check_destinations(sources, [args.plot, args.report])
 
 
 def emit(
@@ -69,16 +72,22 @@ def emit(
     """Print the report (or its JSON record), then write the files that were asked for."""
     from svmscratch.views.terminal import printable, show, show_json
 
-    if args.json:
-        show_json(record)
-    else:
-        show(blocks)
+    closed = None
+    try:
+        if args.json:
+            show_json(record)
+        else:
+            show(blocks)
+    except BrokenPipeError as error:  # as after `| head`, where the files are still wanted
+        closed = error
     if args.plot:
         from svmscratch.views import overview, style
 
         style.save(overview.figure(pictures()), args.plot)
     if args.report:
         _write_page(args.report, blocks, pictures(), page)
+    if closed:
+        raise closed
     for path in (args.plot, args.report):
         if path and not args.json:
             print(f"Wrote {printable(path)}")

@@ -6,10 +6,12 @@ import argparse
 from functools import partial
 from typing import TYPE_CHECKING
 
-from svmscratch.cli import bias, data_options, output
+from svmscratch.cli import data_options, hard_margin, output
 
 if TYPE_CHECKING:
     from svmscratch.implicit_bias import TheoremReport
+    from svmscratch.progress import Progress
+    from svmscratch.solution import Solution
     from svmscratch.views.overview import Picture
 
 HELP = "check each theorem and lemma of the edge-of-stability paper on DATA"
@@ -30,42 +32,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from svmscratch.arrays import as_count, as_positive
-    from svmscratch.errors import NotSeparableError
-    from svmscratch.implicit_bias import Verdict, check_theorems
-    from svmscratch.problem import Problem
-    from svmscratch.solvers import solve
-    from svmscratch.views import bias_report, overview, theorem_report
-    from svmscratch.views.blocks import Paragraph
-    from svmscratch.views.terminal import progress_bars
+    from svmscratch.implicit_bias import check_theorems
+    from svmscratch.views.theorem_report import inseparable_blocks, theorem_blocks, theorem_record
 
-    output.check(args)
     step_size = None if args.step_size is None else as_positive(args.step_size, "--step-size")
-    steps, has_constant = as_count(args.steps, "--steps"), args.constant_feature
-    data = data_options.load(args)
-    if has_constant:
-        data = data.with_constant_feature()
-    blocks = data_options.describe(data) + [Paragraph(bias.CONSTANT_FEATURE)] * has_constant
+    steps = as_count(args.steps, "--steps")
 
-    title = f"The theorems on {data.name}"
-    try:
-        with progress_bars() as progress:
-            solution = solve(Problem(data.X, data.y, intercept=False), progress=progress)
-            report = check_theorems(solution, step_size, steps, progress=progress)
-    except NotSeparableError as error:
-        pictures = partial(overview.of_certificate, error)
-        reason = "There is nothing to replay: the data has no hard margin through the origin."
-        page = output.Page(title, data, reason, reason)
-        blocks += theorem_report.inseparable_blocks(error, has_constant=has_constant)
-        record = bias_report.inseparable_record(error, has_constant=has_constant)
-    else:
-        pictures = partial(_pictures, report)
-        page = output.Page(title, data, solution, "`svmscratch bias` follows descent to its limit.")
-        blocks += theorem_report.theorem_blocks(report)
-        record = theorem_report.theorem_record(report)
+    def examine(solution: Solution, progress: Progress) -> hard_margin.Findings:
+        report = check_theorems(solution, step_size, steps, progress=progress)
+        blocks, record = theorem_blocks(report), theorem_record(report)
+        no_player = "`svmscratch bias` follows descent to its limit."
+        return hard_margin.Findings(blocks, record, partial(_pictures, report), no_player)
 
-    record |= {"constant_feature": has_constant, "data": data_options.record(data)}
-    output.emit(args, blocks, record, pictures, lambda _: page)
-    return 0 if record["verdict"] == Verdict.HOLDS else 1
+    return hard_margin.run(args, "The theorems", examine, inseparable_blocks)
 
 
 def _pictures(report: TheoremReport) -> list[Picture]:

@@ -44,6 +44,11 @@ def number(value: float | None, digits: int = 6) -> str:
     return f"{value + 0.0:.{digits}g}"
 
 
+def printable(text: str) -> str:
+    """Text with its control characters spelled out, so that a file cannot steer the terminal."""
+    return "".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in text)
+
+
 def listing(items: Iterable[object], most: int = 10) -> str:
     """The first few items, and how many more there are."""
     words = [str(item) for item in items]

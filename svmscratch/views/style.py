@@ -1,9 +1,12 @@
 """One look for every figure, set on each Axes so that rcParams stay as the caller has them."""
 
+import io
 import os
+from functools import cache
 from pathlib import Path
 from typing import Any
 
+from matplotlib import font_manager, rcParams
 from matplotlib.axes import Axes
 from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.figure import Figure
@@ -36,10 +39,41 @@ def panels(rows: int, columns: int) -> tuple[Figure, list[Axes]]:
 
 
 def literal(text: Any, longest: int = 40) -> str:
-    """A user's text, made safe from matplotlib's dollar signs and short enough to fit."""
-    words = "".join(c if c.isprintable() else " " for c in str(text))
+    """A user's text, safe from matplotlib's dollar signs and short enough to fit.
+
+    Draw it with `fontfamily=fonts_for(text)`. A letter that no font has becomes its code point.
+    """
+    words = "".join(c if c.isprintable() else " " for c in str(text)[: longest + 1])
+    words = "".join(c if _family(c) else f"<U+{ord(c):04X}>" for c in words)
     words = words if len(words) <= longest else words[: longest - 3] + "..."
     return words.replace("$", r"\$")
+
+
+def fonts_for(text: str) -> list[str]:
+    """The usual font families, then installed ones for the letters that those lack."""
+    return list(dict.fromkeys([*rcParams["font.family"], *filter(None, map(_family, text))]))
+
+
+def _family(letter: str) -> str | None:
+    """The first family that can draw a letter."""
+    fonts = font_manager.fontManager.ttflist
+    plain = {f.name for f in fonts if f.weight == 400 and f.style == "normal"}
+    others = sorted(name for name in plain if not name.startswith("Last Resort"))  # boxes only
+    for name in (*rcParams["font.family"], *others):
+        if ord(letter) in _letters(
+            font_manager.findfont(font_manager.FontProperties(family=[name]))
+        ):
+            return str(name)
+    return None
+
+
+@cache
+def _letters(font_file: str) -> frozenset[int]:
+    try:
+        font = font_manager.get_font(font_file)
+    except (OSError, RuntimeError):  # an installed font that matplotlib cannot load
+        return frozenset()
+    return frozenset(font.get_charmap() if font.scalable else ())
 
 
 def figure_format(path: str | os.PathLike[str]) -> str:
@@ -52,9 +86,10 @@ def figure_format(path: str | os.PathLike[str]) -> str:
 
 
 def save(figure: Figure, path: str | os.PathLike[str]) -> None:
-    suffix = figure_format(path)
+    drawn = io.BytesIO()  # matplotlib does not clean up after a write that fails halfway
+    figure.savefig(drawn, format=figure_format(path), dpi=150)
     with atomic_write(path) as stream:
-        figure.savefig(stream, format=suffix, dpi=150)
+        stream.write(drawn.getvalue())
 
 
 def legend_below(ax: Axes) -> None:

@@ -4,7 +4,9 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.legend import Legend
 from matplotlib.patches import Rectangle
+from matplotlib.text import Text
 
 from svmscratch.arrays import Array, dense
 from svmscratch.data import Dataset
@@ -71,6 +73,8 @@ def plot_boundary(
     ax.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), title=title)
     ax.set(xlabel=style.literal(plane.labels[0]), ylabel=style.literal(plane.labels[1]))
     style.legend_below(ax)
+    for text in (ax.xaxis.label, ax.yaxis.label, *ax.findobj(Legend)[0].findobj(Text)):
+        text.set_fontfamily(style.fonts_for(text.get_text()))
     return ax
 
 

@@ -15,14 +15,21 @@ from rich.table import Table as RichTable
 from rich.text import Text
 
 from svmscratch.progress import Progress, silent
-from svmscratch.views.blocks import Block, Heading, Paragraph, Table
+from svmscratch.views.blocks import Block, Heading, Paragraph, Table, printable
+
+__all__ = ["printable", "progress_bars", "show", "show_json", "to_json"]
 
 WIDEST = 100  # longer lines are hard to read
 
 
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        raise BrokenPipeError  # rich would exit with 1, which means that a check did not hold
+
+
 def show(blocks: Iterable[Block]) -> None:
     """Print a report."""
-    console = Console(highlight=False)
+    console = _Console(highlight=False)
     console.width = min(console.width, WIDEST) if console.is_terminal else WIDEST
     for block in blocks:
         console.print(_render(block))
@@ -31,7 +38,7 @@ def show(blocks: Iterable[Block]) -> None:
 
 
 def show_json(value: Any) -> None:
-    print(to_json(value, indent=2))
+    print(to_json(value, indent=2), flush=True)
 
 
 def to_json(value: Any, indent: int | None = None) -> str:
@@ -42,7 +49,7 @@ def to_json(value: Any, indent: int | None = None) -> str:
 @contextmanager
 def progress_bars() -> Iterator[Progress]:
     """A progress callback that draws on standard error, if that is a terminal."""
-    console = Console(stderr=True)
+    console = _Console(stderr=True)
     if not console.is_terminal:
         yield silent
         return
@@ -63,11 +70,6 @@ def progress_bars() -> Iterator[Progress]:
             display.update(current[task], completed=done, total=total)
 
         yield report
-
-
-def printable(text: str) -> str:
-    """Text with its control characters spelled out, so that a file cannot steer the terminal."""
-    return "".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in text)
 
 
 def _render(block: Block) -> RenderableType:
