@@ -1,0 +1,33 @@
+"""A slice of benchmarks/alpha_check.py."""
+
+from importlib import import_module
+from pathlib import Path
+
+import pytest
+
+
+@pytest.fixture
+def evidence(monkeypatch):
+    monkeypatch.syspath_prepend(Path(__file__).parents[1] / "benchmarks")
+    return import_module("alpha_check")
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_true_alpha_holds_and_one_that_is_off_does_not(evidence, seed):
+    found = evidence.trial(seed)
+    assert (found.outcome, found.caught) == ("holds", True), found.reason
+
+
+def test_steps_that_still_overshoot_are_too_early(evidence):
+    assert evidence.trial(10).outcome == "too-early"
+
+
+def test_a_flow_that_stalls_in_rounding_says_so(evidence):
+    found = evidence.trial(40)  # an offset of 1e8
+    assert found.outcome == "too-early" and "too few digits" in found.reason
+
+
+def test_a_wrong_solver_is_counted(evidence, monkeypatch):
+    solve = evidence.solve
+    monkeypatch.setattr(evidence, "solve", lambda *given: evidence.spoiled(solve(*given), 0))
+    assert evidence.trial(0).wrong
