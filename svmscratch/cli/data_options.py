@@ -30,12 +30,20 @@ FILE_FLAGS: dict[str, dict[str, Any]] = {
     "delimiter": {"metavar": "CHAR", "help": "what separates values: a character, tab or space"},
     "decimal": {"metavar": "CHAR", "help": "the decimal mark: a point or a comma"},
     "encoding": {"metavar": "NAME", "help": "the text encoding, such as cp1251"},
+    "format": {"metavar": "NAME", "help": "csv (any delimited text), xlsx, npz or libsvm"},
+    "sheet": {"metavar": "NAME", "help": "a workbook's sheet, or an npz file's array of features"},
+    "zero_based": {
+        "action": argparse.BooleanOptionalAction,
+        "help": "whether a LIBSVM file's indices start at 0, not 1",
+    },
 }
 
 
 def add_arguments(parser: argparse.ArgumentParser, *, features: bool = True) -> None:
     """Without `features`, leave out the flags that make features: a model settles those."""
-    parser.add_argument("data", metavar="DATA", help=f"a CSV or TSV file, or one of: {BUNDLED}")
+    parser.add_argument(
+        "data", metavar="DATA", help=f"a CSV, TSV, xlsx, npz or LIBSVM file, or one of: {BUNDLED}"
+    )
     group = parser.add_argument_group("choosing the data")
     group.add_argument("--classes", nargs=2, metavar=("A", "B"), help="keep these two classes")
     if features:
@@ -70,10 +78,12 @@ def load(args: argparse.Namespace, *, binary: bool = True, raw: bool = False) ->
 
 def describe(dataset: Dataset) -> list[Block]:
     """What was read, and which columns were taken as the label and the features."""
+    from svmscratch.data.names import some
     from svmscratch.views.blocks import Heading, Paragraph, listing
 
     n, d = dataset.X.shape
-    features = listing(dataset.feature_names, 3 if dataset.image_shape else 10)
+    names, most = dataset.feature_names, 3 if dataset.image_shape else 10
+    features = listing(names, most) if isinstance(names, tuple) else some(names, most)
     text = f"{_count(n, 'point')} with {_count(d, 'feature')}: {features}."
     if dataset.y is not None:
         classes = [f"{c['name']} ({_count(c['rows'], 'point')})" for c in _classes(dataset)]
@@ -85,11 +95,13 @@ def describe(dataset: Dataset) -> list[Block]:
 
 
 def record(dataset: Dataset) -> dict[str, Any]:
-    """The facts of `describe`, for --json."""
+    """The facts of `describe`, for --json. Millions of numbered features are only counted."""
+    names = dataset.feature_names
     return {
         "name": dataset.name,
         "rows": dataset.X.shape[0],
-        "features": list(dataset.feature_names),
+        "columns": len(names),
+        "features": list(names) if isinstance(names, tuple) else None,
         "label": dataset.label_name,
         "classes": _classes(dataset),
         "standardised": dataset.scaling is not None,
@@ -139,6 +151,7 @@ def _open(args: argparse.Namespace) -> Dataset:
 
     if (options := file_options(args)) is None:
         return load_dataset(args.data, columns=args.columns)
+    options.setdefault("zero_based", "auto")  # there is one file, and a model keeps the answer
     return read_dataset(args.data, columns=args.columns, **options)
 
 

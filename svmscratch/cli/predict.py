@@ -51,8 +51,10 @@ def run(args: argparse.Namespace) -> int:
 
 def _read(model: Model, args: argparse.Namespace) -> NewData:
     from svmscratch.data import load_dataset
-    from svmscratch.data.reader import naming, read_table
-    from svmscratch.models.new_data import from_dataset, from_table
+    from svmscratch.data.reader import naming, read_contents
+    from svmscratch.data.reading.table import Table
+    from svmscratch.errors import InputError
+    from svmscratch.models.new_data import from_dataset, from_points, from_table
 
     options = data_options.file_options(args)
     with naming(args.data):
@@ -60,6 +62,13 @@ def _read(model: Model, args: argparse.Namespace) -> NewData:
             data = from_dataset(model, load_dataset(args.data))
         else:
             roles = {k: options.pop(k) for k in ("label", "ignore", "drop_missing") if k in options}
-            table = read_table(Path(os.path.expanduser(args.data)), **options)
-            data = from_table(model, table, **roles)
+            options.setdefault("zero_based", model.zero_based)
+            file = Path(os.path.expanduser(args.data))
+            found = read_contents(file, label=roles.get("label"), **options)
+            if isinstance(found, Table):
+                data = from_table(model, found, **roles)
+            elif "ignore" in roles:
+                raise InputError("--ignore is for tables; here the model picks. Leave it out.")
+            else:
+                data = from_points(model, found, drop_missing="drop_missing" in roles)
         return data if args.classes is None else data.of_classes(model, args.classes)

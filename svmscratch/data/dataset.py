@@ -1,6 +1,6 @@
 """Points and labels, with the names that a report needs."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -8,11 +8,22 @@ import numpy as np
 from scipy import sparse
 
 from svmscratch.arrays import Array, Matrix, as_matrix
-from svmscratch.data.names import Key, as_list, did_you_mean, find_columns, fold, quoted, some
+from svmscratch.data.names import (
+    Key,
+    Numbered,
+    as_list,
+    did_you_mean,
+    find_columns,
+    fold,
+    quoted,
+    some,
+)
 from svmscratch.data.scaling import Scaling
 from svmscratch.data.schema import Schema
 from svmscratch.errors import InputError
 from svmscratch.problem import as_labels
+
+MOST_SPELLED_NAMES = 100_000  # past this, default names are made only when asked for
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -22,17 +33,20 @@ class Dataset:
     X: Matrix
     y: Any  # an array, or None for an unlabelled file
     name: str = "data"
-    feature_names: tuple[str, ...] = ()
+    feature_names: Sequence[str] = ()  # x0, x1, and so on if not given
     label_name: str | None = "label"
     image_shape: tuple[int, int] | None = None  # set when each row is a whole picture
     notes: tuple[str, ...] = ()  # sentences that say how the data was read and changed
     class_names: Mapping[Any, str] = field(default_factory=dict)  # for labels that are codes
     scaling: Scaling | None = None  # what standardising did to the original columns
     schema: Schema | None = None  # the columns of the file that the features were made from
+    zero_based: bool = False  # whether a LIBSVM file's indices started at 0
 
     def __post_init__(self) -> None:
         X = as_matrix(self.X, copy=False)
-        names = tuple(self.feature_names) or tuple(f"x{j}" for j in range(X.shape[1]))
+        names = self.feature_names if len(self.feature_names) else Numbered(X.shape[1])
+        if not isinstance(names, Numbered) or len(names) <= MOST_SPELLED_NAMES:
+            names = tuple(names)
         if len(names) != X.shape[1]:
             raise InputError(
                 f"There are {len(names)} feature_names for {X.shape[1]} columns. Give one each."
@@ -74,11 +88,11 @@ class Dataset:
         name = "constant"
         while name in self.feature_names:
             name += "'"
-        old = self.scaling
+        old, numbered = self.scaling, isinstance(self.feature_names, Numbered)
         return replace(
             self,
             X=stack([self.X, ones]),
-            feature_names=(*self.feature_names, name),
+            feature_names=() if numbered else (*self.feature_names, name),
             image_shape=None,
             schema=None,
             scaling=old and Scaling(np.append(old.mean, 0.0), np.append(old.scale, 1.0)),

@@ -2,13 +2,33 @@
 
 import difflib
 import numbers
+import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from svmscratch.errors import InputError
 
 Key = str | int  # a column's name, or its position counting from 0
+
+
+@dataclass(frozen=True)
+class Numbered(Sequence[str]):
+    """The names x0, x1, and so on, made when asked for: sparse data has millions of columns."""
+
+    length: int
+
+    def __len__(self) -> int:
+        return self.length
+
+    def __getitem__(self, at: Any) -> Any:
+        found = range(self.length)[at]
+        return tuple(f"x{j}" for j in found) if isinstance(found, range) else f"x{found}"
+
+    def __contains__(self, name: object) -> bool:
+        found = re.fullmatch(r"x(0|[1-9][0-9]{0,17})", str(name))
+        return found is not None and int(found[1]) < self.length
 
 
 def fold(text: object) -> str:
@@ -43,10 +63,13 @@ def as_list(keys: Any, what: str) -> list[Any]:
 
 def find_column(key: Key, names: Sequence[str]) -> int:
     """A column's position. A name wins over a position written as text."""
+    spelled = () if isinstance(names, Numbered) else names
     if isinstance(key, str):
-        if key in names:
-            return names.index(key)
-        matches = [i for i, name in enumerate(names) if fold(name) == fold(key)]
+        if isinstance(names, Numbered) and fold(key) in names:
+            return int(fold(key)[1:])
+        if key in spelled:
+            return spelled.index(key)
+        matches = [i for i, name in enumerate(spelled) if fold(name) == fold(key)]
         if len(matches) == 1:
             return matches[0]
         if key.strip().removeprefix("-").isdecimal():
@@ -55,7 +78,7 @@ def find_column(key: Key, names: Sequence[str]) -> int:
     if whole and -len(names) <= int(key) < len(names):
         return int(key) % len(names)
     raise InputError(
-        f"There is no column {quoted(key)}.{'' if whole else did_you_mean(key, names)} Give a "
+        f"There is no column {quoted(key)}.{'' if whole else did_you_mean(key, spelled)} Give a "
         f"position from 0 to {len(names) - 1}, or one of these names: {some(names)}."
     )
 
@@ -64,7 +87,8 @@ def find_columns(keys: Key | Iterable[Key], names: Sequence[str]) -> list[int]:
     """Positions, in the order asked for. "a,b" is two columns, unless one has that name."""
     found: dict[int, None] = {}
     keys = as_list(keys, "columns")
-    if len(keys) == 1 and isinstance(keys[0], str) and fold(keys[0]) not in map(fold, names):
+    spelled = () if isinstance(names, Numbered) else names
+    if len(keys) == 1 and isinstance(keys[0], str) and fold(keys[0]) not in map(fold, spelled):
         keys = keys[0].split(",")
     for key in keys:
         position = find_column(key, names)

@@ -5,11 +5,24 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import Literal
 
 from svmscratch.arrays import as_count
 from svmscratch.data.dataset import Dataset
 from svmscratch.data.names import Key
-from svmscratch.data.reading import decoding, delimited, layout, roles, values
+from svmscratch.data.reading import (
+    decoding,
+    delimited,
+    formats,
+    layout,
+    libsvm,
+    npz,
+    packing,
+    roles,
+    values,
+    workbook,
+)
+from svmscratch.data.reading.points import Points, pick_columns
 from svmscratch.data.reading.table import Table
 from svmscratch.errors import InputError
 
@@ -28,8 +41,11 @@ def read_dataset(
     delimiter: str | None = None,
     decimal: str | None = None,
     encoding: str | None = None,
+    format: str | None = None,
+    sheet: Key | None = None,
+    zero_based: bool | Literal["auto"] = False,
 ) -> Dataset:
-    """Read a table of delimited text (CSV, TSV and the like) with a row per point.
+    """Read a row per point from CSV or TSV, xlsx, npz or LIBSVM's format. Text may be gzipped.
 
     Whatever is left as None is worked out from the file, and the result's `notes` say how. Doubt
     raises InputError, which names the option that settles it as the command line spells it:
@@ -42,6 +58,10 @@ def read_dataset(
     one_hot: turn each column of words into a 0/1 feature per word.
     header, skip_rows: whether the table has a row of names, and how many lines lie above it.
     delimiter, decimal, encoding: such as ";", "," and "cp1251".
+    format: "csv", "xlsx", "npz" or "libsvm".
+    sheet: a workbook's sheet, or an npz file's array of features (`label` names its labels).
+    zero_based: whether a LIBSVM file's indices start at 0, not 1. "auto" says that they do if 0
+        occurs, which is safe only for a file that need not line up with another.
     """
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"path must be the path of a file, not a {type(path).__name__}.")
@@ -49,32 +69,71 @@ def read_dataset(
         raise InputError("label names a column, but labelled is False. Leave one of them out.")
     file = Path(os.path.expanduser(path))
     with naming(file):
-        table = read_table(
+        found = read_contents(
             file,
+            label=label,
             header=header,
             skip_rows=skip_rows,
             delimiter=delimiter,
             decimal=decimal,
             encoding=encoding,
+            format=format,
+            sheet=sheet,
+            zero_based=zero_based,
         )
-        found = roles.assign(table, label=label, columns=columns, ignore=ignore, labelled=labelled)
-        return values.to_dataset(table, found, file.name, drop_missing, one_hot)
+        if isinstance(found, Table):
+            cast = roles.assign(
+                found, label=label, columns=columns, ignore=ignore, labelled=labelled
+            )
+            return values.to_dataset(found, cast, file.name, drop_missing, one_hot)
+        points, schema = pick_columns(found, columns, ignore)
+        points = points.finite(drop_missing)
+        data = (
+            points.labelled(file.name, drop_missing) if labelled else points.unlabelled(file.name)
+        )
+        return data if schema is None else replace(data, schema=schema)
 
 
-def read_table(
+def read_contents(
     file: Path,
     *,
+    label: Key | None = None,
     header: bool | None = None,
     skip_rows: int | None = None,
     delimiter: str | None = None,
     decimal: str | None = None,
     encoding: str | None = None,
-) -> Table:
-    """The file's cells, before any column is given a role."""
+    format: str | None = None,
+    sheet: Key | None = None,
+    zero_based: bool | Literal["auto"] = False,
+) -> Table | Points:
+    """A table's cells, before any column is given a role; or points, if the file gives roles."""
     skip = None if skip_rows is None else as_count(skip_rows, "--skip-rows", least=0)
-    text, notes = decoding.to_utf8(decoding.read_bytes(file), encoding)
-    table = delimited.parse(text, layout.detect(text, delimiter, header, skip), decimal)
-    return replace(table, notes=(*notes, *table.notes))
+    if zero_based not in (True, False, "auto"):
+        raise InputError(f"zero_based must be True, False or 'auto', not {zero_based!r}.")
+    kind = None if format is None else formats.checked(format)
+    data, notes = decoding.read_bytes(file), list[str]()
+    if data.startswith(packing.GZIP):
+        data = packing.gunzip(data)
+    if kind is None and data.startswith(packing.ZIP):
+        kind = formats.of_archive(data)
+    if kind not in ("xlsx", "npz"):
+        data, notes = decoding.to_utf8(data, encoding)
+        kind = kind or ("csv" if delimiter else formats.of_text(data, file))
+    given = {"header": header, "skip_rows": skip, "delimiter": delimiter, "decimal": decimal}
+    formats.refuse_unused(str(kind), {**given, "encoding": encoding, "sheet": sheet})
+
+    if kind == "npz":
+        return npz.parse(data, sheet, label)
+    if kind == "xlsx":
+        return workbook.parse(data, sheet, header, skip, decimal)
+    if kind == "csv":
+        table = delimited.parse(data, layout.detect(data, delimiter, header, skip), decimal)
+        return replace(table, notes=(*notes, *table.notes))
+    if label not in (None, "label"):
+        raise InputError("In LIBSVM's format the label starts the line. Leave out --label.")
+    points = libsvm.parse(data, "auto" if zero_based == "auto" else bool(zero_based), skip or 0)
+    return replace(points, notes=(*notes, *points.notes))
 
 
 @contextmanager

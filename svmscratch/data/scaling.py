@@ -4,9 +4,12 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
+from scipy import sparse
 
-from svmscratch.arrays import Array, as_matrix, dense, read_only, typical_row
-from svmscratch.errors import InputError
+from svmscratch.arrays import Array, Matrix, as_matrix, dense, read_only, typical_row
+from svmscratch.errors import InputError, TooLargeError
+
+MOST_FILLED_CELLS = 100_000_000  # that standardising may make of sparse data: 800 MB
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,7 +22,7 @@ class Scaling:
     @classmethod
     def fit(cls, X: Any) -> Self:
         """The scaling that standardises X. A constant column becomes exactly 0."""
-        X = dense(as_matrix(X, copy=False))
+        X = _filled(as_matrix(X, copy=False))
         # A power of two rescales without rounding, and keeps the squares inside float64's range.
         _, exponent = np.frexp(np.abs(X).max(axis=0))
         X = np.ldexp(X, -exponent)
@@ -29,10 +32,19 @@ class Scaling:
         return cls(read_only(mean), read_only(np.where(scale > 0, scale, 1.0)))
 
     def apply(self, X: Any) -> Array:
-        X = dense(as_matrix(X, copy=False))
+        X = _filled(as_matrix(X, copy=False))
         if X.shape[1] != len(self.mean):
             raise InputError(
                 f"X has {X.shape[1]} columns, but the scaling is for {len(self.mean)}. "
                 "Give it the columns that it was fitted to."
             )
         return (X - self.mean) / self.scale
+
+
+def _filled(X: Matrix) -> Array:
+    if sparse.issparse(X) and X.shape[0] * X.shape[1] > MOST_FILLED_CELLS:
+        raise TooLargeError(
+            f"Standardising would fill in all {X.shape[0]:,} x {X.shape[1]:,} cells of sparse "
+            f"data, and the limit is {MOST_FILLED_CELLS:,}. Leave out --standardise."
+        )
+    return dense(X)

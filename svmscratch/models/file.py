@@ -49,6 +49,8 @@ def save_model(model: Model, path: str | os.PathLike[str]) -> None:
         "sparse": bool(sparse.issparse(vectors)),
         "standardised": model.scaling is not None,
     }
+    if model.zero_based:
+        header["zero_based"] = True
     arrays = [(fitted.support, INTEGER), (fitted.coefficients, FLOAT), (fitted.intercepts, FLOAT)]
     for matrix in [vectors] if fitted.w is None else [vectors, fitted.w]:
         if header["sparse"]:
@@ -163,7 +165,8 @@ def _decode(header: Any, arrays: _Arrays) -> Model:
     _require(_all([header["label"], *(name for name in names if name is not None)], str), "names")
     _require(_all(counts, int) and len(counts) == k and min(counts) >= 0, "support counts")
     _require(type(features) is int and features > 0, "number of features")
-    _require(_all([is_sparse, header["standardised"]], bool), "flags")
+    zero_based = header.get("zero_based", False)
+    _require(_all([is_sparse, header["standardised"], zero_based], bool), "flags")
     _require(header["kernel"] in BY_NAME, "kernel")
     kernel = BY_NAME[header["kernel"]](**header["parameters"])
     _require(vars(kernel) == header["parameters"], "kernel")
@@ -192,7 +195,7 @@ def _decode(header: Any, arrays: _Arrays) -> Model:
         w,
     )
     class_names = {c: name for c, name in zip(labels, names, strict=True) if name is not None}
-    return Model(fitted, scaling, schema, header["label"], class_names)
+    return Model(fitted, scaling, schema, header["label"], class_names, zero_based)
 
 
 def _schema(stored: Any, features: int) -> Schema:

@@ -1,20 +1,22 @@
 """A trained classifier, with everything needed to treat new data as its training data was."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 from scipy import sparse
 
 from svmscratch.arrays import Array, Matrix, as_matrix
 from svmscratch.data import Dataset, Scaling
+from svmscratch.data.names import Numbered
 from svmscratch.data.schema import Schema
-from svmscratch.errors import InputError, TooLargeError
+from svmscratch.errors import InputError
 from svmscratch.kernels import BY_NAME, RBF, Kernel, scaled_gamma
 from svmscratch.multiclass import Classifier, fit_pairs
 from svmscratch.progress import Progress, silent
 
-MOST_FILLED_CELLS = 250_000_000  # that standardising may make of sparse data: 2 GB
+FILLED_AT_ONCE = 2**23  # cells of sparse data that are standardised together, in prediction
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -26,6 +28,7 @@ class Model:
     schema: Schema | None  # None if the features are only numbered
     label_name: str
     class_names: Mapping[Any, str]  # for labels that are codes
+    zero_based: bool = False  # whether its LIBSVM files number the features from 0
 
     @property
     def names(self) -> list[Any]:
@@ -39,21 +42,23 @@ class Model:
 
     def predict(self, X: Any) -> Array:
         """The label of each row."""
-        return self.classifier.predict(self._prepared(X))
+        return np.concatenate([self.classifier.predict(part) for part in self._prepared(X)])
 
     def decision_values(self, X: Any) -> Array:
         """f(x), with a column for each of `pairs`. Of two classes, the later one is positive."""
-        values = self.classifier.pair_values(self._prepared(X))
+        values = np.concatenate([self.classifier.pair_values(part) for part in self._prepared(X)])
         return 0.0 - values if len(self.classifier.classes) == 2 else values
 
-    def _prepared(self, X: Any) -> Matrix:
+    def _prepared(self, X: Any) -> Iterator[Matrix]:
         X, features = as_matrix(X, copy=False), self.classifier.features
         if sparse.issparse(X) and X.shape[1] < features:  # a sparse file omits trailing zeros
             X = sparse.csr_array((X.data, X.indices, X.indptr), shape=(X.shape[0], features))
         if self.scaling is None:
-            return X
-        _refuse_filling(X)
-        return self.scaling.apply(X)
+            yield X
+            return
+        step = max(1, FILLED_AT_ONCE // features) if sparse.issparse(X) else len(X)
+        for start in range(0, X.shape[0], step):
+            yield self.scaling.apply(X[start : start + step])
 
 
 def fit_model(
@@ -81,7 +86,6 @@ def fit_model(
         )
     X, scaling = data.X, None
     if standardise:
-        _refuse_filling(X)
         scaling = Scaling.fit(X)
         X = scaling.apply(X)
     chosen = kernel if isinstance(kernel, Kernel) else kernel(X)
@@ -89,7 +93,9 @@ def fit_model(
     classifier, _ = fit_pairs(X, data.y, C, chosen, intercept, progress=progress, **options)
     labels = classifier.classes.tolist()
     names = {label: data.class_names[label] for label in labels if label in data.class_names}
-    return Model(classifier, scaling, _schema(data), data.label_name or "label", names)
+    return Model(
+        classifier, scaling, _schema(data), data.label_name or "label", names, data.zero_based
+    )
 
 
 def kernel_name(kernel: Kernel) -> str:
@@ -101,6 +107,8 @@ def kernel_name(kernel: Kernel) -> str:
 
 def has_names(data: Dataset) -> bool:
     """Whether the features are called anything but x0, x1, and so on."""
+    if isinstance(data.feature_names, Numbered):
+        return False
     return any(name != f"x{j}" for j, name in enumerate(data.feature_names))
 
 
@@ -108,11 +116,3 @@ def _schema(data: Dataset) -> Schema | None:
     if data.schema is not None:
         return data.schema
     return Schema.plain(tuple(data.feature_names), named=True) if has_names(data) else None
-
-
-def _refuse_filling(X: Matrix) -> None:
-    if sparse.issparse(X) and X.shape[0] * X.shape[1] > MOST_FILLED_CELLS:
-        raise TooLargeError(
-            f"Standardising would fill in all {X.shape[0]:,} x {X.shape[1]:,} cells of sparse "
-            f"data, and the limit is {MOST_FILLED_CELLS:,}. Train without --standardise."
-        )

@@ -11,6 +11,7 @@ from svmscratch.arrays import Array, Matrix
 from svmscratch.data import Dataset
 from svmscratch.data.names import Key, fold, quoted, some
 from svmscratch.data.reading import cells, values
+from svmscratch.data.reading.points import Points
 from svmscratch.data.reading.table import Column, Table
 from svmscratch.errors import InputError
 from svmscratch.models.matching import match
@@ -56,6 +57,7 @@ def from_table(
     columns = [
         c if w else values.truth_as_numbers(c) for c, w in zip(roles.features, words, strict=True)
     ]
+    values.refuse_dates(table, columns, drop_missing)
     for column in columns:
         if column.missing.all():
             raise InputError(f"There are no values in {column}, which the model needs. Fill it in.")
@@ -85,21 +87,61 @@ def from_table(
     return NewData(values.side_by_side(parts), table.rows[keep], truth, tuple(notes))
 
 
-def from_dataset(model: Model, data: Dataset) -> NewData:
+def from_points(model: Model, points: Points, *, drop_missing: bool = False) -> NewData:
+    """The rows keep their numbers in the file, and may lack a label."""
+    points = points.finite(drop_missing)
+    found = from_dataset(model, points.unlabelled("data"), labels_apart=True)
+    truth = None if points.label is None else _classes(model, points.label)
+    return replace(found, rows=points.rows, truth=truth)
+
+
+def from_dataset(model: Model, data: Dataset, *, labels_apart: bool = False) -> NewData:
+    """With `labels_apart`, no feature may be taken for the label."""
     rows, label = np.arange(data.X.shape[0]), None
     if data.y is not None:
         labels, codes = np.unique(data.y, return_inverse=True)
         label = Column.of_text(data.label_name or "label", True, list(map(str, labels)), codes, ".")
         label = replace(label, texts=tuple(map(data.label_text, labels.tolist())))
-    if sparse.issparse(data.X):
-        X, notes, features = data.X, data.notes, model.classifier.features
-        if X.shape[1] > features:
-            X = X[:, :features]
-            notes += (f"Ignored the features past the model's {features:,}.",)
-        return NewData(X, rows, None if label is None else _classes(model, label), notes)
-    columns = [Column(name, True, x) for name, x in zip(data.feature_names, data.X.T, strict=True)]
+    by_name = has_names(data) and model.schema is not None and model.schema.named
+    by_name &= not sparse.issparse(data.X) or data.feature_names != _input_names(model)
+    if not by_name and (sparse.issparse(data.X) or labels_apart):
+        X, notes = _by_index(model, data.X)
+        truth = None if label is None else _classes(model, label)
+        return NewData(X, rows, truth, (*data.notes, *notes))
+    names, X = data.feature_names, data.X
+    if sparse.issparse(X):  # fill in only the columns that the model could want
+        wanted = set(map(fold, _input_names(model)))
+        keep = [j for j, name in enumerate(names) if fold(name) in wanted]
+        names, X = [names[j] for j in keep], X[:, keep].toarray()
+    columns = [Column(name, True, x) for name, x in zip(names, X.T, strict=True)]
     table = Table((*columns, *filter(None, [label])), rows, has_names(data), data.notes)
     return from_table(model, table, label=None if label is None else len(columns))
+
+
+def _input_names(model: Model) -> tuple[str, ...]:
+    return tuple(column.name for column in model.schema.inputs) if model.schema else ()
+
+
+def _by_index(model: Model, X: Matrix) -> tuple[Matrix, list[str]]:
+    """Numbered features. A sparse matrix may stop short of the model's, or run past them."""
+    schema, features, notes, picked = model.schema, model.classifier.features, [], None
+    if schema is not None:
+        if not schema.named and all(c.name == f"x{c.position}" for c in schema.inputs):
+            picked, features = [c.position for c in schema.inputs], schema.width - 1
+        else:
+            notes.append(f"Took the features in the model's order: {some(_input_names(model), 6)}.")
+    if not sparse.issparse(X):
+        if X.shape[1] != features:
+            raise InputError(
+                f"There are {X.shape[1]:,} features, and the model takes {features:,}. "
+                "Give the columns that it was trained on."
+            )
+    elif X.shape[1] > features:
+        X = X[:, :features]
+        notes.append(f"Ignored the features past the model's {features:,}.")
+    else:
+        X = sparse.csr_array((X.data, X.indices, X.indptr), shape=(X.shape[0], features))
+    return X if picked is None else X[:, picked], notes
 
 
 def _classes(model: Model, column: Column) -> Array:

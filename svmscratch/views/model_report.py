@@ -67,6 +67,8 @@ def export_notes(model: Model, path: str, codes: list[int]) -> list[str]:
             for name in [f"{column.name}={word}" for word in column.categories] or [column.name]
         ]
         notes.append(f"Its features, numbered from 1, are: {listing(names)}.")
+    if model.zero_based:
+        notes.append("It numbers the features from 1, so add 1 to each index of the data.")
     if model.scaling is not None:
         notes.append(
             "Its format cannot hold the standardising, so pass data through "

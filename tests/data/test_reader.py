@@ -121,10 +121,9 @@ def test_doubt_names_the_option_that_settles_it(read, content, message, options,
         (CLEAN + BODY * 100 + "1,5,2,no\n", "Row 406 has more"),
         (CLEAN + '1,2,"no\n', "Row 6 opens a quote"),
         (CLEAN + '"1,5",2,no\n', "Row 6, column 'a': '1,5' has another decimal mark"),
-        (gzip.compress(CLEAN.encode(), mtime=0), "gzip"),
-        ("+1 1:0.5 2:1\n-1 2:3\n", "LIBSVM"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-9], "gzip"),
     ],
-    ids=range(9),
+    ids=range(8),
 )
 def test_refusals(read, content, message):
     with pytest.raises(InputError, match=message):

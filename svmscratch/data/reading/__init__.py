@@ -1,6 +1,9 @@
 """The steps from a file to a Dataset.
 
-    bytes -> decoding -> layout -> delimited -> Table -> roles -> values -> Dataset
+    delimited text: decoding -> layout -> delimited -> Table -> roles -> values -> Dataset
+    xlsx:           workbook -> layout -> delimited -> Table -> roles -> values -> Dataset
+    LIBSVM's text:  decoding -> libsvm -> Points -> Dataset
+    npz:            npz -> Points -> Dataset
 
-Everything before the Table knows about delimited text, and nothing after it does.
+`packing` undoes gzip and opens zip archives, and `formats` tells which of the four a file is.
 """

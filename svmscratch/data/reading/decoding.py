@@ -17,10 +17,12 @@ BYTE_ORDER_MARKS = (  # UTF-32's begins with UTF-16's, so it comes first
     (codecs.BOM_UTF8, "utf-8"),
 )
 OTHER_FORMATS = {
-    b"PK\x03\x04": "a workbook or a zip archive",
-    b"\xd0\xcf\x11\xe0": "an Excel workbook",
-    b"\x1f\x8b": "compressed with gzip",
-    b"\x93NUMPY": "a NumPy array",
+    b"PK\x03\x04": "a workbook or a zip archive, not plain text. Leave out --format",
+    b"\xd0\xcf\x11\xe0": "an old or password-protected Excel workbook. Save it as xlsx or CSV",
+    b"\x1f\x8b": "compressed with gzip twice. Unpack it",
+    b"BZh91AY": "compressed with bzip2. Unpack it, or use gzip",
+    b"\xfd7zXZ": "compressed with xz. Unpack it, or use gzip",
+    b"\x93NUMPY": "a single NumPy array. Save it with numpy.savez(path, X=X, y=y)",
 }
 
 
@@ -43,7 +45,7 @@ def to_utf8(data: bytes, encoding: str | None) -> tuple[bytes, list[str]]:
     """The text with no byte-order mark and every line ending in a line feed, and notes on it."""
     for signature, what in OTHER_FORMATS.items():
         if data.startswith(signature):
-            raise InputError(f"The file is {what}, not plain text. Save or unpack it as CSV.")
+            raise InputError(f"The file is {what}.")
     notes = []
     if encoding := encoding or _evident_encoding(data):
         data = _recode(data, encoding)

@@ -10,16 +10,19 @@ import numpy as np
 from svmscratch.data.names import quoted
 from svmscratch.data.reading import cells
 from svmscratch.data.reading.layout import DELIMITERS, Layout
-from svmscratch.data.reading.table import Column, Table
+from svmscratch.data.reading.table import MAX_CELLS, Column, Table
 from svmscratch.errors import InputError, TooLargeError
 
-MAX_CELLS = 250_000_000  # 2 GB as float64
 
-
-def parse(text: bytes, layout: Layout, decimal: str | None) -> Table:
+def checked_decimal(decimal: str | None) -> str | None:
     decimal = {"point": ".", "comma": ","}.get(decimal or "", decimal)
     if decimal not in (None, ".", ","):
         raise InputError(f"--decimal must be point or comma, not {decimal!r}.")
+    return decimal
+
+
+def parse(text: bytes, layout: Layout, decimal: str | None) -> Table:
+    decimal = checked_decimal(decimal)
     decimal = decimal or cells.decimal_mark(c for row in layout.sample for c in row.cells[:200])
     table = _table(text, layout, decimal or ".")
     if decimal is None:  # the first rows did not tell, but a later one may
@@ -144,8 +147,11 @@ def _refuse_doubt(table: Table, layout: Layout) -> None:
             if cells.reads_two_ways(cell, ".")
         ]
     if doubts:
-        place, cell = doubts[0]
-        raise InputError(
-            f"{place}: {quoted(cell)} is {cells.to_number(cell, '.'):g} with --decimal point and "
-            f"{cells.to_number(cell, ','):g} with --decimal comma. Give one of those flags."
-        )
+        raise two_ways(*doubts[0])
+
+
+def two_ways(place: str, cell: str) -> InputError:
+    return InputError(
+        f"{place}: {quoted(cell)} is {cells.to_number(cell, '.'):g} with --decimal point and "
+        f"{cells.to_number(cell, ','):g} with --decimal comma. Give one of those flags."
+    )

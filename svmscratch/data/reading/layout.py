@@ -9,12 +9,13 @@ from dataclasses import dataclass
 from svmscratch.data.names import fold, quoted
 from svmscratch.data.reading.cells import clean, is_number, is_word
 from svmscratch.data.reading.roles import LABEL_NAMES
-from svmscratch.errors import InputError
+from svmscratch.errors import InputError, TooLargeError
 
 DELIMITERS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
 SPELLED = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 # The layout is judged from this many lines, or from fewer (but enough) if they are very long.
 SAMPLE_LINES, SAMPLE_BYTES, ENOUGH_LINES = 200, 100_000, 20
+MAX_COLUMNS = 500_000
 
 
 @dataclass(frozen=True)
@@ -49,8 +50,6 @@ def detect(text: bytes, delimiter: str | None, header: bool | None, skip: int | 
     rows = _split(lines, delimiter)
     if not rows:
         raise InputError("The file has no data. Give it a row for each point.")
-    if delimiter == " " and re.fullmatch(r"\d+:[-+.\deE]+", rows[-1].cells[-1]):
-        raise InputError("The file looks like LIBSVM's index:value format. Save it as CSV.")
 
     notes = []
     if skip is None and (titles := _count_titles(rows)):
@@ -72,11 +71,22 @@ def _first_lines(text: bytes, skip: int) -> list[str]:
         if i < skip or not line.strip(b",; \t\r\n"):
             lines.append("\n")
             continue
+        if len(line) > MAX_COLUMNS:
+            _refuse_too_wide(line)
         lines.append(line.decode())
         count, size = count + 1, size + len(line)
         if count >= SAMPLE_LINES or (count >= ENOUGH_LINES and size > SAMPLE_BYTES):
             break
     return lines
+
+
+def _refuse_too_wide(line: bytes) -> None:
+    gaps = max(*map(line.count, b",;\t|"), len(line.split(maxsplit=MAX_COLUMNS)) - 1)
+    if gaps >= MAX_COLUMNS:
+        raise TooLargeError(
+            f"The table is over the limit of {MAX_COLUMNS:,} columns. Save it as npz, or in "
+            "LIBSVM's format."
+        )
 
 
 def _checked(delimiter: str) -> str:

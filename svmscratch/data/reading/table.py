@@ -1,6 +1,6 @@
 """A file's cells by column, before anything is known of their roles."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -8,6 +8,8 @@ import numpy as np
 from svmscratch.arrays import Array
 from svmscratch.data.names import quoted
 from svmscratch.data.reading import cells
+
+MAX_CELLS = 250_000_000  # 2 GB as float64
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,6 +20,7 @@ class Column:
     # Unless every cell is a number or empty: the distinct cells, and which one each row holds.
     texts: tuple[str, ...] = ()
     codes: Array | None = None
+    dates: frozenset[str] = frozenset()  # the texts that a workbook stores as a date or a time
 
     @classmethod
     def of_text(cls, name: str, named: bool, texts: list[str], codes: Array, decimal: str) -> Self:
@@ -52,7 +55,7 @@ class Column:
 
     def take(self, keep: Array) -> "Column":
         codes = None if self.codes is None else self.codes[keep]
-        return Column(self.name, self.named, self.numbers[keep], self.texts, codes)
+        return replace(self, numbers=self.numbers[keep], codes=codes)
 
     def __str__(self) -> str:
         return f"column {quoted(self.name)}" if self.named else self.name

@@ -22,6 +22,7 @@ TRUTH = {"false": 0.0, "true": 1.0}
 def to_dataset(table: Table, roles: Roles, name: str, drop_missing: bool, one_hot: bool) -> Dataset:
     notes = [*table.notes, *roles.notes]
     features, label = [truth_as_numbers(column) for column in roles.features], roles.label
+    refuse_dates(table, [*features, *filter(None, [label])], drop_missing)
     worded = {column for column in features if column.is_text}
     for column in features:
         if column in worded and not one_hot:
@@ -31,7 +32,7 @@ def to_dataset(table: Table, roles: Roles, name: str, drop_missing: bool, one_ho
                 "of that column. Encode it with --one-hot, leave it out with --ignore, or make "
                 "it the --label."
             )
-    if label is not None and (label.is_text or _has_word_class(label)):
+    if label is not None and is_worded_label(label):
         worded.add(label)
 
     used = features if label is None else [*features, label]
@@ -54,19 +55,36 @@ def to_dataset(table: Table, roles: Roles, name: str, drop_missing: bool, one_ho
             names.append(column.name)
         inputs.append(Input(column.name, position[column.name], tuple(words)))
 
-    y = None
-    if label in worded and label is not None:
-        words, codes = _categories(label, keep, notes)
-        y = np.array(words)[codes]
-    elif label is not None:
-        y = label.numbers[rows]
-        if np.abs(y).max() < EXACT_INTEGERS and (y == np.rint(y)).all():
-            y = y.astype(np.int64)
+    y = None if label is None else to_labels(label, label in worded, keep, notes)
     label_name = None if label is None else label.name
     label_position = None if label is None else position[label.name]
     schema = Schema(tuple(inputs), table.has_header, len(table.columns), label_position)
     X = side_by_side(parts)
     return Dataset(X, y, name, tuple(names), label_name, notes=tuple(notes), schema=schema)
+
+
+def to_labels(label: Column, worded: bool, keep: Array, notes: list[str]) -> Array:
+    if worded:
+        words, codes = _categories(label, keep, notes)
+        return np.array(words)[codes]
+    y = label.numbers[keep]
+    whole = np.abs(y).max() < EXACT_INTEGERS and (y == np.rint(y)).all()
+    return y.astype(np.int64) if whole else y
+
+
+def is_worded_label(label: Column) -> bool:
+    return label.is_text or _has_word_class(label)
+
+
+def refuse_dates(table: Table, used: list[Column], drop_missing: bool) -> None:
+    """A date among numbers is a bad value like any other, so its row may be dropped."""
+    for column in used:
+        if column.dates and (column.is_text or not drop_missing):
+            i = next(i for i in range(len(table.rows)) if column.cell(i) in column.dates)
+            raise InputError(
+                f"{table.place(i, column)}: {quoted(column.cell(i))} is a date or a time. Make it "
+                "a number in the spreadsheet, or leave the column out with --ignore."
+            )
 
 
 def dropped_notes(table: Table, keep: Array) -> list[str]:
