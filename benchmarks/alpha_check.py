@@ -38,8 +38,8 @@ UNSOLVED, ERROR = "solver warned", "exception"
 OUTCOMES = (*Verdict, UNSOLVED, ERROR)
 # Every row is at least this far from the separating plane, in the units of the unscaled data.
 GAP = 0.1
-# Real steps, if they are far above the safe size. Left to itself the check may take 131 million.
-MOST_STEPS = 50_000
+# Real steps, if they are above the safe size. Left to itself the check may take 131 million.
+MOST_STEPS = 20_000
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,7 @@ def random_case(seed: int) -> tuple[Problem, float, int | None]:
         X = X * 10.0 ** rng.choice([-8, -4, 4, 8])
     factor = 10.0 ** rng.integers(2, 6) if has("large step") else rng.choice([1e-3, 1, 1, 10])
     problem = Problem(X, y, intercept=False, sample_weight=weights)
-    return problem, factor / float((X**2).sum()), MOST_STEPS if factor > 10 else None
+    return problem, factor / float((X**2).sum()), MOST_STEPS if factor > 1 else None
 
 
 def spoiled(solution: Solution, seed: int) -> Solution:

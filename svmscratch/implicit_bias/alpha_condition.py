@@ -78,6 +78,10 @@ def check_alpha_condition(
         sharp = math.inf if run.stopped else stability(run)
         if sharp <= STABLE or run.stopped or steps is not None or count * 4 > most:
             break
+        # A step adds at most this to the margin points' average margin, weighted by alpha.
+        gain = run.eta * geometry.gamma**2 * optimum.margins[problem.rows].sum()
+        if gain * most < 1:  # so no run that we can afford would separate them and calm down
+            break
         count *= 4
     continues = flow and sharp <= STABLE and not len(geometry.weightless)
     onward = gradient_flow(run, progress=progress) if continues else None

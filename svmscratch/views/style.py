@@ -60,9 +60,8 @@ def _family(letter: str) -> str | None:
     plain = {f.name for f in fonts if f.weight == 400 and f.style == "normal"}
     others = sorted(name for name in plain if not name.startswith("Last Resort"))  # boxes only
     for name in (*rcParams["font.family"], *others):
-        if ord(letter) in _letters(
-            font_manager.findfont(font_manager.FontProperties(family=[name]))
-        ):
+        font_file = font_manager.findfont(font_manager.FontProperties(family=[name]))
+        if ord(letter) in _letters(font_file):
             return str(name)
     return None
 

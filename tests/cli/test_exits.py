@@ -41,7 +41,8 @@ MOMENTS = {
     "twice": "import pathlib; unlink = pathlib.Path.unlink; os.fsync = press\n"
     "pathlib.Path.unlink = lambda *a, **k: (press(), unlink(*a, **k))",
     "in a destructor": "import svmscratch.solvers as s\n"
-    "s.solve = lambda *a, **k: (type('T', (), {'__del__': press})() and 0, time.sleep(60))",
+    "s.solve = lambda *a, **k: (type('T', (), {'__del__': press})() and 0, "
+    "[time.sleep(0.01) for _ in range(6000)])",
 }
 
 

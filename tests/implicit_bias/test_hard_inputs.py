@@ -60,6 +60,12 @@ def test_a_million_sparse_columns_fit_in_memory():
     assert path.w[-1, [0, -1]] == pytest.approx(plain.w[-1]) and path.t[0] == 0
 
 
+def test_steps_that_can_never_calm_down_are_not_lengthened():
+    X = np.array([[1, 0.2], [-1, 0.1], [3, 0], [-2, 1]]) + 1e8
+    report = check_alpha_condition(solve(Problem(X, [1, 0, 1, 0], intercept=False)), 1e-14)
+    assert (report.verdict, report.trajectory.steps) == ("too-early", 2000)
+
+
 def test_descent_leaves_an_empty_column_where_it_started():
     path = gradient_descent(svm(spread_out(3)).problem, start=[0, 5, 0])
     assert (path.w[:, 1] == 5).all()
