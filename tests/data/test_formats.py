@@ -134,6 +134,13 @@ def test_options_settle_doubts(read):
     assert (read(SPARSE, columns=["x2", 0]).X.toarray() == X[:, [2, 0]]).all()
 
 
+def test_millions_of_columns_are_picked_by_name(read):
+    data = read("1 1:2 10000000:3\n0 2:1\n")
+    assert data.feature_names[-1] == "x9999999" and "x10000000" not in data.feature_names
+    assert data.select(columns="X9999999,0").X.toarray().tolist() == [[3, 2], [0, 0]]
+    assert data.with_constant_feature().X.shape == (2, 10**7 + 1)
+
+
 def test_times_of_day_are_not_entries(read):
     assert read("at\tx\tlabel\n12:30\t1.5\ta\n9:15\t2\tb\n", ignore="at").X.tolist() == [[1.5], [2]]
 

@@ -91,12 +91,13 @@ def _find_sheet(key: Key, names: list[str]) -> int:
 
 def _rows(sheet: Any) -> Rows:
     sheet.reset_dimensions()  # the size that a file declares is often wrong
-    rows, width = {}, 0
+    rows, width, seen = {}, 0, 0
     for number, row in enumerate(sheet.iter_rows(values_only=True), start=1):
         if row.count(None) < len(row):
             end = next(j for j in range(len(row), 0, -1) if row[j - 1] is not None)
             rows[number], width = row[:end], max(width, end)
-        if number > MAX_ROWS or len(rows) * width > MAX_SHEET_CELLS:
+        seen += len(row)  # cells that are only formatted take time too
+        if number > MAX_ROWS or max(seen, len(rows) * width) > MAX_SHEET_CELLS:
             raise TooLargeError(
                 f"The sheet is over the limit of {MAX_ROWS:,} rows or {MAX_SHEET_CELLS:,} cells. "
                 "Clear any stray cells far from the table, or save it as CSV."
