@@ -29,7 +29,7 @@ def reliable_interrupts(*, last: bool) -> Iterator[None]:
         if over:
             return
         pressed = True
-        again = threading.Timer(REPEAT_SECONDS, lambda: over or _thread.interrupt_main())
+        again = threading.Timer(REPEAT_SECONDS, lambda: None if over else _thread.interrupt_main())
         again.daemon = True
         again.start()
         if not isinstance(sys.exception(), KeyboardInterrupt):  # never cut a clean-up short
