@@ -105,7 +105,7 @@ def finished(
 
     found = finish(dual, start, rounds, progress)
     solution, report = checked(found)
-    doubtful = dual.problem.linear and in_doubt(dual, found.beta)
+    doubtful = dual.problem.linear and in_doubt(dual, found)
     if doubtful or (dual.problem.linear and not report.satisfied):
         if settled := finish_in_fractions(dual, found.beta, progress):
             return checked(settled)

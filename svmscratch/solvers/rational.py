@@ -8,6 +8,7 @@ import math
 from fractions import Fraction
 
 import numpy as np
+from scipy import sparse
 
 from svmscratch.arrays import EPS, Array, dense
 from svmscratch.progress import Progress, silent
@@ -19,17 +20,26 @@ DOUBT = 1e-7
 MOST_WORK = 1e6
 
 
-def in_doubt(dual: Dual, beta: Array) -> bool:
-    """Whether rounding in the sum over points at C could have reached w.
-
-    It cannot if the free points fix w by their margins alone, and are clearly free.
-    """
+def in_doubt(dual: Dual, found: Estimate) -> bool:
+    """Whether rounding in the alphas at C could have reached the decision values through w."""
+    beta, sizes = found.beta, dual.magnitudes
     held = np.where(np.abs(beta) >= dual.C * (1 - DOUBT), dual.C, 0.0)
-    noise = EPS * (dual.magnitudes @ (dual.magnitudes.T @ held)).max()
+    if found.w is None or not held.any():
+        return False
+    unexplained = np.abs(found.w - dual.X.T @ beta) - 64 * EPS * (sizes.T @ np.abs(beta))
+    if (sizes @ np.maximum(unexplained, 0)).max() > DOUBT:  # an alpha was too small to be held
+        return True
+    noise = EPS * (sizes.T @ held)
+    if (sizes @ noise).max() <= DOUBT or sparse.issparse(dual.X):
+        return bool((sizes @ noise).max() > DOUBT)
+
+    # The margins of the points that are clearly free fix w inside their span, whatever the noise.
     room = np.minimum(beta - dual.lower, dual.upper - beta)
-    clearly_free = np.count_nonzero(room > DOUBT * np.abs(beta).max())
-    unknowns = np.count_nonzero(dual.magnitudes.sum(axis=0)) + dual.intercept
-    return bool(noise > DOUBT and clearly_free < unknowns)
+    X, free = dual.X, np.flatnonzero(room > DOUBT * np.abs(beta).max())
+    if dual.intercept and len(free):
+        X, free = X - X[free[0]], free[1:]
+    Q = np.linalg.qr(X[free].T)[0]
+    return bool((np.abs(X - (X @ Q) @ Q.T) @ noise).max() > DOUBT)
 
 
 def finish_in_fractions(dual: Dual, start: Array, progress: Progress = silent) -> Estimate | None:
