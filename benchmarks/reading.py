@@ -47,8 +47,9 @@ def write_files(folder: Path, rows: int) -> None:
 
 
 def measure(imports: str, file: Path, repeats: int = 2) -> tuple[float, float]:
+    """The best of a few runs. One that takes over a second is not repeated."""
     clock, runs = file.with_name("seconds"), []
-    for _ in range(repeats):
+    while len(runs) < repeats and not (runs and runs[0][0] > 1):
         _, peak = run_python("-c", imports + TIMED, str(file), str(clock))
         runs.append((float(clock.read_text()), peak))
     return min(runs)
