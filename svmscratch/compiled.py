@@ -1,6 +1,7 @@
 """Compiling an inner loop. Import this only where one is about to run: Numba is slow to load."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import numba
@@ -20,6 +21,19 @@ def jit(function: Callable[..., Any]) -> Any:
     its own file.
     """
     try:
-        return numba.njit(cache=True, **OPTIONS)(function)
+        compiled = numba.njit(cache=True, **OPTIONS)(function)
     except RuntimeError:
         return numba.njit(**OPTIONS)(function)
+    # Numba lets a full disk end the call. Its cache is private, so it may be absent.
+    cache: Any = getattr(compiled, "_cache", None)
+    if hasattr(cache, "save_overload"):
+        cache.save_overload = _ignoring_disk_errors(cache.save_overload)
+    return compiled
+
+
+def _ignoring_disk_errors(save: Callable[..., None]) -> Callable[..., None]:
+    def careful(*arguments: Any) -> None:
+        with suppress(OSError):
+            save(*arguments)
+
+    return careful

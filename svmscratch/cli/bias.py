@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from svmscratch.progress import Progress
     from svmscratch.solution import Solution
 
-HELP = "check that gradient descent on DATA finds the hard-margin SVM's alpha"
+HELP = "Check that gradient descent on DATA finds the hard-margin SVM's alpha."
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 from svmscratch.cli import data_options, output
 from svmscratch.errors import InputError
 
-HELP = "reproduce a figure of the edge-of-stability paper on MNIST"
+HELP = "Reproduce a figure of the edge-of-stability paper on MNIST."
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

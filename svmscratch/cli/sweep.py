@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from svmscratch.progress import Progress
     from svmscratch.solution import Solution
 
-HELP = "check that step sizes on both sides of the edge of stability reach the same alphas"
+HELP = "Check that step sizes on both sides of the edge of stability reach the same alphas."
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

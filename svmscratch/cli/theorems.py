@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from svmscratch.solution import Solution
     from svmscratch.views.overview import Picture
 
-HELP = "check each theorem and lemma of the edge-of-stability paper on DATA"
+HELP = "Check each theorem and lemma of the edge-of-stability paper on DATA."
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
