@@ -21,15 +21,14 @@ MOST_WORK = 1e6
 
 
 def in_doubt(dual: Dual, found: Estimate) -> bool:
-    """Whether rounding in the alphas at C could have reached the decision values through w."""
+    """Whether the rounding of sum(beta x) could have reached w. It takes an alpha at C."""
     beta, sizes = found.beta, dual.magnitudes
-    held = np.where(np.abs(beta) >= dual.C * (1 - DOUBT), dual.C, 0.0)
-    if found.w is None or not held.any():
+    if found.w is None or not (np.abs(beta) >= dual.C * (1 - DOUBT)).any():
         return False
-    unexplained = np.abs(found.w - dual.X.T @ beta) - 64 * EPS * (sizes.T @ np.abs(beta))
+    noise = EPS * (sizes.T @ np.abs(beta))
+    unexplained = np.abs(found.w - dual.X.T @ beta) - 64 * noise
     if (sizes @ np.maximum(unexplained, 0)).max() > DOUBT:  # an alpha was too small to be held
         return True
-    noise = EPS * (sizes.T @ held)
     if (sizes @ noise).max() <= DOUBT or sparse.issparse(dual.X):
         return bool((sizes @ noise).max() > DOUBT)
 

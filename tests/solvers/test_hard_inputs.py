@@ -137,7 +137,7 @@ for method in ("smo", "qp", "primal"):
 
 # The later seeds have C |x|^2 past 1e16, where only the finish in fractions finds the right w.
 @pytest.mark.parametrize(
-    "seed", [*range(120), 431, 558, 596, 761, 1115, 1701, 1809, 2689, 5054, 7124]
+    "seed", [*range(120), 431, 558, 596, 761, 1115, 1701, 1809, 2689, 4929, 5054, 7124]
 )
 def test_a_slice_of_the_differential_run(differential, seed):
     assert differential.trial(seed)[1] in differential.GOOD
