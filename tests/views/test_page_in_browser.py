@@ -129,7 +129,7 @@ def test_space_plays_from_the_start_and_pauses(visit):
     assert page.inner_text("#smo output").startswith("Step 3 ")
 
 
-@pytest.mark.parametrize("width", [320, 375, 740, 1280])
+@pytest.mark.parametrize("width", [320, 375, 740, 940, 1280])
 def test_nothing_scrolls_sideways(visit, width):
     page = visit("names", viewport={"width": width, "height": 700})
     assert page.evaluate("document.documentElement.scrollWidth") <= width
