@@ -46,10 +46,10 @@ def write_files(folder: Path, rows: int) -> None:
             file.writelines([top, *[block] * (rows // BLOCK)])
 
 
-def measure(imports: str, file: Path, repeats: int = 2) -> tuple[float, float]:
-    """The best of a few runs. One that takes over a second is not repeated."""
+def measure(imports: str, file: Path, repeats: int = 3) -> tuple[float, float]:
+    """The best of a few runs. One that takes over three seconds is not repeated."""
     clock, runs = file.with_name("seconds"), []
-    while len(runs) < repeats and not (runs and runs[0][0] > 1):
+    while len(runs) < repeats and not (runs and runs[0][0] > 3):
         _, peak = run_python("-c", imports + TIMED, str(file), str(clock))
         runs.append((float(clock.read_text()), peak))
     return min(runs)

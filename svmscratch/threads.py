@@ -25,7 +25,7 @@ def thread_count() -> int:
 def team() -> Iterator[Share]:
     """Threads for the length of a block. BLAS keeps to one thread each meanwhile."""
     count = thread_count()
-    with _ONE_BLAS_THREAD, ThreadPoolExecutor(max(1, count - 1)) as pool:
+    with ONE_BLAS_THREAD, ThreadPoolExecutor(max(1, count - 1)) as pool:
 
         def share(work: Callable[[int, int], Any], size: int, grain: int) -> None:
             piece = max(1, -(-size // (grain * count))) * grain
@@ -70,4 +70,4 @@ def _controller() -> Any:
     return ThreadpoolController()
 
 
-_ONE_BLAS_THREAD = _OneBlasThread()
+ONE_BLAS_THREAD = _OneBlasThread()

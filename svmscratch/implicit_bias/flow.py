@@ -29,6 +29,7 @@ from svmscratch.errors import InputError
 from svmscratch.implicit_bias.descent import Trajectory
 from svmscratch.implicit_bias.points import kept_records, row_space, signed_points, used_columns
 from svmscratch.progress import Progress, silent
+from svmscratch.threads import ONE_BLAS_THREAD
 
 # The error allowed per step in a margin. The flow contracts, so it does not reach the limit.
 STEP_TOLERANCE = 1e-6
@@ -101,7 +102,8 @@ def gradient_flow(
         step=math.inf,
     )
     end = math.inf if until is None else offset + math.log(until)
-    with np.errstate(all="ignore"), warnings.catch_warnings():
+    # NumPy and SciPy each bring a BLAS. Taking turns on small matrices, their threads only collide.
+    with np.errstate(all="ignore"), warnings.catch_warnings(), ONE_BLAS_THREAD:
         warnings.simplefilter("ignore", LinAlgWarning)  # a step that meets one is rejected
         states, settled, stopped = _follow(
             Z @ basis / radius, start, trajectory.loss == "logistic", offset, end, progress

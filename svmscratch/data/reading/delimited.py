@@ -3,6 +3,9 @@
 import io
 import re
 import warnings
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,6 +15,9 @@ from svmscratch.data.reading import cells
 from svmscratch.data.reading.layout import DELIMITERS, Layout
 from svmscratch.data.reading.table import MAX_CELLS, Column, Table
 from svmscratch.errors import InputError, TooLargeError
+from svmscratch.threads import thread_count
+
+PIECE = 2**22  # bytes that one thread parses at a time
 
 
 def checked_decimal(decimal: str | None) -> str | None:
@@ -37,7 +43,7 @@ def parse(text: bytes, layout: Layout, decimal: str | None) -> Table:
 def _table(text: bytes, layout: Layout, decimal: str) -> Table:
     given = layout.names or []
     width = max(len(given), *(len(row.cells) for row in layout.sample))
-    if width * len(text) > MAX_CELLS and width * text.count(b"\n") > MAX_CELLS:
+    if width * len(text) > MAX_CELLS and width * _line_ends(text) > MAX_CELLS:
         raise TooLargeError(f"The table is over the limit of {MAX_CELLS:,} cells. Use a sample.")
     given = given + [""] * (width - len(given))
 
@@ -77,6 +83,14 @@ def _table(text: bytes, layout: Layout, decimal: str) -> Table:
     return Table(tuple(columns[:expected]), rows, layout.names is not None, tuple(notes))
 
 
+def _line_ends(text: bytes) -> int:
+    """Like text.count, and several times faster."""
+    codes = np.frombuffer(text, dtype=np.uint8)
+    return sum(
+        int(np.count_nonzero(codes[i : i + 2**18] == 10)) for i in range(0, len(codes), 2**18)
+    )
+
+
 def _read(text: bytes, layout: Layout, decimal: str, width: int, types: dict[int, Any]) -> Any:
     import pandas as pd
 
@@ -85,23 +99,25 @@ def _read(text: bytes, layout: Layout, decimal: str, width: int, types: dict[int
     source = io.BytesIO(text)
     for _ in range(layout.skipped):
         source.readline()
+    read = partial(
+        pd.read_csv,
+        engine="c",
+        sep=r"\s+" if layout.delimiter == " " else layout.delimiter,
+        decimal=decimal,
+        header=None,
+        names=range(width),
+        dtype=types,
+        keep_default_na=False,
+        na_values=[""],
+        skipinitialspace=True,
+        skip_blank_lines=False,  # so that rows keep their numbers
+        **({"float_precision": "round_trip"} if old else {}),
+    )
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", pd.errors.DtypeWarning)
-            return pd.read_csv(
-                source,
-                engine="c",
-                sep=r"\s+" if layout.delimiter == " " else layout.delimiter,
-                decimal=decimal,
-                header=None,
-                names=range(width),
-                dtype=types,
-                keep_default_na=False,
-                na_values=[""],
-                skipinitialspace=True,
-                skip_blank_lines=False,  # so that rows keep their numbers
-                **({"float_precision": "round_trip"} if old else {}),
-            )
+            frame = _in_pieces(read, text, source.tell(), layout)
+            return read(source) if frame is None else frame
     except OverflowError:  # an integer of hundreds of digits
         raise InputError("A number is too large for float64. Rescale its column.") from None
     except pd.errors.ParserError as error:
@@ -111,6 +127,35 @@ def _read(text: bytes, layout: Layout, decimal: str, width: int, types: dict[int
             row = layout.skipped + int(found[1]) + 1
             raise InputError(f"Row {row} opens a quote that never closes. Close it.") from None
         raise InputError(f"It is not a table ({error}). Save it as CSV.") from None
+
+
+def _in_pieces(read: Callable[..., Any], text: bytes, start: int, layout: Layout) -> Any:
+    """A long table, parsed on every core. None if it must be read whole, as any faulty one is."""
+    import pandas as pd
+
+    if len(text) - start < 2 * PIECE or text.find(b'"', start) >= 0:  # a quote can hide a newline
+        return None
+    cuts = [start]
+    while cuts[-1] < len(text):
+        cuts.append(text.find(b"\n", cuts[-1] + PIECE) + 1 or len(text))
+    pool = ThreadPoolExecutor(thread_count())
+    try:
+        frames = list(pool.map(lambda i, j: read(io.BytesIO(text[i:j])), cuts[:-1], cuts[1:]))
+    except ValueError:
+        return None
+    finally:
+        pool.shutdown(cancel_futures=True)
+    # pandas takes the surplus of an overlong first row for an index.
+    if any(_first_row_width(text, i, layout) > frames[0].shape[1] for i in cuts[:-1]):
+        return None
+    if any(kind.kind == "b" for frame in frames for kind in frame.dtypes):
+        return None  # joining would turn TRUE into 1 among numbers
+    return pd.concat(frames, ignore_index=True)
+
+
+def _first_row_width(text: bytes, start: int, layout: Layout) -> int:
+    line = text[start : text.find(b"\n", start) + 1 or len(text)]
+    return len(line.split(None if layout.delimiter == " " else layout.delimiter.encode()))
 
 
 def _too_long(row: int, width: int) -> InputError:

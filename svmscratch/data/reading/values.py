@@ -12,6 +12,7 @@ from svmscratch.data.reading.roles import Roles
 from svmscratch.data.reading.table import Column, Table
 from svmscratch.data.schema import Input, Schema
 from svmscratch.errors import InputError, TooLargeError
+from svmscratch.threads import solo, team
 
 MAX_ONE_HOT_CELLS = 100_000_000  # for one column: 800 MB as float64
 MAX_CATEGORIES = 1000  # more distinct words than this are names, not categories
@@ -169,7 +170,12 @@ def _refuse_too_many(column: Column, categories: int, n: int) -> None:
 def side_by_side(parts: list[Array], band: int = 4096) -> Array:
     """Like np.column_stack, a band of rows at a time so that the writes stay in the CPU cache."""
     X = np.empty((len(parts[0]), len(parts)))
-    for start in range(0, len(X), band):
-        for j, part in enumerate(parts):
-            X[start : start + band, j] = part[start : start + band]
+
+    def fill(first: int, last: int) -> None:
+        for start in range(first, last, band):
+            for j, part in enumerate(parts):
+                X[start : start + band, j] = part[start : start + band]
+
+    with team() if len(X) > 16 * band else solo() as share:
+        share(fill, len(X), band)
     return X
