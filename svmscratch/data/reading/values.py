@@ -1,6 +1,7 @@
 """From a Table and its columns' roles to a Dataset, with every value checked."""
 
 from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from svmscratch.data.reading.roles import Roles
 from svmscratch.data.reading.table import Column, Table
 from svmscratch.data.schema import Input, Schema
 from svmscratch.errors import InputError, TooLargeError
-from svmscratch.threads import solo, team
+from svmscratch.threads import thread_count
 
 MAX_ONE_HOT_CELLS = 100_000_000  # for one column: 800 MB as float64
 MAX_CATEGORIES = 1000  # more distinct words than this are names, not categories
@@ -171,11 +172,11 @@ def side_by_side(parts: list[Array], band: int = 4096) -> Array:
     """Like np.column_stack, a band of rows at a time so that the writes stay in the CPU cache."""
     X = np.empty((len(parts[0]), len(parts)))
 
-    def fill(first: int, last: int) -> None:
-        for start in range(first, last, band):
+    def fill(first: int) -> None:
+        for start in range(first, min(first + 16 * band, len(X)), band):
             for j, part in enumerate(parts):
                 X[start : start + band, j] = part[start : start + band]
 
-    with team() if len(X) > 16 * band else solo() as share:
-        share(fill, len(X), band)
+    with ThreadPoolExecutor(thread_count()) as pool:
+        list(pool.map(fill, range(0, len(X), 16 * band)))
     return X
