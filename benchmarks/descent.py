@@ -12,7 +12,7 @@ from measure import best_time, print_machine, print_table
 from scipy.special import expit
 
 from svmscratch import Problem, load_dataset
-from svmscratch.arrays import Array
+from svmscratch._utils.arrays import Array
 from svmscratch.implicit_bias import gradient_descent
 
 

@@ -30,8 +30,9 @@ from svmscratch import (
     check_kkt,
     solve,
 )
-from svmscratch.solvers import rational
 from svmscratch.solvers.methods import METHODS, refusal
+from svmscratch.solvers.polish import rational
+from svmscratch.solvers.reduction import Reduction
 
 OBJECTIVE_TOL, DECISION_TOL = 1e-6, 1e-5
 GOOD = ("agree, confirmed exactly", "agree (kernel)", "the same error")
@@ -126,10 +127,9 @@ def exact_answer(problem: Problem, claim: Solution) -> tuple[float, np.ndarray] 
     """
     rows = problem.rows
     X, y, C = (rational.fractions(a[rows]) for a in (problem.X, problem.signs, problem.bounds))
-    start = claim.beta[rows]
-    beta = rational.optimum(X, problem.signs[rows], problem.bounds[rows], problem.intercept, start)
-    if beta is None:
+    if (found := rational.optimum(Reduction(problem).dual, X, claim.beta[rows])) is None:
         return None
+    beta = found[0]
     alpha, w, b = y * beta, X.T @ beta, 0
     if problem.intercept:  # the middle of b's interval
         wanted = y - X @ w

@@ -4,13 +4,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from svmscratch.analysis import compare, recover_alpha
     from svmscratch.data import Dataset, load_dataset, read_dataset
     from svmscratch.errors import ConvergenceWarning, InputError, NotSeparableError
     from svmscratch.kernels import RBF, Linear, Polynomial, Precomputed, Sigmoid
     from svmscratch.kkt import check_kkt
     from svmscratch.problem import Problem
-    from svmscratch.solution import Solution
-    from svmscratch.solvers import compare, recover_alpha, solve, subgradient_descent
+    from svmscratch.solution import Solution, Status
+    from svmscratch.solvers import solve, subgradient_descent
 
 __all__ = [
     "RBF",
@@ -24,6 +25,7 @@ __all__ = [
     "Problem",
     "Sigmoid",
     "Solution",
+    "Status",
     "check_kkt",
     "compare",
     "load_dataset",
@@ -34,13 +36,14 @@ __all__ = [
 ]
 
 _HOMES = {
+    "analysis": ("compare", "recover_alpha"),
     "data": ("Dataset", "load_dataset", "read_dataset"),
     "errors": ("ConvergenceWarning", "InputError", "NotSeparableError"),
     "kernels": ("RBF", "Linear", "Polynomial", "Precomputed", "Sigmoid"),
     "kkt": ("check_kkt",),
     "problem": ("Problem",),
-    "solution": ("Solution",),
-    "solvers": ("compare", "recover_alpha", "solve", "subgradient_descent"),
+    "solution": ("Solution", "Status"),
+    "solvers": ("solve", "subgradient_descent"),
 }
 
 

@@ -9,12 +9,14 @@ import numpy as np
 from scipy import sparse
 
 from svmscratch import errors
-from svmscratch.arrays import Array, Matrix, as_count, as_matrix, as_number, read_only
+from svmscratch._utils.arrays import Array, Matrix, as_count, as_matrix, as_number, read_only
 from svmscratch.errors import InputError
 from svmscratch.kernels import BY_NAME, Kernel, Precomputed, scaled_gamma
 from svmscratch.multiclass import Classifier, fit_pairs
 from svmscratch.problem import as_weights
-from svmscratch.solvers.driver import SHORTFALL
+from svmscratch.solution import Solution, Status
+from svmscratch.solvers.methods import Options
+from svmscratch.solvers.solve import solve_quietly
 
 try:
     from sklearn import exceptions, get_config
@@ -31,7 +33,7 @@ except ImportError as error:
 __all__ = ["SVC"]
 
 # Raise it when a pickled attribute changes meaning, and convert older states in __setstate__.
-PICKLE_VERSION = 1
+PICKLE_VERSION = 2
 
 
 class ConvergenceWarning(errors.ConvergenceWarning, exceptions.ConvergenceWarning):
@@ -108,22 +110,20 @@ class SVC(ClassifierMixin, BaseEstimator):
         if sample_weight is not None:
             weights *= as_weights(sample_weight, len(y))
 
-        with warnings.catch_warnings():  # one warning for all the pairs follows
-            warnings.filterwarnings(
-                "ignore", SHORTFALL, errors.ConvergenceWarning, fit_pairs.__module__
-            )
-            model, self.solutions_ = fit_pairs(
-                X,
-                y,
-                self.C,
-                self._kernel_for(X),
-                self.fit_intercept,
-                weights,
-                keep_solutions=True,
-                tol=self.tol,
-                max_iter=None if self.max_iter == -1 else self.max_iter,
-                cache_size=self.cache_size,
-            )
+        model, self.solutions_ = fit_pairs(
+            X,
+            y,
+            self.C,
+            self._kernel_for(X),
+            self.fit_intercept,
+            weights,
+            keep_solutions=True,
+            # One warning for all the pairs follows.
+            solve=lambda problem, **options: solve_quietly(problem, Options(**options)),
+            tol=self.tol,
+            max_iter=None if self.max_iter == -1 else self.max_iter,
+            cache_size=self.cache_size,
+        )
         self.shape_fit_ = shape
         self.class_weight_ = class_weights[np.searchsorted(classes, model.classes)]
         self._publish(model)
@@ -255,7 +255,7 @@ class SVC(ClassifierMixin, BaseEstimator):
         return sparse.csr_array(matrix) if arrays else sparse.csr_matrix(matrix)
 
     def _report_shortfalls(self) -> None:
-        notes = [note for s in self.solutions_ for note in s.notes if note.startswith(SHORTFALL)]
+        notes = [solution.warning for solution in self.solutions_ if solution.warning]
         self.fit_status_ = int(bool(notes))
         if notes:
             pairs = len(self.solutions_)
@@ -281,4 +281,27 @@ class SVC(ClassifierMixin, BaseEstimator):
                 f"This SVC was pickled by a newer svmscratch, in format {version}, and this one "
                 f"reads up to format {PICKLE_VERSION}. Upgrade svmscratch, or fit it again."
             )
+        if version == 1:
+            for solution in state.get("solutions_", ()):
+                _add_status(solution)
         super().__setstate__(state)
+
+
+def _add_status(solution: Solution) -> None:
+    """Format 1 kept a Solution's outcome in the words of its notes, and had no field for it."""
+
+    def note(words: str) -> str:
+        return next((note for note in solution.notes if words in note), "")
+
+    warning = note("This is the best answer so far") or note("as nearly as float64 can tell")
+    indefinite = bool(note("not positive semidefinite"))
+    if warning:
+        status = Status.ITERATION_LIMIT if "max_iter=" in warning else Status.INEXACT
+    elif solution.exact:
+        status = Status.KKT_POINT if indefinite else Status.OPTIMAL
+    else:
+        status = Status.TOLERANCE
+    helpers = ("primal",) * bool(note("the primal QP took over"))
+    if helpers or note("did the rest") or note("cvxopt broke down"):
+        helpers += ("polishing",)
+    vars(solution).update(status=status, warning=warning, indefinite=indefinite, rescued_by=helpers)

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from svmscratch.arrays import (
+from svmscratch._utils.arrays import (
     Array,
     Matrix,
     as_count,
@@ -21,8 +21,8 @@ from svmscratch.arrays import (
     squared_norms,
     typical_row,
 )
+from svmscratch._utils.threads import thread_pool
 from svmscratch.errors import InputError
-from svmscratch.threads import solo, team
 
 # Values above this overflow float64 as soon as they are squared or multiplied by a large alpha.
 LARGEST_VALUE = 1e250
@@ -69,10 +69,10 @@ class Kernel(ABC):
                 sizes[tile] += np.abs(values, out=values) @ np.abs(beta[rows])
 
         # A caller's function may not be safe in threads, and small jobs do not repay them.
-        alone = isinstance(self, Custom) or A.shape[0] * len(used) < 16 * TILE**2
-        with solo() if alone else team() as share:
+        serial = isinstance(self, Custom) or A.shape[0] * len(used) < 16 * TILE**2
+        with thread_pool(serial) as parallel_for:
             for rows in (used[i : i + TILE] for i in range(0, len(used), TILE)):  # noqa: B007
-                share(add, A.shape[0], TILE)
+                parallel_for(add, A.shape[0], TILE)
         return sums, sizes
 
     @abstractmethod

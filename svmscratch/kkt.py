@@ -2,24 +2,28 @@
 
 Everything is recomputed from the Problem and the claimed (alpha, w, b). Nothing that a solver
 worked out on the way is trusted, so a fault in a solver cannot hide here.
+
+Each condition has three outcomes: it holds, it fails, or rounding is too coarse to tell.
 """
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from svmscratch.arrays import EPS, Array, as_positive
+from svmscratch._numerics.stationarity import fitted_w, unexplained
+from svmscratch._utils.arrays import ROUNDING, Array, Matrix, as_positive, centred
 from svmscratch.errors import InputError
 from svmscratch.problem import Problem
 from svmscratch.solution import Solution, primal_bound
 
 # The violation accepted by default, on top of rounding. LIBSVM stops at 1e-3.
 DEFAULT_TOL = 1e-8
-# A float64 sum is trusted to this fraction of the total size of its terms.
-ROUNDING = 64 * EPS
-# An allowance for rounding is worth a remark above the first, and is never granted past the second.
-LARGE_ALLOWANCE, LARGEST_ALLOWANCE = 1e-7, 1e-3
+# Rounding in a margin is worth a remark above the first, and is never excused past the second.
+NOTEWORTHY, LARGEST_ALLOWANCE = 1e-7, 1e-5
+# ROUNDING is generous. A sum is usually right to this share of it.
+USUAL_SHARE = 1 / 16
 # Margins that are off by tol move the primal and dual objectives apart by at most this many
 # times tol * sum(alpha).
 GAP_PER_VIOLATION = 4
@@ -33,8 +37,9 @@ class Condition:
     statement: str
     worst: float
     total: float
-    holds: bool
+    holds: bool  # It was shown to hold.
     per_point: Array | None = None  # None for a condition on the whole sum
+    decided: bool = True  # If false, rounding hides whether it holds.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -48,11 +53,12 @@ class KKTReport:
     complementary_slackness: Condition
     strong_duality: Condition
     margins: Array  # y_i f(x_i)
-    allowance: Array  # how far rounding alone could move each margin
+    allowance: Array  # how much of each margin's violation is put down to rounding
     primal_objective: float
     dual_objective: float
     tol: float
     notes: tuple[str, ...]
+    uncertainty: float = 0.0  # how far rounding is likely to have moved a margin
 
     @property
     def conditions(self) -> tuple[Condition, ...]:
@@ -67,6 +73,11 @@ class KKTReport:
     @property
     def satisfied(self) -> bool:
         return all(condition.holds for condition in self.conditions)
+
+    @property
+    def decided(self) -> bool:
+        """False if nothing is shown to fail, but float64 cannot show that everything holds."""
+        return self.satisfied or any(c.decided and not c.holds for c in self.conditions)
 
     @property
     def duality_gap(self) -> float:
@@ -105,13 +116,17 @@ class KKTReport:
 
     @property
     def summary(self) -> str:
-        failed = [condition for condition in self.conditions if not condition.holds]
-        if not failed:
+        worst = self.worst_violation
+        if self.satisfied:
+            shown = self.tol if worst <= self.tol else 10 ** math.ceil(math.log10(worst))
+            return f"Every KKT condition holds to {shown:g}; the worst violation is {worst:.1e}."
+        first = next(c for c in self.conditions if not c.holds and c.decided == self.decided)
+        if not self.decided:
             return (
-                f"Every KKT condition holds to {self.tol:g}; "
-                f"the worst violation is {self.worst_violation:.1e}."
+                "float64 cannot decide whether the KKT conditions hold: rounding hides "
+                f"{first.name} ({first.statement}), and decision values may be off by "
+                f"{max(self.uncertainty, worst):.0e}."
             )
-        first = failed[0]
         row = "" if first.per_point is None else f" at row {np.argmax(first.per_point)}"
         return (
             f"The KKT conditions do not hold to {self.tol:g}: {first.name} "
@@ -131,13 +146,47 @@ def check_kkt(
 ) -> KKTReport:
     """Judge a Solution, or an (alpha, b) of your own for a Problem.
 
-    `tol` is the violation to accept. It defaults to 1e-8, or to the `tol` the solver was given.
+    Parameters
+    ----------
+    subject : Solution or Problem
+        The answer to judge, or the problem that `alpha` and `b` answer.
+    alpha : array of shape (n,), optional
+        The multipliers, given with a Problem.
+    b : float, optional
+        The intercept, given with a Problem that has one.
+    tol : float, optional
+        The violation to accept. It defaults to 1e-8, or to the `tol` of an unpolished Solution.
+
+    Returns
+    -------
+    KKTReport
+        `satisfied` is true only if every condition was shown to hold. If float64 cannot tell,
+        `decided` is false. `summary` says which, and `conditions` has the numbers.
+
+    Examples
+    --------
+    >>> from svmscratch import Problem
+    >>> problem = Problem([[0], [2]], [-1, 1])
+    >>> check_kkt(problem, [0.5, 0.5], b=-1).satisfied
+    True
+    >>> check_kkt(problem, [0.5, 0.5], b=-0.5).primal_feasibility.per_point
+    array([0.5, 0. ])
     """
     solution = _claim(subject, alpha, b)
     if tol is None:
         tol = DEFAULT_TOL if solution.exact else max(DEFAULT_TOL, solution.tol or 0.0)
+    tol, w_is_rebuilt = as_positive(tol, "tol"), subject is not solution and solution.w is not None
     with np.errstate(over="ignore", invalid="ignore", divide="ignore"):
-        return _judge(solution, as_positive(tol, "tol"), w_is_rebuilt=subject is not solution)
+        report = _judge(solution, tol, w_is_rebuilt)
+        if w_is_rebuilt and not report.decided:
+            # The rounding of alpha blurs w, so try the w that the free points' margins pin down.
+            problem, free = solution.problem, report.kinds == "free"
+            w = fitted_w(
+                problem.X, solution.beta, free, problem.signs - solution.b, problem.intercept
+            )
+            if w is not None and (again := _judge(replace(solution, w=w), tol, False)).satisfied:
+                return again
+    return report
 
 
 def _claim(subject: Solution | Problem, alpha: Any, b: float | None) -> Solution:
@@ -149,112 +198,138 @@ def _claim(subject: Solution | Problem, alpha: Any, b: float | None) -> Solution
 
 
 def _judge(solution: Solution, tol: float, w_is_rebuilt: bool) -> KKTReport:
-    problem, alpha, beta, w = solution.problem, solution.alpha, solution.beta, solution.w
-    X, bounds, counted = problem.X, problem.bounds, problem.bounds > 0
-    total = float(np.abs(alpha).sum()) or 1.0
-    largest = float(np.abs(alpha).max()) or 1.0
+    problem, alpha = solution.problem, solution.alpha
+    bounds, counted, hard = problem.bounds, problem.bounds > 0, problem.hard_margin
+    margins, rounding, squared_norm = _margins(solution, w_is_rebuilt)
+    allowance = np.minimum(rounding, LARGEST_ALLOWANCE)
+    uncertainty = USUAL_SHARE * float((rounding / np.maximum(1, np.abs(margins))).max())
 
-    if w is None:  # in a kernel's feature space, w is sum(alpha y x) by definition
-        scores, sizes = problem.kernel.combine(X, X, beta)
-        squared_norm = dual_norm = float(beta @ scores)
-        off, unexplained, norm_rounding = 0.0, 0.0, 0.0
-    else:
-        magnitudes = abs(X)
-        rebuilt, term_sizes = X.T @ beta, magnitudes.T @ np.abs(alpha)
-        scores, sizes = X @ w, magnitudes @ (term_sizes if w_is_rebuilt else np.abs(w))
-        squared_norm, dual_norm = float(w @ w), float(rebuilt @ rebuilt)
-        length = max(np.abs(w).max(), np.abs(rebuilt).max(), np.finfo(float).tiny)
-        difference, rounding = np.abs(w - rebuilt), ROUNDING * term_sizes
-        off = float(difference.max() / max(length, rounding.max()))
-        unexplained = float((difference - rounding).max() / length)
-        norm_rounding = float(rounding @ (np.abs(w) + rounding))
-    margins = problem.signs * (scores + solution.b)
-    uncapped = ROUNDING * (sizes + abs(solution.b) + 1) * counted
-    allowance = np.minimum(uncapped, LARGEST_ALLOWANCE)
-
-    def per_point(name: str, statement: str, violation: Array, limit: Array | float) -> Condition:
+    def condition(
+        name: str, statement: str, violation: Array, rounding: Array | float
+    ) -> Condition:
         violation = np.nan_to_num(violation, nan=np.inf, posinf=np.inf)
-        holds = bool((violation <= limit).all())
-        worst, summed = float(violation.max()), float(violation.sum())
-        return Condition(name, statement, worst, summed, holds, violation)
-
-    imbalance = abs(float(beta.sum())) / total if problem.intercept else 0.0
-    stationarity = Condition(
-        "stationarity",
-        "w = sum(alpha y x)" + (", sum(alpha y) = 0" if problem.intercept else ""),
-        worst=max(off, imbalance),
-        total=off + imbalance,
-        holds=unexplained <= tol and imbalance <= tol + ROUNDING,
-    )
+        sharp = uncertainty <= max(tol, LARGEST_ALLOWANCE) or not np.any(rounding)
+        holds = sharp and bool((violation <= tol + np.minimum(rounding, LARGEST_ALLOWANCE)).all())
+        decided = holds or bool((violation > tol + rounding).any())
+        worst, total = float(violation.max()), float(violation.sum())
+        return Condition(name, statement, worst, total, holds, violation, decided)
 
     # A soft margin pays for a shortfall with slack, so only a hard one can be infeasible.
     shortfall = np.where(counted, np.maximum(1 - margins, 0), 0)
     excess = np.where(counted, np.maximum(margins - 1, 0), 0)
-    stray_b = 0.0 if problem.intercept else abs(solution.b)
-    primal_feasibility = per_point(
+    primal_feasibility = condition(
         "primal feasibility",
-        ("y f(x) >= 1" if problem.hard_margin else "y f(x) >= 1 - slack")
+        ("y f(x) >= 1" if hard else "y f(x) >= 1 - slack")
         + ("" if problem.intercept else ", b = 0"),
-        shortfall * problem.hard_margin + stray_b,
-        tol + allowance,
+        shortfall * hard + (0.0 if problem.intercept else abs(solution.b)),
+        rounding * hard,
     )
 
-    dual_feasibility = per_point(
+    # A multiplier counts as 1 once it rivals its C or the largest alpha, or can move a margin by 1.
+    X, centre = centred(problem.X, problem.rows, problem.linear and problem.intercept)
+    lengths = np.abs(problem.kernel.diagonal(X))
+    reach = float(lengths[alpha != 0].max(initial=0.0))
+    unit = np.minimum(np.where(counted, bounds, np.inf), 1 / np.maximum(lengths, reach))
+    unit = np.minimum(unit, np.abs(alpha).max() or min(problem.C, 1.0))
+    dual_feasibility = condition(
         "dual feasibility",
-        "alpha >= 0" if problem.hard_margin else "0 <= alpha <= C",
-        np.maximum(np.maximum(-alpha, alpha - bounds), 0) / largest,
-        tol,
+        "alpha >= 0" if hard else "0 <= alpha <= C",
+        np.maximum(np.maximum(-alpha, alpha - bounds * (1 + ROUNDING)), 0) / unit,
+        0.0,
     )
 
-    # A multiplier counts as 1 once it rivals the largest alpha or could move a margin by 1.
-    per_alpha = np.maximum(1 / largest, np.abs(problem.kernel.diagonal(X)))
-    slackness = np.clip(alpha * per_alpha, 0, 1) * excess
-    if not problem.hard_margin:
-        slackness += np.clip((bounds - alpha) * per_alpha, 0, 1) * shortfall
-    complementary_slackness = per_point(
+    # The multiplier of the margin is alpha, and that of slack >= 0 is C - alpha.
+    complementary_slackness = condition(
         "complementary slackness",
-        "alpha = 0 beyond the margin" + ("" if problem.hard_margin else ", alpha = C inside it"),
-        slackness,
-        tol + allowance,
+        "alpha = 0 beyond the margin" + ("" if hard else ", alpha = C inside it"),
+        np.clip(alpha / unit, 0, 1) * excess
+        + (0 if hard else np.clip((bounds - alpha) / unit, 0, 1) * shortfall),
+        rounding,
     )
 
+    on_margin = (np.abs(margins - 1) <= tol + allowance) & counted
+    stationarity = _stationarity(solution, X, centre, reach, margins, on_margin, tol)
+
+    # Once w is shown to be sum(alpha y x), its own length is the more accurate one for that sum.
+    rebuilt = None if stationarity.holds or solution.w is None else X.T @ solution.beta
+    dual = float(alpha.sum() - (squared_norm if rebuilt is None else rebuilt @ rebuilt) / 2)
     primal = primal_bound(problem, alpha, margins, squared_norm)
-    dual = float(alpha.sum() - dual_norm / 2)
-    gap = abs(primal - dual) / total
-    gap_limit = GAP_PER_VIOLATION * (tol + allowance.max()) + norm_rounding / total
-    strong_duality = Condition(
-        "duality gap", "primal = dual objective", gap, gap, holds=bool(gap <= gap_limit)
+    gap = abs(primal - dual) / (np.abs(alpha).sum() or np.float64(primal))
+    strong_duality = condition(
+        "duality gap", "primal = dual objective", np.array(gap / GAP_PER_VIOLATION), rounding.max()
     )
+    gap = GAP_PER_VIOLATION * strong_duality.worst
+    decided = strong_duality.decided and stationarity.decided
+    strong_duality = replace(strong_duality, worst=gap, total=gap, per_point=None, decided=decided)
 
-    return KKTReport(
-        solution,
+    note = (
+        f"Rounding alone could move a margin by {uncertainty / USUAL_SHARE:.0e} here, so the "
+        "check is no sharper than that. Standardising the features, or a smaller C, would help."
+    )
+    conditions = (
         stationarity,
         primal_feasibility,
         dual_feasibility,
         complementary_slackness,
         strong_duality,
-        margins,
-        allowance,
-        primal,
-        dual,
-        tol,
-        _rounding_notes(
-            float((uncapped / np.maximum(1, np.abs(margins))).max()),
-            off if stationarity.holds else 0.0,
-        ),
+    )
+    notes = (note,) * (uncertainty / USUAL_SHARE > NOTEWORTHY)
+    return KKTReport(
+        solution, *conditions, margins, allowance, primal, dual, tol, notes, uncertainty
     )
 
 
-def _rounding_notes(allowance: float, w_difference: float) -> tuple[str, ...]:
-    notes = []
-    if allowance > LARGE_ALLOWANCE:
-        notes.append(
-            f"Rounding alone could move a margin by {allowance:.0e} here, so the check is no "
-            "sharper than that. Centring and scaling the features, or a smaller C, would help."
-        )
-    if w_difference > LARGE_ALLOWANCE:
-        notes.append(
-            "w cannot be rebuilt from alpha in float64 here, because the terms of "
-            "sum(alpha y x) cancel. Stationarity is checked to the rounding of that sum."
-        )
-    return tuple(notes)
+def _margins(solution: Solution, w_is_rebuilt: bool) -> tuple[Array, Array, float]:
+    """Each y f(x), how far rounding could have moved it, and |w|^2."""
+    problem, X, w = solution.problem, solution.problem.X, solution.w
+    if w is None or w_is_rebuilt:
+        scores, sizes = problem.kernel.combine(X, X, solution.beta)
+    else:
+        scores, sizes = X @ w, abs(X) @ np.abs(w)
+    rounding = ROUNDING * (sizes + abs(solution.b) + 1) * (problem.bounds > 0)
+    squared_norm = solution.beta @ scores if w is None else w @ w
+    return problem.signs * (scores + solution.b), rounding, float(squared_norm)
+
+
+def _stationarity(
+    solution: Solution,
+    X: Matrix,
+    centre: Array,
+    reach: float,
+    margins: Array,
+    on_margin: Array,
+    tol: float,
+) -> Condition:
+    """Each sum must be right for its own size, and so right that its error could move no margin.
+
+    X is the points less their `centre`, and `reach` is the largest k(x, x) of a support vector.
+    """
+    problem, beta, w = solution.problem, solution.beta, solution.w
+    total = float(np.abs(beta).sum()) * problem.intercept
+    imbalance = float(beta.sum()) * problem.intercept
+    relative = abs(imbalance) / (total or 1.0)
+    # In a kernel's feature space, w is sum(alpha y x) by definition.
+    moved, rounding = reach * abs(imbalance), reach * ROUNDING * total
+    if w is not None:
+        magnitudes, scale = abs(X), (problem.bounds > 0) / np.maximum(1, np.abs(margins))
+        rebuilt, noise = X.T @ beta, ROUNDING * (magnitudes.T @ np.abs(beta))
+        length = max(np.abs(w).max(), np.abs(rebuilt).max(), np.finfo(float).tiny)
+        relative = max(relative, float((np.abs(w - rebuilt) - noise).max() / length))
+
+        def effect(error: Array) -> float:
+            return float((magnitudes @ np.abs(error) * scale).max())
+
+        moved, rounding = moved + effect(w - rebuilt), rounding + effect(noise)
+        if relative <= tol + ROUNDING and moved + USUAL_SHARE * rounding > max(tol, NOTEWORTHY):
+            ends = np.sort([-beta, problem.signs * problem.bounds - beta, 0 * beta], axis=0)
+            low, _, high = np.where(on_margin, ends, 0)
+            left, imbalance = unexplained(
+                problem.X, beta, w, low, high, centre if problem.intercept else None
+            )
+            moved = reach * abs(imbalance) + effect(left)
+
+    statement = "w = sum(alpha y x)" + (", sum(alpha y) = 0" if problem.intercept else "")
+    holds = relative <= tol + ROUNDING and moved <= tol + min(rounding, LARGEST_ALLOWANCE)
+    decided = holds or relative > tol + ROUNDING or moved > tol + rounding
+    worst = max(relative, moved) if moved == moved else math.inf
+    return Condition("stationarity", statement, worst, worst, holds, None, decided)

@@ -5,6 +5,7 @@ The layout is LIBSVM's, which scikit-learn shares. Pairs come in the order (0, 1
 Solution, where the class that sorts last is positive.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Any
@@ -12,14 +13,14 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from svmscratch.arrays import Array, Matrix, as_matrix, dense
+from svmscratch import solvers
+from svmscratch._numerics.kernel_sums import kernel_sums
+from svmscratch._utils.arrays import Array, Matrix, as_matrix, dense
+from svmscratch._utils.progress import Progress, silent
 from svmscratch.errors import InputError, NotSeparableError
 from svmscratch.kernels import Kernel, Linear, Precomputed, as_kernel
-from svmscratch.prediction import kernel_sums
 from svmscratch.problem import Problem, as_labels, as_weights
-from svmscratch.progress import Progress, silent
 from svmscratch.solution import Solution
-from svmscratch.solvers import solve
 
 # The number of SVMs grows as the square of this. More classes are probably a numeric target.
 MOST_CLASSES = 1000
@@ -101,6 +102,7 @@ def fit_pairs(
     sample_weight: Any = None,
     *,
     keep_solutions: bool = False,
+    solve: Callable[..., Solution] = solvers.solve,
     progress: Progress = silent,
     **options: Any,
 ) -> tuple[Classifier, list[Solution]]:

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from svmscratch.arrays import Array, Matrix, as_matrix, as_vector, read_only
+from svmscratch._utils.arrays import Array, Matrix, as_matrix, as_vector, read_only
 from svmscratch.errors import InputError
 from svmscratch.kernels import Custom, Kernel, Linear, Precomputed, as_kernel
 

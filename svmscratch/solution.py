@@ -1,16 +1,54 @@
 """What a solver returns: alpha, b and (for the linear kernel) w, with the Problem they answer."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import InitVar, dataclass
+from enum import StrEnum
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from svmscratch.arrays import Array, Matrix, as_matrix, as_number, as_vector
+from svmscratch._numerics.kernel_sums import kernel_sums
+from svmscratch._utils.arrays import Array, Matrix, as_matrix, as_number, as_vector
+from svmscratch._utils.fields import OrSelf
 from svmscratch.errors import InputError
-from svmscratch.prediction import kernel_sums
 from svmscratch.problem import Problem
+
+
+class Status(StrEnum):
+    """How good an answer is, and what to do about it. It compares equal to its string.
+
+    Attributes
+    ----------
+    OPTIMAL
+        It was polished, and it passed the KKT check.
+    KKT_POINT
+        The same, but the kernel is indefinite, so a better answer may exist.
+    TOLERANCE
+        It meets the KKT conditions to the Solution's `tol`. Polishing would make it exact.
+    ITERATION_LIMIT
+        The solver ran out of steps first. Raise `max_iter`, or standardise the features.
+    INEXACT
+        It fails the check, or float64 cannot tell. Standardise the features, or lower C.
+    UNBOUNDED
+        The dual has no maximum. `solve` raises NotSeparableError instead of returning this.
+    UNCHECKED
+        No solver of this package has judged it. Call `check_kkt`.
+
+    Examples
+    --------
+    >>> from svmscratch import Problem, solve
+    >>> solve(Problem([[0], [2]], [-1, 1])).status == Status.OPTIMAL == "optimal"
+    True
+    """
+
+    OPTIMAL = "optimal"
+    KKT_POINT = "kkt-point"
+    TOLERANCE = "tolerance"
+    ITERATION_LIMIT = "iteration-limit"
+    INEXACT = "inexact"
+    UNBOUNDED = "unbounded"
+    UNCHECKED = "unchecked"
 
 
 @dataclass(frozen=True)
@@ -32,24 +70,72 @@ class Solution:
     """The classifier f(x) = sum(alpha_i y_i k(x_i, x)) + b, which is w.x + b if k is linear.
 
     Building one checks shapes only. `check_kkt` says whether it is the optimum.
+
+    Parameters
+    ----------
+    problem : Problem
+        What it answers.
+    alpha : array of shape (n,)
+        The multiplier of each row's constraint.
+    b : float
+        The intercept.
+    w : array of shape (d,), optional
+        None unless the kernel is linear. Left out, it is sum(alpha_i y_i x_i). It is kept beside
+        alpha because that sum can cancel every digit of it when columns differ in scale.
+    method : str
+        The solver that was run.
+    exact : bool
+        Whether polishing ran, and the KKT check accepted its result.
+    tol : float, optional
+        The KKT violation that counts as good enough, if the answer is not exact.
+    iterations, seconds : int, float
+        The work that it took.
+    notes : tuple of str
+        Anything to know about the answer.
+    raw : Solution, optional
+        The solver's own answer, with its own status. If nothing came after the solver, it is
+        this Solution itself, so it is never None.
+    steps : tuple of Step
+        SMO's steps, from `solve(problem, record=True)`.
+    status : Status
+        How good the answer is.
+    rescued_by : tuple of str
+        What finished the job, if the solver fell short of its own tolerance.
+    indefinite : bool
+        Whether the kernel matrix was found not to be positive semidefinite.
+    warning : str
+        What is wrong and what to do about it, if the answer fell short.
+
+    Examples
+    --------
+    >>> from svmscratch import Problem
+    >>> solution = Solution(Problem([[0], [2]], ["no", "yes"]), alpha=[0.5, 0.5], b=-1)
+    >>> print(solution.w, solution.margins, solution.predict([[3]]))
+    [1.] [1. 1.] ['yes']
     """
 
     problem: Problem
     alpha: Array
     b: float = 0.0
-    # Kept beside alpha because sum(alpha_i y_i x_i) can cancel every digit of it when columns
-    # differ in scale. Left out, it is that sum. None unless the kernel is linear.
     w: Array | None = None
     method: str = "given"
-    exact: bool = False  # the exact finish ran, and the KKT check accepted its result
-    tol: float | None = None  # the KKT violation that the caller said was good enough
+    exact: bool = False
+    tol: float | None = None
     iterations: int = 0
     seconds: float = 0.0
     notes: tuple[str, ...] = ()
-    raw: "Solution | None" = None  # the solver's own answer, if the exact finish came after it
-    steps: tuple[Step, ...] = ()  # filled by solve(method="smo", record=True)
+    if TYPE_CHECKING:
+        raw: OrSelf = OrSelf()
+    else:  # As an InitVar it stays out of dataclasses.asdict, which would follow it for ever.
+        raw: InitVar[Any] = OrSelf()
+    steps: tuple[Step, ...] = ()
+    status: Status = Status.UNCHECKED
+    rescued_by: tuple[str, ...] = ()
+    indefinite: bool = False
+    warning: str = ""
 
-    def __post_init__(self) -> None:
+    def __post_init__(self, raw: "Solution | None" = None) -> None:  # noqa: RUF033
+        object.__setattr__(self, "raw", raw)
         problem = self.problem
         object.__setattr__(self, "alpha", as_vector(self.alpha, "alpha", problem.n))
         object.__setattr__(self, "b", as_number(np.squeeze(self.b)[()], "b"))
@@ -94,13 +180,22 @@ class Solution:
 
     @property
     def primal_objective(self) -> float:
-        """|w|^2 / 2 + sum(C_i slack_i): an upper bound on the optimum."""
+        """|w|^2 / 2 + sum(C_i slack_i): an upper bound on the optimum, unless `indefinite`."""
         return primal_bound(self.problem, self.alpha, self.margins, self.squared_norm)
 
     @property
     def duality_gap(self) -> float:
         """Primal less dual objective. It is zero at the optimum, to rounding."""
         return self.primal_objective - self.dual_objective
+
+    @property
+    def credit(self) -> str:
+        """Who did the work, in a few words."""
+        if self.rescued_by:
+            return (
+                f"{' and '.join(self.rescued_by)}, which rescued {self.method} ({self.raw.status})"
+            )
+        return self.method if self.raw is self else f"{self.method}, then polished"
 
     def decision_function(self, X: Any) -> Array:
         """f(x) for each row of X. Positive means the label that sorts last."""
@@ -113,16 +208,16 @@ class Solution:
         return (self._scores(X) if self.w is None else X @ self.w) + self.b
 
     def predict(self, X: Any) -> Array:
-        """The label of each row of X."""
+        """The label of each row of X. As in LIBSVM, f(x) = 0 gives the label that sorts last."""
         classes = self.problem.classes
-        return classes[np.where(self.decision_function(X) > 0, -1, 0)]
+        return classes[np.where(self.decision_function(X) >= 0, -1, 0)]
 
     def _scores(self, X: Matrix) -> Array:
         return kernel_sums(self.problem.kernel, X, self.problem.X, self.beta[:, None])[:, 0]
 
     def __repr__(self) -> str:
         return (
-            f"Solution({self.problem}, method={self.method!r}, exact={self.exact}, "
+            f"Solution({self.status}, by {self.credit}: {self.problem}, "
             f"{len(self.support)} support vectors, b={self.b:.6g})"
         )
 

@@ -22,7 +22,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils import estimator_checks
 
 from svmscratch import RBF, ConvergenceWarning, InputError, NotSeparableError, check_kkt
-from svmscratch.arrays import dense
+from svmscratch._utils.arrays import dense
 from svmscratch.estimator import PICKLE_VERSION, SVC
 
 # LIBSVM keeps kernel values in float32, which limits how well its alphas can agree.

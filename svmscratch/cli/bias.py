@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from svmscratch.cli import data_options, hard_margin, output
 
 if TYPE_CHECKING:
-    from svmscratch.progress import Progress
+    from svmscratch._utils.progress import Progress
     from svmscratch.solution import Solution
 
 HELP = "Check that gradient descent on DATA finds the hard-margin SVM's alpha."
@@ -50,7 +50,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from svmscratch.arrays import as_count, as_positive
+    from svmscratch._utils.arrays import as_count, as_positive
     from svmscratch.implicit_bias import check_alpha_condition
     from svmscratch.views import bias_report, overview
 

@@ -10,8 +10,8 @@ from svmscratch.cli import data_options, output, problem_options
 from svmscratch.errors import InputError
 
 if TYPE_CHECKING:
+    from svmscratch._utils.progress import Progress
     from svmscratch.data import Dataset
-    from svmscratch.progress import Progress
     from svmscratch.solution import Solution
 
 HELP = "Solve one SVM with every solver, set the answers side by side, and check each."

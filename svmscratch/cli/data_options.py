@@ -132,7 +132,7 @@ def file_options(args: argparse.Namespace) -> dict[str, Any] | None:
 
 def check_destinations(sources: Sequence[str], destinations: Sequence[str | None]) -> None:
     """Refuse, before the work, a file that cannot be written or that is needed for another use."""
-    from svmscratch.files import check_writable
+    from svmscratch._utils.files import check_writable
 
     taken = [path for source in sources if os.path.isfile(path := os.path.expanduser(source))]
     for path in (path for path in destinations if path is not None):

@@ -46,7 +46,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from svmscratch.files import atomic_write
+    from svmscratch._utils.files import atomic_write
     from svmscratch.implicit_bias import experiments
     from svmscratch.views import paper_figures, paper_report, style, terminal
 

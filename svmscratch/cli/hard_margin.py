@@ -12,8 +12,8 @@ from svmscratch.cli import data_options, output
 from svmscratch.errors import NotSeparableError
 
 if TYPE_CHECKING:
+    from svmscratch._utils.progress import Progress
     from svmscratch.implicit_bias import AlphaReport
-    from svmscratch.progress import Progress
     from svmscratch.solution import Solution
     from svmscratch.views.blocks import Block
     from svmscratch.views.overview import Picture

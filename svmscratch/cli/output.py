@@ -11,9 +11,9 @@ from svmscratch.cli import data_options
 from svmscratch.errors import InputError
 
 if TYPE_CHECKING:
+    from svmscratch._utils.progress import Progress
     from svmscratch.data import Dataset
     from svmscratch.implicit_bias import AlphaReport
-    from svmscratch.progress import Progress
     from svmscratch.solution import Solution
     from svmscratch.views.blocks import Block
     from svmscratch.views.overview import Picture

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from svmscratch.errors import InputError
 
 if TYPE_CHECKING:
-    from svmscratch.arrays import Matrix
+    from svmscratch._utils.arrays import Matrix
     from svmscratch.kernels import Kernel
 
 # The shape flags that each kernel takes.

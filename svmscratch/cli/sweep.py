@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from svmscratch.cli import data_options, hard_margin, output
 
 if TYPE_CHECKING:
-    from svmscratch.progress import Progress
+    from svmscratch._utils.progress import Progress
     from svmscratch.solution import Solution
 
 HELP = "Check that step sizes on both sides of the edge of stability reach the same alphas."
@@ -34,7 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from svmscratch.arrays import as_count, as_positive
+    from svmscratch._utils.arrays import as_count, as_positive
     from svmscratch.implicit_bias import sweep_step_sizes
     from svmscratch.views import bias_report, edge_report
 

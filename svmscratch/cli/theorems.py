@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 from svmscratch.cli import data_options, hard_margin, output
 
 if TYPE_CHECKING:
+    from svmscratch._utils.progress import Progress
     from svmscratch.implicit_bias import TheoremReport
-    from svmscratch.progress import Progress
     from svmscratch.solution import Solution
     from svmscratch.views.overview import Picture
 
@@ -31,7 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from svmscratch.arrays import as_count, as_positive
+    from svmscratch._utils.arrays import as_count, as_positive
     from svmscratch.implicit_bias import check_theorems
     from svmscratch.views.theorem_report import inseparable_blocks, theorem_blocks, theorem_record
 

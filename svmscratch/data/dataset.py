@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
-from svmscratch.arrays import Array, Matrix, as_matrix
+from svmscratch._utils.arrays import Array, Matrix, as_matrix
 from svmscratch.data.names import (
     Key,
     Numbered,

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from svmscratch.arrays import Array, as_count, as_number, as_positive
+from svmscratch._utils.arrays import Array, as_count, as_number, as_positive
 from svmscratch.data.dataset import Dataset
 from svmscratch.errors import InputError
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
-from svmscratch.arrays import as_count
+from svmscratch._utils.arrays import as_count
 from svmscratch.data.dataset import Dataset
 from svmscratch.data.names import Key
 from svmscratch.data.reading import (

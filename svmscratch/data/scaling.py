@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
-from svmscratch.arrays import Array, Matrix, as_matrix, dense, read_only, typical_row
+from svmscratch._utils.arrays import Array, Matrix, as_matrix, dense, read_only, typical_row
 from svmscratch.errors import InputError, TooLargeError
 
 MOST_FILLED_CELLS = 100_000_000  # that standardising may make of sparse data: 800 MB

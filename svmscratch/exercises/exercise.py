@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from svmscratch.arrays import Array
+from svmscratch._utils.arrays import Array
 
 Case = dict[str, Any]  # one call's arguments, in order
 Answers = Sequence[tuple[Case, Any]]  # each call, and what the student's function returned

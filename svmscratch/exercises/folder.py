@@ -4,8 +4,8 @@ import os
 from importlib.resources import files
 from pathlib import Path
 
+from svmscratch._utils.files import atomic_write
 from svmscratch.errors import InputError
-from svmscratch.files import atomic_write
 
 DEFAULT = "svm-exercises"
 

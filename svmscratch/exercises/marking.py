@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from svmscratch.arrays import as_positive
+from svmscratch._utils.arrays import as_positive
+from svmscratch._utils.progress import Progress, silent
 from svmscratch.errors import InputError
 from svmscratch.exercises.answers import EXERCISES
 from svmscratch.exercises.exercise import Case, Exercise, Slip
 from svmscratch.exercises.folder import has_exercises
 from svmscratch.exercises.runner import Reply, Runner
-from svmscratch.progress import Progress, silent
 
 
 @dataclass(frozen=True)

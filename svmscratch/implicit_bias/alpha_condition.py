@@ -13,7 +13,8 @@ import math
 import numpy as np
 from scipy.special import softmax
 
-from svmscratch.arrays import EPS, Array, as_count, read_only
+from svmscratch._utils.arrays import EPS, Array, as_count, read_only
+from svmscratch._utils.progress import Progress, silent
 from svmscratch.implicit_bias.curvature import stability
 from svmscratch.implicit_bias.descent import (
     DEFAULT_STEPS,
@@ -32,7 +33,6 @@ from svmscratch.implicit_bias.geometry import (
 from svmscratch.implicit_bias.points import compact, row_space, signed_points, thinned, used_columns
 from svmscratch.implicit_bias.report import AlphaReport, History, Measurement, Verdict, format_time
 from svmscratch.kkt import check_kkt
-from svmscratch.progress import Progress, silent
 from svmscratch.solution import Solution
 from svmscratch.solvers import solve
 

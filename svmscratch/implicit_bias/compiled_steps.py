@@ -12,12 +12,13 @@ import numpy as np
 from numba import types
 from numba.extending import intrinsic
 
-from svmscratch.arrays import Array
-from svmscratch.compiled import jit
-from svmscratch.threads import solo, team
+from svmscratch._utils.arrays import Array
+from svmscratch._utils.compiled import inlined, jit
+from svmscratch._utils.exp import exp64
+from svmscratch._utils.threads import thread_pool
 
 MOST_NARROW = 24  # columns
-# Zeros fill Z up to whole vectors, so that no loop has leftovers. They pull on nothing.
+# Zeros fill Z up to whole vectors, so that no loop has leftovers. They add nothing to any sum.
 VECTOR, BLOCK = 16, 4  # entries along memory; rows that `_wide` takes together
 CACHE_LINE = 64  # bytes
 # A step is cut into pieces of about this many entries, for the cores to share ...
@@ -28,9 +29,6 @@ WORTH_THREADS = 200
 PATIENCE = 200_000
 # The counters that threads share. Pieces are numbered on from one step to the next.
 OPENED, CLAIMED, DONE, TAKEN = range(4)
-LOG_2 = math.log(2)
-# The Taylor series of exp, which this many terms sum to rounding for |r| <= log(2) / 2.
-SERIES = tuple(1 / math.factorial(k) for k in range(14))
 # Outside these, exp is within a few powers of two of float64's ends, and counts as 0 or infinity.
 LOWEST_POWER, HIGHEST_POWER = -708.0, 709.0
 
@@ -74,8 +72,8 @@ class CompiledSteps:
             pieces = min(MOST_PIECES, max(1, self.Z.size // (2 * PIECE) * 2))
             totals = _zeros(pieces, self.Z.shape[1])
             counters = np.array([pieces if steps else -1, 0, 0, 0], dtype=np.int64)
-            with team() if pieces * steps >= WORTH_THREADS else solo() as share:
-                share(lambda start, stop: _wide(*task, totals, counters), pieces, 1)
+            with thread_pool(serial=pieces * steps < WORTH_THREADS) as parallel_for:
+                parallel_for(lambda start, stop: _wide(*task, totals, counters), pieces, 1)
             taken = int(counters[TAKEN])
         return self.fixed + self.state[0, self.group] / self.copies[self.group], taken
 
@@ -87,26 +85,17 @@ def _zeros(rows: int, columns: int) -> Array:
     return memory[start : start + rows * columns].reshape(rows, columns)
 
 
-@jit
+@inlined
 def _exp(x: float) -> float:
-    """exp(x) = 2^k exp(r). The library's exp takes one number at a time; this one vectorises."""
-    k = np.floor(x * (1 / LOG_2) + 0.5)
-    r = x - k * LOG_2
-    c, r2 = SERIES, r * r
-    r4 = r2 * r2
-    low = (c[2] + c[3] * r) + (c[4] + c[5] * r) * r2
-    middle = (c[6] + c[7] * r) + (c[8] + c[9] * r) * r2
-    high = (c[10] + c[11] * r) + (c[12] + c[13] * r) * r2
-    series = 1 + r + r2 * (low + r4 * (middle + r4 * high))
-    # Adding 2^52 leaves k + 1023 in the lowest bits, and the shift makes that a float's exponent.
-    bits = np.float64(k + (2.0**52 + 1023)).view(np.int64) << 52
-    value = series * np.int64(bits).view(np.float64)
+    """The vectorised exp, for any x."""
+    value = exp64(x)
     value = 0.0 if x < LOWEST_POWER else value
     return math.inf if x > HIGHEST_POWER else value
 
 
-@jit
-def _pull(margin: float, logistic: bool) -> float:
+@inlined
+def _negative_derivative(margin: float, logistic: bool) -> float:
+    """The loss's negative derivative."""
     return 1 / (1 + _exp(margin)) if logistic else _exp(-margin)
 
 
@@ -116,28 +105,28 @@ def _narrow(
 ) -> int:
     w, eta, share = state[0], state[1], state[2]
     d, n = columns.shape
-    pull, moved = np.empty(n), np.empty(d)
+    slope, moved = np.empty(n), np.empty(d)
     for taken in range(steps):
         weight = w[0]
         for i in range(n):
-            pull[i] = columns[0, i] * weight
+            slope[i] = columns[0, i] * weight
         for j in range(1, d):
             weight = w[j]
             for i in range(n):
-                pull[i] += columns[j, i] * weight
+                slope[i] += columns[j, i] * weight
         for i in range(seen.shape[1]):
-            seen[taken, i] = pull[i]  # so far these are the margins
+            seen[taken, i] = slope[i]  # so far these are the margins
         if logistic:
             for i in range(n):
-                pull[i] = _pull(pull[i], True)
+                slope[i] = _negative_derivative(slope[i], True)
         else:
             for i in range(n):
-                pull[i] = _pull(pull[i], False)
+                slope[i] = _negative_derivative(slope[i], False)
         size = 0.0
         for j in range(d):
             total = 0.0
             for i in range(n):
-                total += columns[j, i] * pull[i]
+                total += columns[j, i] * slope[i]
             moved[j] = w[j] + eta[j] * total
             size += share[j] * moved[j] * moved[j]
         if not size < limit:
@@ -187,11 +176,11 @@ def _wide(
             _swap(counters, OPENED, opened, opened + pieces if moved and step + 1 < steps else -1)
 
 
-@jit
+@inlined
 def _gather(
     Z: Array, start: int, stop: int, w: Array, logistic: bool, total: Array, margins: Array
 ) -> None:
-    """total = sum of pull_i z_i over those rows. A block is still in cache for its second use."""
+    """total = -sum(loss'(z_i . w) z_i) over those rows. A block stays in cache for both uses."""
     total.fill(0)
     for i in range(start, stop, BLOCK):
         m0 = m1 = m2 = m3 = 0.0
@@ -201,13 +190,13 @@ def _gather(
             m2 += Z[i + 2, j] * w[j]
             m3 += Z[i + 3, j] * w[j]
         margins[i], margins[i + 1], margins[i + 2], margins[i + 3] = m0, m1, m2, m3
-        p0, p1 = _pull(m0, logistic), _pull(m1, logistic)
-        p2, p3 = _pull(m2, logistic), _pull(m3, logistic)
+        p0, p1 = _negative_derivative(m0, logistic), _negative_derivative(m1, logistic)
+        p2, p3 = _negative_derivative(m2, logistic), _negative_derivative(m3, logistic)
         for j in range(len(w)):
             total[j] += p0 * Z[i, j] + p1 * Z[i + 1, j] + p2 * Z[i + 2, j] + p3 * Z[i + 3, j]
 
 
-@jit
+@inlined
 def _move(state: Array, totals: Array, limit: float) -> bool:
     """Take the step, unless it overflows."""
     w, eta, share, moved = state[0], state[1], state[2], totals[0]

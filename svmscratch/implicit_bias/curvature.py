@@ -15,7 +15,7 @@ from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, eigsh
 from scipy.special import log_expit
 
-from svmscratch.arrays import EPS, Array, Matrix, as_vector, dense
+from svmscratch._utils.arrays import EPS, Array, Matrix, as_vector, dense
 from svmscratch.errors import InputError
 from svmscratch.implicit_bias.descent import Trajectory, check_loss
 from svmscratch.implicit_bias.points import compact, signed_points

@@ -17,11 +17,20 @@ import numpy as np
 from scipy import sparse
 from scipy.special import expit, log_expit, logsumexp
 
-from svmscratch.arrays import EPS, Array, Matrix, as_count, as_positive, as_vector, dense, read_only
+from svmscratch._utils.arrays import (
+    EPS,
+    Array,
+    Matrix,
+    as_count,
+    as_positive,
+    as_vector,
+    dense,
+    read_only,
+)
+from svmscratch._utils.progress import Progress, silent
 from svmscratch.errors import InputError
 from svmscratch.implicit_bias.points import compact, kept_records, signed_points
 from svmscratch.problem import Problem
-from svmscratch.progress import Progress, silent
 from svmscratch.solution import Solution
 
 LOSSES = ("logistic", "exponential")

@@ -10,13 +10,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from svmscratch.arrays import Array, as_count, as_positive, read_only
+from svmscratch._utils.arrays import Array, as_count, as_positive, read_only
+from svmscratch._utils.progress import Progress, silent
 from svmscratch.errors import InputError
 from svmscratch.implicit_bias.curvature import Curvature, log_curvatures, sharpness
 from svmscratch.implicit_bias.descent import LARGEST_WEIGHT, Walk, log_of_loss
 from svmscratch.implicit_bias.points import compact, signed_points
 from svmscratch.problem import Problem
-from svmscratch.progress import Progress, silent
 
 __all__ = ["EdgeRun", "edge_of_stability", "sharpness"]
 

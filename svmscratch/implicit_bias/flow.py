@@ -24,12 +24,12 @@ from scipy.linalg import LinAlgWarning
 from scipy.optimize import brentq
 from scipy.special import expit
 
-from svmscratch.arrays import EPS, Array, as_positive, read_only
+from svmscratch._utils.arrays import EPS, Array, as_positive, read_only
+from svmscratch._utils.progress import Progress, silent
+from svmscratch._utils.threads import ONE_BLAS_THREAD
 from svmscratch.errors import InputError
 from svmscratch.implicit_bias.descent import Trajectory
 from svmscratch.implicit_bias.points import kept_records, row_space, signed_points, used_columns
-from svmscratch.progress import Progress, silent
-from svmscratch.threads import ONE_BLAS_THREAD
 
 # The error allowed per step in a margin. The flow contracts, so it does not reach the limit.
 STEP_TOLERANCE = 1e-6

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import linprog
 
-from svmscratch.arrays import EPS, Array, read_only
+from svmscratch._utils.arrays import EPS, Array, read_only
 from svmscratch.errors import InputError
 from svmscratch.implicit_bias.points import column_space, row_space, signed_points, used_columns
 from svmscratch.solution import Solution

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from svmscratch.arrays import EPS, Array, Matrix, dense
+from svmscratch._utils.arrays import EPS, Array, Matrix, dense
 from svmscratch.errors import InputError, TooLargeError
 from svmscratch.problem import Problem
 

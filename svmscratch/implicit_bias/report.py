@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from enum import StrEnum
 
-from svmscratch.arrays import Array
+from svmscratch._utils.arrays import Array
 from svmscratch.implicit_bias.descent import Trajectory
 from svmscratch.implicit_bias.flow import Flow
 from svmscratch.implicit_bias.geometry import Geometry

@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from svmscratch.arrays import as_count, as_positive
+from svmscratch._utils.arrays import as_count, as_positive
+from svmscratch._utils.progress import Progress, silent
 from svmscratch.errors import InputError
 from svmscratch.implicit_bias.alpha_condition import check_alpha_condition
 from svmscratch.implicit_bias.curvature import sharpness
@@ -17,7 +18,6 @@ from svmscratch.implicit_bias.geometry import hard_margin_points
 from svmscratch.implicit_bias.points import used_columns
 from svmscratch.implicit_bias.report import AlphaReport, Verdict
 from svmscratch.problem import Problem
-from svmscratch.progress import Progress, silent
 from svmscratch.solution import Solution
 
 DEFAULT_DECADES = 4

@@ -15,11 +15,11 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from svmscratch.arrays import Array, Matrix
+from svmscratch._utils.arrays import Array, Matrix
+from svmscratch._utils.files import atomic_write
 from svmscratch.data import Scaling
 from svmscratch.data.schema import Input, Schema
 from svmscratch.errors import InputError, TooLargeError
-from svmscratch.files import atomic_write
 from svmscratch.kernels import BY_NAME, Linear
 from svmscratch.models.model import Model, kernel_name
 from svmscratch.multiclass import MOST_CLASSES, Classifier

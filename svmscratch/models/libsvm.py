@@ -6,9 +6,9 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import sparse
 
+from svmscratch._utils.files import atomic_write
 from svmscratch.data import Scaling
 from svmscratch.errors import InputError
-from svmscratch.files import atomic_write
 from svmscratch.models.model import Model, kernel_name
 
 LABEL_LIMIT = 2**31  # LIBSVM's labels are C ints

@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from svmscratch.arrays import Array, Matrix, as_matrix
+from svmscratch._utils.arrays import Array, Matrix, as_matrix
+from svmscratch._utils.progress import Progress, silent
 from svmscratch.data import Dataset, Scaling
 from svmscratch.data.names import Numbered
 from svmscratch.data.schema import Schema
 from svmscratch.errors import InputError
 from svmscratch.kernels import BY_NAME, RBF, Kernel, scaled_gamma
 from svmscratch.multiclass import Classifier, fit_pairs
-from svmscratch.progress import Progress, silent
 
 FILLED_AT_ONCE = 2**23  # cells of sparse data that are standardised together, in prediction
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from svmscratch.arrays import Array, Matrix
+from svmscratch._utils.arrays import Array, Matrix
 from svmscratch.data import Dataset
 from svmscratch.data.names import Key, fold, quoted, some
 from svmscratch.data.reading import cells, values

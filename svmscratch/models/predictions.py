@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from svmscratch.arrays import Array
+from svmscratch._utils.arrays import Array
+from svmscratch._utils.files import atomic_write
 from svmscratch.data.reading.cells import is_number
 from svmscratch.errors import InputError
-from svmscratch.files import atomic_write
 from svmscratch.models.model import Model
 from svmscratch.models.new_data import MISSING, NewData
 

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from svmscratch.arrays import Array, as_count
+from svmscratch._utils.arrays import Array, as_count
+from svmscratch._utils.progress import Progress, silent
 from svmscratch.data import Dataset
 from svmscratch.errors import InputError
 from svmscratch.models.model import fit_model
-from svmscratch.progress import Progress, silent
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,16 +5,15 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from svmscratch.arrays import Array, Matrix
-from svmscratch.solvers.dual import Dual, Estimate
+from svmscratch._utils.arrays import Array, Matrix
+from svmscratch.solvers.dual import DualQP, Settings, status_of
 
-# Asked of cvxopt on the rescaled problem. Much tighter, and it stalls rather than stops.
-DEFAULT_TOL = 1e-10
-DEFAULT_ITERATIONS = 100
+# The range of relative duality gaps to ask for. Much tighter, and cvxopt stalls rather than stops.
+TIGHTEST_GAP, LOOSEST_GAP = 1e-10, 1e-6
 
 
 def cvxopt_qp(
-    matrices: dict[str, Matrix], tol: float | None, max_iter: int | None, **extra: Any
+    matrices: dict[str, Matrix], settings: Settings, initial: dict[str, Array], **extra: Any
 ) -> dict[str, Any] | None:
     """Minimise x.P.x / 2 + q.x subject to G x <= h and A x = b. None if cvxopt breaks down."""
     from cvxopt import matrix, solvers, spmatrix
@@ -26,36 +25,34 @@ def cvxopt_qp(
         places = (matrix(axis.astype(np.int64)) for axis in entries.coords)
         return spmatrix(matrix(entries.data.astype(np.float64)), *places, size=array.shape)
 
-    options = {  # passed with the call, so that the caller's global options stay as they are
+    # The gap is a sum of products, and both factors of one can be as large as its square root.
+    gap = min(max(settings.tol**2, TIGHTEST_GAP), LOOSEST_GAP, settings.tol)
+    options = {  # They go with the call, so that the caller's global options stay as they are.
         "show_progress": False,
-        "maxiters": max_iter or DEFAULT_ITERATIONS,
-        "abstol": 0.0,  # an absolute gap would mean something different at every scale
-        "reltol": min(tol or DEFAULT_TOL, 1e-6),
+        "maxiters": settings.max_iter,
+        "abstol": 0.0,  # An absolute gap would mean something different at every scale.
+        "reltol": gap,
         "feastol": 1e-8,
-        "refinement": 2,  # the last Newton systems are nearly singular
+        "refinement": 2,  # The last Newton systems are nearly singular.
     }
     arguments = {name: convert(array) for name, array in matrices.items()}
+    initvals = {name: convert(array) for name, array in initial.items()} or None
     try:
-        result = solvers.qp(**arguments, **extra, options=options)
+        result = solvers.qp(**arguments, **extra, initvals=initvals, options=options)
     except (ValueError, ArithmeticError):
         return None
     found = {key: np.array(result[key]).ravel() for key in "xyz"}
     if not all(np.isfinite(values).all() for values in found.values()):
         return None
-    return found | {"iterations": result["iterations"], "stopped": result["status"] == "optimal"}
+    status = status_of(result["status"] == "optimal", result["iterations"], settings)
+    return found | {"iterations": result["iterations"], "status": status}
 
 
-def broke_down(dual: Dual) -> Estimate:
-    note = "cvxopt broke down on this problem's scaling, so the exact finish started from zero."
-    return Estimate(np.zeros(dual.n), 0.0, converged=False, notes=(note,))
+def guess_bounds(dual: DualQP, beta: Array, slope: Array) -> Array:
+    """beta, with each variable that seems to be heading for a bound put on it.
 
-
-def guess_bounds(dual: Dual, alpha: Array, excess: Array, slack: Array) -> Array:
-    """beta, with each alpha that seems to be heading for a bound put on it.
-
-    An interior point never touches a bound. But complementary slackness sends one of
-    (alpha, the margin's excess over 1) to zero, and one of (C - alpha, slack): guess the smaller.
+    An interior point never touches a bound. But complementary slackness sends either the distance
+    to a bound or the slope towards it to zero, so guess that it is the smaller of the two.
     """
-    size = alpha.max() or 1.0
-    guess = np.where(alpha / size < excess, 0.0, alpha)
-    return dual.y * np.where((dual.C - alpha) / size < slack, dual.C, guess)
+    bound = np.where(slope > 0, dual.upper, dual.lower)
+    return np.where(np.abs(bound - beta) < np.abs(slope) * np.abs(beta).max(), bound, beta)

@@ -1,33 +1,34 @@
-"""The solvers by name: how each is run, and which problems it takes."""
+"""The solvers by name: which one to run, where each stops, and which problems it takes."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from scipy import sparse
 
+from svmscratch._utils.arrays import Array, as_count, as_positive
+from svmscratch._utils.progress import Progress, silent
 from svmscratch.errors import InputError, TooLargeError
 from svmscratch.problem import Problem
-from svmscratch.progress import Progress, silent
-from svmscratch.solution import Step
-from svmscratch.solvers.dual import Dual, Estimate
+from svmscratch.solution import Solution
+from svmscratch.solvers.dual import Answer, DualQP, Settings
+from svmscratch.solvers.fast import fast_smo
 from svmscratch.solvers.primal import solve_primal
 from svmscratch.solvers.qp import solve_qp
 from svmscratch.solvers.smo import smo
 
-# Where SMO hands over to the exact finish: near enough for the first guess to be right.
-HANDOVER_TOL = 1e-9
-# SMO's own step budget. Well-scaled data needs a fraction of it; past it, the finish is faster.
-SMO_STEPS, SMO_STEPS_PER_ROW = 2000, 100
-
-# The tuned SMO's budget: steps per row with a kernel, and sweeps over the rows without one.
-BLOCK_STEPS, BLOCK_STEPS_PER_ROW, SWEEPS = 100_000, 2000, 20_000
-# Coordinate steps crawl near the end, so with few features they hand over sooner.
-FEW_FEATURES, EARLY_HANDOVER_TOL = 200, 1e-4
+METHODS: dict[str, Callable[[DualQP, Array, Settings], Answer]] = {
+    "primal": solve_primal,
+    "qp": solve_qp,
+    "smo": smo,
+    "fast-smo": fast_smo,
+}
 
 # Up to this many rows an exact answer is quicker than loading Numba, so `tol` saves nothing.
 TINY = 400
 # Up to this many, an exact answer comes as soon from the plain solvers as from the tuned one.
 SMALL = 2000
+# Up to this many features, work that grows as their square or cube is cheap.
+FEW_FEATURES = 200
 
 # Both dual solvers hold n by n matrices, and cvxopt factors one in every iteration.
 MOST_ROWS = {"smo": 10_000, "qp": 5_000}
@@ -35,78 +36,71 @@ MOST_ROWS = {"smo": 10_000, "qp": 5_000}
 MOST_PRIMAL_UNKNOWNS, MOST_PRIMAL_VALUES = 5_000, 50_000_000
 
 
-@dataclass(frozen=True)
-class Settings:
+@dataclass
+class Options:
+    """The arguments of `solve`, checked."""
+
+    method: str = "auto"
     tol: float | None = None
     max_iter: int | None = None
     record: bool = False
+    cache_size: float = 200
     progress: Progress = silent
-    cache_bytes: float = 200 * 2**20
+    start: Solution | None = None
+    polish: bool = True
+
+    def __post_init__(self) -> None:
+        self.tol = None if self.tol is None else as_positive(self.tol, "tol")
+        self.max_iter = None if self.max_iter is None else as_count(self.max_iter, "max_iter")
+        self.cache_size = as_positive(self.cache_size, "cache_size")
+        if self.method not in ("auto", *METHODS):
+            raise InputError(
+                f"method must be one of auto, {', '.join(METHODS)}, not {self.method!r}."
+            )
+        if self.record and self.method not in ("auto", "smo"):
+            raise InputError('Only the textbook SMO records its steps. Use method="smo".')
+        if not isinstance(self.start, Solution | None):
+            raise InputError("start must be a Solution. Make one with Solution(problem, alpha).")
 
 
-def _run_smo(dual: Dual, settings: Settings) -> Estimate:
-    K = dual.gram()
-    record: list[Step] = []
-    alpha, steps, converged = smo(
-        K,
-        dual.y,
-        dual.C,
-        intercept=dual.intercept,
-        tol=settings.tol or HANDOVER_TOL,
-        max_iter=settings.max_iter or SMO_STEPS + SMO_STEPS_PER_ROW * dual.n,
-        record=record if settings.record else None,
-        progress=settings.progress,
-    )
-    if dual.n < dual.problem.n:
-        rows = dual.rows.tolist()
-        record = [replace(s, i=rows[s.i], j=None if s.j is None else rows[s.j]) for s in record]
-    beta = dual.y * alpha
-    b = dual.best_b(beta, dual.y - K @ beta)
-    return Estimate(beta, b, None, steps, converged, steps=tuple(record))
+def choose(problem: Problem, options: Options) -> str:
+    """The method to run, with "auto" resolved."""
+    if not isinstance(problem, Problem):
+        raise InputError(f"solve takes a Problem(X, y), not {type(problem).__name__}.")
+    method = "smo" if options.record else options.method
+    if method == "auto" and len(problem.rows) > (SMALL if options.tol is None else TINY):
+        method = "fast-smo"
+    elif method == "auto":
+        narrow = problem.linear and problem.d <= FEW_FEATURES
+        method = "primal" if narrow and options.start is None else "smo"
+    if error := refusal(problem, method):
+        raise error
+    return method
 
 
-def _run_fast_smo(dual: Dual, settings: Settings) -> Estimate:
-    if not dual.problem.linear:
-        from svmscratch.solvers.fast.blocks import solve_blocks
-
-        limit = settings.max_iter or BLOCK_STEPS + BLOCK_STEPS_PER_ROW * dual.n
-        tol = settings.tol or HANDOVER_TOL
-        return solve_blocks(dual, tol, limit, settings.cache_bytes, settings.progress)
-
-    from svmscratch.solvers.fast.coordinates import solve_coordinates
-
-    # The primal QP does not mind bad scaling or a large C. Where it is affordable, coordinate steps
-    # get most of the time that it would take, going by what a sweep and a Newton step cost.
-    d, rescue = dual.problem.d, refusal(dual.problem, "primal") is None
-    sweeps = 16 * (1500 + d * min(d, dual.n) / 15) / (25 + 0.4 * dual.X.size / dual.n)
-    limit = settings.max_iter or int(dual.n * (min(sweeps, SWEEPS) if rescue else SWEEPS))
-    tol = settings.tol or (EARLY_HANDOVER_TOL if d <= FEW_FEATURES else HANDOVER_TOL)
-    estimate = solve_coordinates(dual, tol, limit, settings.progress)
-    if estimate.converged or settings.max_iter or not rescue:
-        return estimate
-    rescued = solve_primal(dual, None, None, settings.progress)
-    if rescued.guess is None:
-        return estimate
-    note = f"After {estimate.iterations:,} slow coordinate steps, the primal QP took over."
-    return replace(rescued, iterations=estimate.iterations + rescued.iterations, notes=(note,))
-
-
-METHODS: dict[str, Callable[[Dual, Settings], Estimate]] = {
-    "primal": lambda dual, settings: solve_primal(
-        dual, settings.tol, settings.max_iter, settings.progress
-    ),
-    "qp": lambda dual, settings: solve_qp(dual, settings.tol, settings.max_iter),
-    "smo": _run_smo,
-    "fast-smo": _run_fast_smo,
-}
-
-
-def choose(problem: Problem, tol: float | None) -> str:
-    """The method that "auto" stands for."""
-    n = len(problem.rows)
-    if n > (SMALL if tol is None else TINY):
-        return "fast-smo"
-    return "primal" if problem.linear and problem.d <= FEW_FEATURES else "smo"
+def settings_for(problem: Problem, method: str, options: Options) -> Settings:
+    """The caller's stopping rule, with the method's own in place of what was left out."""
+    # SMO's tolerance is near enough for polishing's first guess to be right. Well-scaled data
+    # needs a fraction of these numbers of steps, and past them polishing is faster.
+    n, d, tol = len(problem.rows), problem.d, 1e-9
+    if method in ("primal", "qp"):
+        tol, limit = 1e-5, 100.0
+    elif method == "smo":
+        limit = 2000 + 100 * n
+    elif not problem.linear:
+        limit = 100_000 + 2000 * n
+    else:
+        limit = 20_000 * n
+        if options.polish and d <= FEW_FEATURES:  # Coordinate steps crawl near the end.
+            tol = 1e-4
+        if options.polish and refusal(problem, "primal") is None:
+            # The primal QP can take over, so they get most of the time that it would take.
+            limit = min(
+                limit,
+                16 * n * (1500 + d * min(d, n) / 15) / (25 + 0.4 * problem.X.size / problem.n),
+            )
+    stop = (options.tol or tol, options.max_iter or int(limit))
+    return Settings(*stop, options.progress, options.record, options.cache_size)
 
 
 def refusal(problem: Problem, method: str) -> InputError | None:

@@ -5,6 +5,9 @@
 
 A hard margin has no slack, and no intercept has no b. The multipliers of the first n constraints
 are the alphas.
+
+Any DualQP whose boxes each end at 0 has such a primal: y_i is the side that the box lies on, C_i is
+its width, y_i p_i stands for the margin 1, and each group has a b, which costs b times its sum.
 """
 
 from collections.abc import Callable
@@ -13,10 +16,12 @@ from typing import Any
 import numpy as np
 from scipy import linalg
 
-from svmscratch.arrays import EPS, Array
-from svmscratch.progress import Progress
-from svmscratch.solvers.dual import Dual, Estimate
-from svmscratch.solvers.interior import broke_down, cvxopt_qp, guess_bounds
+from svmscratch._utils.arrays import EPS, Array
+from svmscratch._utils.progress import Progress
+from svmscratch.solution import Status
+from svmscratch.solvers.dual import Answer, DualQP, Settings
+from svmscratch.solvers.gram import LinearGram
+from svmscratch.solvers.interior import cvxopt_qp, guess_bounds
 
 
 class PrimalQP:
@@ -26,14 +31,17 @@ class PrimalQP:
     iteration cost n d^2 instead of n^3. The unknown x is v = (w, b) followed by the slacks.
     """
 
-    def __init__(self, X: Array, y: Array, C: Array, intercept: bool, progress: Progress) -> None:
-        self.Z = y[:, None] * (np.column_stack([X, np.ones(len(y))]) if intercept else X)
+    def __init__(self, dual: DualQP, X: Array, unit: float, progress: Progress) -> None:
+        y, C = np.where(dual.upper > 0, 1.0, -1.0), (dual.upper - dual.lower) / unit
+        self.y, self.Z = y, y[:, None] * np.column_stack([X * unit**0.5, dual.groups.T])
         self.n, self.m = self.Z.shape
         self.soft, self.progress = bool(np.isfinite(C).all()), progress
         slacks = np.zeros(self.n * self.soft)
         self.penalised = np.concatenate([np.arange(self.m) < X.shape[1], slacks])  # only w is
-        self.q = np.concatenate([np.zeros(self.m), C if self.soft else slacks])
-        self.h = np.concatenate([-np.ones(self.n), slacks])
+        self.q = np.concatenate(
+            [np.zeros(X.shape[1]), dual.sums / unit, C if self.soft else slacks]
+        )
+        self.h = np.concatenate([-y * dual.p, slacks])
 
     def P(self, x: Any, out: Any, alpha: float = 1.0, beta: float = 0.0) -> None:
         _view(out)[:] = alpha * self.penalised * _view(x) + beta * _view(out)
@@ -72,8 +80,8 @@ class PrimalQP:
         return -np.concatenate([margins + slack, slack]) if self.soft else -margins
 
     def _transposed_times(self, z: Array) -> Array:
-        pull = self.Z.T @ z[: self.n]
-        return -np.concatenate([pull, z[: self.n] + z[self.n :]]) if self.soft else -pull
+        total = self.Z.T @ z[: self.n]
+        return -np.concatenate([total, z[: self.n] + z[self.n :]]) if self.soft else -total
 
 
 def _view(vector: Any) -> Array:
@@ -81,10 +89,10 @@ def _view(vector: Any) -> Array:
     return np.asarray(vector)[:, 0]
 
 
-def solve_primal(
-    dual: Dual, tol: float | None, max_iter: int | None, progress: Progress
-) -> Estimate:
-    X, columns = dual.features()
+def solve_primal(dual: DualQP, start: Array, settings: Settings) -> Answer:
+    """It needs the features, and always starts afresh."""
+    assert isinstance(dual.K, LinearGram)
+    X, columns = dual.K.features()
     basis = None
     if X.shape[1] > dual.n:  # w lies in the span of the rows, so work there
         basis, R = linalg.qr(X.T, mode="economic")
@@ -94,21 +102,16 @@ def solve_primal(
     # by its square root. A geometric mean keeps one huge column from setting the unit.
     powers = np.einsum("ij,ij->j", X, X) / dual.n
     powers = powers[powers > EPS**2 * powers.max()]
-    unit = min(
-        dual.C.max(), 1 / (len(powers) * np.exp(np.log(powers).mean())) if len(powers) else 1
-    )
-    qp = PrimalQP(X * unit**0.5, dual.y, dual.C / unit, dual.intercept, progress)
-    matrices = {"q": qp.q, "h": qp.h}
-    result = cvxopt_qp(matrices, tol, max_iter, P=qp.P, G=qp.G, kktsolver=qp.kktsolver)
+    typical = len(powers) * np.exp(np.log(powers).mean()) if len(powers) else 1.0
+    unit = min((dual.upper - dual.lower).max(), 1 / typical)
+    qp = PrimalQP(dual, X, unit, settings.progress)
+    result = cvxopt_qp({"q": qp.q, "h": qp.h}, settings, {}, P=qp.P, G=qp.G, kktsolver=qp.kktsolver)
     if result is None:
-        return broke_down(dual)
+        return Answer(start, np.zeros(len(dual.groups)), Status.INEXACT)
 
-    weights, rest = np.split(result["x"], [X.shape[1]])
-    weights = weights * unit**0.5
-    b = float(rest[0]) if dual.intercept else 0.0
-    w = np.zeros(dual.problem.d)
+    weights, b, _ = np.split(result["x"], [X.shape[1], qp.m])
+    weights, w = weights * unit**0.5, np.zeros(dual.K.X.shape[1])
     w[columns] = weights if basis is None else basis @ weights
-    alpha = np.clip(unit * result["z"][: dual.n], 0, dual.C)
-    excess = dual.y * (X @ weights + b) - 1
-    guess = guess_bounds(dual, alpha, excess, -excess)
-    return Estimate(dual.y * alpha, b, w, result["iterations"], result["stopped"], guess)
+    beta = np.clip(qp.y * unit * result["z"][: dual.n], dual.lower, dual.upper)
+    guess = guess_bounds(dual, beta, dual.p - X @ weights - b @ dual.groups)
+    return Answer(beta, b, result["status"], result["iterations"], w, guess=guess)

@@ -1,55 +1,59 @@
-"""The dual as a quadratic program, for cvxopt:
+"""The dual as a quadratic programme for cvxopt, in cvxopt's letters:
 
-    minimise    alpha.P.alpha / 2 - sum(alpha),   P_ij = y_i y_j K_ij
-    subject to  -alpha <= 0,   alpha <= C if C is finite,   y.alpha = 0 if there is an intercept
+    minimise    x.P.x / 2 + q.x            x = beta,  P = K,  q = -p
+    subject to  G x <= h,   A x = b        the finite walls of the box, and the groups' sums
 
-The multiplier of the equality is b.
+The multipliers of the equalities are the groups' multipliers.
 """
 
 import numpy as np
 from scipy import sparse
 
-from svmscratch.arrays import Array, Matrix
+from svmscratch._utils.arrays import Array
 from svmscratch.errors import IndefiniteKernelError
-from svmscratch.solvers.dual import Dual, Estimate, centred
-from svmscratch.solvers.interior import broke_down, cvxopt_qp, guess_bounds
+from svmscratch.solution import Status
+from svmscratch.solvers.dual import Answer, DualQP, Settings
+from svmscratch.solvers.interior import cvxopt_qp, guess_bounds
+
+# A warm start is moved at least this far off the walls, where an interior point cannot be.
+LEAST_SHIFT = 1e-4
 
 
-def qp_matrices(K: Array, y: Array, C: Array, intercept: bool) -> dict[str, Matrix]:
-    """The dual in cvxopt's letters."""
-    n = len(y)
-    identity = sparse.eye_array(n)
-    matrices = {"P": np.outer(y, y) * K, "q": -np.ones(n), "G": -identity, "h": np.zeros(n)}
-    if np.isfinite(C).all():  # dividing each row by its C keeps a huge C from swamping the rest
-        scale = np.maximum(C, 1)
-        matrices["G"] = sparse.vstack([-identity, sparse.diags_array(1 / scale)])
-        matrices["h"] = np.concatenate([np.zeros(n), C / scale])
-    if intercept:
-        matrices |= {"A": y[None, :], "b": np.zeros(1)}
-    return matrices
-
-
-def solve_qp(dual: Dual, tol: float | None, max_iter: int | None) -> Estimate:
-    K = dual.gram()
+def solve_qp(dual: DualQP, start: Array, settings: Settings) -> Answer:
+    K, groups = dual.K.full(), dual.groups
     if dual.indefinite:
         raise IndefiniteKernelError(
             "The kernel matrix is not positive semidefinite, so the dual is not convex and a QP "
             'solver does not apply. Use method="smo", which ends at a KKT point, or another kernel.'
         )
-    curvature = centred(K) if dual.intercept else K
+    # Centring each group is the same problem about the point `even`, and is better conditioned.
+    P, even = dual.curvature(K), dual.sums / groups.sum(axis=1) @ groups
+    q = K @ even - dual.p
 
-    # cvxopt's tolerances assume numbers near 1, so measure alpha in a unit that suits the data.
-    unit = min(dual.C.max(), 1 / (np.abs(curvature.diagonal()).mean() or 1.0))
-    matrices = qp_matrices(unit * curvature, dual.y, dual.C / unit, dual.intercept)
-    result = cvxopt_qp(matrices, tol, max_iter)
+    # cvxopt's tolerances assume numbers near 1, so measure beta and the slopes in units that suit.
+    slope = np.abs(q).max() or 1.0
+    unit = min((dual.upper - dual.lower).max(), slope / (np.abs(P.diagonal()).mean() or 1.0))
+    walls = np.concatenate([-dual.lower, dual.upper]) / unit
+    finite = np.flatnonzero(np.isfinite(walls))
+    scale = np.maximum(np.abs(walls[finite]), 1)  # A far wall would otherwise swamp the rest.
+    sides = sparse.vstack([-sparse.eye_array(dual.n), sparse.eye_array(dual.n)], "csr")[finite]
+    G, h = sides / scale[:, None], walls[finite] / scale
+    matrices = {"P": unit / slope * P, "q": q / slope, "G": G, "h": h}
+    if len(groups):
+        matrices |= {"A": groups, "b": dual.sums / unit}
+
+    initial = {}
+    if start.any():  # Move off the walls by as much as the start violates the KKT conditions.
+        x, gradient = start / unit, -(P @ start + q) / slope
+        y = dual.multipliers(start, gradient)
+        shift = np.clip(dual.violations(start, gradient, y).max(), LEAST_SHIFT, 1)
+        z = np.maximum(sides @ (gradient - y @ groups), 0) * scale
+        initial = {"x": x, "y": y, "s": h - G @ x + shift, "z": z + shift}
+    result = cvxopt_qp(matrices, settings, initial)
     if result is None:
-        return broke_down(dual)
+        return Answer(start, np.zeros(len(groups)), Status.INEXACT)
 
-    alpha = np.clip(unit * result["x"], 0, dual.C)
-    beta = dual.y * alpha
-    b = float(result["y"][0] - K.mean(axis=0) @ beta) if dual.intercept else 0.0  # uncentred
-    excess, slack = result["z"][: dual.n], np.zeros(dual.n)
-    if not dual.problem.hard_margin:
-        slack = result["z"][dual.n :] / np.maximum(dual.C / unit, 1)
-    guess = guess_bounds(dual, alpha, excess, slack)
-    return Estimate(beta, b, None, result["iterations"], result["stopped"], guess)
+    beta = np.clip(unit * result["x"], dual.lower, dual.upper)
+    multipliers = slope * result["y"] - groups @ (K @ (beta - even)) / groups.sum(axis=1)
+    guess = guess_bounds(dual, beta, sides.T @ (result["z"] / scale))
+    return Answer(beta, multipliers, result["status"], result["iterations"], guess=guess)

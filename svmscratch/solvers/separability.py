@@ -9,104 +9,103 @@ squared slacks, since that sum's gradient is -2 sum(slack_i z_i).
 import numpy as np
 from scipy import linalg, sparse
 
-from svmscratch.arrays import EPS, Array
+from svmscratch._utils.arrays import EPS, ROUNDING, Array
+from svmscratch._utils.wording import listing
 from svmscratch.errors import IndefiniteKernelError, InputError, NotSeparableError
-from svmscratch.solvers.dual import Dual
-from svmscratch.solvers.faces import pivoted_cholesky
+from svmscratch.solvers.dual import DualQP
+from svmscratch.solvers.gram import LinearGram
+from svmscratch.solvers.polish.faces import pivoted_cholesky
+from svmscratch.solvers.reduction import Reduction
 
-# A certificate is accepted if its sum is zero to this fraction of the size of its terms.
-ROUNDING = 64 * EPS
 # Past these the search is made on a sample of the rows; a certificate for some is one for all.
 MOST_KERNEL_ROWS, MOST_VALUES, MOST_DIMENSIONS = 1500, 2e7, 3000
 # NNLS gives the shortest certificate, but costs rows * dimensions^2 in one call, deaf to Ctrl-C.
 MOST_NNLS_WORK = 1e8
-NEWTON_STEPS, MOST_NEWTON_WORK = 200, 1e11
+SLACK_STEPS, MOST_SLACK_WORK = 200, 1e11
 
 
-def refuse_if_not_separable(dual: Dual) -> None:
-    """Raise NotSeparableError if a certificate is found. The exact finish has the last word."""
-    for search in (_among_features,) if dual.problem.linear else (_twins, _in_kernel_space):
-        found = search(dual)
-        if found is not None:
-            weights = np.zeros(dual.n)
-            weights[found[0]] = found[1]
-            raise _not_separable(dual, weights)
+def refuse_if_not_separable(reduction: Reduction) -> None:
+    """Raise NotSeparableError if a certificate is found. Polishing has the last word."""
+    dual, K = reduction.dual, reduction.dual.K
+    found = (
+        _among_features(dual, K)
+        if isinstance(K, LinearGram)
+        else _twins(dual) or _in_kernel_space(dual)
+    )
+    if found is not None:
+        raise _not_separable(reduction, np.bincount(*found, minlength=dual.n))
 
 
-def unbounded_error(dual: Dual, ray: Array) -> InputError:
-    """The error for a dual that rises for ever as alpha grows along `ray`."""
-    if dual.indefinite:
+def unbounded_error(reduction: Reduction, ray: Array) -> InputError:
+    """The error for a dual that rises for ever as beta moves along `ray`."""
+    if reduction.dual.indefinite:
         return IndefiniteKernelError(
             "The kernel matrix is not positive semidefinite, and with a hard margin its dual has "
             "no maximum. Use a finite C, such as C=1, or another kernel."
         )
-    return _not_separable(dual, ray)
+    return _not_separable(reduction, np.abs(ray))
 
 
-def _not_separable(dual: Dual, weights: Array) -> NotSeparableError:
-    certificate = dual.spread(weights / weights.sum())
-    rows = np.flatnonzero(certificate)
-    shown = ", ".join(map(str, rows[:8])) + (f" and {len(rows) - 8} more" if len(rows) > 8 else "")
-    how = "by a hyperplane" if dual.problem.linear else "by this kernel, to float64's precision"
-    where = "" if dual.intercept else " (through the origin, as there is no intercept)"
+def _not_separable(reduction: Reduction, weights: Array) -> NotSeparableError:
+    problem, certificate = reduction.problem, reduction.spread(weights / weights.sum())
+    how = "by a hyperplane" if problem.linear else "by this kernel, to float64's precision"
+    where = "" if problem.intercept else " (through the origin, as there is no intercept)"
     return NotSeparableError(
-        f"The data is not separable {how}{where}: no classifier gets all of rows {shown} right "
-        "(counting from 0). Use a finite C, such as C=1, for a soft margin.",
+        f"The data is not separable {how}{where}: no classifier gets all of rows "
+        f"{listing(np.flatnonzero(certificate), 8)} right (counting from 0). "
+        "Use a finite C, such as C=1, for a soft margin.",
         certificate,
     )
 
 
-def _twins(dual: Dual) -> tuple[Array, Array] | None:
+def _twins(dual: DualQP) -> tuple[Array, Array] | None:
     """Equal rows with opposite labels, which no kernel can tell apart."""
-    if sparse.issparse(dual.X):
+    if sparse.issparse(dual.K.X):
         return None
     seen: dict[int, int] = {}
-    for row, x in enumerate(dual.X):
+    for row, x in enumerate(dual.K.X):
         twin = seen.setdefault(hash((x + 0.0).tobytes()), row)
-        if dual.y[twin] != dual.y[row] and np.array_equal(x, dual.X[twin]):
+        if dual.p[twin] != dual.p[row] and np.array_equal(x, dual.K.X[twin]):
             return np.array([twin, row]), np.ones(2)
     return None
 
 
-def _among_features(dual: Dual) -> tuple[Array, Array] | None:
-    d = len(np.unique(dual.X.indices)) + 1 if sparse.issparse(dual.X) else dual.problem.d
+def _among_features(dual: DualQP, K: LinearGram) -> tuple[Array, Array] | None:
+    d = len(np.unique(K.X.indices)) + 1 if sparse.issparse(K.X) else K.X.shape[1]
     rows = dual.sample(max(2, int(MOST_VALUES / d)))
     if min(len(rows), d) > MOST_DIMENSIONS:
         return None
-    X = dual.features(rows)[0]
-    Z = dual.y[rows, None] * (np.column_stack([X, np.ones(len(X))]) if dual.intercept else X)
+    Z = dual.p[rows, None] * np.column_stack([K.features(rows)[0], dual.groups.T[rows]])
     u = _vanishing_combination(Z)
     if u is None or (np.abs(u @ Z) > ROUNDING * np.abs(Z[u > 0]).max(axis=0) * u.sum()).any():
         return None
     return rows, u
 
 
-def _in_kernel_space(dual: Dual) -> tuple[Array, Array] | None:
+def _in_kernel_space(dual: DualQP) -> tuple[Array, Array] | None:
     rows = dual.sample(MOST_KERNEL_ROWS)
     found = _among_rows(dual, rows)
     if found is None and len(rows) < dual.n:
         # A kernel runs out of digits first where the points crowd, so look there too.
-        densest = rows[np.argmax(dual.block(rows).sum(axis=1))]
-        closeness = dual.scores(1.0 * (np.arange(dual.n) == densest))[0]
+        densest = rows[np.argmax(dual.K.block(rows).sum(axis=1))]
+        closeness = dual.K.times(1.0 * (np.arange(dual.n) == densest))[0]
         found = _among_rows(dual, np.sort(np.argsort(-closeness, kind="stable")[: len(rows)]))
     return found
 
 
-def _among_rows(dual: Dual, rows: Array) -> tuple[Array, Array] | None:
-    K, y = dual.block(rows), dual.y[rows]
+def _among_rows(dual: DualQP, rows: Array) -> tuple[Array, Array] | None:
+    K, y = dual.K.block(rows), dual.p[rows]
     lengths = np.sqrt(np.abs(K.diagonal()))
     lengths[lengths == 0] = 1.0
     R, order = pivoted_cholesky(K / np.outer(lengths, lengths))
     if len(R) == len(K) or dual.indefinite:
         return None
     X = R.T[np.argsort(order)] * lengths[:, None]  # features with this kernel matrix
-    Z = y[:, None] * (
-        np.column_stack([X, lengths.max() * np.ones(len(X))]) if dual.intercept else X
-    )
+    Z = y[:, None] * np.column_stack([X, lengths.max() * dual.groups.T[rows]])
     u = _vanishing_combination(Z, level=False)
     if u is None:
         return None
-    if dual.intercept:  # make the classes weigh exactly the same
+    if len(dual.groups):  # With an intercept, the classes must weigh exactly the same.
         u = u / np.where(y > 0, u[y > 0].sum(), u[y < 0].sum())
     return (rows, u) if (u * y) @ K @ (u * y) <= 4 * EPS * (u @ np.abs(K) @ u) else None
 
@@ -142,8 +141,8 @@ def _by_least_slack(Z: Array) -> Array | None:
     from scipy.optimize import brentq
 
     shortfall, work = np.ones(len(Z)), 0
-    for _ in range(NEWTON_STEPS):
-        if work > MOST_NEWTON_WORK:
+    for _ in range(SLACK_STEPS):
+        if work > MOST_SLACK_WORK:
             break
         slack = np.maximum(shortfall, 0)
         if slack.max() < 0.5:

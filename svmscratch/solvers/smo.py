@@ -1,14 +1,15 @@
-"""Sequential minimal optimisation, as in the textbook. It solves the dual,
+"""Sequential minimal optimisation, as in the textbook. In beta = y * alpha, it solves the dual,
 
-    maximise    sum(alpha) - sum_ij(alpha_i alpha_j y_i y_j K_ij) / 2
-    subject to  0 <= alpha_i <= C_i,   and sum(alpha_i y_i) = 0 if there is an intercept,
+    maximise    p.beta - beta.K.beta / 2                  (to classify, p = y)
+    subject to  lower <= beta <= upper,                   (that is 0 <= alpha <= C)
+                and a fixed sum of beta in each group     (an intercept asks for sum(alpha y) = 0)
 
-by moving as few alphas at a time as the constraints allow. Along such a move the objective is a
+by moving as few variables at a time as the constraints allow. Along such a move the objective is a
 parabola, so the best step is slope / curvature, clipped to the box.
 
-The slopes come from the residual r_i = y_i - sum_j(alpha_j y_j K_ij). Raising y_i alpha_i gains
-r_i per unit. So the dual is at its top when every point that can still rise has r_i <= b and every
-point that can still fall has r_i >= b: these are the KKT conditions.
+The slopes come from the gradient g = p - K beta. Raising beta_i gains g_i per unit. So the dual is
+at its top when every point that can still rise has g_i <= b and every point that can still fall
+has g_i >= b: these are the KKT conditions.
 
 Pairs are chosen by the second-order rule of Fan, Chen and Lin (2005).
 """
@@ -17,91 +18,79 @@ import math
 
 import numpy as np
 
-from svmscratch.arrays import EPS, Array
-from svmscratch.progress import Progress, silent
+from svmscratch._utils.arrays import EPS, Array
 from svmscratch.solution import Step
+from svmscratch.solvers.dual import Answer, DualQP, Settings, status_of
 
 
-def smo(
-    K: Array,
-    y: Array,
-    C: Array,
-    *,
-    intercept: bool,
-    tol: float,
-    max_iter: int,
-    record: list[Step] | None = None,
-    progress: Progress = silent,
-) -> tuple[Array, int, bool]:
-    """Return alpha, the number of steps, and whether the KKT violation fell to `tol`."""
-    alpha = np.zeros(len(y))
-    residual = y.copy()
-    rise, fall = np.where(y > 0, C, 0.0), np.where(y > 0, 0.0, C)  # room for each y_i alpha_i
-    diagonal = K.diagonal().copy()
-    flat = EPS * np.abs(diagonal).max() or 1.0  # in choosing, less curvature counts as this
-    objective = 0.0
+def smo(dual: DualQP, start: Array, settings: Settings) -> Answer:
+    """Step from `start` until the worst KKT violation falls to `settings.tol`."""
+    K, lower, upper = dual.K.full(), dual.lower, dual.upper
+    beta, gradient, record = start.copy(), dual.p - K @ start, []
+    diagonal, groups = K.diagonal().copy(), list(dual.groups)
+    flat = EPS * np.abs(diagonal).max() or 1.0  # In choosing, less curvature counts as this.
+    objective = beta @ (dual.p + gradient) / 2
 
-    for steps in range(max_iter + 1):
+    for steps in range(settings.max_iter + 1):
         # 1. Choose. The worst violation of the KKT conditions also says when to stop.
-        if intercept:
-            i, j, violation = choose_pair(K, diagonal, flat, residual, rise > 0, fall > 0)
-            slope = residual[i] - residual[j]
-            curvature = K[i, i] + K[j, j] - 2 * K[i, j]
-            lowest, highest = 0.0, min(rise[i], fall[j])
-            moves = [(i, +1), (j, -1)]  # equal and opposite, so sum(alpha y) stays 0
+        can_rise, can_fall = beta < upper, beta > lower
+        if groups:
+            violation, i, j = max(
+                choose_pair(K, diagonal, flat, gradient, can_rise & g, can_fall & g) for g in groups
+            )
+            slope, curvature = gradient[i] - gradient[j], K[i, i] + K[j, j] - 2 * K[i, j]
+            lowest, highest = 0.0, min(upper[i] - beta[i], beta[j] - lower[j])
+            moves = [(i, +1), (j, -1)]  # They are equal and opposite, so the sum stays fixed.
         else:
-            i, violation = choose_one(diagonal, flat, residual, rise > 0, fall > 0)
-            slope, curvature = residual[i], K[i, i]
-            lowest, highest = -fall[i], rise[i]
+            violation, i = choose_one(diagonal, flat, gradient, can_rise, can_fall)
+            slope, curvature = gradient[i], K[i, i]
+            lowest, highest = lower[i] - beta[i], upper[i] - beta[i]
             moves = [(i, +1)]
-        if violation <= tol or steps == max_iter:
+        if violation <= settings.tol or steps == settings.max_iter:
             break
 
         # 2. Step to the top of the parabola. If it has no top, go as far as the box allows.
         unclipped = slope / curvature if curvature > 0 else math.copysign(math.inf, slope)
         step = min(max(unclipped, lowest), highest)
         if not math.isfinite(step):
-            break  # a hard margin, and the dual rises for ever
+            break  # The margin is hard, and the dual rises for ever.
         objective += step * (slope - step * curvature / 2)
 
-        # 3. Update alpha, the room left, and every point's residual.
+        # 3. Update beta, and every point's gradient.
         for k, sign in moves:
-            alpha[k] = moved(alpha[k], sign * y[k] * step, C[k])
-            room = (C[k] - alpha[k], alpha[k])
-            rise[k], fall[k] = room if y[k] > 0 else room[::-1]
-            residual -= sign * step * K[k]
+            beta[k] = moved(beta[k], sign * step, lower[k], upper[k])
+            gradient -= sign * step * K[k]
 
-        if record is not None:
-            second = (j, float(alpha[j])) if intercept else (None, None)
-            move = (float(unclipped), float(step), float(alpha[i]))
+        if settings.record:
+            second = (j, float(abs(beta[j]))) if groups else (None, None)
+            move = (float(unclipped), float(step), float(abs(beta[i])))
             record.append(Step(i, second[0], *move, second[1], float(objective), violation))
         if steps % 1000 == 0:
-            progress("SMO", steps, None)
+            settings.progress("SMO", steps, None)
 
-    return alpha, steps, violation <= tol
+    status = status_of(violation <= settings.tol, steps, settings)
+    return Answer(beta, dual.multipliers(beta, dual.p - K @ beta), status, steps, steps=(*record,))
 
 
 def choose_pair(
-    K: Array, diagonal: Array, flat: float, residual: Array, can_rise: Array, can_fall: Array
-) -> tuple[int, int, float]:
-    """The point i that most wants to rise, and the partner j that gains most by falling.
-
-    An unclipped step gains slope^2 / (2 curvature).
-    """
-    i = int(np.where(can_rise, residual, -np.inf).argmax())
-    slope = np.maximum(residual[i] - residual, 0) * can_fall
+    K: Array, diagonal: Array, flat: float, gradient: Array, can_rise: Array, can_fall: Array
+) -> tuple[float, int, int]:
+    """The worst violation, the i that most wants to rise, and the j that gains most by falling."""
+    rising = np.where(can_rise, gradient, -np.inf)
+    i = int(rising.argmax())
+    slope = np.maximum(rising[i] - gradient, 0) * can_fall
     curvature = np.maximum(diagonal[i] + diagonal - 2 * K[i], flat)
-    return i, int((slope**2 / curvature).argmax()), float(slope.max())
+    return float(slope.max()), i, int((slope**2 / curvature).argmax())  # A step gains half of that.
 
 
 def choose_one(
-    diagonal: Array, flat: float, residual: Array, can_rise: Array, can_fall: Array
-) -> tuple[int, float]:
-    """Without an intercept no constraint ties the alphas together, and one can move alone."""
-    slope = np.maximum(residual * can_rise, -residual * can_fall)
-    return int((slope**2 / np.maximum(diagonal, flat)).argmax()), float(slope.max())
+    diagonal: Array, flat: float, gradient: Array, can_rise: Array, can_fall: Array
+) -> tuple[float, int]:
+    """With no group, no constraint ties the variables together, and one can move alone."""
+    slope = np.maximum(gradient * can_rise, -gradient * can_fall)
+    return float(slope.max()), int((slope**2 / np.maximum(diagonal, flat)).argmax())
 
 
-def moved(alpha: float, change: float, C: float) -> float:
-    """alpha + change, landing exactly on a bound if the change uses up the room."""
-    return C if change >= C - alpha else max(alpha + change, 0.0)
+def moved(beta: float, change: float, lower: float, upper: float) -> float:
+    """beta + change, landing exactly on a bound if the change uses up the room."""
+    return upper if change >= upper - beta else lower if change <= lower - beta else beta + change

@@ -10,10 +10,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from svmscratch.arrays import Array, as_count
+from svmscratch._utils.arrays import Array, as_count
 from svmscratch.errors import InputError
 from svmscratch.problem import Problem
-from svmscratch.solvers.dual import Dual
+from svmscratch.solvers.gram import LinearGram
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,8 +29,8 @@ def subgradient_descent(problem: Problem, steps: int = 10_000) -> SubgradientRun
     """Start at zero, and take steps of length proportional to 1 / sqrt(t)."""
     if problem.hard_margin or not problem.linear:
         raise InputError("The hinge loss needs a finite C and the linear kernel. Try C=1.")
-    dual = Dual(problem)
-    X, y, C = dual.X, dual.y, dual.C
+    points = LinearGram(problem.X[problem.rows], centre=problem.intercept)
+    X, y, C = points.X, problem.signs[problem.rows], problem.bounds[problem.rows]
     radius = float(np.sqrt(problem.kernel.diagonal(X).mean())) or 1.0
     w, b = np.zeros(problem.d), 0.0
     best = (np.inf, w, b)
@@ -42,12 +42,12 @@ def subgradient_descent(problem: Problem, steps: int = 10_000) -> SubgradientRun
         if objectives[t] < best[0]:
             best = (objectives[t], w, b)
 
-        pull = C * y * (slack > 0)  # only the points inside the margin pull
-        slope_w, slope_b = w - X.T @ pull, -pull.sum() * problem.intercept
+        beta = C * y * (slack > 0)  # Only the points inside the margin have a loss.
+        slope_w, slope_b = w - X.T @ beta, -beta.sum() * problem.intercept
         # Measured in units where the points have length 1, so that one step suits w and b.
         length = np.hypot(np.linalg.norm(slope_w) / radius, slope_b) or 1.0
         step = 1 / (length * np.sqrt(t + 1))
         w, b = w - step * slope_w / radius**2, b - step * slope_b
 
     _, w, b = best
-    return SubgradientRun(w, float(b - w @ dual.centre), objectives)
+    return SubgradientRun(w, float(b - w @ points.centre), objectives)

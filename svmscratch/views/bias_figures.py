@@ -5,7 +5,7 @@ import math
 import numpy as np
 from matplotlib.axes import Axes
 
-from svmscratch.arrays import Array
+from svmscratch._utils.arrays import Array
 from svmscratch.errors import NotSeparableError
 from svmscratch.implicit_bias import AlphaReport, Trajectory
 from svmscratch.solution import Solution

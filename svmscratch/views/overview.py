@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+    from svmscratch.analysis.comparison import Comparison
     from svmscratch.data import Dataset
     from svmscratch.errors import NotSeparableError
     from svmscratch.implicit_bias import AlphaReport
-    from svmscratch.solvers.comparison import Comparison
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, svds
 
-from svmscratch.arrays import Array, Matrix, dense
+from svmscratch._utils.arrays import Array, Matrix, dense
 from svmscratch.data import Dataset
 from svmscratch.kernels import Precomputed
 from svmscratch.solution import Solution

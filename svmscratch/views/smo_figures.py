@@ -4,10 +4,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 
-from svmscratch.arrays import Array
+from svmscratch._utils.arrays import Array
+from svmscratch.analysis.replay import alpha_after, recorded, replay
 from svmscratch.errors import InputError
 from svmscratch.solution import Solution, Step
-from svmscratch.solvers.replay import alpha_after, recorded, replay
 from svmscratch.views import style
 
 

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from svmscratch.analysis.comparison import Comparison
 from svmscratch.kkt import KKTReport
 from svmscratch.problem import Problem
 from svmscratch.solution import Solution
-from svmscratch.solvers.comparison import Comparison
 from svmscratch.views.blocks import Block, Conclusion, Heading, Paragraph, Table, listing, number
 
 SOLVERS = {

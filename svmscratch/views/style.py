@@ -12,8 +12,8 @@ from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.figure import Figure
 from matplotlib.transforms import ScaledTranslation
 
+from svmscratch._utils.files import atomic_write, check_writable
 from svmscratch.errors import InputError
-from svmscratch.files import atomic_write, check_writable
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 BLUE, VERMILION, GREEN, ORANGE = "#0072B2", "#D55E00", "#009E73", "#E69F00"

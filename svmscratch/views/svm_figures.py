@@ -8,7 +8,7 @@ from matplotlib.legend import Legend
 from matplotlib.patches import Rectangle
 from matplotlib.text import Text
 
-from svmscratch.arrays import Array, dense
+from svmscratch._utils.arrays import Array, dense
 from svmscratch.data import Dataset
 from svmscratch.errors import InputError
 from svmscratch.kkt import KKTReport

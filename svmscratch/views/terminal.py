@@ -14,7 +14,7 @@ from rich.panel import Panel
 from rich.table import Table as RichTable
 from rich.text import Text
 
-from svmscratch.progress import Progress, silent
+from svmscratch._utils.progress import Progress, silent
 from svmscratch.views.blocks import Block, Heading, Paragraph, Table, printable
 
 __all__ = ["printable", "progress_bars", "show", "show_json", "to_json"]

@@ -10,7 +10,7 @@ import pytest
 from scipy import sparse
 
 from svmscratch import read_dataset
-from svmscratch.arrays import dense
+from svmscratch._utils.arrays import dense
 from svmscratch.data.reading import libsvm, packing
 from svmscratch.errors import InputError
 

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from svmscratch import Problem, solve, threads
+from svmscratch import Problem, solve
+from svmscratch._utils import threads
 from svmscratch.implicit_bias import check_alpha_condition, descent, gradient_descent
 from svmscratch.implicit_bias.compiled_steps import CompiledSteps, _exp
 from svmscratch.implicit_bias.descent import LARGEST_WEIGHT, take_steps

@@ -21,8 +21,8 @@ from svmscratch import (
     solve,
 )
 from svmscratch.data import make_moons
-from svmscratch.solvers import rational
 from svmscratch.solvers.methods import METHODS
+from svmscratch.solvers.polish import rational
 
 every_method = pytest.mark.parametrize("method", METHODS)
 X, Y = np.array([[0.0, 0], [-1, 1], [2, 1], [3, 3]]), [-1, -1, 1, 1]

@@ -16,8 +16,8 @@ from svmscratch import (
     load_dataset,
     solve,
 )
+from svmscratch.analysis.replay import replay
 from svmscratch.data import make_blobs, make_moons
-from svmscratch.solvers.replay import replay
 from svmscratch.views.plane import plane_of
 from svmscratch.views.style import panels
 

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from svmscratch import RBF, Problem, load_dataset, solve
+from svmscratch.analysis.replay import alpha_after, replay
 from svmscratch.cli import main
 from svmscratch.data import Dataset
 from svmscratch.solvers import methods
-from svmscratch.solvers.replay import alpha_after, replay
 from svmscratch.views import overview
 from svmscratch.views.blocks import Conclusion, Heading, Paragraph, Table
 from svmscratch.views.page import chart, scene, smo_player, write_page

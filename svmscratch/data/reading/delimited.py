@@ -10,12 +10,12 @@ from typing import Any
 
 import numpy as np
 
+from svmscratch._utils.threads import thread_count
 from svmscratch.data.names import quoted
 from svmscratch.data.reading import cells
 from svmscratch.data.reading.layout import DELIMITERS, Layout
 from svmscratch.data.reading.table import MAX_CELLS, Column, Table
 from svmscratch.errors import InputError, TooLargeError
-from svmscratch.threads import thread_count
 
 PIECE = 2**22  # bytes that one thread parses at a time
 

@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from svmscratch.arrays import Array
+from svmscratch._utils.arrays import Array
 from svmscratch.data.names import quoted
 from svmscratch.data.reading import cells
 from svmscratch.data.reading.points import MAX_FEATURES, Points

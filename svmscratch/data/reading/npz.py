@@ -9,7 +9,7 @@ import numpy as np
 from numpy.lib import format as npy
 from scipy import sparse
 
-from svmscratch.arrays import Array, Matrix
+from svmscratch._utils.arrays import Array, Matrix
 from svmscratch.data.names import Key, did_you_mean, quoted, some
 from svmscratch.data.reading import packing
 from svmscratch.data.reading.points import MAX_FEATURES, Points

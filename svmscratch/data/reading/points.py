@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from svmscratch.arrays import Array, Matrix
+from svmscratch._utils.arrays import Array, Matrix
 from svmscratch.data.dataset import Dataset
 from svmscratch.data.names import Key, Numbered, find_columns, quoted
 from svmscratch.data.reading import values

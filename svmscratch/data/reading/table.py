@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from svmscratch.arrays import Array
+from svmscratch._utils.arrays import Array
 from svmscratch.data.names import quoted
 from svmscratch.data.reading import cells
 

@@ -5,7 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from svmscratch.arrays import Array
+from svmscratch._utils.arrays import Array
+from svmscratch._utils.threads import thread_count
 from svmscratch.data.dataset import Dataset
 from svmscratch.data.names import fold, quoted, some
 from svmscratch.data.reading.cells import is_missing, is_number, is_word
@@ -13,7 +14,6 @@ from svmscratch.data.reading.roles import Roles
 from svmscratch.data.reading.table import Column, Table
 from svmscratch.data.schema import Input, Schema
 from svmscratch.errors import InputError, TooLargeError
-from svmscratch.threads import thread_count
 
 MAX_ONE_HOT_CELLS = 100_000_000  # for one column: 800 MB as float64
 MAX_CATEGORIES = 1000  # more distinct words than this are names, not categories

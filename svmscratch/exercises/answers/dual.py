@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from svmscratch.arrays import Array
+from svmscratch._utils.arrays import Array
 from svmscratch.exercises.answers.inputs import samples
 from svmscratch.exercises.exercise import Case, Exercise, Slip, like
 

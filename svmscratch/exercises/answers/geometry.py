@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.linalg import norm
 
-from svmscratch.arrays import Array
+from svmscratch._utils.arrays import Array
 from svmscratch.exercises.answers.inputs import samples, values
 from svmscratch.exercises.exercise import Case, Exercise, Slip, like
 

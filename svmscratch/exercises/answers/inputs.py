@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from svmscratch.arrays import Array
+from svmscratch._utils.arrays import Array
 
 SHAPES = ((2, 1), (2, 2), (3, 1), (3, 2), (4, 2), (6, 3), (12, 4), (20, 3))
 BY_HAND = 4  # up to this many points, every coordinate is a small whole number

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from svmscratch import Precomputed, Problem, check_kkt, solve
-from svmscratch.arrays import Array
+from svmscratch._utils.arrays import Array
 from svmscratch.exercises.answers.dual import objective
 from svmscratch.exercises.answers.inputs import samples
 from svmscratch.exercises.exercise import Answers, Case, Exercise, Slip, always, like, numbers

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from svmscratch.arrays import Array
+from svmscratch._utils.arrays import Array
 from svmscratch.exercises.answers.inputs import samples
 from svmscratch.exercises.exercise import Answers, Case, Exercise, Slip, always, numbers, same
 

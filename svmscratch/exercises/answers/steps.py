@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from svmscratch.arrays import Array
+from svmscratch._utils.arrays import Array
 from svmscratch.exercises.answers.inputs import samples
 from svmscratch.exercises.exercise import Case, Exercise, Slip, like
 

@@ -14,7 +14,7 @@ from itertools import pairwise
 import numpy as np
 from scipy.sparse.linalg import LinearOperator, eigsh
 
-from svmscratch.arrays import Array
+from svmscratch._utils.arrays import Array
 
 # A probability below this counts as 0. Its products would be subnormal in float32, and very slow.
 NEGLIGIBLE = 1e-20

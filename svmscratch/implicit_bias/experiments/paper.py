@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from svmscratch.arrays import as_count, as_positive, read_only
+from svmscratch._utils.arrays import as_count, as_positive, read_only
+from svmscratch._utils.progress import Progress, silent
 from svmscratch.data import load_dataset
 from svmscratch.errors import InputError
 from svmscratch.implicit_bias.edge import edge_of_stability
@@ -10,7 +11,6 @@ from svmscratch.implicit_bias.experiments.network import Network
 from svmscratch.implicit_bias.experiments.results import Experiment, Run
 from svmscratch.implicit_bias.experiments.training import train
 from svmscratch.problem import Problem
-from svmscratch.progress import Progress, silent
 
 WIDTH, SAMPLES, DIGITS = 500, 1000, 10
 KAIMING = 2.0  # the gain that keeps the size of the signal from one ReLU layer to the next

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from svmscratch.arrays import Array
+from svmscratch._utils.arrays import Array
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from svmscratch.arrays import Array, read_only
+from svmscratch._utils.arrays import Array, read_only
+from svmscratch._utils.progress import Progress, silent
 from svmscratch.implicit_bias.experiments.network import Network
 from svmscratch.implicit_bias.experiments.results import Run
-from svmscratch.progress import Progress, silent
 
 # The sharpness costs as much as some 25 steps, so a run measures it this often at most.
 MEASUREMENTS = 36

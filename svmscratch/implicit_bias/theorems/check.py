@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from svmscratch.arrays import as_count
+from svmscratch._utils.arrays import as_count
+from svmscratch._utils.progress import Progress, silent
 from svmscratch.errors import InputError
 from svmscratch.implicit_bias.descent import DEFAULT_STEPS, gradient_descent
 from svmscratch.implicit_bias.report import Verdict
@@ -17,7 +18,6 @@ from svmscratch.implicit_bias.theorems.lemmas import STATEMENTS
 from svmscratch.implicit_bias.theorems.quantities import Quantities
 from svmscratch.implicit_bias.theorems.rows import Row, Tally, find_row, log
 from svmscratch.implicit_bias.theorems.two_points import TwoPointReport, check_two_points
-from svmscratch.progress import Progress, silent
 from svmscratch.solution import Solution
 
 

@@ -11,13 +11,13 @@ from functools import cached_property
 import numpy as np
 from scipy.special import logsumexp
 
-from svmscratch.arrays import EPS, Array, read_only
+from svmscratch._utils.arrays import EPS, Array, read_only
+from svmscratch._utils.progress import Progress, silent
 from svmscratch.implicit_bias.alpha_condition import EXACT
 from svmscratch.implicit_bias.geometry import Geometry, hard_margin_points, margin_geometry
 from svmscratch.implicit_bias.points import row_space, used_columns
 from svmscratch.implicit_bias.theorems.offset import Offset, margin_offset
 from svmscratch.kkt import check_kkt
-from svmscratch.progress import Progress, silent
 from svmscratch.solution import Solution
 from svmscratch.solvers import solve
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from svmscratch.arrays import Array, read_only
+from svmscratch._utils.arrays import Array, read_only
 from svmscratch.implicit_bias.theorems.rows import Row, Sides, Tally, log, log_minus
 
 # exp of more than this is about to overflow.

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from svmscratch.arrays import Array, as_matrix, dense
+from svmscratch._utils.arrays import Array, as_matrix, dense
 from svmscratch.errors import InputError
 from svmscratch.implicit_bias.descent import BURST_WORK, CALL_WORK, take_steps
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial import ConvexHull, QhullError
 
-from svmscratch.arrays import Array
+from svmscratch._utils.arrays import Array
 
 # Qhull cannot be interrupted, so it runs only if the hull cannot have more facets than this,
 MOST_FACETS = 30_000

@@ -8,7 +8,7 @@ import math
 import numpy as np
 from scipy.special import log_expit, softmax
 
-from svmscratch.arrays import EPS, Array
+from svmscratch._utils.arrays import EPS, Array
 from svmscratch.implicit_bias.descent import log_of_loss
 from svmscratch.implicit_bias.theorems.decomposition import Constants, Decomposition
 from svmscratch.implicit_bias.theorems.rows import log, log_minus

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from svmscratch.arrays import EPS, Array, read_only
+from svmscratch._utils.arrays import EPS, Array, read_only
 from svmscratch.errors import InputError
 from svmscratch.implicit_bias.descent import RECORDS_PER_DECADE
 from svmscratch.implicit_bias.report import Verdict

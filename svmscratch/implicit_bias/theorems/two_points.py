@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
-from svmscratch.arrays import EPS, Array, as_count, as_positive, as_vector
+from svmscratch._utils.arrays import EPS, Array, as_count, as_positive, as_vector
+from svmscratch._utils.progress import Progress, silent
 from svmscratch.errors import InputError
 from svmscratch.implicit_bias.descent import (
     DEFAULT_STEPS,
@@ -28,7 +29,6 @@ from svmscratch.implicit_bias.theorems.iterates import LARGEST_STEP, check_step,
 from svmscratch.implicit_bias.theorems.quantities import following
 from svmscratch.implicit_bias.theorems.rows import Row, Sides, Tally, find_row, log, log_minus
 from svmscratch.problem import Problem
-from svmscratch.progress import Progress, silent
 
 # A step on two points is a dozen operations, each of which rounds.
 ROUNDING = 32 * EPS

@@ -1,17 +1,17 @@
-"""Rows of the kernel matrix among the points still in play, cached up to a memory budget."""
+"""Rows of the kernel matrix among the active points, cached up to a memory budget."""
 
 from typing import Any
 
 import numpy as np
 
-from svmscratch.arrays import Array
-from svmscratch.compiled import jit
-from svmscratch.solvers.dual import Dual
-from svmscratch.threads import Share
-from svmscratch.tiles import WORK_PER_CALL, Lift, accumulate, apply, mirrored
+from svmscratch._numerics.tiles import WORK_PER_CALL, Lift, accumulate, apply, mirrored
+from svmscratch._utils.arrays import Array
+from svmscratch._utils.compiled import jit
+from svmscratch._utils.threads import ParallelFor
+from svmscratch.solvers.gram import Gram
 
 # With fewer features than this, computing a kernel value is as quick as fetching it.
-FEW_FEATURES = 40
+CHEAP_FEATURES = 40
 # Sharing less work than this between threads costs more than it saves.
 WORTH_SHARING = 3e6
 
@@ -20,15 +20,21 @@ class Rows:
     """Points are numbered by their place in `points`. The least recently used row is evicted."""
 
     def __init__(
-        self, dual: Dual, points: Array, lift: Lift | None, dtype: Any, budget: float, share: Share
+        self,
+        K: Gram,
+        points: Array,
+        lift: Lift | None,
+        dtype: Any,
+        budget: float,
+        parallel_for: ParallelFor,
     ) -> None:
-        self.dual, self.points, self.lift, self.share = dual, points, lift, share
-        self.lifted = np.empty((len(points), dual.X.shape[1] + 2 if lift else 0), dtype)
+        self.K, self.points, self.lift, self.parallel_for = K, points, lift, parallel_for
+        self.lifted = np.empty((len(points), K.X.shape[1] + 2 if lift else 0), dtype)
         if lift:
             step = max(1, 2**18 // self.lifted.shape[1])
             for i in range(0, len(points), step):
-                self.lifted[i : i + step] = lift(dual.X[points[i : i + step]], dtype)
-        self.cheap = lift is not None and self.lifted.shape[1] < FEW_FEATURES
+                self.lifted[i : i + step] = lift(K.X[points[i : i + step]], dtype)
+        self.cheap = lift is not None and self.lifted.shape[1] < CHEAP_FEATURES
         self.memory = np.empty(int(min(budget // self.lifted.itemsize, len(points) ** 2)), dtype)
         self.seen = np.zeros(len(points), dtype=bool)
         self._lay_out(np.zeros(0, dtype=int))
@@ -56,8 +62,8 @@ class Rows:
         self._run(compute, len(missing), len(block) * (right.shape[1] + 20))
         return K
 
-    def subtract(self, residual: Array, moved: Array, change: Array, again: Array) -> None:
-        """residual -= K[:, moved] @ change. `again` marks the rows likely to be wanted again."""
+    def subtract(self, gradient: Array, moved: Array, change: Array, again: Array) -> None:
+        """gradient -= K[:, moved] @ change. `again` marks the rows likely to be wanted again."""
         self.clock += 1
         slots = self.slot[moved]
         hit = slots >= 0
@@ -67,23 +73,23 @@ class Rows:
         homes = self._admit(new, (again | self.seen[moved])[~hit] | (not self.cheap))
         self.seen[moved] = True
         if self.lift is None:
-            _subtract_rows(self.store, cached, cached_change, residual, 0, len(residual))
-            self._add_generic(residual, new, weights[:, 0], homes)
+            _subtract_rows(self.store, cached, cached_change, gradient, 0, len(gradient))
+            self._add_generic(gradient, new, weights[:, 0], homes)
             return
 
         lift, width = self.lift, self.lifted.shape[1] + 20
-        step = max(1, int(WORK_PER_CALL / (width * len(residual))))
+        step = max(1, int(WORK_PER_CALL / (width * len(gradient))))
         for first in range(0, max(1, len(new)), step):
             part = slice(first, first + step)
             fixed = (mirrored(self.lifted[new[part]]), weights[part], homes[part], self.store)
 
             def update(start: int, stop: int, fixed: Any = fixed, first: int = first) -> None:
                 if first == 0:
-                    _subtract_rows(self.store, cached, cached_change, residual, start, stop)
-                sums = residual[None, :]
+                    _subtract_rows(self.store, cached, cached_change, gradient, start, stop)
+                sums = gradient[None, :]
                 accumulate(*fixed, self.lifted, sums, start, stop, lift.function, lift.degree)
 
-            self._run(update, len(residual), len(fixed[0]) * width + 10 * len(cached))
+            self._run(update, len(gradient), len(fixed[0]) * width + 10 * len(cached))
 
     def keep(self, kept: Array) -> None:
         """Forget all but those points. Shorter rows let more of them fit."""
@@ -118,28 +124,27 @@ class Rows:
         if size * cost_each < WORTH_SHARING:
             work(0, size)
         else:
-            self.share(work, size, 32)
+            self.parallel_for(work, size, 32)
 
     def _generic(self, rows: Array, columns: Array) -> Array:
-        X = self.dual.X
-        return self.dual.problem.kernel.against(X[self.points[rows]], X, columns)
+        return self.K.kernel.against(self.K.X[self.points[rows]], self.K.X, columns)
 
-    def _add_generic(self, residual: Array, new: Array, weights: Array, homes: Array) -> None:
+    def _add_generic(self, gradient: Array, new: Array, weights: Array, homes: Array) -> None:
         """For kernels that only Python can evaluate. They may not be safe in threads."""
         stored = homes >= 0
-        for start in range(0, len(residual) if len(new) else 0, 2048):
+        for start in range(0, len(gradient) if len(new) else 0, 2048):
             columns = slice(start, start + 2048)
             values = self._generic(new, self.points[columns])
-            residual[columns] += weights @ values
+            gradient[columns] += weights @ values
             self.store[homes[stored], columns] = values[stored]
 
 
 @jit
 def _subtract_rows(
-    store: Array, slots: Array, change: Array, residual: Array, start: int, stop: int
+    store: Array, slots: Array, change: Array, gradient: Array, start: int, stop: int
 ) -> None:
-    for first in range(start, stop, 2048):  # a stretch of the residual stays in the fastest cache
-        target = residual[first : min(first + 2048, stop)]
+    for first in range(start, stop, 2048):  # a stretch of the gradient stays in the fastest cache
+        target = gradient[first : min(first + 2048, stop)]
         for i in range(len(slots)):
             row, weight = store[slots[i], first:], change[i]
             for k in range(len(target)):

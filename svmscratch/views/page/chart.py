@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from matplotlib.ticker import MaxNLocator
 
-from svmscratch.arrays import Array
+from svmscratch._utils.arrays import Array
 from svmscratch.views.blocks import number
 from svmscratch.views.page.markup import Markup, shortened, tag
 

@@ -9,8 +9,8 @@ from importlib.resources import files
 from pathlib import Path
 from string import Template
 
+from svmscratch._utils.files import atomic_write, check_writable
 from svmscratch.errors import InputError
-from svmscratch.files import atomic_write, check_writable
 from svmscratch.views import overview
 from svmscratch.views.blocks import Block, Conclusion, Heading, Paragraph, Table
 from svmscratch.views.page.markup import Markup, escaped, joined, tag

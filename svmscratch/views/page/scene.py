@@ -3,10 +3,10 @@
 import numpy as np
 from contourpy import contour_generator
 
-from svmscratch.arrays import Array
+from svmscratch._utils.arrays import Array
+from svmscratch.analysis.replay import Frame
 from svmscratch.data import Dataset
 from svmscratch.solution import Solution
-from svmscratch.solvers.replay import Frame
 from svmscratch.views.page.chart import LEFT, RIGHT, TALL, Chart, Layer, Window
 from svmscratch.views.plane import plane_of
 from svmscratch.views.svm_figures import class_name, padded

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from svmscratch._utils.progress import Progress, silent
+from svmscratch.analysis.replay import Frame, replay
 from svmscratch.data import Dataset
-from svmscratch.progress import Progress, silent
 from svmscratch.solution import Solution
-from svmscratch.solvers.replay import Frame, replay
 from svmscratch.views.blocks import number
 from svmscratch.views.page.chart import SHORT, Chart, Layer, Window, alpha_chart, powers_of_ten
 from svmscratch.views.page.player import Absent, Player, Still

@@ -23,10 +23,10 @@ from svmscratch import (
     load_dataset,
     solve,
 )
-from svmscratch.prediction import kernel_sums
-from svmscratch.solvers import driver
+from svmscratch._numerics.kernel_sums import kernel_sums
+from svmscratch._numerics.tiles import EXP, apply
+from svmscratch.solvers import refinement
 from svmscratch.solvers.methods import METHODS
-from svmscratch.tiles import EXP, apply
 
 
 def cloud(n, d, seed=0):
@@ -113,7 +113,7 @@ def test_unscaled_breast_cancer(method, C):
 
 
 def test_an_unfinished_answer_that_falls_short_warns(monkeypatch):
-    monkeypatch.setattr(driver, "CHEAP_ROUND", 0)
+    monkeypatch.setattr(refinement, "CHEAP_ROUND", 0)
     X, y = cloud(450, 2)
     with pytest.warns(ConvergenceWarning, match="duality gap.*standardise"):
         solution = solve(Problem(X * [1e4, 1], y, 1, Polynomial(1)), "fast-smo", tol=1e-3)

@@ -1,7 +1,7 @@
 """The KKT equations on a face of the box: some alphas are free, and the rest are held at bounds.
 
-Each free point must lie on the margin, which is one linear equation each. With an intercept, one
-free point is the anchor: measuring the others from it removes both b and sum(beta) = 0.
+Each free point must lie on the margin, which is one linear equation each. In each group, one free
+point is the anchor: measuring the others from it removes both the multiplier and the fixed sum.
 """
 
 import math
@@ -11,11 +11,10 @@ import numpy as np
 from scipy import linalg
 from scipy.linalg import lapack
 
-from svmscratch.arrays import EPS, Array
-from svmscratch.solvers.dual import Dual
+from svmscratch._utils.arrays import NOISE, Array
+from svmscratch.solvers.dual import DualQP
+from svmscratch.solvers.gram import LinearGram
 
-# A pivot or a sum this small, relative to the numbers that it came from, is only rounding.
-NOISE = 8 * EPS
 # Solving again for what is left over wins back the digits that the first solve lost.
 REFINEMENTS = 3
 
@@ -23,28 +22,30 @@ REFINEMENTS = 3
 class Face(ABC):
     """The free points, split into an independent `basis` and those `dependent` on it."""
 
-    def __init__(self, dual: Dual, free: Array) -> None:
+    def __init__(self, dual: DualQP, free: Array) -> None:
         self.dual, self.free = dual, free
-        sizes = self._load()
-        self.anchor = int(np.argmin(sizes)) if dual.intercept and len(free) else None
-        self.others = np.flatnonzero(np.arange(len(free)) != self.anchor)
-        self.scales = (sizes + (0 if self.anchor is None else sizes[self.anchor]))[self.others]
+        sizes, groups = self._load(), dual.groups[:, free]
+        self.anchored = np.flatnonzero(groups.any(axis=1))  # the groups that have a free point
+        shortest = [np.where(groups[g], sizes, np.inf).argmin() for g in self.anchored]
+        self.anchors = np.array(shortest, dtype=int)
+        self.others = np.delete(np.arange(len(free)), self.anchors)
+        self.members = 1.0 * groups[self.anchored][:, self.others]
+        self.scales = sizes[self.others] + sizes[self.anchors] @ self.members
         self.scales[self.scales == 0] = 1.0
         self.R, self.order = np.zeros((0, 0)), self.others
         if len(self.others):
             self.R, self.order = self._factor()
         self.rank = len(self.R)
         self.dependent = free[self.others[self.order[self.rank :]]]
-        self.basis = free[self.others[self.order[: self.rank]]]
-        if self.anchor is not None:
-            self.basis = np.append(self.basis, free[self.anchor])
+        self.basis = free[np.append(self.others[self.order[: self.rank]], self.anchors)]
 
     def dependencies(self) -> Array:
         """Column j writes dependent point j as a combination of the basis points."""
         scales, r = self.scales[self.order], self.rank
         T = linalg.solve_triangular(self.R[:, :r], self.R[:, r:]) if r else self.R
         T = T * scales[r:] / scales[:r, None]
-        return T if self.anchor is None else np.vstack([T, 1 - T.sum(axis=0)])
+        members = self.members[:, self.order]
+        return np.vstack([T, members[:, r:] - members[:, :r] @ T])
 
     @abstractmethod
     def slopes(self, beta: Array) -> Array:
@@ -63,15 +64,14 @@ class Face(ABC):
         """The independent rows of R, where R.T R is the scaled, reordered Gram matrix."""
 
     def _from_anchor(self, values: Array) -> Array:
-        return values[self.others] - (0 if self.anchor is None else values[self.anchor])
+        return values[self.others] - self.members.T @ values[self.anchors]
 
     def _shift(self, beta: Array, points: Array, change: Array | float) -> None:
-        """Move those points' beta, and let the anchor keep the sum at zero."""
+        """Move those points' beta, and let each anchor keep its group's sum."""
         beta[points] += change
-        if self.anchor is not None:
-            beta[self.free[self.anchor]] -= math.fsum(
-                beta[beta != 0].tolist()
-            )  # huge ones may cancel
+        for g, anchor in zip(self.anchored, self.free[self.anchors], strict=True):
+            terms = beta[self.dual.groups[g] & (beta != 0)].tolist()
+            beta[anchor] -= math.fsum([*terms, -self.dual.sums[g]])  # Huge terms may cancel.
 
 
 class KernelFace(Face):
@@ -79,7 +79,7 @@ class KernelFace(Face):
 
     def slopes(self, beta: Array) -> Array:
         slopes = np.zeros(self.dual.n)
-        slopes[self.free] = self.dual.y[self.free] - self.dual.scores(beta, self.free)[0]
+        slopes[self.free] = self.dual.p[self.free] - self.dual.K.times(beta, self.free)[0]
         return slopes
 
     def optimum(self, beta: Array) -> tuple[Array, None]:
@@ -87,15 +87,15 @@ class KernelFace(Face):
         points = self.basis[: self.rank]
         self._shift(target, points, 0.0)
         if self.rank:
-            start, residual = target[self.free], self.slopes(target)[self.free]
+            start, gradient = target[self.free], self.slopes(target)[self.free]
             for _ in range(REFINEMENTS):
-                left = self._from_anchor(residual - self.K @ (target[self.free] - start))
+                left = self._from_anchor(gradient - self.K @ (target[self.free] - start))
                 change = linalg.cho_solve((self.R, False), left[self.order] / scales, False, False)
                 self._shift(target, points, change / scales)
         return target, None
 
     def _load(self) -> Array:
-        self.K = self.dual.block(self.free) if len(self.free) else np.zeros((0, 0))
+        self.K = self.dual.K.block(self.free) if len(self.free) else np.zeros((0, 0))
         return np.sqrt(np.abs(self.K.diagonal()))
 
     def _factor(self) -> tuple[Array, Array]:
@@ -110,14 +110,18 @@ class LinearFace(Face):
     beside a large one.
     """
 
+    def __init__(self, dual: DualQP, free: Array, gram: LinearGram) -> None:
+        self.gram = gram
+        super().__init__(dual, free)
+
     def slopes(self, beta: Array) -> Array:
-        return self.dual.y
+        return self.dual.p
 
     def optimum(self, beta: Array) -> tuple[Array, Array]:
         dual, target = self.dual, beta.copy()
         self._shift(target, self.others[:0], 0.0)
         if not self.rank:
-            return target, self._unexplained(target, np.zeros(dual.problem.d))
+            return target, self._unexplained(target, np.zeros(dual.K.X.shape[1]))
 
         # Householder QR is accurate for each feature if the largest features come first.
         D = self._from_anchor(self.X)
@@ -125,13 +129,13 @@ class LinearFace(Face):
         D, columns = D[:, by_size], self.columns[by_size]
         (reflectors, tau), R, order = linalg.qr(D.T, mode="raw", pivoting=True)
         D, points, m = D[order], self.free[self.others[order]], self.rank
-        wanted = self._from_anchor(dual.y[self.free])[order]
+        wanted = self._from_anchor(dual.p[self.free])[order]
 
         def rotate(vector: Array, transpose: str) -> Array:
             return lapack.dormqr("L", transpose, reflectors, tau, vector[:, None], 64)[0][:, 0]
 
         # The margins fix w inside the span of D. Outside it, w is what the held points add up to.
-        w = np.zeros(dual.problem.d)
+        w = np.zeros(dual.K.X.shape[1])
         for refinement in range(REFINEMENTS + 1):
             left = self._unexplained(target, w, keep_noise=refinement < 2)
             rotated = rotate(left[columns], "T")
@@ -145,13 +149,13 @@ class LinearFace(Face):
 
     def _unexplained(self, beta: Array, w: Array, keep_noise: bool = False) -> Array:
         """sum(beta x) - w. Left in w, the rounding of a huge sum would swamp a small w."""
-        left = self.dual.X.T @ beta - w
+        left = self.gram.X.T @ beta - w
         if not keep_noise:
-            left[np.abs(left) <= NOISE * (self.dual.magnitudes.T @ np.abs(beta))] = 0.0
+            left[np.abs(left) <= NOISE * (self.gram.magnitudes.T @ np.abs(beta))] = 0.0
         return left
 
     def _load(self) -> Array:
-        self.X, self.columns = self.dual.features(self.free)
+        self.X, self.columns = self.gram.features(self.free)
         # Rank is judged with every column at one size: a small column still tells points apart.
         units = np.abs(self.X).max(axis=0, initial=0.0)
         self.levelled = self.X / np.where(units > 0, units, 1.0)
@@ -163,8 +167,9 @@ class LinearFace(Face):
         return R[: np.sum(np.abs(R.diagonal()) > NOISE * (4 + len(R) ** 0.5))], order
 
 
-def face_of(dual: Dual, free: Array) -> Face:
-    return (LinearFace if dual.problem.linear else KernelFace)(dual, free)
+def face_of(dual: DualQP, free: Array) -> Face:
+    K = dual.K
+    return LinearFace(dual, free, K) if isinstance(K, LinearGram) else KernelFace(dual, free)
 
 
 def pivoted_cholesky(H: Array) -> tuple[Array, Array]:

@@ -1,7 +1,7 @@
 import pytest
 
 from svmscratch import InputError
-from svmscratch.files import atomic_write
+from svmscratch._utils.files import atomic_write
 
 
 @pytest.mark.parametrize("failure", [KeyboardInterrupt(), OSError(28, "No space left on device")])

@@ -4,32 +4,52 @@ from typing import Any
 
 import numpy as np
 
-from svmscratch.arrays import as_positive
+from svmscratch._utils.arrays import as_positive
 from svmscratch.errors import InputError
 from svmscratch.problem import Problem
-from svmscratch.solution import Solution
-from svmscratch.solvers.driver import finished
-from svmscratch.solvers.dual import Dual, Estimate
+from svmscratch.solution import Solution, Status
+from svmscratch.solvers.reduction import Reduction
+from svmscratch.solvers.refinement import polished
 
 
 def recover_alpha(problem: Problem, w: Any, b: float = 0.0, *, tol: float = 0.01) -> Solution:
     """The exact Solution that (w, b) stands for.
 
-    Its margins say which alphas are 0, free or C, and the exact finish does the rest. Only the
-    optimum has alphas, so a (w, b) whose decision values are further than `tol` from the optimum's
-    (relative to them, where they pass 1) is refused.
+    Its margins say which alphas are 0, free or C, and polishing does the rest. Only the
+    optimum has alphas, so any other (w, b) is refused.
+
+    Parameters
+    ----------
+    problem : Problem
+        A problem with the linear kernel.
+    w, b : array of shape (d,), float
+        The classifier f(x) = w.x + b.
+    tol : float
+        How far its decision values may be from the optimum's (relative to them, where they pass 1).
+
+    Returns
+    -------
+    Solution
+        The optimum, with a note of how near (w, b) was.
+
+    Examples
+    --------
+    >>> from svmscratch import Problem
+    >>> recover_alpha(Problem([[0], [2], [5]], [-1, 1, 1]), w=[0.999], b=-1).alpha
+    array([0.5, 0.5, 0. ])
     """
     if not problem.linear:
         raise InputError("Only a linear SVM has a w. Use check_kkt(problem, alpha, b) instead.")
     tol = as_positive(tol, "tol")
     given = Solution(problem, np.zeros(problem.n), b, w)
     with np.errstate(all="ignore"):
-        dual = Dual(problem)
-        margins = given.margins[dual.rows]
-        guess = np.where(np.abs(margins - 1) <= tol, np.minimum(dual.C / 2, 1.0), 0.0)
+        rows = problem.rows
+        margins, C = given.margins[rows], problem.bounds[rows]
+        guess = np.where(np.abs(margins - 1) <= tol, np.minimum(C / 2, 1.0), 0.0)
         if not problem.hard_margin:
-            guess = np.where(margins < 1 - tol, dual.C, guess)
-        solution, report = finished(dual, Estimate(dual.y * guess, 0.0), given)
+            guess = np.where(margins < 1 - tol, C, guess)
+        report = polished(Reduction(problem), problem.signs[rows] * guess, given)
+    solution = report.solution
     if not report.satisfied:
         raise InputError(f"No exact alpha was found for this w. {report.summary} Standardise X.")
 
@@ -39,7 +59,7 @@ def recover_alpha(problem: Problem, w: Any, b: float = 0.0, *, tol: float = 0.01
     slack_changes = abs(theirs.primal_objective - solution.primal_objective)
     keep_b = not free.any() and slack_changes <= 1e-12 * solution.primal_objective
     best = theirs if keep_b and problem.intercept else solution
-    exact = best.margins[dual.rows]
+    exact = best.margins[rows]
     distance = float(np.max(np.abs(margins - exact) / np.maximum(1, np.abs(exact))))
     if not distance <= tol:
         raise InputError(
@@ -48,4 +68,6 @@ def recover_alpha(problem: Problem, w: Any, b: float = 0.0, *, tol: float = 0.01
             "label that sorts last is +1), or raise tol."
         )
     note = f"The given (w, b) was within {distance:.1e} of this optimum."
-    return Solution(problem, best.alpha, best.b, best.w, "recovered", exact=True, notes=(note,))
+    return Solution(
+        problem, best.alpha, best.b, best.w, "recovered", True, notes=(note,), status=Status.OPTIMAL
+    )

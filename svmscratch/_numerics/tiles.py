@@ -12,10 +12,11 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from svmscratch.arrays import Array, Matrix, dense, squared_norms, typical_row
-from svmscratch.compiled import jit
+from svmscratch._utils.arrays import Array, Matrix, dense, squared_norms, typical_row
+from svmscratch._utils.compiled import inlined, jit
+from svmscratch._utils.exp import exp32, exp64
+from svmscratch._utils.threads import ParallelFor
 from svmscratch.kernels import RBF, Kernel, Polynomial, Sigmoid
-from svmscratch.threads import Share
 
 EXP, POWER, TANH = range(3)
 # The exponent's rounding is about gamma |x|^2 machine epsilons, so past this tiles are not used.
@@ -74,7 +75,9 @@ def mirrored(P: Array) -> Array:
     return P
 
 
-def weighted_sums(lift: Lift, A: Matrix, X: Matrix, weights: Array, share: Share) -> Array:
+def weighted_sums(
+    lift: Lift, A: Matrix, X: Matrix, weights: Array, parallel_for: ParallelFor
+) -> Array:
     """sum_j weights[j, c] k(x_j, a) for each column c and each row a of A, in float64."""
     sums = np.zeros((weights.shape[1], A.shape[0]))
     width, used = X.shape[1] + 2, np.flatnonzero(weights.any(axis=1))
@@ -91,7 +94,9 @@ def weighted_sums(lift: Lift, A: Matrix, X: Matrix, weights: Array, share: Share
     for chosen in (used[i : i + many] for i in range(0, len(used), many)):
         left = mirrored(lift(X[chosen], np.float64))
         for first in range(0, A.shape[0], step):
-            share(partial(add, left, weights[chosen], first), min(step, A.shape[0] - first), 32)
+            parallel_for(
+                partial(add, left, weights[chosen], first), min(step, A.shape[0] - first), 32
+            )
     return sums
 
 
@@ -122,7 +127,7 @@ def accumulate(
             flat = buffer[: len(rows) * (end - j)]
             tile = flat.reshape(len(rows), end - j)
             np.dot(rows, right[j:end].T, tile)
-            apply(flat, function, degree)
+            _apply(flat, function, degree)
             for r in range(len(rows)):
                 values = tile[r]
                 for c in range(weights.shape[1]):
@@ -136,14 +141,16 @@ def accumulate(
                         kept[k] = values[k]
 
 
-@jit
-def apply(values: Array, function: int, degree: int) -> None:
+@inlined
+def _apply(values: Array, function: int, degree: int) -> None:
     """Turn inner products into kernel values, in place."""
-    if function == EXP:
-        if values.itemsize == 4:
-            _exp32(values)
-        else:
-            _exp64(values)
+    # Exponents are kept clear of subnormal results, which are slow.
+    if function == EXP and values.itemsize == 4:
+        for k in range(len(values)):
+            values[k] = exp32(min(max(np.float32(values[k]), np.float32(-50)), np.float32(0)))
+    elif function == EXP:
+        for k in range(len(values)):
+            values[k] = exp64(min(max(np.float64(values[k]), -500.0), 0.0))
     elif function == TANH:
         for k in range(len(values)):
             values[k] = math.tanh(values[k])
@@ -155,30 +162,7 @@ def apply(values: Array, function: int, degree: int) -> None:
                 values[k] *= base[k]
 
 
-# Numba's exp is not vectorised, and NumPy's is in float64 only with AVX-512. These are: write
-# exp(x) = 2^n exp(r) with |r| <= log(2) / 2, sum the series of exp(r), and build 2^n from its bits.
-LOG_2, LOG2_E = math.log(2), 1 / math.log(2)
-SERIES_64 = tuple(1 / math.factorial(power) for power in range(12, -1, -1))
-SERIES_32 = tuple(np.float32(term) for term in SERIES_64[-7:])
-
-
 @jit
-def _exp64(values: Array) -> None:
-    for k in range(len(values)):
-        x = min(max(np.float64(values[k]), -500.0), 0.0)  # clear of subnormals, which are slow
-        n = np.rint(x * LOG2_E)
-        r, series = x - n * LOG_2, 0.0
-        for term in SERIES_64:
-            series = series * r + term
-        values[k] = series * np.int64((np.int64(np.int32(n)) + 1023) << 52).view(np.float64)
-
-
-@jit
-def _exp32(values: Array) -> None:
-    for k in range(len(values)):
-        x = min(max(np.float32(values[k]), np.float32(-50)), np.float32(0))
-        n = np.rint(x * np.float32(LOG2_E))
-        r, series = x - n * np.float32(LOG_2), np.float32(0)
-        for term in SERIES_32:
-            series = series * r + term
-        values[k] = series * np.int32((np.int32(n) + 127) << 23).view(np.float32)
+def apply(values: Array, function: int, degree: int) -> None:
+    """The same, for Python to call."""
+    _apply(values, function, degree)

@@ -3,11 +3,11 @@
 import numpy as np
 
 from svmscratch.kkt import KKTReport
-from svmscratch.solvers.dual import Dual
-from svmscratch.solvers.faces import face_of
+from svmscratch.solvers.polish.faces import face_of
+from svmscratch.solvers.reduction import Reduction
 
 # A coefficient of a linear dependence below this is rounding.
-NEGLIGIBLE = 1e-9
+SMALLEST_TRADE = 1e-9
 # Past this many points on the margin the test costs more than solving did, and is not made.
 MOST_MARGIN_POINTS = 4000
 
@@ -16,10 +16,10 @@ def alpha_is_unique(report: KKTReport) -> bool | None:
     """False if the margin points can trade alpha without changing w or leaving the box."""
     from scipy.optimize import linprog
 
-    dual = Dual(report.solution.problem)
-    beta = report.solution.beta[dual.rows]
-    free = (beta > dual.lower) & (beta < dual.upper)
-    candidates = np.flatnonzero(report.on_margin[dual.rows] | free)
+    reduction = Reduction(report.solution.problem)
+    dual, beta = reduction.dual, report.solution.beta[reduction.rows]
+    free = dual.free(beta)
+    candidates = np.flatnonzero(report.on_margin[reduction.rows] | free)
     if len(candidates) > MOST_MARGIN_POINTS:
         return None
     face = face_of(dual, candidates)
@@ -31,7 +31,7 @@ def alpha_is_unique(report: KKTReport) -> bool | None:
     # Every trade moves some point at a bound. Is there one that moves them all inwards?
     points = np.concatenate([face.basis, face.dependent])
     trades = np.vstack([-face.dependencies(), np.eye(len(face.dependent))])
-    trades[np.abs(trades) < NEGLIGIBLE] = 0.0
+    trades[np.abs(trades) < SMALLEST_TRADE] = 0.0
     inwards = (np.where(beta == dual.lower, 1.0, -1.0)[points, None] * trades)[~free[points]]
     found = linprog(
         np.zeros(trades.shape[1]),

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from svmscratch.arrays import Array, Matrix
+from svmscratch._utils.arrays import Array, Matrix
 from svmscratch.kernels import Kernel
 
 # Below either of these NumPy is done before Numba has loaded.
@@ -16,14 +16,14 @@ def kernel_sums(kernel: Kernel, A: Matrix, X: Matrix, weights: Array) -> Array:
     """
     used = np.flatnonzero(weights.any(axis=1))
     if len(used) >= FEWEST_SUPPORT_VECTORS and len(used) * A.shape[0] >= FEWEST_VALUES:
-        from svmscratch.threads import team
-        from svmscratch.tiles import lift_for, weighted_sums
+        from svmscratch._numerics.tiles import lift_for, weighted_sums
+        from svmscratch._utils.threads import thread_pool
 
         with np.errstate(over="ignore", invalid="ignore"):
             lift = lift_for(kernel, X[used])[0]
             if lift is not None:
-                with team() as share:
-                    sums = weighted_sums(lift, A, X, weights, share).T
+                with thread_pool() as parallel_for:
+                    sums = weighted_sums(lift, A, X, weights, parallel_for).T
                 if np.isfinite(sums).all():  # if not, the plain way names the overflow
                     return sums
     return kernel.combine(A, X, weights)[0]

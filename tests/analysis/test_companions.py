@@ -15,15 +15,15 @@ from svmscratch import (
     solve,
     subgradient_descent,
 )
+from svmscratch.analysis.comparison import side_by_side
 from svmscratch.data import make_blobs, make_moons
-from svmscratch.solvers.comparison import side_by_side
 
 
 def test_a_wrong_answer_breaks_the_agreement():
     data = make_blobs(30)
     solutions = compare(Problem(data.X, data.y)).solutions
     wrong = replace(solutions["qp"], alpha=1.001 * solutions["qp"].alpha)
-    comparison = side_by_side(solutions | {"qp": wrong}, {})
+    comparison = side_by_side(solutions | {"qp": wrong}, {}, {})
     assert not comparison.agree
     assert comparison.differences[0].startswith("qp:")
 
@@ -32,7 +32,7 @@ def test_answers_that_pass_a_loose_check_can_still_differ():
     data = make_moons(80)
     problem = Problem(data.X, data.y, C=10)
     solutions = {"qp": solve(problem, "qp"), "smo": solve(problem, "smo", tol=0.3)}
-    assert "differ" in side_by_side(solutions, {}).differences[0]
+    assert "differ" in side_by_side(solutions, {}, {}).differences[0]
 
 
 def test_solvers_that_do_not_apply_are_skipped_with_the_reason():

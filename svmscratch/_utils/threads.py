@@ -11,7 +11,7 @@ from typing import Any
 MOST_THREADS = 8
 
 # Calls work(start, stop) on pieces of range(size) that begin at multiples of grain.
-Share = Callable[[Callable[[int, int], Any], int, int], None]
+ParallelFor = Callable[[Callable[[int, int], Any], int, int], None]
 
 
 def thread_count() -> int:
@@ -22,43 +22,40 @@ def thread_count() -> int:
 
 
 @contextmanager
-def team() -> Iterator[Share]:
-    """Threads for the length of a block. BLAS keeps to one thread each meanwhile."""
+def thread_pool(serial: bool = False) -> Iterator[ParallelFor]:
+    """A parallel for loop, during which BLAS keeps to one thread. If `serial`, a plain loop."""
+    if serial:
+        yield lambda work, size, grain: work(0, size)
+        return
     count = thread_count()
     with ONE_BLAS_THREAD, ThreadPoolExecutor(max(1, count - 1)) as pool:
 
-        def share(work: Callable[[int, int], Any], size: int, grain: int) -> None:
+        def parallel_for(work: Callable[[int, int], Any], size: int, grain: int) -> None:
             piece = max(1, -(-size // (grain * count))) * grain
             others = [pool.submit(work, i, min(i + piece, size)) for i in range(piece, size, piece)]
             work(0, min(piece, size))
             for other in others:
                 other.result()
 
-        yield share
-
-
-@contextmanager
-def solo() -> Iterator[Share]:
-    """A team of one."""
-    yield lambda work, size, grain: work(0, size)
+        yield parallel_for
 
 
 class _OneBlasThread:
-    """The limit is global, so the first team in sets it and the last one out restores it."""
+    """The limit is global, so the first pool in sets it and the last one out restores it."""
 
     def __init__(self) -> None:
-        self.lock, self.teams = threading.Lock(), 0
+        self.lock, self.pools = threading.Lock(), 0
 
     def __enter__(self) -> None:
         with self.lock:
-            if not self.teams:
+            if not self.pools:
                 self.limit = _controller().limit(limits=1, user_api="blas")
-            self.teams += 1
+            self.pools += 1
 
     def __exit__(self, *error: object) -> None:
         with self.lock:
-            self.teams -= 1
-            if not self.teams:
+            self.pools -= 1
+            if not self.pools:
                 self.limit.restore_original_limits()
 
 

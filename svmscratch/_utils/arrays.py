@@ -14,6 +14,10 @@ Array = NDArray[Any]
 Matrix = Any  # a 2-D float64 array, or a SciPy CSR array
 
 EPS = float(np.finfo(np.float64).eps)
+# A pivot or a sum this small, relative to the total size of its terms, is only rounding.
+NOISE = 8 * EPS
+# Sums are allowed this much when they are checked, since their terms were themselves computed.
+ROUNDING = 64 * EPS
 
 
 def as_matrix(values: Any, name: str = "X", *, copy: bool = True) -> Matrix:
@@ -91,6 +95,14 @@ def typical_row(X: Array) -> Array:
     """
     sample = X[:: max(1, len(X) // 64)]
     return np.sort(sample, axis=0)[(len(sample) - 1) // 2]
+
+
+def centred(X: Matrix, rows: Array | slice, wanted: bool) -> tuple[Matrix, Array]:
+    """X less a point typical of those rows, and that point. Sparse data is left as it is."""
+    if not wanted or sparse.issparse(X):
+        return X, np.zeros(X.shape[1])
+    centre = typical_row(X[rows])
+    return X - centre, centre
 
 
 def _as_floats(values: Any, name: str, copy: bool) -> Array:

@@ -9,7 +9,7 @@ def test_a_full_disk_does_not_stop_compiled_code(tmp_path, monkeypatch):
     monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
     script = """
 import resource, numpy as np
-from svmscratch.tiles import EXP, apply
+from svmscratch._numerics.tiles import EXP, apply
 resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
 values = np.zeros(3)
 apply(values, EXP, 0)

@@ -1,0 +1,1 @@
+"""Plumbing that knows nothing of SVMs: arrays, files, progress, threads and compiling."""

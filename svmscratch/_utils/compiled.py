@@ -1,0 +1,42 @@
+"""Compiling an inner loop. Import this only where one is about to run: Numba is slow to load."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from functools import wraps
+from typing import Any
+
+import numba
+
+# Sums may be reordered and fused, so that they vectorise. Infinity and NaN keep their meaning.
+OPTIONS: dict[str, Any] = {
+    "nogil": True,
+    "fastmath": {"reassoc", "contract", "nsz"},
+    "error_model": "numpy",
+}
+
+
+def inlined(function: Callable[..., Any]) -> Any:
+    """A helper for compiled functions, whose machine code is kept as part of theirs.
+
+    The disk cache notices only edits to the caller's own file. So after editing a helper that
+    lives in another, delete the caller's `__pycache__`.
+    """
+    return numba.njit(**OPTIONS)(function)
+
+
+def jit(function: Callable[..., Any]) -> Any:
+    """A function for Python to call: compiled on first use, and kept on disk if possible."""
+    compiled = uncached = inlined(function)
+    with suppress(RuntimeError):  # Numba found no folder that it may write to.
+        compiled = numba.njit(cache=True, **OPTIONS)(function)
+
+    @wraps(function)
+    def call(*arguments: Any) -> Any:
+        nonlocal compiled
+        try:
+            return compiled(*arguments)
+        except OSError:  # Only the cache touches the disk, and it does so before the function runs.
+            compiled = uncached
+            return compiled(*arguments)
+
+    return call

@@ -1,0 +1,74 @@
+"""From a solver's claim to a status: the KKT check has the say."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from svmscratch._utils.arrays import ROUNDING
+from svmscratch.kkt import DEFAULT_TOL, KKTReport, check_kkt
+from svmscratch.solution import Solution, Status, primal_bound
+from svmscratch.solvers.dual import Answer, Settings
+from svmscratch.solvers.reduction import Reduction
+from svmscratch.solvers.separability import unbounded_error
+
+INDEFINITE = (
+    "The kernel matrix is not positive semidefinite, so this KKT point may not be the optimum."
+)
+USUAL_CAUSE = (
+    "features on very different scales or far from 0, or a large or infinite C: "
+    "standardise them, or lower C"
+)
+
+
+def own_answer(
+    reduction: Reduction, answer: Answer, method: str, settings: Settings, seconds: float
+) -> tuple[Solution, float]:
+    """The solver's answer, judged at the tolerance that it was given, and its duality gap."""
+    indefinite = reduction.dual.indefinite
+    if indefinite and reduction.problem.hard_margin and answer.status is not Status.TOLERANCE:
+        raise unbounded_error(reduction, answer.beta)
+    details = {"method": method, "tol": settings.tol, "seconds": seconds, "indefinite": indefinite}
+    own = reduction.solution(
+        answer, status=answer.status, notes=(INDEFINITE,) * indefinite, **details
+    )
+    if (gap := _gap_from_gradient(reduction, answer, own)) is not None:
+        return own, gap
+    report = check_kkt(own)
+    return judged(report), report.duality_gap
+
+
+def judged(report: KKTReport) -> Solution:
+    """The Solution of that report, with the status that it has earned."""
+    solution, warning = report.solution, ""
+    if report.satisfied:
+        best = Status.KKT_POINT if solution.indefinite else Status.OPTIMAL
+        status = best if solution.exact else Status.TOLERANCE
+    else:
+        status, cause = Status.INEXACT, USUAL_CAUSE
+        if solution.status is Status.ITERATION_LIMIT:
+            status = solution.status
+            cause = f"max_iter={solution.iterations}: raise it, or else suspect {cause}"
+        warning = (
+            f"This is the best answer so far, with a duality gap of {report.duality_gap:.3g}. "
+            f"{report.summary} The likely cause is {cause}."
+        )
+    notes = (INDEFINITE,) * solution.indefinite + report.notes + (warning,) * bool(warning)
+    exact = solution.exact and report.satisfied
+    return replace(solution, status=status, exact=exact, warning=warning, notes=notes, raw=None)
+
+
+def _gap_from_gradient(reduction: Reduction, answer: Answer, own: Solution) -> float | None:
+    """The duality gap, if the solver's last gradient already shows that it met its tolerance.
+
+    The tuned SMO ends by recomputing every gradient in float64. The KKT check would double its
+    time, so it is run only if rounding could have fooled that test.
+    """
+    dual, beta, gradient, b = reduction.dual, answer.beta, answer.gradient, answer.multipliers
+    if gradient is None or answer.status is not Status.TOLERANCE:
+        return None
+    rounding = ROUNDING * np.abs(dual.K.kernel.diagonal(dual.K.X)).max() * own.alpha.sum()
+    if max(rounding, dual.violations(beta, gradient, b).max()) > max(own.tol or 0, DEFAULT_TOL):
+        return None
+    margins, squared_norm = 1 - dual.p * (gradient - b.sum()), float(beta @ (dual.p - gradient))
+    primal = primal_bound(own.problem, own.alpha, reduction.spread(margins), squared_norm)
+    return primal - (own.alpha.sum() - squared_norm / 2)

@@ -1,0 +1,88 @@
+"""What follows a solver: polishing, where it is wanted and affordable, and credit for the work."""
+
+from dataclasses import replace
+
+from svmscratch._utils.arrays import Array
+from svmscratch._utils.progress import Progress, silent
+from svmscratch.kkt import NOTEWORTHY, KKTReport, check_kkt
+from svmscratch.solution import Solution, Status
+from svmscratch.solvers.dual import Answer
+from svmscratch.solvers.methods import METHODS, TINY, Options, refusal, settings_for
+from svmscratch.solvers.outcome import USUAL_CAUSE, judged
+from svmscratch.solvers.polish.active_set import polish, round_cost
+from svmscratch.solvers.polish.rational import polish_in_fractions
+from svmscratch.solvers.reduction import Reduction
+from svmscratch.solvers.separability import unbounded_error
+
+# The tuned SMO is not polished if a round would take more multiply-adds than this: a few seconds.
+CHEAP_ROUND = 4e10
+
+
+def refined(
+    reduction: Reduction, answer: Answer, raw: Solution, gap: float, options: Options
+) -> Solution:
+    """The solver's `raw` answer made exact, or else as it is, with the reason in a note."""
+    problem, dual, helpers = reduction.problem, reduction.dual, ["polishing"]
+    tuned, ran_out = raw.method == "fast-smo", raw.status is Status.ITERATION_LIMIT
+    interior = (
+        answer.guess is not None
+    )  # An interior point has no support set until it is polished.
+    may_stop = options.tol and not interior and (options.method == "smo" or dual.n > TINY)
+    why, iterations = None, raw.iterations
+    if not options.polish or (ran_out and options.max_iter):
+        why = "as asked"
+    elif may_stop and raw.status is Status.TOLERANCE:
+        why = "as tol allows"
+    elif tuned and ran_out and refusal(problem, "primal") is None:
+        # Coordinate steps crawl on badly scaled data, which the primal QP does not mind.
+        settings = settings_for(problem, "primal", Options(progress=options.progress))
+        answer = METHODS["primal"](dual, answer.beta, settings)
+        helpers, iterations = ["primal", *helpers], iterations + answer.iterations
+    elif tuned and round_cost(dual, answer.beta) > CHEAP_ROUND:
+        why = "as it would be slow at this size"
+    if why:
+        return _noted(raw, f"Polishing was skipped, {why}. The duality gap is {gap:.3g}.")
+
+    start = answer.beta if answer.guess is None else answer.guess
+    report = polished(reduction, start, replace(raw, tol=options.tol), options.progress)
+    if not report.satisfied:  # Neither answer is exact, so take the better by the caller's tol.
+        after, before = (
+            check_kkt(replace(s, exact=False, tol=options.tol)) for s in (report.solution, raw)
+        )
+        report = min(after, before, key=lambda r: (not r.satisfied, r.worst_violation))
+        if report is before:
+            return _noted(judged(before), "Polishing did not improve on it.")
+    solution = replace(judged(report), raw=raw, iterations=iterations)
+    if raw.status is Status.TOLERANCE:
+        return solution
+    how = "reached its limit of" if ran_out else "stopped after"
+    note = (
+        f"{raw.method} did not get there by itself: it {how} {raw.iterations:,} iterations with "
+        f"the objective at {raw.dual_objective:.10g}, and {' and '.join(helpers)} took that to "
+        f"{solution.dual_objective:.10g}. The likely cause is {USUAL_CAUSE}."
+    )
+    return replace(solution, rescued_by=tuple(helpers), notes=(note, *solution.notes))
+
+
+def polished(
+    reduction: Reduction, start: Array, like: Solution, progress: Progress = silent
+) -> KKTReport:
+    """The check of the optimum that polishing finds from `start`, in a Solution `like` this one."""
+
+    def checked(found: Answer) -> KKTReport:
+        if found.status is Status.UNBOUNDED:
+            raise unbounded_error(reduction, found.beta)
+        new = reduction.solution(found)
+        return check_kkt(
+            replace(like, alpha=new.alpha, b=new.b, w=new.w, exact=True, status=found.status)
+        )
+
+    found = polish(reduction.dual, start, progress)
+    report = checked(found)
+    in_doubt = not report.satisfied or report.stationarity.worst > NOTEWORTHY
+    settled = in_doubt and polish_in_fractions(reduction.dual, found.beta, progress)
+    return checked(settled) if settled else report
+
+
+def _noted(solution: Solution, note: str) -> Solution:
+    return replace(solution, notes=(*solution.notes, note), raw=None)

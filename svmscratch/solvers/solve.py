@@ -1,0 +1,103 @@
+"""`solve`: reduce to the dual, run one solver, polish, read the answer back, and check it."""
+
+import time
+import warnings
+from dataclasses import replace
+
+import numpy as np
+
+from svmscratch._utils.progress import Progress, silent
+from svmscratch.errors import ConvergenceWarning
+from svmscratch.problem import Problem
+from svmscratch.solution import Solution
+from svmscratch.solvers.methods import METHODS, Options, choose, settings_for
+from svmscratch.solvers.outcome import own_answer
+from svmscratch.solvers.reduction import Reduction
+from svmscratch.solvers.refinement import refined
+from svmscratch.solvers.separability import refuse_if_not_separable
+
+
+def solve_quietly(problem: Problem, options: Options) -> Solution:
+    """The whole plan. An answer that falls short says so in its `status` and `warning`."""
+    started, method = time.perf_counter(), choose(problem, options)
+    settings = settings_for(problem, method, options)
+    with np.errstate(all="ignore"):  # Infinite room and flat directions are expected.
+        # 1. Reduce the problem to the one dual that every solver takes.
+        reduction = Reduction(problem)
+        if problem.hard_margin:
+            options.progress("Testing separability", 0, None)
+            refuse_if_not_separable(reduction)
+
+        # 2. Solve it.
+        options.progress(f"Solving by {method}", 0, None)
+        answer = METHODS[method](reduction.dual, reduction.start(options.start), settings)
+
+        # 3. Read back what the solver reached alone, and check it against the KKT conditions.
+        raw, gap = own_answer(reduction, answer, method, settings, time.perf_counter() - started)
+
+        # 4. Polish that to the exact optimum, then read back and check again.
+        solution = refined(reduction, answer, raw, gap, options)
+    return replace(solution, seconds=time.perf_counter() - started)
+
+
+def solve(
+    problem: Problem,
+    method: str = "auto",
+    *,
+    tol: float | None = None,
+    max_iter: int | None = None,
+    record: bool = False,
+    cache_size: float = 200,
+    progress: Progress = silent,
+    start: Solution | None = None,
+    polish: bool = True,
+) -> Solution:
+    """Solve the problem, as exactly as float64 allows unless `tol` says what is enough.
+
+    Parameters
+    ----------
+    problem : Problem
+        The data and the kind of SVM.
+    method : str
+        "auto", "smo", "fast-smo", "qp" or "primal".
+    tol : float, optional
+        The KKT violation at which the solver may stop.
+    max_iter : int, optional
+        At this many iterations the best answer so far is returned, unpolished.
+    record : bool
+        Keep every step of the textbook SMO in `solution.steps`.
+    cache_size : float
+        The megabytes of kernel rows that the tuned SMO may keep.
+    progress : callable
+        Called with (task, done, total), where `total` may be None.
+    start : Solution, optional
+        A warm start. C, the kernel or the points may have changed since. The primal QP ignores it.
+    polish : bool
+        If false, the solver works alone: nothing polishes its answer or takes over from it.
+
+    Returns
+    -------
+    Solution
+        Its `status` says how good it is, and its `raw` is the solver's own answer. One that
+        falls short comes with a ConvergenceWarning.
+
+    Raises
+    ------
+    NotSeparableError
+        If a hard margin was asked for and there is none.
+
+    Examples
+    --------
+    >>> from svmscratch import Problem, solve
+    >>> problem = Problem([[0, 0], [2, 0], [0, 2]], [-1, 1, 1])
+    >>> solution = solve(problem, "smo")
+    >>> print(solution.status, solution.alpha)
+    optimal [1.  0.5 0.5]
+    >>> solve(problem, "smo", start=solution, polish=False).iterations
+    0
+    """
+    options = Options(method, tol, max_iter, record, cache_size, progress, start, polish)
+    solution = solve_quietly(problem, options)
+    if solution.warning:
+        warnings.warn(solution.warning, ConvergenceWarning, stacklevel=2)
+    return solution
