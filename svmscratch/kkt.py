@@ -22,6 +22,8 @@ from svmscratch.solution import Solution, primal_bound
 DEFAULT_TOL = 1e-8
 # Rounding in a margin is worth a remark above the first, and is never excused past the second.
 NOTEWORTHY, LARGEST_ALLOWANCE = 1e-7, 1e-5
+# The rounding of a bare alpha is never taken to have moved its w's margins by more than this.
+LARGEST_REFIT = 1e-3
 # ROUNDING is generous. A sum is usually right to this share of it.
 USUAL_SHARE = 1 / 16
 # Margins that are off by tol move the primal and dual objectives apart by at most this many
@@ -181,11 +183,11 @@ def check_kkt(
         if w_is_rebuilt and not report.decided:
             # The rounding of alpha blurs w, so try the w that the free points' margins pin down.
             problem, free = solution.problem, report.kinds == "free"
-            w = fitted_w(
-                problem.X, solution.beta, free, problem.signs - solution.b, problem.intercept
-            )
-            if w is not None and (again := _judge(replace(solution, w=w), tol, False)).satisfied:
-                return again
+            if free.any() and np.abs(report.margins[free] - 1).max() <= LARGEST_REFIT:
+                scores = problem.signs - solution.b
+                w = fitted_w(problem.X, solution.beta, free, scores, problem.intercept)
+                again = _judge(replace(solution, w=w), tol, w_is_rebuilt=False)
+                return again if again.satisfied else report
     return report
 
 
@@ -250,8 +252,9 @@ def _judge(solution: Solution, tol: float, w_is_rebuilt: bool) -> KKTReport:
     on_margin = (np.abs(margins - 1) <= tol + allowance) & counted
     stationarity = _stationarity(solution, X, centre, reach, margins, on_margin, tol)
 
-    # Once w is shown to be sum(alpha y x), its own length is the more accurate one for that sum.
-    rebuilt = None if stationarity.holds or solution.w is None else X.T @ solution.beta
+    # Unless w is shown not to be sum(alpha y x), its length is the more accurate one for that sum.
+    wrong_w = solution.w is not None and stationarity.decided and not stationarity.holds
+    rebuilt = X.T @ solution.beta if wrong_w else None
     dual = float(alpha.sum() - (squared_norm if rebuilt is None else rebuilt @ rebuilt) / 2)
     primal = primal_bound(problem, alpha, margins, squared_norm)
     gap = abs(primal - dual) / (np.abs(alpha).sum() or np.float64(primal))
@@ -259,8 +262,7 @@ def _judge(solution: Solution, tol: float, w_is_rebuilt: bool) -> KKTReport:
         "duality gap", "primal = dual objective", np.array(gap / GAP_PER_VIOLATION), rounding.max()
     )
     gap = GAP_PER_VIOLATION * strong_duality.worst
-    decided = strong_duality.decided and stationarity.decided
-    strong_duality = replace(strong_duality, worst=gap, total=gap, per_point=None, decided=decided)
+    strong_duality = replace(strong_duality, worst=gap, total=gap, per_point=None)
 
     note = (
         f"Rounding alone could move a margin by {uncertainty / USUAL_SHARE:.0e} here, so the "
@@ -308,9 +310,9 @@ def _stationarity(
     total = float(np.abs(beta).sum()) * problem.intercept
     imbalance = float(beta.sum()) * problem.intercept
     relative = abs(imbalance) / (total or 1.0)
-    # In a kernel's feature space, w is sum(alpha y x) by definition.
-    moved, rounding = reach * abs(imbalance), reach * ROUNDING * total
-    if w is not None:
+    if w is None:  # In a kernel's feature space, w is sum(alpha y x) by definition.
+        moved, rounding = reach * max(abs(imbalance) - USUAL_SHARE * ROUNDING * total, 0), 0.0
+    else:
         magnitudes, scale = abs(X), (problem.bounds > 0) / np.maximum(1, np.abs(margins))
         rebuilt, noise = X.T @ beta, ROUNDING * (magnitudes.T @ np.abs(beta))
         length = max(np.abs(w).max(), np.abs(rebuilt).max(), np.finfo(float).tiny)
@@ -319,7 +321,8 @@ def _stationarity(
         def effect(error: Array) -> float:
             return float((magnitudes @ np.abs(error) * scale).max())
 
-        moved, rounding = moved + effect(w - rebuilt), rounding + effect(noise)
+        moved = reach * abs(imbalance) + effect(w - rebuilt)
+        rounding = reach * ROUNDING * total + effect(noise)
         if relative <= tol + ROUNDING and moved + USUAL_SHARE * rounding > max(tol, NOTEWORTHY):
             ends = np.sort([-beta, problem.signs * problem.bounds - beta, 0 * beta], axis=0)
             low, _, high = np.where(on_margin, ends, 0)

@@ -192,8 +192,9 @@ class Solution:
     def credit(self) -> str:
         """Who did the work, in a few words."""
         if self.rescued_by:
+            verb = "took over from" if self.warning else "rescued"
             return (
-                f"{' and '.join(self.rescued_by)}, which rescued {self.method} ({self.raw.status})"
+                f"{' and '.join(self.rescued_by)}, which {verb} {self.method} ({self.raw.status})"
             )
         return self.method if self.raw is self else f"{self.method}, then polished"
 

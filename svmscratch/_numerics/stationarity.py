@@ -18,8 +18,6 @@ from svmscratch._utils.arrays import Array, Matrix, centred, dense
 ROUNDS = 4
 # Past this many multiply-adds (a few seconds), the margin points are not asked to absorb anything.
 MOST_ABSORBING_WORK = 1e10
-# The rounding of alpha is never taken to have moved a margin by more than this.
-LARGEST_REFIT = 1e-3
 
 
 def exact_sum(X: Matrix, weights: Array) -> Array:
@@ -35,20 +33,16 @@ def exact_sum(X: Matrix, weights: Array) -> Array:
     return sums
 
 
-def fitted_w(X: Matrix, beta: Array, free: Array, wanted: Array, intercept: bool) -> Array | None:
+def fitted_w(X: Matrix, beta: Array, free: Array, wanted: Array, intercept: bool) -> Array:
     """The w nearest to sum(beta x) that gives the free points their `wanted` scores.
 
-    None if that is further than rounding goes. It is only a proposal, for the caller to check.
+    It is only a proposal, for the caller to check.
     """
     from scipy.sparse.linalg import lsqr
 
     used = np.flatnonzero(beta)
-    if not free.any():
-        return None
     w = exact_sum(X[used], beta[used]) - beta.sum() * centred(X, used, intercept)[1]
     miss = wanted[free] - X[free] @ w
-    if not np.abs(miss).max() <= LARGEST_REFIT:
-        return None
     return w + lsqr(X[free], miss, atol=1e-12, btol=1e-9, conlim=0, iter_lim=500)[0]
 
 

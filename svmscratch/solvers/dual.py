@@ -12,6 +12,7 @@ A solver is a function (dual, start, settings) -> Answer, where `start` is a fea
 
 from dataclasses import dataclass
 from functools import cached_property
+from statistics import fmean
 
 import numpy as np
 from scipy import linalg
@@ -35,6 +36,8 @@ class Settings:
     progress: Progress = silent
     record: bool = False
     cache_size: float = 200  # megabytes
+    # An interior-point method stops by this relative duality gap. Much tighter, and it stalls.
+    gap: float = 1e-10
 
 
 @dataclass(frozen=True)
@@ -74,12 +77,11 @@ class DualQP:
 
     def multipliers(self, beta: Array, gradient: Array) -> Array:
         """For each group, the middle of the interval that the KKT conditions leave."""
-        rising = np.where(beta < self.upper, gradient, -np.inf)
-        return midpoints(self.groups, rising, np.where(beta > self.lower, gradient, np.inf))
+        return midpoints(self.groups, gradient, beta < self.upper, beta > self.lower)
 
     def violations(self, beta: Array, gradient: Array, multipliers: Array) -> Array:
         """Each variable's KKT violation: the size of its slope, if the box lets it follow it."""
-        slope = gradient - multipliers @ self.groups
+        slope = gradient - multipliers.dot(self.groups)
         return np.abs(slope) * np.where(slope > 0, beta < self.upper, beta > self.lower)
 
     def feasible(self, start: Array) -> Array:
@@ -136,17 +138,16 @@ class DualQP:
         return np.sort(np.random.default_rng(0).choice(self.n, most, replace=False))
 
 
-def midpoints(groups: Array, rising: Array, falling: Array) -> Array:
-    """In each group, halfway between the highest of `rising` and the lowest of `falling`.
-
-    These hold the gradient where a variable can rise (or fall), and -inf (or inf) elsewhere.
-    """
-    ends = np.array(
-        [[rising[g].max(initial=-np.inf), falling[g].min(initial=np.inf)] for g in groups]
-    )
-    return np.array(
-        [pair[np.isfinite(pair)].mean() if np.isfinite(pair).any() else 0.0 for pair in ends]
-    )
+def midpoints(groups: Array, gradient: Array, can_rise: Array, can_fall: Array) -> Array:
+    """In each group, halfway between the gradients of the maximal violating pair."""
+    middles = []
+    for g in groups:
+        ends = (
+            gradient[g & can_rise].max(initial=-np.inf),
+            gradient[g & can_fall].min(initial=np.inf),
+        )
+        middles.append(fmean([end for end in ends if abs(end) < np.inf] or [0.0]))
+    return np.array(middles)
 
 
 def status_of(converged: bool, iterations: int, settings: Settings) -> Status:

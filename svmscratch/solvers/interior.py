@@ -8,9 +8,6 @@ from scipy import sparse
 from svmscratch._utils.arrays import Array, Matrix
 from svmscratch.solvers.dual import DualQP, Settings, status_of
 
-# The range of relative duality gaps to ask for. Much tighter, and cvxopt stalls rather than stops.
-TIGHTEST_GAP, LOOSEST_GAP = 1e-10, 1e-6
-
 
 def cvxopt_qp(
     matrices: dict[str, Matrix], settings: Settings, initial: dict[str, Array], **extra: Any
@@ -25,13 +22,11 @@ def cvxopt_qp(
         places = (matrix(axis.astype(np.int64)) for axis in entries.coords)
         return spmatrix(matrix(entries.data.astype(np.float64)), *places, size=array.shape)
 
-    # The gap is a sum of products, and both factors of one can be as large as its square root.
-    gap = min(max(settings.tol**2, TIGHTEST_GAP), LOOSEST_GAP, settings.tol)
     options = {  # They go with the call, so that the caller's global options stay as they are.
         "show_progress": False,
         "maxiters": settings.max_iter,
         "abstol": 0.0,  # An absolute gap would mean something different at every scale.
-        "reltol": gap,
+        "reltol": settings.gap,
         "feastol": 1e-8,
         "refinement": 2,  # The last Newton systems are nearly singular.
     }

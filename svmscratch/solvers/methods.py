@@ -84,7 +84,7 @@ def settings_for(problem: Problem, method: str, options: Options) -> Settings:
     # needs a fraction of these numbers of steps, and past them polishing is faster.
     n, d, tol = len(problem.rows), problem.d, 1e-9
     if method in ("primal", "qp"):
-        tol, limit = 1e-5, 100.0
+        tol, limit = 1e-3, 100.0  # On unscaled data, a gap of 1e-10 leaves violations near this.
     elif method == "smo":
         limit = 2000 + 100 * n
     elif not problem.linear:
@@ -99,8 +99,9 @@ def settings_for(problem: Problem, method: str, options: Options) -> Settings:
                 limit,
                 16 * n * (1500 + d * min(d, n) / 15) / (25 + 0.4 * problem.X.size / problem.n),
             )
+    gap = min(options.tol or Settings.gap, 1e-6 if options.polish else Settings.gap)
     stop = (options.tol or tol, options.max_iter or int(limit))
-    return Settings(*stop, options.progress, options.record, options.cache_size)
+    return Settings(*stop, options.progress, options.record, options.cache_size, gap)
 
 
 def refusal(problem: Problem, method: str) -> InputError | None:

@@ -40,11 +40,10 @@ class Slopes:
     def __init__(
         self, gradient: Array, beta: Array, lower: Array, upper: Array, groups: Array
     ) -> None:
-        rising = np.where(beta < upper, gradient, -np.inf)
-        falling = np.where(beta > lower, gradient, np.inf)
-        self.multipliers = midpoints(groups, rising, falling)
-        self.offsets = self.multipliers @ groups
-        self.up, self.down = rising - self.offsets, self.offsets - falling
+        can_rise, can_fall = beta < upper, beta > lower
+        self.multipliers = midpoints(groups, gradient, can_rise, can_fall)
+        self.slope = slope = gradient - self.multipliers.dot(groups)
+        self.up, self.down = np.where(can_rise, slope, -np.inf), np.where(can_fall, -slope, -np.inf)
         self.violation = 2 * float(max(self.up.max(), self.down.max()))
 
     def violating(self, spare: float) -> Array:
@@ -132,7 +131,7 @@ class _BlockSMO:
 
             block, whole = _choose(slopes, carried), len(beta) <= WHOLE
             enough = goal if whole else max(goal, BLOCK_GAIN * slopes.violation)
-            slope = gradient[block] - slopes.offsets[block]  # It is small, so float32 suffices.
+            slope = slopes.slope[block]  # Unlike the gradient it is small, so float32 suffices.
             after, own_box = beta[block], self._box(points[active[block]])
             self._solve_block(rows.among(block), slope, after, own_box, enough, whole)
             change, beta[block] = after - beta[block], after

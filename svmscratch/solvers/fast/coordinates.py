@@ -41,7 +41,9 @@ def solve_coordinates(dual: DualQP, start: Array, settings: Settings) -> Answer:
         if not violation > tol or run.steps >= settings.max_iter:
             status = status_of(violation <= tol, run.steps, settings)
             return Answer(beta, b, status, run.steps, w, gradient)
-        run.unshrink(gradient - run.b[run.group], spare=max(violation, 0.01))
+        run.unshrink(
+            gradient - run.b[0 if run.group is None else run.group], spare=max(violation, 0.01)
+        )
         goal = max(min(goal, violation) / 10, min(0.7 * tol, 0.8 * goal))
 
 
@@ -60,21 +62,19 @@ class _Run:
         lengths = squared_norms(X)
         self.typical = float(np.median(lengths))
         stiffness = max(STIFFNESS * self.typical, 0.01 / (dual.upper - dual.lower).max()) or 1.0
-        self.stiffness = stiffness if len(dual.groups) else 0.0  # With no group, one b stays at 0.
-        self.group = np.arange(len(dual.groups)) @ dual.groups
-        self.w, self.b, self.seed = (
-            np.zeros(X.shape[1]),
-            np.zeros(len(dual.groups) or 1),
-            np.ones(1, dtype=np.uint64),
-        )
+        self.stiffness = (
+            float(stiffness) if len(dual.groups) else 0.0
+        )  # With no group, one b stays at 0.
+        self.group = dual.groups.argmax(axis=0) if len(dual.groups) > 1 else None
+        self.w, self.b = np.zeros(X.shape[1]), np.zeros(len(dual.groups) or 1)
         if start.any():
             self.w = X.T @ start
             self.b[: len(dual.groups)] = dual.multipliers(start, dual.p - X @ self.w)
         # What a visit needs is kept side by side, to cost one trip to memory.
-        columns = [dual.p, dual.lower, dual.upper, lengths + self.stiffness, start, self.group]
+        columns = [dual.p, dual.lower, dual.upper, lengths + self.stiffness, start]
         self.points = np.column_stack(columns)
         self.box, self.beta = self.points[:, 1:3], self.points[:, 4]
-        self.order, self.active = np.arange(n), n
+        self.order, self.active, self.seed = np.arange(n), n, np.ones(1, dtype=np.uint64)
 
     def approach_C(self) -> None:
         reach = (self.dual.upper - self.dual.lower).mean() * self.typical
@@ -99,9 +99,10 @@ class _Run:
         imbalance[: len(dual.sums)] = dual.groups @ self.beta - dual.sums
         while spread > goal and self.steps < self.settings.max_iter:
             most = min(per_call, self.settings.max_iter - self.steps)
-            state = (self.points, self.w, self.b, imbalance, float(self.stiffness), self.order)
+            state = (self.points, self.group, self.w, self.b, imbalance, imbalance.copy())
+            stop = (limits, self.seed, goal, most)
             self.active, spread, taken = _epochs(
-                *self.matrix, *state, self.active, limits, self.seed, goal, most
+                *self.matrix, *state, self.stiffness, self.order, self.active, *stop
             )
             self.steps += taken
             self.settings.progress("Coordinate steps", self.steps, None)
@@ -119,9 +120,11 @@ def _epochs(
     columns: Array | None,
     starts: Array,
     points: Array,
+    group: Array | None,
     w: Array,
     b: Array,
     imbalance: Array,
+    before: Array,
     stiffness: float,
     order: Array,
     active: int,
@@ -133,6 +136,7 @@ def _epochs(
     """Sweep the first `active` points of `order` until their slopes span `goal` or less.
 
     Row i of X is values[starts[i]:starts[i + 1]], in those `columns`, or in all if that is None.
+    `before` is each group's imbalance when the last epoch ended.
     """
     state, taken, spread = seed[0], 0, np.inf
     while spread > goal and taken < most:
@@ -146,7 +150,7 @@ def _epochs(
         for place in range(active):
             i = order[place]
             p, lower, upper = points[i, 0], points[i, 1], points[i, 2]
-            curvature, beta, g = points[i, 3], points[i, 4], np.uint32(points[i, 5])
+            curvature, beta, g = points[i, 3], points[i, 4], 0 if group is None else group[i]
             x, score = values[starts[i] : starts[i + 1]], 0.0
             if columns is None:
                 for k in range(len(x)):
@@ -158,7 +162,7 @@ def _epochs(
             slope = p - score - b[g]
             if (beta == upper and slope > limits[0]) or (beta == lower and slope < limits[1]):
                 continue  # Its bound holds it by more than the worst violation, so shrink it away.
-            order[kept], kept = i, kept + 1
+            order[place], order[kept], kept = order[kept], i, kept + 1
             if (beta == upper and slope >= 0) or (beta == lower and slope <= 0):
                 continue
             top, bottom = max(top, slope), min(bottom, slope)
@@ -172,11 +176,13 @@ def _epochs(
                     w[where[k]] += change * x[k]
             imbalance[g] += change
             b[g] += stiffness * change
-        spread = top - bottom
+        taken, active, spread = taken + max(active, 1), kept, top - bottom
+        limits[0], limits[1] = top if top > 0 else np.inf, bottom if bottom < 0 else -np.inf
         for k in range(len(b)):
             b[k] += stiffness * imbalance[k]
-            spread = max(spread, abs(imbalance[k]) * stiffness / STIFFNESS)
-        taken, active = taken + max(active, 1), kept
-        limits[0], limits[1] = top if top > 0 else np.inf, bottom if bottom < 0 else -np.inf
+            unbalanced = abs(imbalance[k]) * stiffness / STIFFNESS
+            if unbalanced > goal and imbalance[k] == before[k]:  # No active point can mend it.
+                active = len(order)
+            spread, before[k] = max(spread, unbalanced), imbalance[k]
     seed[0] = state
     return active, spread, taken
