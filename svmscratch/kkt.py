@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from svmscratch._numerics.stationarity import fitted_w, unexplained
+from svmscratch._numerics.stationarity import fitted_w, residuals
 from svmscratch._utils.arrays import ROUNDING, Array, Matrix, as_positive, centred
 from svmscratch.errors import InputError
 from svmscratch.problem import Problem
@@ -309,7 +309,10 @@ def _stationarity(
     problem, beta, w = solution.problem, solution.beta, solution.w
     total = float(np.abs(beta).sum()) * problem.intercept
     imbalance = float(beta.sum()) * problem.intercept
-    relative = abs(imbalance) / (total or 1.0)
+    # Alphas at a huge C would dwarf any imbalance, so it is measured against the others.
+    free = solution.alpha[solution.alpha < problem.bounds].sum()
+    size = min(total, max(free, 1 / reach if reach else math.inf))
+    relative = max(abs(imbalance) - ROUNDING * total, 0) / (size or 1.0)
     if w is None:  # In a kernel's feature space, w is sum(alpha y x) by definition.
         moved, rounding = reach * max(abs(imbalance) - USUAL_SHARE * ROUNDING * total, 0), 0.0
     else:
@@ -323,16 +326,17 @@ def _stationarity(
 
         moved = reach * abs(imbalance) + effect(w - rebuilt)
         rounding = reach * ROUNDING * total + effect(noise)
-        if relative <= tol + ROUNDING and moved + USUAL_SHARE * rounding > max(tol, NOTEWORTHY):
+        if relative <= tol and moved + USUAL_SHARE * rounding > max(tol, NOTEWORTHY):
             ends = np.sort([-beta, problem.signs * problem.bounds - beta, 0 * beta], axis=0)
             low, _, high = np.where(on_margin, ends, 0)
-            left, imbalance = unexplained(
-                problem.X, beta, w, low, high, centre if problem.intercept else None
-            )
-            moved = reach * abs(imbalance) + effect(left)
+            moved, middle = math.inf, centre if problem.intercept else None
+            for left, imbalance in residuals(problem.X, beta, w, low, high, middle):
+                moved = min(moved, reach * abs(imbalance) + effect(left))
+                if moved <= tol:
+                    break
 
     statement = "w = sum(alpha y x)" + (", sum(alpha y) = 0" if problem.intercept else "")
-    holds = relative <= tol + ROUNDING and moved <= tol + min(rounding, LARGEST_ALLOWANCE)
-    decided = holds or relative > tol + ROUNDING or moved > tol + rounding
+    holds = relative <= tol and moved <= tol + min(rounding, LARGEST_ALLOWANCE)
+    decided = holds or relative > tol or moved > tol + rounding
     worst = max(relative, moved) if moved == moved else math.inf
     return Condition("stationarity", statement, worst, worst, holds, None, decided)

@@ -135,7 +135,8 @@ class Solution:
     warning: str = ""
 
     def __post_init__(self, raw: "Solution | None" = None) -> None:  # noqa: RUF033
-        object.__setattr__(self, "raw", raw)
+        # `replace` passes the old Solution as `raw`. With the same alpha, nothing came after it.
+        object.__setattr__(self, "raw", None if raw and raw.alpha is self.alpha else raw)
         problem = self.problem
         object.__setattr__(self, "alpha", as_vector(self.alpha, "alpha", problem.n))
         object.__setattr__(self, "b", as_number(np.squeeze(self.b)[()], "b"))

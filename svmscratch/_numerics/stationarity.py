@@ -7,6 +7,7 @@ left counts against w.
 """
 
 import math
+from collections.abc import Iterator
 from itertools import pairwise
 
 import numpy as np
@@ -14,8 +15,9 @@ from scipy import sparse
 
 from svmscratch._utils.arrays import Array, Matrix, centred, dense
 
-# Each round wins up to 16 digits, and C |x|^2 can ask for more than 30.
-ROUNDS = 4
+# In each round, a column's error is weighted by this power of its size. With 1, that is how far it
+# moves the margins. With -1 the columns are level, which keeps the digits of far smaller ones.
+POWERS = (1, 1, -1, -1, 1, 1)
 # Past this many multiply-adds (a few seconds), the margin points are not asked to absorb anything.
 MOST_ABSORBING_WORK = 1e10
 
@@ -46,34 +48,38 @@ def fitted_w(X: Matrix, beta: Array, free: Array, wanted: Array, intercept: bool
     return w + lsqr(X[free], miss, atol=1e-12, btol=1e-9, conlim=0, iter_lim=500)[0]
 
 
-def unexplained(
+def residuals(
     X: Matrix, beta: Array, w: Array, low: Array, high: Array, centre: Array | None
-) -> tuple[Array, float]:
-    """w - sum(beta (x - centre)), and sum(beta), after beta has made them as small as it can.
+) -> Iterator[tuple[Array, float]]:
+    """w - sum(beta (x - centre)) and sum(beta), at first and after each round of absorbing them.
 
-    Each beta may change by between `low` and `high`. Without a `centre` there is
-    no intercept, so sum(beta) may be anything and is returned as 0.
+    Each beta may change by between `low` and `high` in all. Without a `centre` there is no
+    intercept, so sum(beta) may be anything, and is given as 0.
     """
     rows = np.flatnonzero((beta != 0) | (low < high))
     points, low, high = sparse.csr_array(X[rows]), low[rows], high[rows]
-    changes = [beta[rows]]
-    while True:
-        weights = np.concatenate(changes)
-        total = 0.0 if centre is None else math.fsum(weights.tolist())
-        terms = sparse.vstack([sparse.csr_array(w[None, :]), *[points] * len(changes)])
-        left = exact_sum(terms, np.append(1.0, -weights))
-        left += 0 if centre is None else total * centre
-        change = None
-        if len(changes) <= ROUNDS and np.isfinite(left).all():
-            change = _absorb(points, centre, left, total, low, high)
+    terms, weights = (
+        sparse.vstack([sparse.csr_array(w[None, :]), points]),
+        np.append(1, -beta[rows]),
+    )
+    for power in (*POWERS, None):
+        left, total = exact_sum(terms, weights), 0.0
+        if not np.isfinite(left).all():
+            return
+        if centre is not None:
+            total = -math.fsum(weights[1:].tolist())
+            left += total * centre
+        yield left, total
+        change = None if power is None else _absorb(points, centre, left, total, low, high, power)
         if change is None:
-            return left, total
-        changes.append(change)
+            return
+        moved = np.flatnonzero(change)
+        terms, weights = sparse.vstack([terms, points[moved]]), np.append(weights, -change[moved])
         low, high = low - change, high - change
 
 
 def _absorb(
-    X: Matrix, centre: Array | None, left: Array, total: float, low: Array, high: Array
+    X: Matrix, centre: Array | None, left: Array, total: float, low: Array, high: Array, power: int
 ) -> Array | None:
     """The change that brings `left` and `total` nearest to 0, by non-negative least squares."""
     from scipy.optimize import nnls
@@ -90,13 +96,14 @@ def _absorb(
         size = np.abs(A).max() or 1.0
         A, wanted = np.column_stack([A, np.full(len(A), size)]), np.append(wanted, -size * total)
 
-    # An error in a column moves the margins in proportion to that column's size.
     sizes = np.abs(A).max(axis=0)
-    order = np.argsort(-sizes, kind="stable")
-    weights = sizes[order] / (sizes.max() or 1.0)
+    order = np.argsort(-sizes, kind="stable")[
+        : np.count_nonzero(sizes)
+    ]  # QR wants large ones first.
+    weights = (sizes[order] / sizes.max()) ** power
     A, wanted = (signs[:, None] * A[:, order] * weights).T, wanted[order] * weights
-    units = np.abs(A).max(), np.abs(wanted).max()
-    if not all(units):
+    units = np.abs(A).max(initial=0), np.abs(wanted).max(initial=0)
+    if not all(0 < unit < np.inf for unit in units):
         return None
     try:
         amounts = nnls(A / units[0], wanted / units[1], maxiter=10 * sum(A.shape))[0]

@@ -48,7 +48,7 @@ def b_interval(report: KKTReport) -> tuple[float, float]:
     """The lowest and highest optimal b. They differ only if no alpha is strictly inside its box."""
     solution = report.solution
     problem, b = solution.problem, solution.b
-    if not problem.intercept or (report.kinds == "free").any():
+    if not problem.intercept or not report.satisfied or (report.kinds == "free").any():
         return b, b
     wanted = b + problem.signs * (1 - report.margins)  # the b that puts each point on the margin
     from_below = (solution.alpha == 0) == (problem.signs > 0)

@@ -38,10 +38,7 @@ def run_user_solver(problem: Problem, name: str, solver: UserSolver, tol: float)
     try:
         result: Any = solver(problem)
     except (Exception, SystemExit) as error:
-        frames = traceback.extract_tb(error.__traceback__)[1:]
-        own = [f for f in frames if f.filename == frames[0].filename]
-        where = f" at line {own[-1].lineno} of {Path(own[-1].filename).name}" if own else ""
-        return f"it raised {error!r}{where}."
+        return what_went_wrong(error)
     seconds = time.perf_counter() - started
     if not isinstance(result, tuple | list) or len(result) != 2:
         return f"it must return a pair (alpha, b), not this {type(result).__name__}."
@@ -59,6 +56,13 @@ def run_user_solver(problem: Problem, name: str, solver: UserSolver, tol: float)
             )
         except ValueError as error:
             return f"its answer cannot be used. {error}"
-    return replace(
-        solution, status=Status.TOLERANCE if check_kkt(solution).satisfied else Status.INEXACT
-    )
+    status = Status.TOLERANCE if check_kkt(solution).satisfied else Status.INEXACT
+    return replace(solution, status=status)
+
+
+def what_went_wrong(error: BaseException, file: str | None = None) -> str:
+    """The exception, and its last line in `file`, which by default is the first one called."""
+    frames = traceback.extract_tb(error.__traceback__)[1:]
+    own = [frame for frame in frames if frame.filename == (file or frames[0].filename)]
+    where = f" at line {own[-1].lineno} of {Path(own[-1].filename).name}" if own else ""
+    return f"it raised {type(error).__name__}{where}: {str(error).rstrip('.') or 'no message'}."

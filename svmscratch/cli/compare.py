@@ -4,7 +4,12 @@ from __future__ import annotations
 
 import argparse
 import math
-from typing import TYPE_CHECKING
+import runpy
+import sys
+from contextlib import redirect_stdout
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from svmscratch.cli import data_options, output, problem_options
 from svmscratch.errors import InputError
@@ -12,6 +17,7 @@ from svmscratch.errors import InputError
 if TYPE_CHECKING:
     from svmscratch._utils.progress import Progress
     from svmscratch.data import Dataset
+    from svmscratch.problem import Problem
     from svmscratch.solution import Solution
 
 HELP = "Solve one SVM with every solver, set the answers side by side, and check each."
@@ -21,7 +27,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     data_options.add_arguments(parser)
     problem_options.add_arguments(parser, C=math.inf, kernel="linear")
     parser.add_argument(
-        "--methods", nargs="+", metavar="NAME", help="run only these: primal, qp, smo, fast-smo"
+        "--methods",
+        nargs="+",
+        metavar="NAME",
+        help="run only these: primal, qp, smo, fast-smo, or FILE.py:FUNCTION for a solver of your "
+        "own, which takes a Problem and returns (alpha, b)",
+    )
+    parser.add_argument(
+        "--tol",
+        type=float,
+        default=1e-3,
+        help="the KKT violation to accept from your own solver (default: %(default)g)",
     )
     output.add_arguments(parser)
 
@@ -35,8 +51,12 @@ def run(args: argparse.Namespace) -> int:
     output.check(args)
     data = data_options.load(args)
     problem = Problem(data.X, data.y, args.C, problem_options.kernel(args, data.X), args.intercept)
-    with progress_bars() as progress:
-        comparison = compare(problem, args.methods, record=output.draws(args), progress=progress)
+    # What the user's code prints goes to standard error, where it cannot spoil the JSON.
+    with redirect_stdout(sys.stderr), progress_bars() as progress:
+        methods = args.methods and [_solver(name, problem) for name in args.methods]
+        comparison = compare(
+            problem, methods, record=output.draws(args), progress=progress, tol=args.tol
+        )
     output.emit(
         args,
         [*data_options.describe(data), *comparison_blocks(comparison)],
@@ -45,6 +65,31 @@ def run(args: argparse.Namespace) -> int:
         lambda progress: _page(comparison.reference, data, progress),
     )
     return 0 if comparison.agree else 1
+
+
+def _solver(name: str, problem: Problem) -> Any:
+    """The function that FILE.py:FUNCTION names, or else the name of one of the package's."""
+    from svmscratch.analysis.user_solver import what_went_wrong
+    from svmscratch.solvers.methods import Options, choose
+
+    file, _, function = name.rpartition(":")
+    if name.endswith(".py"):
+        raise InputError(f"Say which function of {name} is the solver, as in {name}:solve.")
+    if not file:
+        return choose(problem, Options(name))
+    path = Path(file).expanduser()
+    if not path.is_file():
+        raise InputError(f"There is no file {file}. Give your solver as FILE.py:FUNCTION.")
+    sys.path.append(str(path.resolve().parent))  # The file may import its neighbours.
+    try:
+        found = runpy.run_path(str(path)).get(function)
+    except (Exception, SystemExit) as error:
+        raise InputError(f"Cannot load {file}: {what_went_wrong(error, str(path))}") from None
+    if not callable(found):
+        raise InputError(f"{file} has no function {function!r}. Define it, or name another.")
+    solver: Any = partial(found)
+    solver.__name__ = f"{path.name}:{function}"
+    return solver
 
 
 def _page(solution: Solution, data: Dataset, progress: Progress) -> output.Page:

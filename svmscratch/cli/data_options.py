@@ -78,18 +78,18 @@ def load(args: argparse.Namespace, *, binary: bool = True, raw: bool = False) ->
 
 def describe(dataset: Dataset) -> list[Block]:
     """What was read, and which columns were taken as the label and the features."""
-    from svmscratch.data.names import some
-    from svmscratch.views.blocks import Heading, Paragraph, listing
+    from svmscratch._utils.wording import listing
+    from svmscratch.views.blocks import Heading, Paragraph
 
     n, d = dataset.X.shape
     names, most = dataset.feature_names, 3 if dataset.image_shape else 10
-    features = listing(names, most) if isinstance(names, tuple) else some(names, most)
+    features = listing(names, most, width=None)
     text = f"{_count(n, 'point')} with {_count(d, 'feature')}: {features}."
     if dataset.y is not None:
         classes = [f"{c['name']} ({_count(c['rows'], 'point')})" for c in _classes(dataset)]
         if len(classes) == 2:
             classes = [f"{classes[0]} is y = -1 and {classes[1]} is y = +1"]
-        text += f" The label is '{dataset.label_name}': {listing(classes)}."
+        text += f" The label is '{dataset.label_name}': {listing(classes, 10, width=None)}."
     notes = [Paragraph(" ".join(dataset.notes))] if dataset.notes else []
     return [Heading(f"The data: {dataset.name}"), Paragraph(text), *notes]
 
@@ -158,11 +158,11 @@ def _open(args: argparse.Namespace) -> Dataset:
 def _too_many_classes(data: Dataset, is_file: bool) -> str:
     import shlex
 
-    from svmscratch.data.names import some
+    from svmscratch._utils.wording import listing
 
     names: Sequence[str] = [data.label_text(label) for label in data.classes]
     return (
-        f"{data.name} has {len(names):,} classes in '{data.label_name}' ({some(names)}), and an "
+        f"{data.name} has {len(names):,} classes in '{data.label_name}' ({listing(names)}), and an "
         f"SVM separates two. Pick two, as in --classes {shlex.join(names[:2])}"
         + (", or name another column with --label." if is_file else ".")
     )

@@ -19,11 +19,12 @@ HELP = "Check each theorem and lemma of the edge-of-stability paper on DATA."
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     data_options.add_arguments(parser)
-    group = parser.add_argument_group("gradient descent (summed logistic loss, from w = 0)")
+    group = parser.add_argument_group("gradient descent (logistic loss, from w = 0)")
     group.add_argument(
         "--step-size", type=float, metavar="ETA", help="default: a safe step for the data's scale"
     )
     group.add_argument("--steps", type=float, default=2000, metavar="N", help="default: 2,000")
+    group.add_argument("--mean", action="store_true", help="descend the mean loss, not the sum")
     group.add_argument(
         "--constant-feature", action="store_true", help="add a column of ones, as a bias term"
     )
@@ -39,7 +40,7 @@ def run(args: argparse.Namespace) -> int:
     steps = as_count(args.steps, "--steps")
 
     def examine(solution: Solution, progress: Progress) -> hard_margin.Findings:
-        report = check_theorems(solution, step_size, steps, progress=progress)
+        report = check_theorems(solution, step_size, steps, mean=args.mean, progress=progress)
         blocks, record = theorem_blocks(report), theorem_record(report)
         no_player = "`svmscratch bias` follows descent to its limit."
         return hard_margin.Findings(blocks, record, partial(_pictures, report), no_player)

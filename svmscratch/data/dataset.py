@@ -8,6 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from svmscratch._utils.arrays import Array, Matrix, as_matrix
+from svmscratch._utils.wording import listing
 from svmscratch.data.names import (
     Key,
     Numbered,
@@ -16,7 +17,6 @@ from svmscratch.data.names import (
     find_columns,
     fold,
     quoted,
-    some,
 )
 from svmscratch.data.scaling import Scaling
 from svmscratch.data.schema import Schema
@@ -109,12 +109,12 @@ class Dataset:
         labels = [self._find_class(key) for key in keys]
         texts = [self.label_text(label) for label in labels]
         if len(set(labels)) < len(labels):
-            raise InputError(f"A class is picked twice ({some(texts)}). Pick different ones.")
+            raise InputError(f"A class is picked twice ({listing(texts)}). Pick different ones.")
         keep = np.flatnonzero(np.isin(self.y, labels))
         if len(keep) == len(self.y):
             return self
         note = (
-            f"Kept the {len(keep):,} of {len(self.y):,} rows in these classes: {some(texts)}. "
+            f"Kept the {len(keep):,} of {len(self.y):,} rows in these classes: {listing(texts)}. "
             "Row numbers count the kept rows."
         )
         return replace(self, X=self.X[keep], y=self.y[keep], notes=(*self.notes, note))
@@ -132,7 +132,7 @@ class Dataset:
         shown = [f"{c} ({self.class_names[c]})" if c in self.class_names else c for c in labels]
         raise InputError(
             f"{self.name} has no class {quoted(key)}.{did_you_mean(key, names)} "
-            f"Pick from: {some(shown)}."
+            f"Pick from: {listing(shown)}."
         )
 
     def _with_columns(self, keys: Iterable[Key]) -> Self:

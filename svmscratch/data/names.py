@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from svmscratch._utils.wording import listing
 from svmscratch.errors import InputError
 
 Key = str | int  # a column's name, or its position counting from 0
@@ -39,11 +40,6 @@ def fold(text: object) -> str:
 def quoted(text: object) -> str:
     text = str(text)
     return repr(text if len(text) <= 40 else text[:37] + "...")
-
-
-def some(names: Sequence[object], most: int = 12) -> str:
-    shown = ", ".join(str(name)[:40] for name in names[:most])
-    return shown + (f" and {len(names) - most:,} more" if len(names) > most else "")
 
 
 def did_you_mean(wanted: object, names: Iterable[str]) -> str:
@@ -79,7 +75,7 @@ def find_column(key: Key, names: Sequence[str]) -> int:
         return int(key) % len(names)
     raise InputError(
         f"There is no column {quoted(key)}.{'' if whole else did_you_mean(key, spelled)} Give a "
-        f"position from 0 to {len(names) - 1}, or one of these names: {some(names)}."
+        f"position from 0 to {len(names) - 1}, or one of these names: {listing(names)}."
     )
 
 

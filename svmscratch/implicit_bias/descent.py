@@ -1,9 +1,9 @@
 """Gradient descent with a constant step eta, on the logistic or the exponential loss.
 
-    L(w) = sum_i loss(z_i . w)        w <- w + eta sum_i pull(z_i . w) z_i
+    L(w) = sum_i loss(z_i . w)        w <- w + eta sum_i -loss'(z_i . w) z_i
 
-    logistic:     loss(m) = log(1 + exp(-m))    pull(m) = sigmoid(-m)
-    exponential:  loss(m) = exp(-m)             pull(m) = exp(-m)
+    logistic:     loss(m) = log(1 + exp(-m))    -loss'(m) = sigmoid(-m)
+    exponential:  loss(m) = exp(-m)             -loss'(m) = exp(-m)
 
 On separable data L has no minimum, so w grows for ever. What settles is its direction.
 """
@@ -141,8 +141,8 @@ def take_steps(
             margins = Z @ w
             if seen is not None:
                 seen[taken] = margins
-            pull = expit(-margins) if logistic else np.exp(-margins)
-            moved = w + eta * (transposed @ pull)
+            slopes = expit(-margins) if logistic else np.exp(-margins)
+            moved = w + eta * (transposed @ slopes)
             if not moved.dot(moved) < LARGEST_WEIGHT**2:
                 return w, taken
             w = moved

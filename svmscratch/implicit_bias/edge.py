@@ -25,7 +25,7 @@ EVERY_STEP_UNTIL, LOSSES_PER_DECADE = 5000, 1000
 # The sharpness costs as much as some 20 steps, so it is measured each time t grows by this factor.
 SHARPNESS_SPACING = 1.04
 # A rise in log L below this part of 1 + |log L| is rounding, as when w has all but stopped.
-ROUNDING = 1e-12
+LEAST_RISE = 1e-12
 MOST_MARGINS = 200_000  # held at once, between taking steps and summing their losses
 
 
@@ -125,7 +125,9 @@ class _Losses:
         if not len(margins):
             return
         values = log_of_loss(margins, "logistic")
-        rose = np.flatnonzero(np.diff(values, prepend=self.previous) > ROUNDING * (1 + abs(values)))
+        rose = np.flatnonzero(
+            np.diff(values, prepend=self.previous) > LEAST_RISE * (1 + abs(values))
+        )
         if len(rose):
             self.rises, self.last_rise = self.rises + len(rose), self.t + int(rose[-1])
         first, stop = np.searchsorted(self.wanted, [self.t, self.t + len(values)])

@@ -1,7 +1,8 @@
 """Gradient flow: where descent would go next, for far more steps than anyone can take.
 
-Once its steps are stable, descent follows dw/dt = eta sum_i pull_i z_i. Call a_i = eta t pull_i
-the measured alpha, and A their sum. In the normalised time s, with ds = eta sum(pull) dt,
+Once its steps are stable, descent follows dw/dt = eta sum_i q_i z_i, where q_i = -loss'(z_i . w).
+Call a_i = eta t q_i the measured alpha, and A their sum. In the normalised time s, with
+ds = eta sum(q) dt,
 
     dw/ds = sum_i (a_i / A) z_i        d(log t)/ds = 1 / A
 
@@ -15,8 +16,7 @@ for the departure from the steady growth that the last one ended with.
 import math
 import warnings
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.integrate import BDF
@@ -27,22 +27,24 @@ from scipy.special import expit
 from svmscratch._utils.arrays import EPS, Array, as_positive, read_only
 from svmscratch._utils.progress import Progress, silent
 from svmscratch._utils.threads import ONE_BLAS_THREAD
-from svmscratch.errors import InputError
+from svmscratch._utils.wording import listing
+from svmscratch.errors import InputError, NotSeparableError
 from svmscratch.implicit_bias.descent import Trajectory
 from svmscratch.implicit_bias.points import kept_records, row_space, signed_points, used_columns
+from svmscratch.problem import Problem
+from svmscratch.solvers.reduction import Reduction
+from svmscratch.solvers.separability import refuse_if_not_separable
 
 # The error allowed per step in a margin. The flow contracts, so it does not reach the limit.
 STEP_TOLERANCE = 1e-6
-# A Newton correction below this part of the allowed error is not worth making.
-ROUNDING = 1e-5
 # The flow has settled when the measured alpha moves by less than this (relative l1) ...
 SETTLED = 1e-9
 # ... while log t grows by at least this much: slow change alone is no proof of arrival.
 LONG_INTERVAL = 1e3
 # After large steps w stands still until t catches up. Up to this A, one Euler step covers that.
 STANDSTILL = 1e-4
-# A point whose share of the pull is below this changes no sum in float64.
-NEGLIGIBLE = 1e-20
+# A point whose share of the gradient is below this changes no sum in float64.
+NEGLIGIBLE_SHARE = 1e-20
 # Past this, rounding in log t is of the size of log(a_i) itself.
 LARGEST_LOG_T = 1e15
 # s grows as log t / gamma^2, so no margin that float64 can show takes it past this.
@@ -108,6 +110,7 @@ def gradient_flow(
         states, settled, stopped = _follow(
             Z @ basis / radius, start, trajectory.loss == "logistic", offset, end, progress
         )
+        stopped = stopped and (_no_margin(problem) or stopped)
 
     states = [states[k] for k in kept_records(len(states), problem.d)]
     positions = np.array([state.position for state in states])
@@ -117,6 +120,18 @@ def gradient_flow(
     log_alpha[:, problem.rows] = [state.log_alpha - 2 * math.log(radius) for state in states]
     log_t = positions[:, -1] - offset
     return Flow(read_only(log_t), read_only(w), read_only(log_alpha), settled, stopped)
+
+
+def _no_margin(problem: Problem) -> str | None:
+    """Why the measured alpha can never settle, if the cause is the data."""
+    try:
+        refuse_if_not_separable(Reduction(replace(problem, C=math.inf)))
+    except NotSeparableError as error:
+        return (
+            f"the data is not separable through the origin (see rows "
+            f"{listing(np.flatnonzero(error.certificate))}), so the measured alpha grows for ever"
+        )
+    return None
 
 
 def _follow(
@@ -164,7 +179,7 @@ def _shares(log_alpha: Array, log_eta_t: float, logistic: bool) -> tuple[Array, 
     if logistic:  # sigmoid(-m) = exp(-m) / (1 + exp(-m)), and m = log(eta t) - log_alpha
         log_alpha = -np.logaddexp(-log_alpha, -log_eta_t)
     top = log_alpha.max()
-    shares = np.exp(np.maximum(log_alpha - top, 2 * math.log(NEGLIGIBLE)))
+    shares = np.exp(np.maximum(log_alpha - top, 2 * math.log(NEGLIGIBLE_SHARE)))
     total = shares.sum()
     return shares / total, top + np.log(total)
 
@@ -181,12 +196,12 @@ def _skip_standstill(Z: Array, state: _State, logistic: bool, end: float) -> _St
 
 def _stretch(Z: Array, start: _State, goal: float, logistic: bool, end: float) -> Iterator[_State]:
     """The state after each of a few integrator steps towards s = goal, or log(eta t) = end."""
-    # Turn to the axes of the points that pull, so that fast and slow motion do not share digits.
+    # Turn to the axes of the points that count, so that fast and slow motion do not share digits.
     shares = _shares(start.log_alpha, start.position[-1], logistic)[0]
-    pulling = np.argsort(-shares)[: Z.shape[1] + 1]
-    pulling = pulling[shares[pulling] > NEGLIGIBLE]
+    heaviest = np.argsort(-shares)[: Z.shape[1] + 1]
+    heaviest = heaviest[shares[heaviest] > NEGLIGIBLE_SHARE]
     turn = np.eye(Z.shape[1] + 1)
-    turn[:-1, :-1] = np.linalg.qr((Z[pulling[1:]] - Z[pulling[0]]).T, "complete")[0]
+    turn[:-1, :-1] = np.linalg.qr((Z[heaviest[1:]] - Z[heaviest[0]]).T, "complete")[0]
     Z = Z @ turn[:-1, :-1]
     steady = start.velocity @ turn
     slope = steady[-1] - Z @ steady[:-1]
@@ -203,8 +218,8 @@ def _stretch(Z: Array, start: _State, goal: float, logistic: bool, end: float) -
         log_alpha, log_eta_t = unpack(s, y)
         shares, log_total = _shares(log_alpha, log_eta_t, logistic)
         curved = shares * expit(log_eta_t - log_alpha) if logistic else shares
-        rows = shares > NEGLIGIBLE
-        speed = np.exp(min(-log_total, -math.log(NEGLIGIBLE)))
+        rows = shares > NEGLIGIBLE_SHARE
+        speed = np.exp(min(-log_total, -math.log(NEGLIGIBLE_SHARE)))
         J = np.zeros((len(y), len(y)))
         J[:-1, :-1] = (shares @ Z - Z[rows]).T @ (curved[rows, None] * Z[rows])
         J[-1] = speed * np.append(curved @ Z, -1)
@@ -222,7 +237,6 @@ def _stretch(Z: Array, start: _State, goal: float, logistic: bool, end: float) -
         atol=allowed + 10 * EPS * length * np.abs(steady),
         first_step=min(start.step, length / 8),
     )
-    _ignore_rounding(solver)
     for _ in range(STEPS_PER_STRETCH):
         previous = solver.y
         try:
@@ -243,24 +257,9 @@ def _stretch(Z: Array, start: _State, goal: float, logistic: bool, end: float) -
             position[-1] = end
         done = solver.status == "finished"
         reached = goal if done else start.s + s
-        yield _State(position, velocity, unpack(s, y)[0], reached, solver.h_abs)
+        yield _State(position, velocity, unpack(s, y)[0], reached, 2 * step)
         if done:
             return
-
-
-def _ignore_rounding(solver: BDF) -> None:
-    """Let Newton's method stop once its correction is mere rounding.
-
-    SciPy asks that corrections keep shrinking, which rounding does not. Near the limit it would
-    reject long steps for being already right.
-    """
-    solve = solver.solve_lu
-
-    def solve_or_stop(factors: Any, residual: Array) -> Array:
-        correction = solve(factors, residual)
-        return correction * (np.abs(correction) > ROUNDING * solver.atol).any()
-
-    solver.solve_lu = solve_or_stop
 
 
 def _has_settled(Z: Array, before: _State, after: _State) -> bool:

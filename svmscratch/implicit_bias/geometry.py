@@ -7,6 +7,7 @@ import numpy as np
 from scipy.optimize import linprog
 
 from svmscratch._utils.arrays import EPS, Array, read_only
+from svmscratch._utils.wording import listing
 from svmscratch.errors import InputError
 from svmscratch.implicit_bias.points import column_space, row_space, signed_points, used_columns
 from svmscratch.solution import Solution
@@ -122,8 +123,7 @@ def nearest_optimum(problem_points: Array, geometry: Geometry, alpha: Array) -> 
 
 def name_rows(rows: Array) -> str:
     """'row 3' or 'rows 3, 5', for a sentence."""
-    more = f" and {len(rows) - 10:,} more" if len(rows) > 10 else ""
-    return f"row{'s' * (len(rows) > 1)} {', '.join(map(str, rows[:10]))}{more}"
+    return f"row{'s' * (len(rows) > 1)} {listing(rows, 10)}"
 
 
 def _can_carry_weight(U: Array, alpha: Array) -> Array:
@@ -131,7 +131,8 @@ def _can_carry_weight(U: Array, alpha: Array) -> Array:
     count, rank = U.shape
     if count == rank or (alpha > 0).all():
         return alpha > 0
-    # Stretch an optimum into lit + rest, where lit <= 1, and light as many points as possible.
+    # Write a multiple of some optimum a as capped + rest, with 0 <= capped <= 1 and rest >= 0.
+    # Maximising sum(capped) then makes capped_i positive wherever any optimum has a_i > 0.
     stretch = 1e-3 / SMALLEST_SHARE
     result = linprog(
         np.concatenate([-np.ones(count), np.zeros(count + 1)]),
@@ -139,8 +140,8 @@ def _can_carry_weight(U: Array, alpha: Array) -> Array:
         b_eq=np.zeros(rank),
         bounds=[(0, 1)] * count + [(0, None)] * count + [(0, stretch)],
     )
-    lit = result.x[:count] / stretch if result.success else np.zeros(count)
-    return (alpha > 0) | (lit > SMALLEST_SHARE)
+    capped = result.x[:count] / stretch if result.success else np.zeros(count)
+    return (alpha > 0) | (capped > SMALLEST_SHARE)
 
 
 def _greatest_entropy(U: Array, alpha: Array) -> Array:

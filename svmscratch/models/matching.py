@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable
 
-from svmscratch.data.names import Key, did_you_mean, find_column, find_columns, fold, quoted, some
+from svmscratch._utils.wording import listing
+from svmscratch.data.names import Key, did_you_mean, find_column, find_columns, fold, quoted
 from svmscratch.data.reading.roles import LABEL_NAMES, Roles
 from svmscratch.data.reading.table import Column, Table
 from svmscratch.data.schema import Schema
@@ -32,8 +33,8 @@ def match(
         spare = [column.name for column in free if column not in features]
         missing = missing or [c.name for c in schema.inputs if c.name not in names]
         raise InputError(
-            f"The model needs {some([quoted(name) for name in missing])}, but there is no such "
-            f"column.{did_you_mean(missing[0], spare)} Add or rename it. Found: {some(names)}."
+            f"The model needs {listing([quoted(name) for name in missing])}, but there is no such "
+            f"column.{did_you_mean(missing[0], spare)} Add or rename it. Found: {listing(names)}."
         )
     taken = set(features) if by_name else set()
     rest = [column for column in free if column not in taken]
@@ -54,9 +55,9 @@ def match(
         rest = [column for column in rest if column not in taken]
         side = "the model's columns have" if table.has_header else "the data has"
         pairs = [f"{c.name} as {i.name}" for c, i in zip(features, schema.inputs, strict=True)]
-        notes.append(f"Matched by position, since {side} no names: {some(pairs, 6)}.")
+        notes.append(f"Matched by position, since {side} no names: {listing(pairs, 6)}.")
     if rest:
-        notes.append(f"Ignored what the model does not use: {some([c.name for c in rest])}.")
+        notes.append(f"Ignored what the model does not use: {listing([c.name for c in rest])}.")
     if target is not None:
         notes.append(f"Took {target} as the true label.")
     return Roles(target, features, notes), guessed

@@ -8,8 +8,9 @@ import numpy as np
 from scipy import sparse
 
 from svmscratch._utils.arrays import Array, Matrix
+from svmscratch._utils.wording import listing
 from svmscratch.data import Dataset
-from svmscratch.data.names import Key, fold, quoted, some
+from svmscratch.data.names import Key, fold, quoted
 from svmscratch.data.reading import cells, values
 from svmscratch.data.reading.points import Points
 from svmscratch.data.reading.table import Column, Table
@@ -34,11 +35,11 @@ class NewData:
         if picked.min() < 0:
             raise InputError(
                 f"The model has no class {quoted(keys[int(picked.argmin())])}. "
-                f"Pick from: {some(model.names)}."
+                f"Pick from: {listing(model.names)}."
             )
         if not len(keep := np.flatnonzero(np.isin(self.truth, picked))):
             raise InputError(f"No row has the class {' or '.join(keys)}. Leave out --classes.")
-        notes = (*self.notes, f"Kept the {len(keep):,} rows in these classes: {some(keys)}.")
+        notes = (*self.notes, f"Kept the {len(keep):,} rows in these classes: {listing(keys)}.")
         return NewData(self.X[keep], self.rows[keep], self.truth[keep], notes)
 
 
@@ -73,16 +74,16 @@ def from_table(
         codes = _look_up(column, categories)[keep]
         parts += [codes == k for k in range(len(categories))]
         if len(new := np.flatnonzero(keep)[codes == UNKNOWN]):
-            shown = some(sorted({quoted(column.cell(i)) for i in new}))
+            shown = listing(sorted({quoted(column.cell(i)) for i in new}))
             notes.append(
                 f"In {column}, values not met in training have all their 0/1 features at 0: "
-                f"{shown} (rows {some(table.rows[new].tolist())})."
+                f"{shown} (rows {listing(table.rows[new].tolist())})."
             )
     truth = None if roles.label is None else _classes(model, roles.label)[keep]
     if guessed and truth is not None and truth.max() == UNKNOWN:
         raise InputError(
             f"By position, {roles.label} is the label, but it holds none of the model's classes "
-            f"({some(model.names)}). Name the label with --label, or use --ignore."
+            f"({listing(model.names)}). Name the label with --label, or use --ignore."
         )
     return NewData(values.side_by_side(parts), table.rows[keep], truth, tuple(notes))
 
@@ -129,7 +130,9 @@ def _by_index(model: Model, X: Matrix) -> tuple[Matrix, list[str]]:
         if not schema.named and all(c.name == f"x{c.position}" for c in schema.inputs):
             picked, features = [c.position for c in schema.inputs], schema.width - 1
         else:
-            notes.append(f"Took the features in the model's order: {some(_input_names(model), 6)}.")
+            notes.append(
+                f"Took the features in the model's order: {listing(_input_names(model), 6)}."
+            )
     if not sparse.issparse(X):
         if X.shape[1] != features:
             raise InputError(

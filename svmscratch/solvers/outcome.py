@@ -54,7 +54,7 @@ def judged(report: KKTReport) -> Solution:
         )
     notes = (INDEFINITE,) * solution.indefinite + report.notes + (warning,) * bool(warning)
     exact = solution.exact and report.satisfied
-    return replace(solution, status=status, exact=exact, warning=warning, notes=notes, raw=None)
+    return replace(solution, status=status, exact=exact, warning=warning, notes=notes)
 
 
 def _gap_from_gradient(reduction: Reduction, answer: Answer, own: Solution) -> float | None:

@@ -85,4 +85,4 @@ def polished(
 
 
 def _noted(solution: Solution, note: str) -> Solution:
-    return replace(solution, notes=(*solution.notes, note), raw=None)
+    return replace(solution, notes=(*solution.notes, note))

@@ -4,7 +4,7 @@ All their text is plain: each renderer escapes it, so a column name can never be
 """
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 
@@ -47,10 +47,3 @@ def number(value: float | None, digits: int = 6) -> str:
 def printable(text: str) -> str:
     """Text with its control characters spelled out, so that a file cannot steer the terminal."""
     return "".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in text)
-
-
-def listing(items: Iterable[object], most: int = 10) -> str:
-    """The first few items, and how many more there are."""
-    words = [str(item) for item in items]
-    more = f" and {len(words) - most:,} more" if len(words) > most else ""
-    return ", ".join(words[:most]) + more

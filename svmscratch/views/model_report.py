@@ -2,12 +2,13 @@
 
 from typing import Any
 
+from svmscratch._utils.wording import listing
 from svmscratch.models import CrossValidation, Model
 from svmscratch.models.libsvm import range_path
 from svmscratch.models.model import kernel_name
 from svmscratch.models.new_data import UNKNOWN
 from svmscratch.models.predictions import Predictions
-from svmscratch.views.blocks import Block, Heading, Paragraph, Table, listing, number
+from svmscratch.views.blocks import Block, Heading, Paragraph, Table, number
 
 ROWS_SHOWN, COLUMNS_SHOWN = 20, 5
 
@@ -66,7 +67,7 @@ def export_notes(model: Model, path: str, codes: list[int]) -> list[str]:
             for column in model.schema.inputs
             for name in [f"{column.name}={word}" for word in column.categories] or [column.name]
         ]
-        notes.append(f"Its features, numbered from 1, are: {listing(names)}.")
+        notes.append(f"Its features, numbered from 1, are: {listing(names, 10, width=None)}.")
     if model.zero_based:
         notes.append("It numbers the features from 1, so add 1 to each index of the data.")
     if model.scaling is not None:
@@ -91,7 +92,7 @@ def prediction_blocks(found: Predictions, name: str, *, preview: bool) -> list[B
         if n > ROWS_SHOWN or len(found.columns) > COLUMNS_SHOWN:
             blocks.append(Paragraph("That is only the start: -o FILE.csv or --json gives it all."))
     counts = [f"{c} ({(found.winners == k).sum():,})" for k, c in enumerate(found.model.names)]
-    text = f"Predicted {n:,} row{'s' * (n != 1)}: {listing(counts)}."
+    text = f"Predicted {n:,} row{'s' * (n != 1)}: {listing(counts, 10, width=None)}."
     if truth is not None and found.scored:
         share = found.correct / found.scored
         text += f" Accuracy: {share:.2%} ({found.correct:,} of {found.scored:,} labelled rows)."

@@ -23,6 +23,7 @@ class Picture:
 
 
 def of_comparison(comparison: Comparison, data: Dataset) -> list[Picture]:
+    from svmscratch.solvers.methods import METHODS
     from svmscratch.views import smo_figures, svm_figures
 
     reference = comparison.reference
@@ -34,20 +35,22 @@ def of_comparison(comparison: Comparison, data: Dataset) -> list[Picture]:
         ),
         Picture(
             partial(svm_figures.plot_kkt, comparison.reports[reference.method]),
-            "Each point's alpha against its margin. At the optimum they all lie on the grey path.",
+            "Each point's alpha against its margin. The KKT conditions allow only the grey path.",
         ),
     ]
     if data.image_shape and len(reference.support):
         draw = partial(svm_figures.plot_support_images, reference, data.image_shape)
         pictures.append(Picture(draw, "The images that weigh most in deciding the boundary."))
     if others := [s for s in comparison.solutions.values() if s is not reference]:
-        draw = partial(
-            svm_figures.plot_alphas, comparison.solutions.get("qp", others[0]), reference
-        )
-        caption = "Two solvers' alphas, before the exact finish. On the diagonal they are equal."
-        pictures.append(Picture(draw, caption))
+        # The user's own solver is the one of most interest, and after that the QP.
+        other = min(others, key=lambda s: (s.method in METHODS, s.method != "qp"))
+        caption = "Two solvers' alphas, before any polishing. On the diagonal they are equal."
+        pictures.append(Picture(partial(svm_figures.plot_alphas, other, reference), caption))
     if reference.steps:
-        caption = "The primal and dual objectives during SMO. The optimum lies between them."
+        bounds = "The optimum lies between them."
+        if reference.indefinite:
+            bounds = "The kernel is indefinite, so they need not enclose the optimum."
+        caption = f"The primal and dual objectives during SMO. {bounds}"
         pictures.append(Picture(partial(smo_figures.plot_objectives, reference), caption))
     return pictures
 

@@ -7,8 +7,10 @@ from matplotlib.patches import Rectangle
 from svmscratch._utils.arrays import Array
 from svmscratch.analysis.replay import alpha_after, recorded, replay
 from svmscratch.errors import InputError
-from svmscratch.solution import Solution, Step
+from svmscratch.solution import Solution, Status, Step
 from svmscratch.views import style
+
+CLOSED = 1e-3  # A gap below this share of the objective is thinner than the lines that show it.
 
 
 def plot_smo_step(solution: Solution, index: int = 0, ax: Axes | None = None) -> Axes:
@@ -44,15 +46,42 @@ def plot_objectives(solution: Solution, ax: Axes | None = None) -> Axes:
             if frame.done
         ]
     )
-    optimum, known = solution.dual_objective, np.isfinite(primal)
-    ax.plot(done[known], primal[known], c=style.VERMILION, label="primal (an upper bound)")
-    ax.plot(done, dual, c=style.BLUE, ls="--", label="dual (a lower bound)")
-    ax.fill_between(done[known], dual[known], primal[known], color=style.GREY, alpha=0.15, lw=0)
-    ax.axhline(optimum, c=style.INK, lw=0.8, ls=":", label="optimum")
-    ax.set(xlabel="SMO steps", ylabel="objective", title="The duality gap closes")
-    ax.set(xscale="log" if done[-1] > 30 else "linear", ylim=(0, 2.5 * optimum))
+    final, known, convex = solution.dual_objective, np.isfinite(primal), not solution.indefinite
+    ax.plot(
+        done[known], primal[known], c=style.VERMILION, label="primal" + " (an upper bound)" * convex
+    )
+    ax.plot(done, dual, c=style.BLUE, ls="--", label="dual" + " (a lower bound)" * convex)
+    if convex:
+        ax.fill_between(done[known], dual[known], primal[known], color=style.GREY, alpha=0.15, lw=0)
+    name = "optimum" if solution.status is Status.OPTIMAL else "final answer"
+    ax.axhline(
+        final,
+        c=style.INK,
+        lw=0.8,
+        ls=":",
+        label=name + ", by polishing" * bool(solution.rescued_by),
+    )
+    ax.set(xlabel="SMO steps", ylabel="objective", title=_outcome(solution))
+    ax.set(xscale="log" if done[-1] > 30 else "linear", ylim=(0, 2.5 * final))
     style.legend_below(ax)
     return ax
+
+
+def _outcome(solution: Solution) -> str:
+    raw = solution.raw
+    if raw.status is not Status.TOLERANCE:
+        return (
+            f"SMO stops short, at {raw.dual_objective:.4g}"
+            + f" of {solution.dual_objective:.4g}" * (raw is not solution)
+        )
+    if solution.indefinite:
+        return "SMO reaches a KKT point, not a proved optimum"
+    share = abs(raw.duality_gap / raw.dual_objective)
+    return (
+        "The duality gap closes"
+        if share < CLOSED
+        else f"The duality gap falls to {share:.0e} of the objective"
+    )
 
 
 def _two_alphas(

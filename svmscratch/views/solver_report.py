@@ -1,15 +1,18 @@
 """A Comparison in words and tables, and as a JSON record."""
 
 from collections import Counter
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
+from svmscratch._utils.wording import listing
 from svmscratch.analysis.comparison import Comparison
-from svmscratch.kkt import KKTReport
+from svmscratch.kkt import Condition, KKTReport
 from svmscratch.problem import Problem
-from svmscratch.solution import Solution
-from svmscratch.views.blocks import Block, Conclusion, Heading, Paragraph, Table, listing, number
+from svmscratch.solution import Solution, Status
+from svmscratch.solvers.outcome import USUAL_CAUSE
+from svmscratch.views.blocks import Block, Conclusion, Heading, Paragraph, Table, number
 
 SOLVERS = {
     "primal": "primal finds w and b directly, with cvxopt",
@@ -36,25 +39,26 @@ def comparison_blocks(comparison: Comparison) -> list[Block]:
     solutions, reference = comparison.solutions, comparison.reference
     report = comparison.reports[reference.method]
     notes = [f"{name} was skipped. {why}" for name, why in comparison.skipped.items()]
+    notes += [f"{name} gave no answer: {why}" for name, why in comparison.failed.items()]
     notes += dict.fromkeys(note for solution in solutions.values() for note in solution.notes)
+    meaning = "An answer is the optimum exactly when these hold."
+    if reference.indefinite:
+        meaning = "The optimum meets these, but with this kernel other answers can too."
     return [
         Heading("The SVM, by each solver"),
         Paragraph(
             "An SVM draws the boundary with the widest empty street around it; gamma is half that "
             f"street's width. This one has {problem_text(comparison.problem)}. "
-            f"Of the solvers, {'; '.join(SOLVERS[name] for name in solutions)}."
+            f"Of the solvers, {'; '.join(SOLVERS.get(n, f'{n} is yours') for n in solutions)}."
         ),
         _answers(comparison),
-        Paragraph(
-            "Those answers all went through one exact finish, so their agreement alone proves "
-            "little. This is what each solver reached by itself:"
-        ),
+        Paragraph(_polishing(comparison)),
         _own_answers(comparison),
         *map(Paragraph, notes),
         Heading("The KKT conditions"),
         Paragraph(
-            "An answer is the optimum exactly when these hold. They are recomputed from the data; "
-            "each number is the worst violation, and about 1e-15 is the rounding of float64."
+            f"{meaning} They are recomputed from the data; each number is the worst violation, "
+            "and about 1e-15 is the rounding of float64."
         ),
         _conditions(comparison),
         Heading("The support vectors"),
@@ -70,7 +74,9 @@ def comparison_blocks(comparison: Comparison) -> list[Block]:
 def comparison_record(comparison: Comparison) -> dict[str, Any]:
     problem = comparison.problem
     return {
+        "verdict": comparison.verdict,
         "agree": comparison.agree,
+        "rescued": comparison.rescued,
         "differences": comparison.differences,
         "alpha_unique": comparison.alpha_unique,
         "b_unique": comparison.b_unique,
@@ -81,6 +87,7 @@ def comparison_record(comparison: Comparison) -> dict[str, Any]:
             for name, solution in comparison.solutions.items()
         },
         "skipped": comparison.skipped,
+        "failed": comparison.failed,
     }
 
 
@@ -92,11 +99,14 @@ def _solution_record(solution: Solution, report: KKTReport, own: KKTReport) -> d
         "b": solution.b,
         "support": solution.support,
         "support_alpha": solution.alpha[solution.support],
+        "status": solution.status,
         "exact": solution.exact,
+        "rescued_by": solution.rescued_by,
         "iterations": solution.iterations,
         "seconds": solution.seconds,
         "kkt": {
             "satisfied": report.satisfied,
+            "decided": report.decided,
             "worst_violation": report.worst_violation,
             "duality_gap": report.duality_gap,
             "conditions": {
@@ -104,7 +114,11 @@ def _solution_record(solution: Solution, report: KKTReport, own: KKTReport) -> d
                 for c in report.conditions
             },
         },
-        "before_finish": {
+        "before_finish": {  # the solver's own answer, from before any polishing
+            "status": own.solution.status,
+            "iterations": own.solution.iterations,
+            "tol": own.tol,
+            "satisfied": own.satisfied,
             "objective": own.solution.dual_objective,
             "worst_violation": own.worst_violation,
         },
@@ -115,6 +129,8 @@ def _solution_record(solution: Solution, report: KKTReport, own: KKTReport) -> d
 def _answers(comparison: Comparison) -> Table:
     solutions = comparison.solutions.values()
     rows = [
+        ["status", *(s.status for s in solutions)],
+        ["work done by", *(" + ".join(s.rescued_by) or s.method for s in solutions)],
         ["objective", *(number(s.dual_objective, 13) for s in solutions)],
         ["gamma = 1/|w|", *(number(s.gamma, 15) for s in solutions)],
         ["b", *(number(s.b, 12) for s in solutions)],
@@ -130,17 +146,37 @@ def _answers(comparison: Comparison) -> Table:
     return Table(["", *comparison.solutions], rows, caption)
 
 
+def _polishing(comparison: Comparison) -> str:
+    polished = [name for name, s in comparison.solutions.items() if s.raw is not s]
+    if not polished:
+        return "No answer was polished, so each is just what its solver reached:"
+    return (
+        f"Polishing, which solves the KKT equations exactly, followed {listing(polished)}. It can "
+        "hide a solver's faults, so the verdict goes by what each one reached by itself:"
+    )
+
+
 def _own_answers(comparison: Comparison) -> Table:
     reports = comparison.own_reports.values()
     rows = [
-        ["iterations", *(f"{r.solution.iterations:,}" for r in reports)],
+        ["status", *(r.solution.status for r in reports)],
+        [
+            "iterations",
+            *(
+                f"{r.solution.iterations:,}" if r.solution.method in SOLVERS else "-"
+                for r in reports
+            ),
+        ],
         ["objective", *(number(r.solution.dual_objective, 13) for r in reports)],
         ["gamma", *(number(r.solution.gamma, 13) for r in reports)],
         ["alphas above 0", *(f"{len(r.solution.support):,}" for r in reports)],
         ["worst violation", *(f"{r.worst_violation:.0e}" for r in reports)],
+        ["its tolerance", *(f"{r.tol:.0e}" for r in reports)],
+        ["within it", *(_holds(r.conditions) for r in reports)],
     ]
-    caption = "cvxopt's alphas approach 0 but never reach it." if len(reports) > 1 else ""
-    return Table(["before the finish", *comparison.own_reports], rows, caption)
+    interior = {"primal", "qp"} & set(comparison.solutions)
+    caption = "cvxopt's alphas approach 0 but never reach it." * bool(interior)
+    return Table(["by itself", *comparison.own_reports], rows, caption)
 
 
 def _conditions(comparison: Comparison) -> Table:
@@ -149,11 +185,16 @@ def _conditions(comparison: Comparison) -> Table:
             same[0].name,
             same[0].statement,
             *(f"{c.worst:.0e}" if c.worst else "0" for c in same),
-            "yes" if all(c.holds for c in same) else "NO",
+            _holds(same),
         ]
         for same in zip(*(r.conditions for r in comparison.reports.values()), strict=True)
     ]
     return Table(["condition", "it says", *comparison.reports, "holds"], rows)
+
+
+def _holds(conditions: Sequence[Condition]) -> str:
+    unmet = [c for c in conditions if not c.holds]
+    return "yes" if not unmet else "NO" if any(c.decided for c in unmet) else "cannot tell"
 
 
 def _census(report: KKTReport) -> str:
@@ -195,21 +236,49 @@ def _largest_alphas(comparison: Comparison, most: int = 5) -> Table:
         for i in shown
     ]
     columns = ["row", "y", *(f"alpha, {name}" for name in comparison.solutions)]
-    return Table(columns, rows, f"The largest alphas. Support rows, from 0: {listing(support)}.")
+    return Table(
+        columns, rows, f"The largest alphas. Support rows, from 0: {listing(support, 10)}."
+    )
 
 
 def _conclusion(comparison: Comparison) -> Conclusion:
-    if not comparison.agree:
-        return Conclusion("The solvers do not agree", " ".join(comparison.differences), False)
+    several = len(comparison.solutions) + len(comparison.failed) > 1
+    if comparison.verdict == "agree":
+        title = "The solvers agree" if several else "The KKT conditions hold"
+        return Conclusion(title, _agreement(comparison), True)
+    if comparison.verdict == "rescued":
+        shortfalls = " ".join(_shortfall(comparison, name) for name in comparison.rescued)
+        text = f"The likely cause is {USUAL_CAUSE}. Only after polishing: {_agreement(comparison)}"
+        title = f"{listing(comparison.rescued)} had to be rescued"
+        return Conclusion(title, f"{shortfalls} {text}", False)
+    title = "The solvers differ" if several else "The answer differs from the optimum"
+    unmet = [report for report in comparison.reports.values() if not report.satisfied]
+    if unmet and not comparison.failed and not any(report.decided for report in unmet):
+        title = "Not proved: the answers may differ from the optimum"
+    return Conclusion(title, " ".join(comparison.differences), False)
+
+
+def _agreement(comparison: Comparison) -> str:
     solutions, reference = comparison.solutions, comparison.reference
-    same = all(np.array_equal(s.support, reference.support) for s in solutions.values())
-    support = f" and the same {len(reference.support):,} support vectors" if same else ""
+    tol = max(report.tol for report in comparison.reports.values())
+    caveat = " The kernel is indefinite, so a better answer may exist." * reference.indefinite
     if len(solutions) == 1:
-        text = f"Only {reference.method} ran. Its answer meets the KKT conditions."
-        return Conclusion("The KKT conditions hold", text, True)
+        return f"{reference.method} alone ran, and meets the KKT conditions to {tol:g}.{caveat}"
+    if any(name not in SOLVERS for name in solutions):
+        return f"The objectives match, and each answer meets the KKT conditions to {tol:g}.{caveat}"
+    found = f"gamma = {number(reference.gamma, 12)}"
+    if reference.indefinite:  # There is then no feature space, and so no margin to measure.
+        found = f"the objective {number(reference.dual_objective, 12)}"
+    if all(np.array_equal(s.support, reference.support) for s in solutions.values()):
+        found += f" and the same {len(reference.support):,} support vectors"
     everyone = "Both" if len(solutions) == 2 else f"All {len(solutions)}"
-    text = (
-        f"{everyone} give gamma = {number(reference.gamma, 12)}{support}, "
-        "and each answer meets the KKT conditions."
+    return f"{everyone} give {found}, and each answer meets the KKT conditions.{caveat}"
+
+
+def _shortfall(comparison: Comparison, name: str) -> str:
+    own, final = comparison.own_reports[name], comparison.solutions[name].dual_objective
+    how = "ran out of iterations" if own.solution.status is Status.ITERATION_LIMIT else "stopped"
+    return (
+        f"{name} did not get there: it {how} at objective {number(own.solution.dual_objective)} "
+        f"(against {number(final)}), with a KKT violation of {own.worst_violation:.0e}."
     )
-    return Conclusion("The solvers agree", text, True)

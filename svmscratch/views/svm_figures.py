@@ -106,7 +106,7 @@ def plot_kkt(report: KKTReport, ax: Axes | None = None) -> Axes:
             label="violates",
             zorder=4,
         )
-    verdict = "hold" if report.satisfied else "do not hold"
+    verdict = "hold" if report.satisfied else "do not hold" if report.decided else "are undecided"
     ax.set(xlabel=r"margin $y_i f(x_i)$", ylabel=r"$\alpha_i / C_i$" if soft else r"$\alpha_i$")
     ax.set_title(f"The KKT conditions {verdict} (worst {report.worst_violation:.0e})")
     style.legend_below(ax)
@@ -117,11 +117,12 @@ def plot_alphas(first: Solution, second: Solution, ax: Axes | None = None) -> Ax
     """One solver's alphas against another's, each from before the exact finish."""
     if first.problem.n != second.problem.n:
         raise InputError("The two Solutions have different rows. Solve one Problem twice.")
-    ax, x, y = style.axes(ax), (first.raw or first).alpha, (second.raw or second).alpha
+    ax, x, y = style.axes(ax), first.raw.alpha, second.raw.alpha
     top = max(x.max(), y.max())
     ax.plot([0, top], [0, top], color=style.GREY, lw=1, label="equal")
     ax.scatter(x, y, s=22, c=style.BLUE, label="one point", zorder=3)
-    ax.set(xlabel=rf"$\alpha$ by {first.method}", ylabel=rf"$\alpha$ by {second.method}")
+    ax.set_xlabel(rf"$\alpha$ by {style.literal(first.method)}")
+    ax.set_ylabel(rf"$\alpha$ by {style.literal(second.method)}")
     ax.set_title(f"Each solver's own alphas differ by up to {np.abs(x - y).max():.0e}")
     ax.locator_params(nbins=5)
     style.legend_below(ax)

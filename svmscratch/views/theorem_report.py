@@ -46,7 +46,9 @@ def theorem_blocks(report: TheoremReport) -> list[Block]:
         Heading("Theorem 4.2 and section 5, on their own two points (not on this data)"),
         Paragraph(_two_points(report.two_points)),
         *row_blocks(report.two_points.rows),
-        Conclusion(f"Theorems: {report.verdict}", _summary(report), not report.failures),
+        Conclusion(
+            f"Theorems: {report.verdict}", _summary(report), report.verdict is Verdict.HOLDS
+        ),
     ]
 
 
@@ -91,6 +93,7 @@ def theorem_record(report: TheoremReport) -> dict[str, Any]:
         "reason": " ".join([_summary(report), *_lost_promises(report)]),
         "descent": {
             "step_size": report.step_size,
+            "mean": report.mean,
             "scale": space.scale,
             "scaled_step_size": report.eta,
             "steps": report.steps,
@@ -160,11 +163,13 @@ def _names(rows: Sequence[Row]) -> str:
 
 
 def _run(report: TheoremReport) -> str:
-    scale = report.decomposition.scale
+    scale, loss = report.decomposition.scale, "mean" if report.mean else "summed"
     text = (
         f"We checked every one of {report.steps:,} real steps of size "
-        f"{number(report.step_size, 3)} on the summed logistic loss, from w = 0. "
+        f"{number(report.step_size, 3)} on the {loss} logistic loss, from w = 0. "
     )
+    if report.mean:
+        text += f"On the summed loss, that step is divided by {len(report.decomposition.Z):,}. "
     if scale == 1:
         return text + "Every |x| <= 1, as the paper assumes, so nothing was rescaled."
     return text + (
@@ -229,6 +234,8 @@ def _two_points(report: TwoPointReport) -> str:
 
 
 def _summary(report: TheoremReport) -> str:
+    if report.reason:
+        return report.reason
     if report.failures:
         return f"These fail by more than rounding: {_names(report.failures)}."
     held = [row for row in report.data_rows if row.verdict is Verdict.HOLDS]

@@ -43,11 +43,12 @@ def test_the_flow_says_when_its_work_runs_out(monkeypatch):
     assert "limit of 5" in flow.stopped
 
 
-def test_the_flow_ends_on_data_that_is_not_separable(monkeypatch):
-    monkeypatch.setattr(flow_module, "MOST_STEPS", 1000)
-    flow = gradient_flow(gradient_descent(Problem([[1], [2], [-1]], [1, 1, 1], intercept=False)))
+@pytest.mark.parametrize("points", [[[1], [2], [-1]], [[1], [-1]], [[1, 0], [0, 1], [0, -1]]])
+def test_the_flow_names_data_that_is_not_separable(points):
+    problem = Problem(points, np.ones(len(points)), C=1, intercept=False)
+    flow = gradient_flow(gradient_descent(problem))
     assert not flow.settled
-    assert flow.stopped
+    assert "not separable" in flow.stopped and "float64" not in flow.stopped
 
 
 def test_the_flow_only_goes_forwards_from_a_real_step():

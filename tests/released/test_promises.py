@@ -103,7 +103,9 @@ def test_a_stored_estimator_opens_whole(path):
         assert svc.predict(X).tolist() == labels
         for solution in svc.solutions_:
             assert check_kkt(solution).satisfied == (svc.fit_status_ == 0)
-            assert solution.method in repr(solution)
+            assert solution.status == ("iteration-limit" if svc.fit_status_ else "optimal")
+            assert bool(solution.warning) == bool(svc.fit_status_)
+            assert solution.raw.method == solution.method and solution.method in repr(solution)
 
 
 def program(name, text):

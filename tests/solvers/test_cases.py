@@ -21,6 +21,13 @@ RUNS = [
     for method in (*METHODS, "auto")
     if method != "primal" or case["params"]["kernel"] == "linear"
 ]
+# Too badly scaled for these solvers alone. Everywhere else, polishing may not do a solver's work.
+MAY_NEED_RESCUE = {
+    "huge_C_overlap": set(METHODS),
+    "mixed_column_scales": set(METHODS),
+    "scale_huge": {"primal"},
+    "hard_thin_margin": {"qp", "fast-smo"},
+}
 SOLVABLE = [c for c in CASES if "alpha_unique" in c["expect"]]
 
 
@@ -42,10 +49,17 @@ def test_known_answer(case, method):
     solution = solve(problem_of(case), method)
     assert check_kkt(solution).satisfied
     assert solution.exact
+    if solution.method not in MAY_NEED_RESCUE.get(case["name"], ()):
+        alone = solve(problem_of(case), method, polish=False)
+        assert (alone.status, solution.raw.status) == ("tolerance", "tolerance")
+        assert not alone.exact and alone.raw is alone and not solution.rescued_by
+        assert alone.dual_objective == pytest.approx(solution.dual_objective, rel=1e-6, abs=0)
     if "kkt_objectives" in expect:
         assert np.isclose(solution.dual_objective, expect["kkt_objectives"], rtol=1e-9).any()
+        assert solution.status == "kkt-point"
         assert "may not be the optimum" in " ".join(solution.notes)
         return
+    assert solution.status == "optimal"
     assert solution.dual_objective == pytest.approx(expect["objective"], rel=1e-6, abs=0)
     decision = solution.decision_function(solution.problem.X)
     assert decision == pytest.approx(expect["decision"], abs=1e-6)
@@ -62,6 +76,7 @@ def test_known_answer(case, method):
 def test_compare_knows_what_is_unique(case):
     comparison, expect = compare(problem_of(case)), case["expect"]
     assert comparison.agree
+    assert set(comparison.rescued) <= MAY_NEED_RESCUE.get(case["name"], set())
     assert comparison.alpha_unique == expect["alpha_unique"]
     assert comparison.b_unique == ("b_interval" not in expect)
     if "b_interval" in expect:

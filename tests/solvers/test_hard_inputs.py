@@ -89,10 +89,12 @@ def test_opposite_twins_whose_huge_alphas_cancel(method, intercept):
     assert solution.w.tolist() == [0, 0]
 
 
-def test_what_is_too_large_for_fractions_says_so(monkeypatch):
-    monkeypatch.setattr(rational, "MOST_WORK", 0)
-    solution = solve(Problem([[7e7, 9e7]] * 2, [-1, 1], 1e10, intercept=False), "smo")
-    assert "rounding may have moved w" in " ".join(solution.notes)
+def test_what_is_too_large_for_fractions_says_so(monkeypatch, differential):
+    problem = differential.random_problem(596)
+    assert solve(problem, "smo").exact
+    monkeypatch.setattr(rational, "MOST_OPERATIONS", 0)
+    with pytest.warns(ConvergenceWarning, match="KKT conditions"):
+        assert solve(problem, "smo").status == "inexact"
 
 
 @pytest.mark.parametrize("method", ["smo", "fast-smo"])
@@ -135,7 +137,7 @@ for method in ("smo", "qp", "primal"):
     subprocess.run([sys.executable, "-c", script], check=True)
 
 
-# The later seeds have C |x|^2 past 1e16, where only the finish in fractions finds the right w.
+# The later seeds have C |x|^2 past 1e16, where only polishing in fractions finds the right w.
 @pytest.mark.parametrize(
     "seed", [*range(120), 431, 558, 596, 761, 1115, 1701, 1809, 2689, 4929, 5054, 7124]
 )

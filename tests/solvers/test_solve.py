@@ -65,7 +65,7 @@ def test_kkt_holds_for_every_solver_kernel_and_margin(method, intercept, C, name
     assert solution.exact
     assert not solution.alpha[1::5].any()
     assert solution.raw.dual_objective == pytest.approx(solution.dual_objective, rel=1e-6)
-    assert check_kkt(solution.raw, tol=1e-3).satisfied  # the solver got there, not just the finish
+    assert check_kkt(solution.raw, tol=1e-3).satisfied  # The solver got there before polishing.
 
 
 @every_method
@@ -212,6 +212,7 @@ def test_an_iteration_limit_warns_with_the_gap(method):
     with pytest.warns(ConvergenceWarning, match=r"duality gap.*max_iter=2"):
         solution = solve(Problem(X, y, 10), method, max_iter=2)
     assert not solution.exact
+    assert solution.status == solution.raw.status == "iteration-limit"
     assert not check_kkt(solution).satisfied
 
 
@@ -240,8 +241,14 @@ def test_any_array_gives_the_same_answer_and_nothing_is_changed(method):
 
 @pytest.mark.parametrize(
     "options",
-    [{"method": "newton"}, {"tol": 0}, {"max_iter": -1}, {"method": "qp", "record": True}],
+    [
+        {"method": "newton"},
+        {"tol": 0},
+        {"max_iter": -1},
+        {"method": "qp", "record": True},
+        {"start": [0, 0]},
+    ],
 )
 def test_bad_options(options):
-    with pytest.raises(InputError, match=r"method|tol|max_iter"):
+    with pytest.raises(InputError, match=r"method|tol|max_iter|start"):
         solve(Problem([[0], [1]], [0, 1]), **options)

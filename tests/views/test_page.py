@@ -57,7 +57,7 @@ def test_the_main_job_fits_and_puts_its_verdicts_first(tmp_path, capsys):
     page = report(tmp_path, "--json")
     steps = json.loads(capsys.readouterr().out)["comparison"]["solvers"]["smo"]["iterations"]
     assert (tmp_path / "page.html").stat().st_size < 5e6
-    order = ["The solvers agree", "Alpha condition: holds", "The data:", "before the finish"]
+    order = ["The solvers agree", "Alpha condition: holds", "The data:", "by itself"]
     assert sorted(order, key=page.text.index) == order
     assert f"119 of the {steps:,} steps" in page.text
     assert "projected from 784 dimensions" in page.text

@@ -10,7 +10,8 @@ from numpy.lib import format as npy
 from scipy import sparse
 
 from svmscratch._utils.arrays import Array, Matrix
-from svmscratch.data.names import Key, did_you_mean, quoted, some
+from svmscratch._utils.wording import listing
+from svmscratch.data.names import Key, did_you_mean, quoted
 from svmscratch.data.reading import packing
 from svmscratch.data.reading.points import MAX_FEATURES, Points
 from svmscratch.data.reading.table import MAX_CELLS, Column
@@ -56,7 +57,7 @@ class Archive:
     def named(self, key: Key) -> str:
         if str(key) not in self.keys:
             hint = did_you_mean(key, self.keys)
-            raise InputError(f"There is no array {quoted(key)}.{hint} Found: {some(self.keys)}.")
+            raise InputError(f"There is no array {quoted(key)}.{hint} Found: {listing(self.keys)}.")
         return str(key)
 
 
@@ -103,7 +104,7 @@ def _feature_key(archive: Archive) -> str:
     if found is None and len(matrices) != 1:
         raise InputError(
             "No one array looks like the features. Save them as X, or name them with --sheet. "
-            f"Found: {some(archive.keys) or 'none'}."
+            f"Found: {listing(archive.keys) or 'none'}."
         )
     return found or matrices[0]
 
@@ -114,7 +115,7 @@ def _label_key(archive: Archive, rest: list[str], features: str, n: int) -> str 
         return found
     fitting = [key for key in rest if archive.header(key)[0] in ((n,), (n, 1))]
     if len(fitting) > 1:
-        raise InputError(f"The label could be any of {some(fitting)}. Say which with --label.")
+        raise InputError(f"The label could be any of {listing(fitting)}. Say which with --label.")
     return fitting[0] if fitting else None
 
 

@@ -7,7 +7,8 @@ from enum import IntEnum
 
 import numpy as np
 
-from svmscratch.data.names import Key, find_column, find_columns, fold, quoted, some
+from svmscratch._utils.wording import listing
+from svmscratch.data.names import Key, find_column, find_columns, fold, quoted
 from svmscratch.data.reading.table import Column, Table
 from svmscratch.errors import InputError
 
@@ -67,7 +68,7 @@ def assign(
     features = [column for column in chosen or free if column not in ignored]
     if not features:
         raise InputError(
-            f"No column is left to be a feature (found: {some(names)}). Check --columns and "
+            f"No column is left to be a feature (found: {listing(names)}). Check --columns and "
             "--ignore; or, if the columns were not told apart, give --delimiter."
         )
     return Roles(target, features, notes)
@@ -108,12 +109,12 @@ def _guess_label(free: list[Column], names: list[str]) -> tuple[Column, str]:
         return best[0], reason
     if best:
         raise InputError(
-            f"The label could be any of {some([quoted(column.name) for column in best])}. "
+            f"The label could be any of {listing([quoted(column.name) for column in best])}. "
             f"Say which, as in --label {names.index(best[-1].name)} or by its name."
         )
     raise InputError(
         "No column looks like a label. Pick one with --label, by position from 0 or by name: "
-        f"{some(names)}."
+        f"{listing(names)}."
     )
 
 

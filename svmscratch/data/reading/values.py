@@ -7,8 +7,9 @@ import numpy as np
 
 from svmscratch._utils.arrays import Array
 from svmscratch._utils.threads import thread_count
+from svmscratch._utils.wording import listing
 from svmscratch.data.dataset import Dataset
-from svmscratch.data.names import fold, quoted, some
+from svmscratch.data.names import fold, quoted
 from svmscratch.data.reading.cells import is_missing, is_number, is_word
 from svmscratch.data.reading.roles import Roles
 from svmscratch.data.reading.table import Column, Table
@@ -94,7 +95,7 @@ def dropped_notes(table: Table, keep: Array) -> list[str]:
         return []
     return [
         f"Dropped {len(dropped):,} of {len(keep):,} rows for a missing or bad value.",
-        f"The dropped rows of the file are: {some(dropped)}.",
+        f"The dropped rows of the file are: {listing(dropped)}.",
     ]
 
 

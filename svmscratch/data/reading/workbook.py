@@ -11,7 +11,8 @@ import warnings
 from dataclasses import replace
 from typing import Any
 
-from svmscratch.data.names import Key, did_you_mean, fold, quoted, some
+from svmscratch._utils.wording import listing
+from svmscratch.data.names import Key, did_you_mean, fold, quoted
 from svmscratch.data.reading import cells, delimited, layout, packing
 from svmscratch.data.reading.table import Table
 from svmscratch.errors import InputError, TooLargeError
@@ -63,8 +64,12 @@ def _read(data: bytes, wanted: Key | None) -> tuple[Rows, str]:
             rows = _rows(sheet)
             if rows and (len(sheets) == 1 or _is_table(rows)):
                 note = f"Read the sheet {quoted(sheet.title)}"
-                return rows, note + (f" (--sheet picks from: {some(names)})." if names[1:] else ".")
-    raise InputError(f"Found no table of numbers. Fill one in, or pick a --sheet: {some(names)}.")
+                return rows, note + (
+                    f" (--sheet picks from: {listing(names)})." if names[1:] else "."
+                )
+    raise InputError(
+        f"Found no table of numbers. Fill one in, or pick a --sheet: {listing(names)}."
+    )
 
 
 def _is_table(rows: Rows) -> bool:
@@ -85,7 +90,7 @@ def _find_sheet(key: Key, names: list[str]) -> int:
             return choices.index(fold(key))
     raise InputError(
         f"There is no sheet {quoted(key)}.{did_you_mean(key, names)} Give --sheet a position "
-        f"from 0, or one of these names: {some(names)}."
+        f"from 0, or one of these names: {listing(names)}."
     )
 
 

@@ -14,7 +14,7 @@ from svmscratch.exercises.answers.inputs import samples
 from svmscratch.exercises.exercise import Answers, Case, Exercise, Slip, always, like, numbers
 
 KKT_TOL = 1e-6  # what the templates tell the student to allow
-NOISE = 1e-10  # stands for rounding: so far under KKT_TOL that any sensible tolerance forgives it
+JITTER = 1e-10  # stands for rounding: so far under KKT_TOL that any sensible tolerance forgives it
 SMO_TOL = 100 * KKT_TOL  # room for other stopping rules, which measure the violation differently
 SIGN_OF_B = ("sign of b", "Here f(x) = w.x + b. Platt's paper, and code after it, has w.x - b.")
 
@@ -30,7 +30,7 @@ def _kkt_cases() -> Iterator[Case]:
         X, y, alpha, w = (np.array(v, float) for v in (points, labels, multipliers, normal))
         changes: list[Case] = [{}, {"alpha": 2 * alpha}, {"alpha": 0 * alpha}]
         changes += [{"alpha": k * alpha, "w": k * w, "b": k * b} for k in (2, 0.5, -1)]
-        for size in (0.5, -0.5, 1e-4, -1e-4, NOISE, -NOISE):
+        for size in (0.5, -0.5, 1e-4, -1e-4, JITTER, -JITTER):
             changes += [{"b": b + size}, *({"w": w + size * e} for e in np.eye(len(w)))]
             for moved in alpha + size * np.eye(len(y)):
                 changes += [{"alpha": moved}, {"alpha": moved, "w": (moved * y) @ X}]
@@ -183,7 +183,7 @@ SMO = Exercise(
         _smo_slip("sum(alpha y) drifts", "Move both alphas together, and clip before, not after.",
                   lambda c, alpha, b: abs(alpha @ c["y"]) > KKT_TOL),
         _smo_slip("stopped early", "Stop on the KKT conditions, not after some quiet steps.",
-                  lambda c, alpha, b: _shortfall(c, alpha) > NOISE),
+                  lambda c, alpha, b: _shortfall(c, alpha) > JITTER),
     ),
     _judge_smo,
 )  # fmt: skip

@@ -17,7 +17,7 @@ from scipy.sparse.linalg import LinearOperator, eigsh
 from svmscratch._utils.arrays import Array
 
 # A probability below this counts as 0. Its products would be subnormal in float32, and very slow.
-NEGLIGIBLE = 1e-20
+LEAST_PROBABILITY = 1e-20
 # On Lanczos's relative residual. The eigenvalue's error is at most this, and usually its square.
 RESIDUAL = 1e-2
 LANCZOS_VECTORS = 8
@@ -68,7 +68,7 @@ class Network:
         scores = self.z[-1].astype(np.float64)  # so that a small loss keeps its digits
         scores -= scores.max(axis=1, keepdims=True)
         log_p = scores - np.logaddexp.reduce(scores, axis=1, keepdims=True)
-        self.p = np.exp(log_p) * (log_p > math.log(NEGLIGIBLE))
+        self.p = np.exp(log_p) * (log_p > math.log(LEAST_PROBABILITY))
         error = self.p.copy()
         error[self.truth] = 0
         error[self.truth] = -error.sum(axis=1)  # p - 1, without the cancellation

@@ -13,9 +13,9 @@ from svmscratch.implicit_bias.experiments.results import Run
 MEASUREMENTS = 36
 # Lanczos starts from the last eigenvector plus noise of this length. Without the noise it could
 # follow an eigenvalue that another has overtaken.
-NOISE = 0.1
+LANCZOS_NUDGE = 0.1
 # A rise below this part of the loss may be rounding: float32 scores near 20 are off by about 2e-6.
-ROUNDING = 1e-5
+LEAST_FLOAT32_RISE = 1e-5
 # A run has diverged past this loss. Soon after, the Hessian's products would overflow float32.
 LARGEST_LOSS = 1e8
 
@@ -49,7 +49,9 @@ def train(
             margins.append(network.normalised_margin())
         if test is not None and t in due:
             noise = rng.standard_normal(len(direction), dtype=np.float32)
-            top, direction = network.sharpness(direction + NOISE / math.sqrt(len(noise)) * noise)
+            top, direction = network.sharpness(
+                direction + LANCZOS_NUDGE / math.sqrt(len(noise)) * noise
+            )
             measured_t.append(t)
             sharpness.append(top)
             accuracy.append(np.mean(network.predict(test[0]) == test[1]))
@@ -57,7 +59,7 @@ def train(
             network.w -= step_size * network.gradient
 
     curve = read_only(np.array(losses))
-    rose = 1 + np.flatnonzero(curve[1:] > curve[:-1] * (1 + ROUNDING))
+    rose = 1 + np.flatnonzero(curve[1:] > curve[:-1] * (1 + LEAST_FLOAT32_RISE))
     return Run(
         step_size=step_size,
         t=read_only(np.arange(len(curve))),

@@ -2,18 +2,24 @@
 
 import math
 from collections.abc import Iterable, Sized
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from svmscratch._utils.arrays import as_count
+from svmscratch._utils.arrays import EPS, as_count
 from svmscratch._utils.progress import Progress, silent
 from svmscratch.errors import InputError
 from svmscratch.implicit_bias.descent import DEFAULT_STEPS, gradient_descent
 from svmscratch.implicit_bias.report import Verdict
 from svmscratch.implicit_bias.theorems.decomposition import Constants, Decomposition, decompose
-from svmscratch.implicit_bias.theorems.iterates import check_step, chunks, descend
+from svmscratch.implicit_bias.theorems.iterates import (
+    check_step,
+    chunks,
+    descend,
+    first_wrong_step,
+    precision,
+)
 from svmscratch.implicit_bias.theorems.lemmas import STATEMENTS
 from svmscratch.implicit_bias.theorems.quantities import Quantities
 from svmscratch.implicit_bias.theorems.rows import Row, Tally, find_row, log
@@ -27,11 +33,13 @@ class TheoremReport:
 
     decomposition: Decomposition
     step_size: float  # on the data as it was given
-    eta: float  # the same step on the scaled data
+    eta: float  # the same step on the scaled data and the summed loss
     steps: int
     constants: Constants | None  # None where the paper gives none
     data_rows: tuple[Row, ...]
     two_points: TwoPointReport  # Theorem 4.2 and section 5, on their own data
+    mean: bool = False  # whether step_size is for the mean loss
+    reason: str = ""  # why the theorems do not apply to the iterates given, if they do not
 
     @property
     def rows(self) -> tuple[Row, ...]:
@@ -43,13 +51,17 @@ class TheoremReport:
 
     @property
     def verdict(self) -> Verdict:
-        """Fails if any row does."""
+        """Not applicable if the steps are not descent's. Otherwise it fails if any row does."""
+        if self.reason:
+            return Verdict.NOT_APPLICABLE
         return Verdict.FAILS if self.failures else Verdict.HOLDS
 
     def __getitem__(self, name: str) -> Row:
         return find_row(self.rows, name)
 
     def __repr__(self) -> str:
+        if self.reason:
+            return f"TheoremReport({self.verdict}: {self.reason})"
         counts = {verdict: sum(row.verdict is verdict for row in self.rows) for verdict in Verdict}
         return f"TheoremReport({', '.join(f'{v}: {n}' for v, n in counts.items() if n)})"
 
@@ -60,6 +72,7 @@ def check_theorems(
     steps: int = DEFAULT_STEPS,
     *,
     iterates: Iterable[Any] | None = None,
+    mean: bool = False,
     progress: Progress = silent,
 ) -> TheoremReport:
     """Check the paper on `steps` steps of descent from 0, on the summed logistic loss.
@@ -74,8 +87,8 @@ def check_theorems(
         )
     progress("the geometry", 0, None)
     space = decompose(solution, progress=progress)
-    step_size = gradient_descent(solution.problem, step_size, 0).step_size
-    eta = step_size * space.scale**2
+    start = gradient_descent(solution.problem, step_size, 0, mean=mean)
+    eta = start.eta * space.scale**2
     check_step(eta)
     constants = space.constants(eta)
 
@@ -85,19 +98,24 @@ def check_theorems(
         run = chunks(descend(space.Z, np.zeros(d), eta, steps), n, d)
     else:
         total = len(iterates) - 1 if isinstance(iterates, Sized) else None
-        given = chunks(iterates, n, solution.problem.d)
-        run = ((t, W[:, space.columns] * space.scale) for t, W in given)
+        run = chunks(iterates, n, solution.problem.d)
 
     # Of the statements that need b, only B.2 does without the constants that are built on it.
     tallies = {
         s: Tally(s.name, s.text, s.note, s.needs_bounds and s.name != "B.2") for s in STATEMENTS
     }
     promised = [s for s in STATEMENTS if constants or not s.needs_bounds]
-    now = None
+    now, eps, reason = None, EPS, ""
     for t, W in run:
         if t[0] == 0 and W[0].any():
             raise InputError("The paper's run starts at w = 0. Give that as the first iterate.")
-        now = Quantities(space, eta, constants, t, W, now)
+        if iterates is not None:
+            # Descent never moves along the empty columns, so one more stands for them all.
+            stray = np.abs(np.delete(W, space.columns, axis=1)).sum(axis=1)
+            eps, W = precision(W), W[:, space.columns] * space.scale
+            Z = np.column_stack([space.Z, np.zeros(n)])
+            reason = reason or first_wrong_step(Z, eta, t, np.column_stack([W, stray]), eps)
+        now = Quantities(space, eta, constants, t, W, now, eps)
         for statement in promised:
             tallies[statement].add(statement.sides(now))
         steps = int(t[-1])
@@ -107,10 +125,15 @@ def check_theorems(
         tally.row() if s in promised else tally.skipped(space.unbounded or "")
         for s, tally in tallies.items()
     ]
+    if reason:  # A broken bound is still shown, but one that holds is no credit to the theorem.
+        unproved: dict[str, Any] = {"verdict": Verdict.NOT_APPLICABLE, "reason": reason.rstrip(".")}
+        rows = [replace(row, **unproved) if row.verdict is Verdict.HOLDS else row for row in rows]
     after_b2 = [row.name for row in rows].index("B.2") + 1
     offset, minimiser = _geometry_rows(space)
     table = (offset, *rows[:after_b2], minimiser, *rows[after_b2:])
-    return TheoremReport(space, step_size, eta, steps, constants, table, check_two_points())
+    return TheoremReport(
+        space, start.step_size, eta, steps, constants, table, check_two_points(), start.mean, reason
+    )
 
 
 def _geometry_rows(space: Decomposition) -> tuple[Row, Row]:

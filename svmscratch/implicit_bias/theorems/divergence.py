@@ -62,7 +62,7 @@ def exponential_run(gamma: float, eta: float, start: tuple[float, float], steps:
             )
             break
         size = math.exp(log_v)
-        larger = math.log(eta) + size - gamma * math.exp(log_w)  # the larger of the two pulls
+        larger = math.log(eta) + size - gamma * math.exp(log_w)  # the larger of the two terms
         log_w = np.logaddexp(log_w, math.log(gamma) + larger + math.log1p(math.exp(-2 * size)))
         if size > 0:
             move = larger + math.log(-math.expm1(-2 * size))

@@ -5,8 +5,9 @@ from itertools import islice
 from typing import Any
 
 import numpy as np
+from scipy.special import expit
 
-from svmscratch._utils.arrays import Array, as_matrix, dense
+from svmscratch._utils.arrays import EPS, Array, as_matrix, dense
 from svmscratch.errors import InputError
 from svmscratch.implicit_bias.descent import BURST_WORK, CALL_WORK, take_steps
 
@@ -41,6 +42,32 @@ def chunks(iterates: Iterable[Any], n: int, d: int) -> Iterator[tuple[Array, Arr
         first, last = first + len(more), more[-1:]
     if first == 0:
         raise InputError("iterates needs the start and at least one step after it.")
+
+
+def precision(W: Array) -> float:
+    """The machine epsilon of the loop that made W: float32's, if every entry is a float32."""
+    with np.errstate(over="ignore"):
+        return float(np.finfo(np.float32).eps) if np.array_equal(W, W.astype(np.float32)) else EPS
+
+
+def first_wrong_step(Z: Array, eta: float, t: Array, W: Array, eps: float) -> str:
+    """Where these iterates first depart from gradient descent by more than rounding, if they do."""
+    slopes, lengths = expit(-W[:-1] @ Z.T), np.linalg.norm(Z, axis=1)
+    right, taken = eta * slopes @ Z, np.diff(W, axis=0)
+    size = np.linalg.norm(W[:-1], axis=1) + np.linalg.norm(W[1:], axis=1)
+    # Rounding enters through w itself, through the margins, and through the sum over the points.
+    terms = (16 + 2 * sum(Z.shape)) * (slopes @ lengths) * (1 + size * lengths.max())
+    allowed = eps * (4 * size + eta * (terms + 4 * lengths.sum()))
+    wrong = np.flatnonzero(np.linalg.norm(taken - right, axis=1) > allowed)
+    if not len(wrong):
+        return ""
+    k, n = wrong[0], len(Z)
+    advice = "The theorems are about plain descent on the logistic loss, with that step_size."
+    if np.linalg.norm(n * taken[k] - right[k]) <= n * allowed[k]:
+        advice = "That step is one on the mean loss. Give mean=True."
+    elif np.linalg.norm(taken[k] / n - right[k]) <= allowed[k]:
+        advice = "That step is one on the summed loss. Leave out mean=True."
+    return f"These are not gradient descent's steps, from step {t[k + 1]:,} on. {advice}"
 
 
 def check_step(eta: float) -> None:

@@ -87,8 +87,8 @@ def least_step(q: Quantities) -> Sides:
 
 
 def greatest_step(q: Quantities) -> Sides:
-    pull = logaddexp(q.log_gamma + q.near + q.log_G, q.far + q.log_H)
-    return _of_step(q, log(q.dw), q.log_eta + np.minimum(log(q.n), pull), log(q.step_error))
+    slope = logaddexp(q.log_gamma + q.near + q.log_G, q.far + q.log_H)
+    return _of_step(q, log(q.dw), q.log_eta + np.minimum(log(q.n), slope), log(q.step_error))
 
 
 def decay(q: Quantities) -> Sides:
@@ -113,7 +113,7 @@ def gradients(q: Quantities, sharp: bool = False) -> Sides:
     weight = q.near + q.log_G
     unit = np.maximum(weight, 0)  # dividing by exp(unit) keeps exp(-gamma w) G in range
     gap = q.dv / q.eta * np.exp(-unit)[:, None] + np.exp(weight - unit)[:, None] * q.slope
-    slack = logaddexp(log(q.step_error / q.eta), q.log_pull + q.log_relative)
+    slack = logaddexp(log(q.step_error / q.eta), q.log_total_slope + q.log_relative)
     return _of_step(q, log(norms(gap)) + unit, _log_gap(q, sharp), slack)
 
 
@@ -138,7 +138,7 @@ def sharp_descent(q: Quantities) -> Sides:
     slope = norms(q.slope)
     fall = q.log_eta + q.near + 2 * (q.log_G + log(slope - q.relative))
     left = log_minus(logaddexp(following(q.log_G), fall), q.log_G)
-    reach = q.log_eta + np.minimum(log(q.n), q.log_pull + q.relative)
+    reach = q.log_eta + np.minimum(log(q.n), q.log_total_slope + q.relative)
     first = q.log_eta + log(slope + q.relative) + _log_gap(q, sharp=True)
     right = q.log_G + logaddexp(first, np.exp(reach) + 2 * reach - log(2))
     error = log_minus(q.relative + q.step_error, 0)

@@ -28,6 +28,7 @@ class Quantities:
         t: Array,
         W: Array,
         before: "Quantities | None",
+        eps: float = EPS,
     ) -> None:
         self.space, self.eta, self.t, self.n = space, eta, t, len(space.Z)
         self.gamma, self.log_gamma, self.log_eta = space.gamma, log(space.gamma), log(eta)
@@ -37,25 +38,27 @@ class Quantities:
         self.length = norms(self.v)
         margins = W @ space.Z.T
         self.log_L = log_of_loss(margins, "logistic")
-        self.log_hardest = log_expit(-margins.min(axis=1))  # the strongest pull of any point
+        self.log_hardest = log_expit(-margins.min(axis=1))  # the largest -loss' of any point
         self.log_G, self.log_H = space.log_G(self.v), space.log_H(self.v)
         on_margin = space.Z_bar[space.S]
         self.slope = -softmax(-self.v @ on_margin.T, axis=1) @ on_margin  # grad G over G
         self.near, self.far = -self.gamma * self.w, -space.finite_theta * self.w
         self.log_decay = -np.log1p(eta * self.gamma**2 * t / 2)
-        # No more than this pulls in all: exp(-gamma w) G + exp(-theta w) H.
-        self.log_pull = np.logaddexp(self.near + self.log_G, self.far + self.log_H)
+        # The sum of -loss' over the points is at most exp(-gamma w) G + exp(-theta w) H.
+        self.log_total_slope = np.logaddexp(self.near + self.log_G, self.far + self.log_H)
 
         moves = following(W) - W
         self.dw, self.dv = space.along(moves), space.orthogonal(moves)
 
         size = np.maximum(norms(W), following(norms(W)))
-        self.relative = MOST_FACTORS * space.point_error * (size + 1 / self.gamma)
+        rounding = space.rounding * eps / EPS  # A run in float32 rounds that much more.
+        point_error = space.point_error + (rounding - space.rounding)
+        self.relative = MOST_FACTORS * point_error * (size + 1 / self.gamma)
         self.log_relative = log_minus(self.relative, 0)
-        self.place_error = (space.rounding + EPS * t) * size  # each step may round w once more
-        pull = np.exp(np.minimum(log(self.n), self.log_pull + self.relative))
-        self.step_error = 4 * EPS * size + space.rounding * norms(moves)
-        self.step_error += eta * pull * space.point_error
+        self.place_error = (rounding + eps * t) * size  # each step may round w once more
+        slope = np.exp(np.minimum(log(self.n), self.log_total_slope + self.relative))
+        self.step_error = 4 * eps * size + rounding * norms(moves)
+        self.step_error += eta * slope * point_error
 
         # The sum of gamma G + H over all earlier steps.
         terms = np.logaddexp(self.log_gamma + self.log_G, self.log_H)

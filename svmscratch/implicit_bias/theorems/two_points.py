@@ -31,7 +31,7 @@ from svmscratch.implicit_bias.theorems.rows import Row, Sides, Tally, find_row, 
 from svmscratch.problem import Problem
 
 # A step on two points is a dozen operations, each of which rounds.
-ROUNDING = 32 * EPS
+STEP_ROUNDING = 32 * EPS
 # The exponential run keeps every step. One that diverges ends long before this many.
 MOST_EXPONENTIAL_STEPS = 10_000
 
@@ -110,16 +110,18 @@ def _section_5(gamma: float, eta: float, M: float, t: Array, W: Array) -> list[S
     ideal = rate + log_minus(size, -size)  # eta exp(-gamma w) |G'|
     dw, inward = log(following(w) - w), log(np.sign(v) * (v - following(v)))
 
-    relative = ROUNDING * (1 + gamma * np.abs(w) + size + following(size))
-    w_error = log(ROUNDING * np.abs(following(w)))
-    v_error = ROUNDING * (size + following(size)) + eta * expit(-margins).sum(axis=1) * relative
+    relative = STEP_ROUNDING * (1 + gamma * np.abs(w) + size + following(size))
+    w_error = log(STEP_ROUNDING * np.abs(following(w)))
+    v_error = (
+        STEP_ROUNDING * (size + following(size)) + eta * expit(-margins).sum(axis=1) * relative
+    )
     late = stepped & (gamma * w > size)
     gentle = late & (ideal <= log(1.5 * size))
     shrunk = log(size * (1 - np.exp(np.minimum(rate, 0)) / 2))
     next_G = np.logaddexp(log_G, log_G_max + 2 * ideal - log(2))
     risk = log_G_max - np.log1p(eta * gamma**2 * t / 2)
     return [
-        Sides(t, log(size), log(M), relative=ROUNDING),
+        Sides(t, log(size), log(M), relative=STEP_ROUNDING),
         Sides(t, dw, rate + log(gamma / 2), w_error, relative, stepped),
         Sides(t, dw, rate + log(gamma) + log_G, w_error, relative, stepped),
         Sides(t, inward, ideal - log(4), log(v_error), relative, late),

@@ -8,7 +8,7 @@ import numpy as np
 from svmscratch._utils.progress import Progress, silent
 from svmscratch.analysis.replay import Frame, replay
 from svmscratch.data import Dataset
-from svmscratch.solution import Solution
+from svmscratch.solution import Solution, Status
 from svmscratch.views.blocks import number
 from svmscratch.views.page.chart import SHORT, Chart, Layer, Window, alpha_chart, powers_of_ten
 from svmscratch.views.page.player import Absent, Player, Still
@@ -19,10 +19,10 @@ MOST_FRAMES, MOST_BARS = 120, 40
 SMALLEST_GAP = 1e-16  # relative to the objective: float64 shows nothing below it
 INTRODUCTION = (
     "SMO chooses {}, and moves to the top of the dual objective's parabola, or as near to it as "
-    "the box 0 <= alpha <= C allows. A move is the change in y alpha of the first row chosen. "
-    "The gap between the primal and dual objectives bounds how far "
-    "it still has to go."
+    "the box 0 <= alpha <= C allows. A move is the change in y alpha of the first row chosen. {}"
 )
+GAP_IS_A_BOUND = "The gap between the primal and dual objectives bounds how far it still has to go."
+GAP_IS_NO_BOUND = "This kernel is indefinite, so a gap of 0 shows only that it is at a KKT point."
 # A move is drawn as a share of the unclipped one, so that every parabola is the same.
 MOVE = Window((-0.5, 2.0), (-1.3, 1.3), SHORT)
 MOVE_CHART = Chart(
@@ -70,7 +70,9 @@ def smo_player(run: Solution | str, data: Dataset, progress: Progress = silent) 
         }
         stills.append(Still(f"Step {frame.done:,} of {total:,}", _facts(frame, gap), paths))
 
-    notes = ["The steps are SMO's own, from before the exact finish.", *scene.notes]
+    notes = ["The steps are SMO's own, from before any polishing.", *scene.notes]
+    if run.raw.status is not Status.TOLERANCE:
+        notes.insert(1, "SMO stopped short, so the last frame is not the final answer.")
     if len(frames) <= total:
         notes.insert(
             0, f"Thinned: {len(frames) - 1} of the {total:,} steps are shown, most early on."
@@ -81,7 +83,8 @@ def smo_player(run: Solution | str, data: Dataset, progress: Progress = silent) 
         notes.append("A hard margin's gap is infinite until every point is on its own side.")
     choice = "two alphas" if run.problem.intercept else "one alpha (there is no intercept)"
     charts = [scene.chart, bars, MOVE_CHART, closing]
-    return Player(NAME, TITLE, INTRODUCTION.format(choice), charts, stills, notes)
+    meaning = GAP_IS_NO_BOUND if run.indefinite else GAP_IS_A_BOUND
+    return Player(NAME, TITLE, INTRODUCTION.format(choice, meaning), charts, stills, notes)
 
 
 def _moved(frame: Frame) -> dict[int, float]:

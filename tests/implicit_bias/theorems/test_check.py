@@ -116,3 +116,62 @@ def test_offset_of_a_simplex_is_signed():
     triangle = np.array([[-1, -0.5], [3, -0.5], [-1, 3]])
     assert margin_offset(triangle, np.ones(3)).lower == pytest.approx(0.5)
     assert margin_offset(triangle + np.array([0, 1]), np.ones(3)).upper < 0
+
+
+def adam(Z, eta, steps):
+    W, m, v = [np.zeros(Z.shape[1])], 0, 0
+    for t in range(1, steps + 1):
+        g = Z.T @ expit(-Z @ W[-1])
+        m, v = 0.9 * m + 0.1 * g, 0.999 * v + 0.001 * g**2
+        W.append(W[-1] + eta * m / (1 - 0.9**t) / (np.sqrt(v / (1 - 0.999**t)) + 1e-8))
+    return W
+
+
+@pytest.mark.parametrize(
+    ("W", "step"),
+    [
+        ([t * 0.01 * svm(THREE).w for t in range(100)], 1),
+        (adam(THREE, 1e-3, 200), 1),
+        (np.float32(adam(THREE, 1e-3, 200)), 1),
+        (run(THREE, 1.000001e-3), 1),
+        (run(THREE, 1e-3)[::2], 1),
+        (np.delete(run(THREE, 1e-3), 250, axis=0), 250),
+    ],
+)
+def test_other_steps_than_descents_prove_nothing(W, step):
+    report = check_theorems(svm(THREE), 1e-3, iterates=W)
+    assert report.verdict == "not-applicable"
+    assert f"not gradient descent's steps, from step {step} on" in report.reason
+    assert {row.name for row in report.data_rows if row.verdict == "holds"} == {"3.1", "B.4"}
+
+
+def test_a_step_along_an_empty_column_is_not_descents():
+    Z = np.column_stack([THREE, np.zeros(3)])
+    W = run(Z, 1)
+    assert check_theorems(svm(Z), 1, iterates=W).verdict == "holds"
+    W[7:, 2] = 1
+    assert "from step 7 on" in check_theorems(svm(Z), 1, iterates=W).reason
+
+
+@pytest.mark.parametrize("scale", [1, 30])
+def test_a_loop_on_the_mean_loss(scale):
+    W, solution = run(scale * THREE, 0.6 / 3), svm(scale * THREE)
+    assert check_theorems(solution, 0.6, iterates=W, mean=True).verdict == "holds"
+    assert "Give mean=True" in check_theorems(solution, 0.6, iterates=W).reason
+    assert "Leave out mean=True" in check_theorems(solution, 0.2, iterates=W, mean=True).reason
+    assert check_theorems(solution, 0.6, 50, mean=True).eta == pytest.approx(
+        check_theorems(solution, 0.2, 50).eta
+    )
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("seed", range(12))
+def test_a_right_loop_holds_however_it_is_written(seed, dtype):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(40, 3)) * 10.0 ** rng.integers(-2, 2)
+    labels = (X[:, 0] > 0).astype(dtype)
+    X, eta, W = X.astype(dtype), dtype(10 ** rng.uniform(-2, 1)), [np.zeros(3, dtype)]
+    for _ in range(1000):
+        W.append(W[-1] - eta * (X.T @ (expit(X @ W[-1]) - labels)))
+    solution = solve(Problem(X, labels, intercept=False))
+    assert check_theorems(solution, float(eta), iterates=W).verdict == "holds"

@@ -112,7 +112,7 @@ def test_unscaled_breast_cancer(method, C):
     assert check_kkt(solve(Problem(data.X, data.y, C), method, tol=1e-3), tol=1e-8).satisfied
 
 
-def test_an_unfinished_answer_that_falls_short_warns(monkeypatch):
+def test_an_unpolished_answer_that_falls_short_warns(monkeypatch):
     monkeypatch.setattr(refinement, "CHEAP_ROUND", 0)
     X, y = cloud(450, 2)
     with pytest.warns(ConvergenceWarning, match="duality gap.*standardise"):
