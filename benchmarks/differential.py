@@ -1,10 +1,14 @@
 """Every solver on seeded random problems, degenerate and badly scaled ones among them.
 
     python benchmarks/differential.py [--count 10000] [--first 0]
+    python benchmarks/differential.py --large
 
 The solvers must agree, or raise the same named error. Each claimed optimum of a linear problem is
 compared with the one found in exact rational arithmetic: the objective to 1e-6, and decision values
 to 1e-5. An answer that came with a ConvergenceWarning claims nothing, and is counted apart.
+
+--large takes 300 problems of 50 to 3,000 rows. Fractions are too slow for those, so this script
+recomputes each answer's KKT conditions itself, in the platform's longest floats.
 """
 
 import argparse
@@ -14,6 +18,7 @@ import os
 import time
 import warnings
 from collections import Counter
+from functools import partial
 
 import numpy as np
 from measure import print_machine, print_table
@@ -35,12 +40,15 @@ from svmscratch.solvers.polish import rational
 from svmscratch.solvers.reduction import Reduction
 
 OBJECTIVE_TOL, DECISION_TOL = 1e-6, 1e-5
-GOOD = ("agree, confirmed exactly", "agree (kernel)", "the same error")
+GOOD = ("agree, confirmed exactly", "agree, KKT conditions recomputed", "the same error")
+MOST_EXACT_ROWS = 12
 
 
-def random_problem(seed: int) -> Problem:
+def random_problem(seed: int, large: bool = False) -> Problem:
     rng = np.random.default_rng(seed)
     n, d = int(rng.integers(2, 13)), int(rng.choice([1, 2, 2, 3, 4, 15]))
+    if large:
+        n, d = round(50 * 60 ** rng.random()), int(rng.choice([2, 3, 5, 10, 30, 100]))
     on_grid = rng.random() < 0.5  # small integers bring ties and dependent points
     X = rng.integers(-2, 3, (n, d)).astype(float) if on_grid else rng.normal(size=(n, d))
     y = (
@@ -94,6 +102,7 @@ def judge(problem: Problem, outcomes: list[Solution | InputError | None]) -> str
     rows = problem.rows
     solutions = [outcome for outcome in outcomes if isinstance(outcome, Solution)]
     errors = [outcome for outcome in outcomes if isinstance(outcome, InputError)]
+    exactly = problem.linear and problem.n <= MOST_EXACT_ROWS
     if errors:
         if solutions or len({type(error) for error in errors}) > 1:
             return "WRONG: different outcomes"
@@ -101,7 +110,7 @@ def judge(problem: Problem, outcomes: list[Solution | InputError | None]) -> str
             return "WRONG: a false certificate"
     elif solutions:
         objective, decisions = solutions[0].dual_objective, solutions[0].margins[rows]
-        if problem.linear:
+        if exactly:
             truth = exact_answer(problem, solutions[0])
             if truth is None:
                 return "WRONG: not confirmed"
@@ -110,13 +119,32 @@ def judge(problem: Problem, outcomes: list[Solution | InputError | None]) -> str
             off = np.abs(solution.margins[rows] - decisions) / np.maximum(1, np.abs(decisions))
             if not check_kkt(solution).satisfied:
                 return "WRONG: fails the KKT check"
+            if not exactly and not is_optimal(solution):
+                return "WRONG: fails the recomputed conditions"
             if abs(solution.dual_objective / objective - 1) > OBJECTIVE_TOL:
                 return "WRONG: objective"
             if off.max() > DECISION_TOL:
                 return "WRONG: decision values"
     if None in outcomes:
         return "warned that float64 falls short"
-    return GOOD[2] if errors else GOOD[0] if problem.linear else GOOD[1]
+    return GOOD[2] if errors else GOOD[0] if exactly else GOOD[1]
+
+
+def is_optimal(solution: Solution) -> bool:
+    """The KKT conditions, with none of the package's checker. Each sum is allowed its rounding."""
+    problem, rows = solution.problem, solution.problem.rows
+    X, y, C, alpha = (a[rows] for a in (problem.X, problem.signs, problem.bounds, solution.alpha))
+    beta = (y * alpha).astype(np.longdouble)
+    if solution.w is None:
+        scores = problem.kernel(X, X[alpha != 0]) @ beta[alpha != 0]
+    else:
+        scores, rounding = X @ solution.w.astype(np.longdouble), 1e-13 * alpha @ np.abs(X)
+        if (np.abs(beta @ X - solution.w) > rounding + 1e-8 * np.abs(solution.w).max()).any():
+            return False
+    margins = y * (scores + solution.b)
+    balanced = abs(beta.sum()) <= 1e-12 * alpha.sum() if problem.intercept else solution.b == 0
+    worst = max((1 - margins[alpha < C]).max(initial=0), (margins[alpha > 0] - 1).max(initial=0))
+    return bool(balanced and (alpha >= 0).all() and (alpha <= C).all() and worst <= DECISION_TOL)
 
 
 def exact_answer(problem: Problem, claim: Solution) -> tuple[float, np.ndarray] | None:
@@ -159,8 +187,8 @@ def _proved(problem: Problem, error: InputError) -> bool:
     return bool(beta @ K @ beta <= 1e-13 * (u @ np.abs(K) @ u))
 
 
-def trial(seed: int) -> tuple[int, str, float]:
-    problem, outcomes, slowest = random_problem(seed), [], 0.0
+def trial(seed: int, large: bool = False) -> tuple[int, str, float]:
+    problem, outcomes, slowest = random_problem(seed, large), [], 0.0
     for method in (name for name in METHODS if refusal(problem, name) is None):
         started = time.perf_counter()
         outcomes.append(attempt(problem, method))
@@ -170,14 +198,16 @@ def trial(seed: int) -> tuple[int, str, float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--count", type=int, default=10_000)
+    parser.add_argument("--count", type=int, help="default: 10,000, or 300 large ones")
+    parser.add_argument("--large", action="store_true", help="50 to 3,000 rows, not 2 to 12")
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     args = parser.parse_args()
+    count, patience = (args.count or 300, 1200) if args.large else (args.count or 10_000, 120)
     print_machine()
     os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
     with multiprocessing.get_context("spawn").Pool() as pool:
-        pending = pool.imap(trial, range(args.first, args.first + args.count))
-        results = [pending.next(timeout=120) for _ in range(args.count)]  # a hang ends the run
+        pending = pool.imap(partial(trial, large=args.large), range(args.first, args.first + count))
+        results = [pending.next(timeout=patience) for _ in range(count)]  # A hang ends the run.
     counts = Counter(outcome for _, outcome, _ in results)
     seeds = {name: [seed for seed, outcome, _ in results if outcome == name] for name in counts}
     print_table(

@@ -48,6 +48,11 @@ class Kernel(ABC):
             raise overflow_error(self)
         return values
 
+    @property
+    def always_semidefinite(self) -> bool:
+        """Whether its matrix is known to be positive semidefinite on any points."""
+        return isinstance(self, Linear | RBF) or (isinstance(self, Polynomial) and self.coef0 >= 0)
+
     def diagonal(self, X: Matrix) -> Array:
         """k(x, x) for each row of X."""
         tiles = [slice(start, start + 64) for start in range(0, X.shape[0], 64)]

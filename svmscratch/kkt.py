@@ -12,8 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from svmscratch._numerics.stationarity import fitted_w, residuals
-from svmscratch._utils.arrays import ROUNDING, Array, Matrix, as_positive, centred
+from svmscratch._numerics.stationarity import WeightError, fitted_w
+from svmscratch._utils.arrays import ROUNDING, USUAL_SHARE, Array, as_positive, centred
 from svmscratch.errors import InputError
 from svmscratch.problem import Problem
 from svmscratch.solution import Solution, primal_bound
@@ -24,8 +24,6 @@ DEFAULT_TOL = 1e-8
 NOTEWORTHY, LARGEST_ALLOWANCE = 1e-7, 1e-5
 # The rounding of a bare alpha is never taken to have moved its w's margins by more than this.
 LARGEST_REFIT = 1e-3
-# ROUNDING is generous. A sum is usually right to this share of it.
-USUAL_SHARE = 1 / 16
 # Margins that are off by tol move the primal and dual objectives apart by at most this many
 # times tol * sum(alpha).
 GAP_PER_VIOLATION = 4
@@ -179,14 +177,13 @@ def check_kkt(
         tol = DEFAULT_TOL if solution.exact else max(DEFAULT_TOL, solution.tol or 0.0)
     tol, w_is_rebuilt = as_positive(tol, "tol"), subject is not solution and solution.w is not None
     with np.errstate(over="ignore", invalid="ignore", divide="ignore"):
-        report = _judge(solution, tol, w_is_rebuilt)
+        report = _Judge(solution, tol, w_is_rebuilt).report()
         if w_is_rebuilt and not report.decided:
             # The rounding of alpha blurs w, so try the w that the free points' margins pin down.
             problem, free = solution.problem, report.kinds == "free"
             if free.any() and np.abs(report.margins[free] - 1).max() <= LARGEST_REFIT:
-                scores = problem.signs - solution.b
-                w = fitted_w(problem.X, solution.beta, free, scores, problem.intercept)
-                again = _judge(replace(solution, w=w), tol, w_is_rebuilt=False)
+                w = fitted_w(problem, solution.beta, solution.b, free)
+                again = _Judge(replace(solution, w=w), tol, w_is_rebuilt=False).report()
                 return again if again.satisfied else report
     return report
 
@@ -199,144 +196,117 @@ def _claim(subject: Solution | Problem, alpha: Any, b: float | None) -> Solution
     return Solution(subject, alpha, 0.0 if b is None else b)
 
 
-def _judge(solution: Solution, tol: float, w_is_rebuilt: bool) -> KKTReport:
-    problem, alpha = solution.problem, solution.alpha
-    bounds, counted, hard = problem.bounds, problem.bounds > 0, problem.hard_margin
-    margins, rounding, squared_norm = _margins(solution, w_is_rebuilt)
-    allowance = np.minimum(rounding, LARGEST_ALLOWANCE)
-    uncertainty = USUAL_SHARE * float((rounding / np.maximum(1, np.abs(margins))).max())
+class _Judge:
+    """The margins of one claim, and a method for each condition on them."""
 
-    def condition(
-        name: str, statement: str, violation: Array, rounding: Array | float
-    ) -> Condition:
+    def __init__(self, solution: Solution, tol: float, w_is_rebuilt: bool) -> None:
+        self.solution, self.problem, self.tol = solution, solution.problem, tol
+        problem, X, w, alpha = solution.problem, solution.problem.X, solution.w, solution.alpha
+        counted = problem.bounds > 0
+        if w is None or w_is_rebuilt:
+            scores, sizes = problem.kernel.combine(X, X, solution.beta)
+        else:
+            scores, sizes = X @ w, abs(X) @ np.abs(w)
+        self.squared_norm = float(solution.beta @ scores if w is None else w @ w)
+        self.margins = problem.signs * (scores + solution.b)
+        self.shortfall = np.where(counted, np.maximum(1 - self.margins, 0), 0)
+        self.excess = np.where(counted, np.maximum(self.margins - 1, 0), 0)
+
+        # Rounding in a sum grows with the total size of its terms.
+        self.rounding = ROUNDING * (sizes + abs(solution.b) + 1) * counted
+        self.allowance = np.minimum(self.rounding, LARGEST_ALLOWANCE)
+        self.blur = float((self.rounding / np.maximum(1, np.abs(self.margins))).max())
+
+        # A multiplier is large once it rivals its C or the largest alpha, or moves a margin by 1.
+        points = centred(X, problem.rows, problem.linear and problem.intercept)[0]
+        lengths = np.abs(problem.kernel.diagonal(points))
+        self.longest = lengths[alpha != 0].max(initial=0.0)  # of the support vectors' k(x, x)
+        large = np.minimum(np.where(counted, problem.bounds, np.inf), np.abs(alpha).max() or np.inf)
+        self.large = np.minimum(large, 1 / np.maximum(lengths, self.longest))
+
+    def stationarity(self) -> Condition:
+        """Each sum must be right for its own size, and so right that its error moves no margin."""
+        problem, alpha, w = self.problem, self.solution.alpha, self.solution.w
+        total = np.abs(alpha).sum()
+        imbalance = max(abs(self.solution.beta.sum()) - USUAL_SHARE * ROUNDING * total, 0)
+        imbalance *= problem.intercept
+        # Alphas at a huge C would dwarf any imbalance, so it is measured against the others.
+        size = min(total, max(alpha[alpha < problem.bounds].sum(), 1 / self.longest))
+        relative, moved, rounding = imbalance and imbalance / size, imbalance * self.longest, 0.0
+        if w is not None:  # In a kernel's feature space, w is sum(alpha y x) by definition.
+            on_margin = self.shortfall + self.excess <= self.tol + self.allowance
+            error = WeightError(problem, self.solution.beta, w, self.margins)
+            relative, moved, rounding = max(relative, error.relative), error.moved, error.rounding
+            if relative <= self.tol and moved + USUAL_SHARE * rounding > max(self.tol, NOTEWORTHY):
+                moved = error.moved_exactly(on_margin, enough=self.tol)
+        statement = "w = sum(alpha y x)" + ", sum(alpha y) = 0" * problem.intercept
+        found = self._condition(
+            "stationarity", statement, [relative, moved], np.array([0, rounding])
+        )
+        return replace(found, per_point=None)
+
+    def primal_feasibility(self) -> Condition:
+        """A soft margin pays for a shortfall with slack, so only a hard one can be infeasible."""
+        hard, no_b = self.problem.hard_margin, not self.problem.intercept
+        statement = "y f(x) >= 1" + " - slack" * (not hard) + ", b = 0" * no_b
+        violation = self.shortfall * hard + abs(self.solution.b) * no_b
+        return self._condition("primal feasibility", statement, violation, self.rounding * hard)
+
+    def dual_feasibility(self) -> Condition:
+        alpha, C = self.solution.alpha, self.problem.bounds
+        statement = "alpha >= 0" if self.problem.hard_margin else "0 <= alpha <= C"
+        outside = np.maximum(np.maximum(-alpha, alpha - C * (1 + ROUNDING)), 0)
+        return self._condition("dual feasibility", statement, outside / self.large, 0.0)
+
+    def complementary_slackness(self) -> Condition:
+        """The margin's multiplier is alpha, and that of slack >= 0 is C - alpha."""
+        alpha, C = self.solution.alpha, self.problem.bounds
+        statement = "alpha = 0 beyond the margin"
+        violation = np.clip(alpha / self.large, 0, 1) * self.excess
+        if not self.problem.hard_margin:
+            statement += ", alpha = C inside it"
+            violation += np.clip((C - alpha) / self.large, 0, 1) * self.shortfall
+        return self._condition("complementary slackness", statement, violation, self.rounding)
+
+    def strong_duality(self, primal: float, dual: float) -> Condition:
+        gap = abs(primal - dual) / (np.abs(self.solution.alpha).sum() or np.float64(primal))
+        words = ("duality gap", "primal = dual objective")
+        found = self._condition(*words, gap / GAP_PER_VIOLATION, self.rounding.max())
+        gap = GAP_PER_VIOLATION * found.worst
+        return replace(found, worst=gap, total=gap, per_point=None)
+
+    def report(self) -> KKTReport:
+        solution, stationarity, dual_norm = self.solution, self.stationarity(), self.squared_norm
+        if solution.w is not None and stationarity.decided and not stationarity.holds:
+            dual_norm = np.square(self.problem.X.T @ solution.beta).sum()  # Alpha has another w.
+        primal = primal_bound(self.problem, solution.alpha, self.margins, self.squared_norm)
+        dual = float(solution.alpha.sum() - dual_norm / 2)
+        note = (
+            f"Rounding alone could move a margin by {self.blur:.0e} here, so the check is no "
+            "sharper than that. Standardising the features, or a smaller C, would help."
+        )
+        return KKTReport(
+            solution,
+            stationarity,
+            self.primal_feasibility(),
+            self.dual_feasibility(),
+            self.complementary_slackness(),
+            self.strong_duality(primal, dual),
+            self.margins,
+            self.allowance,
+            primal,
+            dual,
+            self.tol,
+            (note,) * (self.blur > NOTEWORTHY),
+            USUAL_SHARE * self.blur,
+        )
+
+    def _condition(self, name: str, statement: str, violation: Any, rounding: Any) -> Condition:
+        """It holds within the allowance, fails past all rounding, and is undecided in between."""
         violation = np.nan_to_num(violation, nan=np.inf, posinf=np.inf)
-        sharp = uncertainty <= max(tol, LARGEST_ALLOWANCE) or not np.any(rounding)
-        holds = sharp and bool((violation <= tol + np.minimum(rounding, LARGEST_ALLOWANCE)).all())
-        decided = holds or bool((violation > tol + rounding).any())
+        sharp = USUAL_SHARE * self.blur <= max(self.tol, LARGEST_ALLOWANCE) or not np.any(rounding)
+        within = violation <= self.tol + np.minimum(rounding, LARGEST_ALLOWANCE)
+        holds = sharp and bool(within.all())
+        decided = holds or bool((violation > self.tol + rounding).any())
         worst, total = float(violation.max()), float(violation.sum())
         return Condition(name, statement, worst, total, holds, violation, decided)
-
-    # A soft margin pays for a shortfall with slack, so only a hard one can be infeasible.
-    shortfall = np.where(counted, np.maximum(1 - margins, 0), 0)
-    excess = np.where(counted, np.maximum(margins - 1, 0), 0)
-    primal_feasibility = condition(
-        "primal feasibility",
-        ("y f(x) >= 1" if hard else "y f(x) >= 1 - slack")
-        + ("" if problem.intercept else ", b = 0"),
-        shortfall * hard + (0.0 if problem.intercept else abs(solution.b)),
-        rounding * hard,
-    )
-
-    # A multiplier counts as 1 once it rivals its C or the largest alpha, or can move a margin by 1.
-    X, centre = centred(problem.X, problem.rows, problem.linear and problem.intercept)
-    lengths = np.abs(problem.kernel.diagonal(X))
-    reach = float(lengths[alpha != 0].max(initial=0.0))
-    unit = np.minimum(np.where(counted, bounds, np.inf), 1 / np.maximum(lengths, reach))
-    unit = np.minimum(unit, np.abs(alpha).max() or min(problem.C, 1.0))
-    dual_feasibility = condition(
-        "dual feasibility",
-        "alpha >= 0" if hard else "0 <= alpha <= C",
-        np.maximum(np.maximum(-alpha, alpha - bounds * (1 + ROUNDING)), 0) / unit,
-        0.0,
-    )
-
-    # The multiplier of the margin is alpha, and that of slack >= 0 is C - alpha.
-    complementary_slackness = condition(
-        "complementary slackness",
-        "alpha = 0 beyond the margin" + ("" if hard else ", alpha = C inside it"),
-        np.clip(alpha / unit, 0, 1) * excess
-        + (0 if hard else np.clip((bounds - alpha) / unit, 0, 1) * shortfall),
-        rounding,
-    )
-
-    on_margin = (np.abs(margins - 1) <= tol + allowance) & counted
-    stationarity = _stationarity(solution, X, centre, reach, margins, on_margin, tol)
-
-    # Unless w is shown not to be sum(alpha y x), its length is the more accurate one for that sum.
-    wrong_w = solution.w is not None and stationarity.decided and not stationarity.holds
-    rebuilt = X.T @ solution.beta if wrong_w else None
-    dual = float(alpha.sum() - (squared_norm if rebuilt is None else rebuilt @ rebuilt) / 2)
-    primal = primal_bound(problem, alpha, margins, squared_norm)
-    gap = abs(primal - dual) / (np.abs(alpha).sum() or np.float64(primal))
-    strong_duality = condition(
-        "duality gap", "primal = dual objective", np.array(gap / GAP_PER_VIOLATION), rounding.max()
-    )
-    gap = GAP_PER_VIOLATION * strong_duality.worst
-    strong_duality = replace(strong_duality, worst=gap, total=gap, per_point=None)
-
-    note = (
-        f"Rounding alone could move a margin by {uncertainty / USUAL_SHARE:.0e} here, so the "
-        "check is no sharper than that. Standardising the features, or a smaller C, would help."
-    )
-    conditions = (
-        stationarity,
-        primal_feasibility,
-        dual_feasibility,
-        complementary_slackness,
-        strong_duality,
-    )
-    notes = (note,) * (uncertainty / USUAL_SHARE > NOTEWORTHY)
-    return KKTReport(
-        solution, *conditions, margins, allowance, primal, dual, tol, notes, uncertainty
-    )
-
-
-def _margins(solution: Solution, w_is_rebuilt: bool) -> tuple[Array, Array, float]:
-    """Each y f(x), how far rounding could have moved it, and |w|^2."""
-    problem, X, w = solution.problem, solution.problem.X, solution.w
-    if w is None or w_is_rebuilt:
-        scores, sizes = problem.kernel.combine(X, X, solution.beta)
-    else:
-        scores, sizes = X @ w, abs(X) @ np.abs(w)
-    rounding = ROUNDING * (sizes + abs(solution.b) + 1) * (problem.bounds > 0)
-    squared_norm = solution.beta @ scores if w is None else w @ w
-    return problem.signs * (scores + solution.b), rounding, float(squared_norm)
-
-
-def _stationarity(
-    solution: Solution,
-    X: Matrix,
-    centre: Array,
-    reach: float,
-    margins: Array,
-    on_margin: Array,
-    tol: float,
-) -> Condition:
-    """Each sum must be right for its own size, and so right that its error could move no margin.
-
-    X is the points less their `centre`, and `reach` is the largest k(x, x) of a support vector.
-    """
-    problem, beta, w = solution.problem, solution.beta, solution.w
-    total = float(np.abs(beta).sum()) * problem.intercept
-    imbalance = float(beta.sum()) * problem.intercept
-    # Alphas at a huge C would dwarf any imbalance, so it is measured against the others.
-    free = solution.alpha[solution.alpha < problem.bounds].sum()
-    size = min(total, max(free, 1 / reach if reach else math.inf))
-    relative = max(abs(imbalance) - ROUNDING * total, 0) / (size or 1.0)
-    if w is None:  # In a kernel's feature space, w is sum(alpha y x) by definition.
-        moved, rounding = reach * max(abs(imbalance) - USUAL_SHARE * ROUNDING * total, 0), 0.0
-    else:
-        magnitudes, scale = abs(X), (problem.bounds > 0) / np.maximum(1, np.abs(margins))
-        rebuilt, noise = X.T @ beta, ROUNDING * (magnitudes.T @ np.abs(beta))
-        length = max(np.abs(w).max(), np.abs(rebuilt).max(), np.finfo(float).tiny)
-        relative = max(relative, float((np.abs(w - rebuilt) - noise).max() / length))
-
-        def effect(error: Array) -> float:
-            return float((magnitudes @ np.abs(error) * scale).max())
-
-        moved = reach * abs(imbalance) + effect(w - rebuilt)
-        rounding = reach * ROUNDING * total + effect(noise)
-        if relative <= tol and moved + USUAL_SHARE * rounding > max(tol, NOTEWORTHY):
-            ends = np.sort([-beta, problem.signs * problem.bounds - beta, 0 * beta], axis=0)
-            low, _, high = np.where(on_margin, ends, 0)
-            moved, middle = math.inf, centre if problem.intercept else None
-            for left, imbalance in residuals(problem.X, beta, w, low, high, middle):
-                moved = min(moved, reach * abs(imbalance) + effect(left))
-                if moved <= tol:
-                    break
-
-    statement = "w = sum(alpha y x)" + (", sum(alpha y) = 0" if problem.intercept else "")
-    holds = relative <= tol and moved <= tol + min(rounding, LARGEST_ALLOWANCE)
-    decided = holds or relative > tol or moved > tol + rounding
-    worst = max(relative, moved) if moved == moved else math.inf
-    return Condition("stationarity", statement, worst, worst, holds, None, decided)

@@ -7,13 +7,13 @@ left counts against w.
 """
 
 import math
-from collections.abc import Iterator
-from itertools import pairwise
 
 import numpy as np
 from scipy import sparse
 
-from svmscratch._utils.arrays import Array, Matrix, centred, dense
+from svmscratch._numerics.exact_sum import exact_sum
+from svmscratch._utils.arrays import ROUNDING, USUAL_SHARE, Array, centred, dense
+from svmscratch.problem import Problem
 
 # In each round, a column's error is weighted by this power of its size. With 1, that is how far it
 # moves the margins. With -1 the columns are level, which keeps the digits of far smaller ones.
@@ -22,99 +22,92 @@ POWERS = (1, 1, -1, -1, 1, 1)
 MOST_ABSORBING_WORK = 1e10
 
 
-def exact_sum(X: Matrix, weights: Array) -> Array:
-    """sum(weights_i x_i), rounded once at the end."""
-    columns = sparse.csc_array(X)
-    pairs = [a * b for a in _halves(columns.data) for b in _halves(weights[columns.indices])]
-    products, sums = np.column_stack(pairs), np.zeros(X.shape[1])
-    if not np.isfinite(np.abs(products).sum()):
-        return sums + np.inf
-    for j, (start, stop) in enumerate(pairwise(columns.indptr.tolist())):
-        if start < stop:
-            sums[j] = math.fsum(products[start:stop].ravel().tolist())
-    return sums
+class WeightError:
+    """How far w is from sum(beta x), measured from the points' centre if there is an intercept.
 
-
-def fitted_w(X: Matrix, beta: Array, free: Array, wanted: Array, intercept: bool) -> Array:
-    """The w nearest to sum(beta x) that gives the free points their `wanted` scores.
-
-    It is only a proposal, for the caller to check.
+    `relative` is the error beyond rounding as a share of w. `moved` is how far the error could
+    move a margin, and `rounding` is how much of that the plain float64 sum could have caused.
     """
+
+    def __init__(self, problem: Problem, beta: Array, w: Array, margins: Array) -> None:
+        self.problem, self.beta, self.w = problem, beta, w
+        self.X, self.centre = centred(problem.X, problem.rows, problem.intercept)
+        self.magnitudes = abs(self.X)
+        self.scale = (problem.bounds > 0) / np.maximum(1, np.abs(margins))
+        self.longest = (
+            problem.kernel.diagonal(self.X)[beta != 0].max(initial=0.0) * problem.intercept
+        )
+
+        rebuilt, total = self.X.T @ beta, np.abs(beta).sum()
+        noise = self.magnitudes.T @ np.abs(beta) + USUAL_SHARE * total * np.abs(self.centre)
+        length = max(np.abs(w).max(), np.abs(rebuilt).max(), np.finfo(float).tiny)
+        self.relative = float((np.abs(w - rebuilt) - ROUNDING * noise).max() / length)
+        self.moved = self._effect(w - rebuilt) + self.longest * abs(beta.sum())
+        self.rounding = ROUNDING * (self._effect(noise) + self.longest * total)
+
+    def moved_exactly(self, on_margin: Array, enough: float) -> float:
+        """`moved` by exact sums, once those points have absorbed what their boxes let them."""
+        problem, beta, w, least = self.problem, self.beta, self.w, math.inf
+        ends = np.sort([-beta, 0 * beta, problem.signs * problem.bounds - beta], axis=0)
+        low, _, high = np.where(on_margin, ends, 0)
+        rows, weights = np.flatnonzero(beta), beta[beta != 0]
+        for power in (*POWERS, None):
+            terms = sparse.vstack([sparse.csr_array(w[None, :]), sparse.csr_array(problem.X[rows])])
+            imbalance = math.fsum(weights.tolist()) * problem.intercept
+            error = exact_sum(terms, np.append(1, -weights)) + imbalance * self.centre
+            # An error that is small beside w may also cancel in every margin.
+            cancelled = max(
+                np.abs(self.X @ error * self.scale).max(), abs(error).max() / abs(w).max()
+            )
+            least = min(least, min(self._effect(error), cancelled) + self.longest * abs(imbalance))
+            if power is None or least <= enough:
+                break
+            change = np.clip(self._absorb(error, imbalance, low < 0, high > 0, power), low, high)
+            rows, weights = (
+                np.append(rows, change.nonzero()),
+                np.append(weights, change[change != 0]),
+            )
+            low, high = low - change, high - change
+        return least
+
+    def _effect(self, error: Array) -> float:
+        return float((self.magnitudes @ np.abs(error) * self.scale).max())
+
+    def _absorb(
+        self, error: Array, imbalance: float, falls: Array, rises: Array, power: int
+    ) -> Array:
+        """The change in beta that brings both nearest to 0, by non-negative least squares."""
+        from scipy.optimize import nnls
+
+        rows = np.append(rises.nonzero(), falls.nonzero())
+        signs, nothing = np.repeat([1.0, -1.0], [rises.sum(), falls.sum()]), np.zeros(len(rises))
+        columns = np.flatnonzero(self.magnitudes[rows].sum(axis=0))
+        if len(rows) * len(columns) * min(len(rows), len(columns)) > MOST_ABSORBING_WORK:
+            return nothing
+        length = self.longest**0.5  # An intercept acts as one more column, of this size.
+        A = np.column_stack([dense(self.X[rows][:, columns]), np.full(len(rows), length)])
+        wanted, sizes = (
+            np.append(error[columns], -length * imbalance),
+            np.abs(A).max(axis=0, initial=0),
+        )
+        order = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]  # Large ones go first.
+        weights = (sizes[order] / sizes.max()) ** power
+        A, wanted = (signs[:, None] * A[:, order] * weights).T, wanted[order] * weights
+        units = np.abs(A).max(initial=0), np.abs(wanted).max(initial=0)
+        if not all(0 < unit < np.inf for unit in units):
+            return nothing
+        try:
+            amounts = nnls(A / units[0], wanted / units[1], maxiter=10 * sum(A.shape))[0]
+        except RuntimeError:
+            return nothing
+        return np.bincount(rows, signs * amounts, len(rises)) * units[1] / units[0]
+
+
+def fitted_w(problem: Problem, beta: Array, b: float, free: Array) -> Array:
+    """The w nearest to sum(beta x) that puts the free points on the margin. It proves nothing."""
     from scipy.sparse.linalg import lsqr
 
-    used = np.flatnonzero(beta)
-    w = exact_sum(X[used], beta[used]) - beta.sum() * centred(X, used, intercept)[1]
-    miss = wanted[free] - X[free] @ w
+    X, used = problem.X, np.flatnonzero(beta)
+    w = exact_sum(X[used], beta[used]) - beta.sum() * centred(X, used, problem.intercept)[1]
+    miss = problem.signs[free] - b - X[free] @ w
     return w + lsqr(X[free], miss, atol=1e-12, btol=1e-9, conlim=0, iter_lim=500)[0]
-
-
-def residuals(
-    X: Matrix, beta: Array, w: Array, low: Array, high: Array, centre: Array | None
-) -> Iterator[tuple[Array, float]]:
-    """w - sum(beta (x - centre)) and sum(beta), at first and after each round of absorbing them.
-
-    Each beta may change by between `low` and `high` in all. Without a `centre` there is no
-    intercept, so sum(beta) may be anything, and is given as 0.
-    """
-    rows = np.flatnonzero((beta != 0) | (low < high))
-    points, low, high = sparse.csr_array(X[rows]), low[rows], high[rows]
-    terms, weights = (
-        sparse.vstack([sparse.csr_array(w[None, :]), points]),
-        np.append(1, -beta[rows]),
-    )
-    for power in (*POWERS, None):
-        left, total = exact_sum(terms, weights), 0.0
-        if not np.isfinite(left).all():
-            return
-        if centre is not None:
-            total = -math.fsum(weights[1:].tolist())
-            left += total * centre
-        yield left, total
-        change = None if power is None else _absorb(points, centre, left, total, low, high, power)
-        if change is None:
-            return
-        moved = np.flatnonzero(change)
-        terms, weights = sparse.vstack([terms, points[moved]]), np.append(weights, -change[moved])
-        low, high = low - change, high - change
-
-
-def _absorb(
-    X: Matrix, centre: Array | None, left: Array, total: float, low: Array, high: Array, power: int
-) -> Array | None:
-    """The change that brings `left` and `total` nearest to 0, by non-negative least squares."""
-    from scipy.optimize import nnls
-
-    up, down = np.flatnonzero(high > 0), np.flatnonzero(low < 0)
-    rows, signs = np.append(up, down), np.repeat([1.0, -1.0], [len(up), len(down)])
-    columns = np.unique(X.indices)
-    work = len(rows) * len(columns) * min(len(rows), len(columns))
-    if not 0 < work < MOST_ABSORBING_WORK:
-        return None
-    A, wanted = dense(X[rows][:, columns]), left[columns]
-    if centre is not None:
-        A = A - centre[columns]
-        size = np.abs(A).max() or 1.0
-        A, wanted = np.column_stack([A, np.full(len(A), size)]), np.append(wanted, -size * total)
-
-    sizes = np.abs(A).max(axis=0)
-    order = np.argsort(-sizes, kind="stable")[
-        : np.count_nonzero(sizes)
-    ]  # QR wants large ones first.
-    weights = (sizes[order] / sizes.max()) ** power
-    A, wanted = (signs[:, None] * A[:, order] * weights).T, wanted[order] * weights
-    units = np.abs(A).max(initial=0), np.abs(wanted).max(initial=0)
-    if not all(0 < unit < np.inf for unit in units):
-        return None
-    try:
-        amounts = nnls(A / units[0], wanted / units[1], maxiter=10 * sum(A.shape))[0]
-    except RuntimeError:
-        return None
-    change = np.bincount(rows, signs * amounts, len(low)) * units[1] / units[0]
-    return np.clip(change, low, high)
-
-
-def _halves(values: Array) -> tuple[Array, Array]:
-    """Two parts of 26 bits that add up to each value. The product of two such parts is exact."""
-    mantissa, exponent = np.frexp(values)
-    high = np.ldexp(np.round(np.ldexp(mantissa, 26)), exponent - 26)
-    return high, values - high

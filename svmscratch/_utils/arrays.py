@@ -18,6 +18,8 @@ EPS = float(np.finfo(np.float64).eps)
 NOISE = 8 * EPS
 # Sums are allowed this much when they are checked, since their terms were themselves computed.
 ROUNDING = 64 * EPS
+# That is generous: a sum is usually right to this share of it.
+USUAL_SHARE = 1 / 16
 
 
 def as_matrix(values: Any, name: str = "X", *, copy: bool = True) -> Matrix:
@@ -75,6 +77,14 @@ def as_count(value: Any, name: str, least: int = 1) -> int:
 
 def dense(matrix: Matrix) -> Array:
     return matrix.toarray() if sparse.issparse(matrix) else matrix
+
+
+def dense_columns(X: Matrix) -> tuple[Array, Array]:
+    """X as a dense array, and the columns that this keeps: all but those empty in sparse rows."""
+    if not sparse.issparse(X):
+        return X, np.arange(X.shape[1])
+    columns = np.unique(X.indices) if X.nnz else np.zeros(1, dtype=int)
+    return dense(X[:, columns]), columns
 
 
 def read_only(array: Array) -> Array:

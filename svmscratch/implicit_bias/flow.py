@@ -257,7 +257,7 @@ def _stretch(Z: Array, start: _State, goal: float, logistic: bool, end: float) -
             position[-1] = end
         done = solver.status == "finished"
         reached = goal if done else start.s + s
-        yield _State(position, velocity, unpack(s, y)[0], reached, 2 * step)
+        yield _State(position, velocity, unpack(s, y)[0], reached, step)
         if done:
             return
 

@@ -19,7 +19,6 @@ from scipy import linalg
 
 from svmscratch._utils.arrays import EPS, NOISE, Array
 from svmscratch._utils.progress import Progress, silent
-from svmscratch.kernels import RBF, Linear, Polynomial
 from svmscratch.solution import Status, Step
 from svmscratch.solvers.gram import Gram
 
@@ -62,9 +61,7 @@ class DualQP:
     p: Array
     lower: Array
     upper: Array
-    groups: (
-        Array  # a row of booleans for each group, so that the constraint is groups @ beta = sums
-    )
+    groups: Array  # a row of booleans for each group: the constraint is groups @ beta = sums
     sums: Array
 
     @property
@@ -92,17 +89,16 @@ class DualQP:
         """
         beta = np.clip(np.where(np.isfinite(start), start, 0.0), self.lower, self.upper)
         for group, total in zip(self.groups, self.sums, strict=True):
-            shrinks = beta * np.sign(beta[group].sum() - total) > 0
-            for movable in (group & shrinks & self.free(beta), group & shrinks, group):
-                excess = beta[group].sum() - total
-                if abs(excess) <= NOISE * np.abs(beta[group]).sum():
+            sign = np.sign(beta[group].sum() - total)
+            shrinks = group & (sign * beta > 0)
+            for movable in (shrinks & self.free(beta), shrinks, group):
+                excess = sign * (beta[group].sum() - total)
+                if excess <= NOISE * np.abs(beta[group]).sum():
                     break
-                bound = (self.lower if excess > 0 else self.upper)[movable]
+                bound = (self.lower if sign > 0 else self.upper)[movable]
                 room = np.abs(beta[movable] - bound)
-                taken = np.clip(abs(excess) - np.append(0, np.cumsum(room))[:-1], 0, room)
-                beta[movable] = np.where(
-                    taken < room, beta[movable] - np.sign(excess) * taken, bound
-                )
+                taken = np.clip(excess - np.append(0, np.cumsum(room))[:-1], 0, room)
+                beta[movable] = np.where(taken < room, beta[movable] - sign * taken, bound)
         return beta
 
     def curvature(self, K: Array, rows: Array | slice = slice(None)) -> Array:
@@ -119,10 +115,7 @@ class DualQP:
 
         With no matrix at hand, a thousand rows are tested, which can miss such a direction.
         """
-        kernel = self.K.kernel
-        if isinstance(kernel, Linear | RBF) or (
-            isinstance(kernel, Polynomial) and kernel.coef0 >= 0
-        ):
+        if self.K.kernel.always_semidefinite:
             return False
         rows = self.sample(1000 if self.K.stored is None else self.n)
         K = self.K.block(rows)
@@ -142,11 +135,9 @@ def midpoints(groups: Array, gradient: Array, can_rise: Array, can_fall: Array) 
     """In each group, halfway between the gradients of the maximal violating pair."""
     middles = []
     for g in groups:
-        ends = (
-            gradient[g & can_rise].max(initial=-np.inf),
-            gradient[g & can_fall].min(initial=np.inf),
-        )
-        middles.append(fmean([end for end in ends if abs(end) < np.inf] or [0.0]))
+        top = gradient[g & can_rise].max(initial=-np.inf)
+        bottom = gradient[g & can_fall].min(initial=np.inf)
+        middles.append(fmean([end for end in (top, bottom) if abs(end) < np.inf] or [0.0]))
     return np.array(middles)
 
 

@@ -3,9 +3,8 @@
 from functools import cached_property
 
 import numpy as np
-from scipy import sparse
 
-from svmscratch._utils.arrays import Array, Matrix, centred, dense
+from svmscratch._utils.arrays import Array, Matrix, centred
 from svmscratch.kernels import Custom, Kernel, Linear, Precomputed
 
 
@@ -37,6 +36,11 @@ class Gram:
         K = self.stored[rows][:, used]
         return K @ beta[used], np.abs(K) @ np.abs(beta[used])
 
+    @cached_property
+    def magnitudes(self) -> Matrix:
+        """|X|, the scale of the rounding in any product with X."""
+        return abs(self.X)
+
 
 class LinearGram(Gram):
     """K = X X.T. A solver that has the features X can work with w = X.T beta instead."""
@@ -45,19 +49,6 @@ class LinearGram(Gram):
         self.uncentred = X
         X, self.centre = centred(X, slice(None), centre)
         super().__init__(Linear(), X)
-
-    def features(self, rows: Array | slice = slice(None)) -> tuple[Array, Array]:
-        """Those rows as a dense array, and its columns: all but those empty in sparse rows."""
-        X = self.X[rows]
-        if not sparse.issparse(X):
-            return X, np.arange(X.shape[1])
-        columns = np.unique(X.indices) if X.nnz else np.zeros(1, dtype=int)
-        return dense(X[:, columns]), columns
-
-    @cached_property
-    def magnitudes(self) -> Matrix:
-        """|X|, the scale of the rounding in any product with X."""
-        return abs(self.X)
 
 
 def gram(kernel: Kernel, X: Matrix, rows: Array | slice, centre: bool = False) -> Gram:

@@ -3,8 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from scipy import sparse
-
 from svmscratch._utils.arrays import Array, as_count, as_positive
 from svmscratch._utils.progress import Progress, silent
 from svmscratch.errors import InputError, TooLargeError
@@ -53,10 +51,8 @@ class Options:
         self.tol = None if self.tol is None else as_positive(self.tol, "tol")
         self.max_iter = None if self.max_iter is None else as_count(self.max_iter, "max_iter")
         self.cache_size = as_positive(self.cache_size, "cache_size")
-        if self.method not in ("auto", *METHODS):
-            raise InputError(
-                f"method must be one of auto, {', '.join(METHODS)}, not {self.method!r}."
-            )
+        if self.method not in (names := ("auto", *METHODS)):
+            raise InputError(f"method must be one of {', '.join(names)}, not {self.method!r}.")
         if self.record and self.method not in ("auto", "smo"):
             raise InputError('Only the textbook SMO records its steps. Use method="smo".')
         if not isinstance(self.start, Solution | None):
@@ -68,11 +64,10 @@ def choose(problem: Problem, options: Options) -> str:
     if not isinstance(problem, Problem):
         raise InputError(f"solve takes a Problem(X, y), not {type(problem).__name__}.")
     method = "smo" if options.record else options.method
-    if method == "auto" and len(problem.rows) > (SMALL if options.tol is None else TINY):
-        method = "fast-smo"
-    elif method == "auto":
-        narrow = problem.linear and problem.d <= FEW_FEATURES
-        method = "primal" if narrow and options.start is None else "smo"
+    if method == "auto":
+        large = len(problem.rows) > (SMALL if options.tol is None else TINY)
+        narrow = problem.linear and problem.d <= FEW_FEATURES and options.start is None
+        method = "fast-smo" if large else "primal" if narrow else "smo"
     if error := refusal(problem, method):
         raise error
     return method
@@ -95,10 +90,8 @@ def settings_for(problem: Problem, method: str, options: Options) -> Settings:
             tol = 1e-4
         if options.polish and refusal(problem, "primal") is None:
             # The primal QP can take over, so they get most of the time that it would take.
-            limit = min(
-                limit,
-                16 * n * (1500 + d * min(d, n) / 15) / (25 + 0.4 * problem.X.size / problem.n),
-            )
+            newton, sweep = 1500 + d * min(d, n) / 15, 25 + 0.4 * problem.X.size / problem.n
+            limit = min(limit, 16 * n * newton / sweep)
     gap = min(options.tol or Settings.gap, 1e-6 if options.polish else Settings.gap)
     stop = (options.tol or tol, options.max_iter or int(limit))
     return Settings(*stop, options.progress, options.record, options.cache_size, gap)
@@ -107,20 +100,15 @@ def settings_for(problem: Problem, method: str, options: Options) -> Settings:
 def refusal(problem: Problem, method: str) -> InputError | None:
     """Why that method does not take this problem, found before anything large is allocated."""
     n = len(problem.rows)
-    if method == "primal":
-        if not problem.linear:
-            return InputError(
-                'The primal needs w itself, so only the linear kernel. Use method="smo" or "qp".'
-            )
-        d = min(problem.d, problem.X.nnz) if sparse.issparse(problem.X) else problem.d
-        if min(n, d) > MOST_PRIMAL_UNKNOWNS or n * d > MOST_PRIMAL_VALUES:
-            return TooLargeError(
-                f"{n:,} rows of {d:,} features are too large for the primal QP. "
-                'Use method="fast-smo".'
-            )
-    elif n > MOST_ROWS.get(method, n):
+    d = min(problem.d, problem.X.size)  # The size of a sparse array counts its stored entries.
+    way_out = 'Use method="fast-smo".'
+    if method == "primal" and not problem.linear:
+        return InputError('The primal needs the linear kernel. Use method="smo" or "qp".')
+    if method == "primal" and (min(n, d) > MOST_PRIMAL_UNKNOWNS or n * d > MOST_PRIMAL_VALUES):
+        return TooLargeError(f"{n:,} x {d:,} values are too large for the primal QP. {way_out}")
+    if n > MOST_ROWS.get(method, n):
         return TooLargeError(
             f'{n:,} rows are too large for method="{method}", which holds the whole kernel matrix '
-            f'and takes up to {MOST_ROWS[method]:,}. Use method="fast-smo".'
+            f"and takes up to {MOST_ROWS[method]:,}. {way_out}"
         )
     return None

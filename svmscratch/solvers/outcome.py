@@ -27,10 +27,8 @@ def own_answer(
     indefinite = reduction.dual.indefinite
     if indefinite and reduction.problem.hard_margin and answer.status is not Status.TOLERANCE:
         raise unbounded_error(reduction, answer.beta)
-    details = {"method": method, "tol": settings.tol, "seconds": seconds, "indefinite": indefinite}
-    own = reduction.solution(
-        answer, status=answer.status, notes=(INDEFINITE,) * indefinite, **details
-    )
+    details = {"method": method, "tol": settings.tol, "notes": (INDEFINITE,) * indefinite}
+    own = reduction.solution(answer, seconds=seconds, indefinite=indefinite, **details)
     if (gap := _gap_from_gradient(reduction, answer, own)) is not None:
         return own, gap
     report = check_kkt(own)

@@ -16,11 +16,10 @@ from typing import Any
 import numpy as np
 from scipy import linalg
 
-from svmscratch._utils.arrays import EPS, Array
+from svmscratch._utils.arrays import EPS, Array, dense_columns
 from svmscratch._utils.progress import Progress
 from svmscratch.solution import Status
 from svmscratch.solvers.dual import Answer, DualQP, Settings
-from svmscratch.solvers.gram import LinearGram
 from svmscratch.solvers.interior import cvxopt_qp, guess_bounds
 
 
@@ -38,9 +37,7 @@ class PrimalQP:
         self.soft, self.progress = bool(np.isfinite(C).all()), progress
         slacks = np.zeros(self.n * self.soft)
         self.penalised = np.concatenate([np.arange(self.m) < X.shape[1], slacks])  # only w is
-        self.q = np.concatenate(
-            [np.zeros(X.shape[1]), dual.sums / unit, C if self.soft else slacks]
-        )
+        self.q = np.r_[np.zeros(X.shape[1]), dual.sums / unit, C if self.soft else slacks]
         self.h = np.concatenate([-y * dual.p, slacks])
 
     def P(self, x: Any, out: Any, alpha: float = 1.0, beta: float = 0.0) -> None:
@@ -68,9 +65,7 @@ class PrimalQP:
             right = _view(x) + self._transposed_times(weights * _view(z))
             v, slack = right[:m], right[m:]
             v = linalg.lapack.dpotrs(factor, v - self.Z.T @ (share * slack) if self.soft else v)[0]
-            _view(x)[:] = (
-                np.concatenate([v, slack / both - share * (self.Z @ v)]) if self.soft else v
-            )
+            _view(x)[:] = np.append(v, slack / both - share * (self.Z @ v)) if self.soft else v
             _view(z)[:] = root * (self._times(_view(x)) - _view(z))
 
         return newton_step
@@ -91,8 +86,7 @@ def _view(vector: Any) -> Array:
 
 def solve_primal(dual: DualQP, start: Array, settings: Settings) -> Answer:
     """It needs the features, and always starts afresh."""
-    assert isinstance(dual.K, LinearGram)
-    X, columns = dual.K.features()
+    X, columns = dense_columns(dual.K.X)
     basis = None
     if X.shape[1] > dual.n:  # w lies in the span of the rows, so work there
         basis, R = linalg.qr(X.T, mode="economic")

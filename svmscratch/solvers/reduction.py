@@ -69,14 +69,12 @@ class Reduction:
             b -= float(w @ K.centre)
         if not all(np.isfinite(part).all() for part in (answer.beta, b, 0 if w is None else w)):
             raise InputError("The solution overflows float64. Use a smaller C, or rescale X.")
-        steps = answer.steps
-        if steps and self.dual.n < self.problem.n:
-            row = dict(enumerate(self.rows.tolist()))
-            steps = tuple(
-                replace(s, i=row[s.i], j=None if s.j is None else row[s.j]) for s in steps
-            )
-        details.update(iterations=answer.iterations, steps=steps)
-        return Solution(self.problem, self.spread(np.abs(answer.beta)), b + 0.0, w, **details)
+        steps, row = answer.steps, self.rows.item
+        if self.dual.n < self.problem.n:
+            steps = tuple(replace(s, i=row(s.i), j=s.j if s.j is None else row(s.j)) for s in steps)
+        details.update(iterations=answer.iterations, steps=steps, status=answer.status)
+        alpha = self.spread(self.dual.p * answer.beta + 0.0)  # Adding 0 turns -0 into 0.
+        return Solution(self.problem, alpha, b + 0.0, w, **details)
 
 
 def _fingerprints(problem: Problem) -> list[tuple[float, float]]:

@@ -24,10 +24,8 @@ def refined(
     """The solver's `raw` answer made exact, or else as it is, with the reason in a note."""
     problem, dual, helpers = reduction.problem, reduction.dual, ["polishing"]
     tuned, ran_out = raw.method == "fast-smo", raw.status is Status.ITERATION_LIMIT
-    interior = (
-        answer.guess is not None
-    )  # An interior point has no support set until it is polished.
-    may_stop = options.tol and not interior and (options.method == "smo" or dual.n > TINY)
+    # An interior point has no support set until it is polished, so it may never stop early.
+    may_stop = options.tol and answer.guess is None and (options.method == "smo" or dual.n > TINY)
     why, iterations = None, raw.iterations
     if not options.polish or (ran_out and options.max_iter):
         why = "as asked"
@@ -43,12 +41,12 @@ def refined(
     if why:
         return _noted(raw, f"Polishing was skipped, {why}. The duality gap is {gap:.3g}.")
 
+    like = replace(raw, tol=options.tol, status=Status.UNCHECKED)
     start = answer.beta if answer.guess is None else answer.guess
-    report = polished(reduction, start, replace(raw, tol=options.tol), options.progress)
+    report = polished(reduction, start, like, options.progress)
     if not report.satisfied:  # Neither answer is exact, so take the better by the caller's tol.
-        after, before = (
-            check_kkt(replace(s, exact=False, tol=options.tol)) for s in (report.solution, raw)
-        )
+        loose = [replace(s, exact=False, tol=options.tol) for s in (report.solution, raw)]
+        after, before = map(check_kkt, loose)
         report = min(after, before, key=lambda r: (not r.satisfied, r.worst_violation))
         if report is before:
             return _noted(judged(before), "Polishing did not improve on it.")
@@ -73,9 +71,7 @@ def polished(
         if found.status is Status.UNBOUNDED:
             raise unbounded_error(reduction, found.beta)
         new = reduction.solution(found)
-        return check_kkt(
-            replace(like, alpha=new.alpha, b=new.b, w=new.w, exact=True, status=found.status)
-        )
+        return check_kkt(replace(like, alpha=new.alpha, b=new.b, w=new.w, exact=True))
 
     found = polish(reduction.dual, start, progress)
     report = checked(found)

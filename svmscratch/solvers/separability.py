@@ -9,11 +9,10 @@ squared slacks, since that sum's gradient is -2 sum(slack_i z_i).
 import numpy as np
 from scipy import linalg, sparse
 
-from svmscratch._utils.arrays import EPS, ROUNDING, Array
+from svmscratch._utils.arrays import EPS, ROUNDING, Array, dense_columns
 from svmscratch._utils.wording import listing
 from svmscratch.errors import IndefiniteKernelError, InputError, NotSeparableError
 from svmscratch.solvers.dual import DualQP
-from svmscratch.solvers.gram import LinearGram
 from svmscratch.solvers.polish.faces import pivoted_cholesky
 from svmscratch.solvers.reduction import Reduction
 
@@ -26,13 +25,8 @@ SLACK_STEPS, MOST_SLACK_WORK = 200, 1e11
 
 def refuse_if_not_separable(reduction: Reduction) -> None:
     """Raise NotSeparableError if a certificate is found. Polishing has the last word."""
-    dual, K = reduction.dual, reduction.dual.K
-    found = (
-        _among_features(dual, K)
-        if isinstance(K, LinearGram)
-        else _twins(dual) or _in_kernel_space(dual)
-    )
-    if found is not None:
+    dual, linear = reduction.dual, reduction.problem.linear
+    if found := _among_features(dual) if linear else _twins(dual) or _in_kernel_space(dual):
         raise _not_separable(reduction, np.bincount(*found, minlength=dual.n))
 
 
@@ -70,12 +64,13 @@ def _twins(dual: DualQP) -> tuple[Array, Array] | None:
     return None
 
 
-def _among_features(dual: DualQP, K: LinearGram) -> tuple[Array, Array] | None:
-    d = len(np.unique(K.X.indices)) + 1 if sparse.issparse(K.X) else K.X.shape[1]
+def _among_features(dual: DualQP) -> tuple[Array, Array] | None:
+    X = dual.K.X
+    d = len(np.unique(X.indices)) + 1 if sparse.issparse(X) else X.shape[1]
     rows = dual.sample(max(2, int(MOST_VALUES / d)))
     if min(len(rows), d) > MOST_DIMENSIONS:
         return None
-    Z = dual.p[rows, None] * np.column_stack([K.features(rows)[0], dual.groups.T[rows]])
+    Z = dual.p[rows, None] * np.column_stack([dense_columns(X[rows])[0], dual.groups.T[rows]])
     u = _vanishing_combination(Z)
     if u is None or (np.abs(u @ Z) > ROUNDING * np.abs(Z[u > 0]).max(axis=0) * u.sum()).any():
         return None

@@ -35,9 +35,8 @@ def smo(dual: DualQP, start: Array, settings: Settings) -> Answer:
         # 1. Choose. The worst violation of the KKT conditions also says when to stop.
         can_rise, can_fall = beta < upper, beta > lower
         if groups:
-            violation, i, j = max(
-                choose_pair(K, diagonal, flat, gradient, can_rise & g, can_fall & g) for g in groups
-            )
+            masks = [(can_rise & group, can_fall & group) for group in groups]
+            violation, i, j = max(choose_pair(K, diagonal, flat, gradient, *m) for m in masks)
             slope, curvature = gradient[i] - gradient[j], K[i, i] + K[j, j] - 2 * K[i, j]
             lowest, highest = 0.0, min(upper[i] - beta[i], beta[j] - lower[j])
             moves = [(i, +1), (j, -1)]  # They are equal and opposite, so the sum stays fixed.

@@ -145,6 +145,20 @@ def test_a_slice_of_the_differential_run(differential, seed):
     assert differential.trial(seed)[1] in differential.GOOD
 
 
+@pytest.mark.parametrize("seed", [2, 3, 11, 12])
+def test_a_slice_of_the_large_differential_run(differential, seed):
+    assert differential.trial(seed, large=True)[1] in differential.GOOD
+
+
+@pytest.mark.parametrize("kernel", ["linear", RBF(1)])
+def test_the_differential_runs_own_conditions_reject_wrong_answers(differential, kernel):
+    data = make_moons(60, noise=0.3)
+    right = solve(Problem(data.X, data.y, 2, kernel))
+    assert differential.is_optimal(right)
+    assert not differential.is_optimal(replace(right, b=right.b + 1e-4))
+    assert not differential.is_optimal(replace(right, alpha=0.999 * right.alpha))
+
+
 def test_the_differential_judge_rejects_wrong_answers(differential):
     problem = Problem(X, Y, 10)
     right = solve(problem)

@@ -18,7 +18,7 @@ from svmscratch._utils.arrays import Array
 from svmscratch._utils.threads import ParallelFor, thread_pool
 from svmscratch.kernels import LARGEST_VALUE, overflow_error
 from svmscratch.solvers.dual import Answer, DualQP, Settings, midpoints, status_of
-from svmscratch.solvers.fast.inner import pair_steps, single_steps
+from svmscratch.solvers.fast.inner import Box, pair_steps, single_steps
 from svmscratch.solvers.fast.rows import Rows
 
 BLOCK = 1024
@@ -37,9 +37,8 @@ STEPS_PER_CALL = 20_000  # between returns to Python, where Ctrl-C is noticed
 class Slopes:
     """The slopes that some points could follow. The two extremes are the maximal violating pair."""
 
-    def __init__(
-        self, gradient: Array, beta: Array, lower: Array, upper: Array, groups: Array
-    ) -> None:
+    def __init__(self, gradient: Array, beta: Array, box: Box) -> None:
+        lower, upper, groups = box
         can_rise, can_fall = beta < upper, beta > lower
         self.multipliers = midpoints(groups, gradient, can_rise, can_fall)
         self.slope = slope = gradient - self.multipliers.dot(groups)
@@ -72,19 +71,18 @@ class _BlockSMO:
         # Ties are broken by place, and files often come sorted, so shuffle (the same way always).
         rank = np.random.default_rng(0).permutation(dual.n)
         while True:
-            slopes = Slopes(gradient, beta, dual.lower, dual.upper, dual.groups)
+            slopes = Slopes(gradient, beta, (dual.lower, dual.upper, dual.groups))
             violation = slopes.violation
             setbacks += violation > best / 2
             best = min(best, violation)
             if not violation > tol or self.steps >= self.settings.max_iter or setbacks > GIVE_UP:
                 break
-            if setbacks > DROP_FLOAT32:
-                self.dtype = np.float64
+            self.dtype = np.float64 if setbacks > DROP_FLOAT32 else self.dtype
+            self.shrink = setbacks <= DROP_SHRINKING
             points = slopes.violating(spare=max(violation, SPARE))
             points = points[np.argsort(rank[points])]
-            change = np.zeros(dual.n)
-            goal, shrink = max(0.8 * tol, SWEEP_GAIN * violation), setbacks <= DROP_SHRINKING
-            swept = self._sweep(points, beta[points], gradient[points], goal, shrink)
+            change, goal = np.zeros(dual.n), max(0.8 * tol, SWEEP_GAIN * violation)
+            swept = self._sweep(points, beta[points], gradient[points], goal)
             change[points], beta[points] = swept - beta[points], swept
             gradient -= self._times(change)
         status = status_of(violation <= tol, self.steps, self.settings)
@@ -96,32 +94,25 @@ class _BlockSMO:
             return K.times(beta)[0]
         return weighted_sums(self.lift, K.X, K.X, beta[:, None], self.parallel_for)[0]
 
-    def _box(self, points: Array) -> tuple[Array, Array, Array]:
-        return (
-            self.dual.lower[points],
-            self.dual.upper[points],
-            self.dual.groups.take(points, axis=1),
-        )
+    def _box(self, points: Array) -> Box:
+        dual = self.dual
+        return dual.lower[points], dual.upper[points], dual.groups.take(points, axis=1)
 
-    def _sweep(
-        self, points: Array, beta: Array, gradient: Array, goal: float, shrink: bool
-    ) -> Array:
+    def _sweep(self, points: Array, beta: Array, gradient: Array, goal: float) -> Array:
         """Solve for those points alone, and return their beta."""
-        result, active, budget = (
-            beta.copy(),
-            np.arange(len(points)),
-            self.settings.cache_size * 2**20,
-        )
-        rows = Rows(self.dual.K, points, self.lift, self.dtype, budget, self.parallel_for)
+        result, active = beta.copy(), np.arange(len(points))
+        room = int(self.settings.cache_size * 2**20) // self.dtype().itemsize
+        cache = np.empty(min(room, len(points) ** 2), self.dtype)
+        rows = Rows(self.dual.K, points, self.lift, cache, self.parallel_for)
         box, carried = self._box(points), active[:0]
         while self.steps < self.settings.max_iter:
-            slopes = Slopes(gradient, beta, *box)
+            slopes = Slopes(gradient, beta, box)
             if not slopes.violation > goal:
                 break
             digits = (max(0.0, math.log10(2 / v)) for v in (slopes.violation, self.settings.tol))
             self.settings.progress("Tuned SMO", *digits)
             kept = slopes.violating(spare=SPARE)
-            if shrink and len(kept) <= SHRINK_BELOW * len(beta) and len(beta) > WHOLE:
+            if self.shrink and len(kept) <= SHRINK_BELOW * len(beta) and len(beta) > WHOLE:
                 result[active] = beta
                 rows.keep(kept)
                 carried = np.flatnonzero(np.isin(kept, carried))
@@ -133,7 +124,7 @@ class _BlockSMO:
             enough = goal if whole else max(goal, BLOCK_GAIN * slopes.violation)
             slope = slopes.slope[block]  # Unlike the gradient it is small, so float32 suffices.
             after, own_box = beta[block], self._box(points[active[block]])
-            self._solve_block(rows.among(block), slope, after, own_box, enough, whole)
+            self._steps(rows.among(block), slope, after, own_box, enough, 50 if whole else 1)
             change, beta[block] = after - beta[block], after
             moved, free = change != 0, (after > own_box[0]) & (after < own_box[1])
             if whole or not moved.any():
@@ -144,16 +135,12 @@ class _BlockSMO:
         result[active] = beta
         return result
 
-    def _solve_block(
-        self, K: Array, slope: Array, beta: Array, box: tuple[Array, ...], tol: float, whole: bool
-    ) -> None:
+    def _steps(self, K: Array, slope: Array, beta: Array, box: Box, tol: float, calls: int) -> None:
         """Move beta in place. A block among others gets few steps, as they will undo some."""
-        take, slope = pair_steps, slope.astype(K.dtype)
-        if not len(self.dual.groups):  # One point's slope is half of a pair's violation.
-            take, box, tol = single_steps, box[:2], tol / 2
-        for _ in range(50 if whole else 1):
+        take, slope = pair_steps if len(self.dual.groups) else single_steps, slope.astype(K.dtype)
+        for _ in range(calls):
             most = min(STEPS_PER_CALL, self.settings.max_iter - self.steps)
-            taken = take(K, slope, beta, *box, 0.95 * tol, most)
+            taken = take(K, slope, beta, box, 0.95 * tol, most)
             self.steps += taken
             if taken < STEPS_PER_CALL:
                 break

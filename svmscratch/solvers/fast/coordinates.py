@@ -41,9 +41,8 @@ def solve_coordinates(dual: DualQP, start: Array, settings: Settings) -> Answer:
         if not violation > tol or run.steps >= settings.max_iter:
             status = status_of(violation <= tol, run.steps, settings)
             return Answer(beta, b, status, run.steps, w, gradient)
-        run.unshrink(
-            gradient - run.b[0 if run.group is None else run.group], spare=max(violation, 0.01)
-        )
+        offset = run.b[0 if run.group is None else run.group]
+        run.unshrink(gradient - offset, spare=max(violation, 0.01))
         goal = max(min(goal, violation) / 10, min(0.7 * tol, 0.8 * goal))
 
 
@@ -53,18 +52,15 @@ class _Run:
     def __init__(self, dual: DualQP, start: Array, settings: Settings) -> None:
         X, n = dual.K.X, dual.n
         self.dual, self.settings, self.steps = dual, settings, 0
-        self.matrix = (
-            (X.ravel(), None, np.arange(n + 1) * X.shape[1])
-            if not sparse.issparse(X)
-            else (X.data.view(), X.indices.astype(np.uint32), X.indptr.astype(np.int64))
-        )
+        if sparse.issparse(X):
+            self.matrix = X.data.view(), X.indices.astype(np.uint32), X.indptr.astype(np.int64)
+        else:
+            self.matrix = X.ravel(), None, np.arange(n + 1) * X.shape[1]
         self.matrix[0].flags.writeable = False  # one compiled version, whoever owns the data
         lengths = squared_norms(X)
         self.typical = float(np.median(lengths))
         stiffness = max(STIFFNESS * self.typical, 0.01 / (dual.upper - dual.lower).max()) or 1.0
-        self.stiffness = (
-            float(stiffness) if len(dual.groups) else 0.0
-        )  # With no group, one b stays at 0.
+        self.stiffness = float(stiffness * bool(len(dual.groups)))  # With no group, b stays 0.
         self.group = dual.groups.argmax(axis=0) if len(dual.groups) > 1 else None
         self.w, self.b = np.zeros(X.shape[1]), np.zeros(len(dual.groups) or 1)
         if start.any():
@@ -97,13 +93,11 @@ class _Run:
         per_call = int(EPOCH_WORK / (dual.K.X.size / dual.n + 30))
         imbalance = np.zeros_like(self.b)
         imbalance[: len(dual.sums)] = dual.groups @ self.beta - dual.sums
+        run = (self.points, self.order, self.w, self.b, imbalance, imbalance.copy(), limits)
+        fixed = (*self.matrix, self.group, (*run, self.seed))
         while spread > goal and self.steps < self.settings.max_iter:
             most = min(per_call, self.settings.max_iter - self.steps)
-            state = (self.points, self.group, self.w, self.b, imbalance, imbalance.copy())
-            stop = (limits, self.seed, goal, most)
-            self.active, spread, taken = _epochs(
-                *self.matrix, *state, self.stiffness, self.order, self.active, *stop
-            )
+            self.active, spread, taken = _epochs(*fixed, self.stiffness, self.active, goal, most)
             self.steps += taken
             self.settings.progress("Coordinate steps", self.steps, None)
 
@@ -119,17 +113,10 @@ def _epochs(
     values: Array,
     columns: Array | None,
     starts: Array,
-    points: Array,
     group: Array | None,
-    w: Array,
-    b: Array,
-    imbalance: Array,
-    before: Array,
+    run: tuple[Array, ...],
     stiffness: float,
-    order: Array,
     active: int,
-    limits: Array,
-    seed: Array,
     goal: float,
     most: int,
 ) -> tuple[int, float, int]:
@@ -138,13 +125,13 @@ def _epochs(
     Row i of X is values[starts[i]:starts[i + 1]], in those `columns`, or in all if that is None.
     `before` is each group's imbalance when the last epoch ended.
     """
+    points, order, w, b, imbalance, before, limits, seed = run
     state, taken, spread = seed[0], 0, np.inf
     while spread > goal and taken < most:
-        for place in range(active):
+        for place in range(active):  # Shuffle, by a linear congruential generator.
             state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
-            other = place + np.int64(
-                ((state >> np.uint64(32)) * np.uint64(active - place)) >> np.uint64(32)
-            )
+            share = (state >> np.uint64(32)) * np.uint64(active - place)
+            other = place + np.int64(share >> np.uint64(32))
             order[place], order[other] = order[other], order[place]
         top, bottom, kept = 0.0, 0.0, 0
         for place in range(active):

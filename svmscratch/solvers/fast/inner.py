@@ -12,6 +12,8 @@ from svmscratch._utils.compiled import inlined, jit
 LARGEST_BLOCK = 2048  # an index takes the low 11 bits, leaving a score about four digits
 INDEX = LARGEST_BLOCK - 1
 NOBODY = -(2**31)
+# The lower bounds, upper bounds and groups of some of the points.
+Box = tuple[Array, Array, Array]
 
 
 @inlined
@@ -28,18 +30,9 @@ def _key(score: float, index: int) -> np.int32:
 
 
 @jit
-def pair_steps(
-    K: Array,
-    gradient: Array,
-    beta: Array,
-    lower: Array,
-    upper: Array,
-    groups: Array,
-    tol: float,
-    most: int,
-) -> int:
+def pair_steps(K: Array, gradient: Array, beta: Array, box: Box, tol: float, most: int) -> int:
     """Take pair steps, in each group in turn, until the violation is below tol. Return how many."""
-    real, n = K.dtype.type, len(beta)
+    (lower, upper, groups), real, n = box, K.dtype.type, len(beta)
     diagonal = np.diag(K).copy()
     flat = real(max(np.abs(diagonal).max() * np.finfo(K.dtype).eps, 1e-30))
     rises = (groups & (beta < upper)).astype(np.int32)
@@ -79,15 +72,13 @@ def pair_steps(
 
 
 @jit
-def single_steps(
-    K: Array, gradient: Array, beta: Array, lower: Array, upper: Array, tol: float, most: int
-) -> int:
+def single_steps(K: Array, gradient: Array, beta: Array, box: Box, tol: float, most: int) -> int:
     """The same with no group, where one coordinate moves at a time."""
-    real, n = K.dtype.type, len(beta)
+    (lower, upper, _), real, n = box, K.dtype.type, len(beta)
     flat = max(np.abs(np.diag(K)).max() * np.finfo(K.dtype).eps, 1e-30)
     inverse = (1 / np.maximum(np.diag(K), flat)).astype(K.dtype)
     rise, fall = (beta < upper).astype(K.dtype), (beta > lower).astype(K.dtype)
-    step, row, enough = real(0), K[0], real(tol)
+    step, row, enough = real(0), K[0], real(tol / 2)  # A slope is half of a pair's violation.
     for steps in range(most + 1):
         best, violators = np.int32(NOBODY), np.int32(0)
         for k in range(n):
@@ -96,9 +87,8 @@ def single_steps(
             best = max(best, np.int32(_key(slope * slope * inverse[k], k)))
             violators = max(violators, np.int32(slope > enough))
         i = best & INDEX
-        change = min(
-            max(np.float64(gradient[i]) * inverse[i], lower[i] - beta[i]), upper[i] - beta[i]
-        )
+        unclipped = np.float64(gradient[i]) * inverse[i]
+        change = min(max(unclipped, lower[i] - beta[i]), upper[i] - beta[i])
         if steps == most or not violators or not 0 < abs(change) < 1e300:
             break
         beta[i] = _moved(beta[i], change, lower[i], upper[i])

@@ -20,22 +20,16 @@ class Rows:
     """Points are numbered by their place in `points`. The least recently used row is evicted."""
 
     def __init__(
-        self,
-        K: Gram,
-        points: Array,
-        lift: Lift | None,
-        dtype: Any,
-        budget: float,
-        parallel_for: ParallelFor,
+        self, K: Gram, points: Array, lift: Lift | None, memory: Array, parallel_for: ParallelFor
     ) -> None:
         self.K, self.points, self.lift, self.parallel_for = K, points, lift, parallel_for
+        self.memory, dtype = memory, memory.dtype
         self.lifted = np.empty((len(points), K.X.shape[1] + 2 if lift else 0), dtype)
         if lift:
             step = max(1, 2**18 // self.lifted.shape[1])
             for i in range(0, len(points), step):
                 self.lifted[i : i + step] = lift(K.X[points[i : i + step]], dtype)
         self.cheap = lift is not None and self.lifted.shape[1] < CHEAP_FEATURES
-        self.memory = np.empty(int(min(budget // self.lifted.itemsize, len(points) ** 2)), dtype)
         self.seen = np.zeros(len(points), dtype=bool)
         self._lay_out(np.zeros(0, dtype=int))
 

@@ -34,9 +34,8 @@ def round_cost(dual: DualQP, beta: Array) -> float:
     K, free = dual.K, np.flatnonzero(dual.free(beta))
     m, d = len(free), K.X.shape[1]
     if not isinstance(K, LinearGram):
-        return (
-            m**3 / 3 + dual.n * np.count_nonzero(beta) * (d + 100 if K.stored is None else 30) + 1
-        )
+        each_value = d + 100 if K.stored is None else 30
+        return m**3 / 3 + dual.n * np.count_nonzero(beta) * each_value + 1
     columns = min(d, K.X[free].size)  # The size of a sparse array counts its stored entries.
     return (16 * min(m, columns) + 1000) * m * columns + 100 * K.X.size + 1
 
@@ -93,21 +92,12 @@ def _active_set(dual: DualQP, start: Array, rounds: int, progress: Progress) -> 
         worst_first = violators[np.argsort(-violation[violators], kind="stable")]
         free[worst_first[: max(2, len(face.free) // 4) if leeway == 1 else 1]] = True
 
-    return Answer(
-        beta, dual.multipliers(beta, dual.p - dual.K.times(beta)[0]), Status.INEXACT, rounds
-    )
+    return Answer(beta, _violations(dual, beta, free, None)[0], Status.INEXACT, rounds)
 
 
-def _violations(
-    dual: DualQP, beta: Array, free: Array, w: Array | None
-) -> tuple[Array, Array, Array]:
+def _violations(dual: DualQP, beta: Array, free: Array, w: Array | None) -> tuple[Array, ...]:
     """The multipliers, each point's KKT violation, and how much of that rounding could explain."""
-    K = dual.K
-    scores, sizes = (
-        (K.X @ w, K.magnitudes @ abs(w))
-        if isinstance(K, LinearGram) and w is not None
-        else K.times(beta)
-    )
+    scores, sizes = dual.K.times(beta) if w is None else (dual.K.X @ w, dual.K.magnitudes @ abs(w))
     gradient = dual.p - scores
     multipliers, rounding = dual.multipliers(beta, gradient), NOISE * (sizes + np.abs(dual.p))
     unmet = dual.free(beta) | (dual.violations(beta, gradient, multipliers) > 0)

@@ -11,7 +11,7 @@ import numpy as np
 from scipy import linalg
 from scipy.linalg import lapack
 
-from svmscratch._utils.arrays import NOISE, Array
+from svmscratch._utils.arrays import NOISE, Array, dense_columns
 from svmscratch.solvers.dual import DualQP
 from svmscratch.solvers.gram import LinearGram
 
@@ -110,10 +110,6 @@ class LinearFace(Face):
     beside a large one.
     """
 
-    def __init__(self, dual: DualQP, free: Array, gram: LinearGram) -> None:
-        self.gram = gram
-        super().__init__(dual, free)
-
     def slopes(self, beta: Array) -> Array:
         return self.dual.p
 
@@ -149,13 +145,13 @@ class LinearFace(Face):
 
     def _unexplained(self, beta: Array, w: Array, keep_noise: bool = False) -> Array:
         """sum(beta x) - w. Left in w, the rounding of a huge sum would swamp a small w."""
-        left = self.gram.X.T @ beta - w
+        left = self.dual.K.X.T @ beta - w
         if not keep_noise:
-            left[np.abs(left) <= NOISE * (self.gram.magnitudes.T @ np.abs(beta))] = 0.0
+            left[np.abs(left) <= NOISE * (self.dual.K.magnitudes.T @ np.abs(beta))] = 0.0
         return left
 
     def _load(self) -> Array:
-        self.X, self.columns = self.gram.features(self.free)
+        self.X, self.columns = dense_columns(self.dual.K.X[self.free])
         # Rank is judged with every column at one size: a small column still tells points apart.
         units = np.abs(self.X).max(axis=0, initial=0.0)
         self.levelled = self.X / np.where(units > 0, units, 1.0)
@@ -168,8 +164,7 @@ class LinearFace(Face):
 
 
 def face_of(dual: DualQP, free: Array) -> Face:
-    K = dual.K
-    return LinearFace(dual, free, K) if isinstance(K, LinearGram) else KernelFace(dual, free)
+    return (LinearFace if isinstance(dual.K, LinearGram) else KernelFace)(dual, free)
 
 
 def pivoted_cholesky(H: Array) -> tuple[Array, Array]:
