@@ -13,10 +13,18 @@ sys.path.insert(0, str(Path(__file__).parent / "_site"))
 os.environ["MPLBACKEND"] = "module://matplotlib_inline.backend_inline"  # figures go in the page
 
 project = html_title = "svmscratch"
-extensions = ["myst_nb", "sphinx-mathjax-offline", "gallery"]
+extensions = ["myst_nb", "sphinx-mathjax-offline", "gallery", "plain_docstrings"]
+extensions += ["sphinx.ext.autodoc", "sphinx.ext.napoleon"]
 root_doc = "docs/index"
 include_patterns = ["README.md", "docs/**", "tutorials/*", "svmscratch/data/sets/README.md"]
 exclude_patterns = [".*", "build", "docs/conf.py", "docs/_site", "tutorials/[!0-9]*.py"]
+
+autodoc_default_options = {"members": True}
+autodoc_typehints = "none"
+autodoc_preserve_defaults = True
+autodoc_member_order = "groupwise"
+napoleon_use_ivar = True
+default_role = "code"
 
 myst_enable_extensions = ["dollarmath"]
 myst_heading_anchors = 3

@@ -4,7 +4,17 @@ from typing import Any
 
 
 class InputError(ValueError):
-    """The input cannot be used as it is."""
+    """The input cannot be used as it is. It is a ValueError.
+
+    Examples
+    --------
+    >>> from svmscratch import Problem
+    >>> try:
+    ...     Problem([[0], [1]], [0, 1], C=-1)
+    ... except InputError as error:
+    ...     print(error)
+    C must be positive (math.inf for a hard margin), not -1.
+    """
 
 
 class TooLargeError(InputError):
@@ -18,10 +28,23 @@ class IndefiniteKernelError(InputError):
 class NotSeparableError(InputError):
     """No hard margin exists.
 
-    `certificate` is the proof: one weight u_i >= 0 per row, summing to 1, with
-    sum(u_i y_i x_i) = 0 to rounding (in the kernel's feature space), and sum(u_i y_i) = 0 if there
-    is an intercept. Under those weights the margins of any classifier average 0, so they cannot
-    all be 1 or more.
+    Parameters
+    ----------
+    message : str
+        Which rows cannot all be right, and the way out.
+    certificate : array of shape (n,)
+        The proof: one weight u_i >= 0 per row, summing to 1, with sum(u_i y_i x_i) = 0 to rounding
+        (in the kernel's feature space), and sum(u_i y_i) = 0 if there is an intercept. Under those
+        weights the margins of any classifier average 0, so they cannot all be 1 or more.
+
+    Examples
+    --------
+    >>> from svmscratch import Problem, solve
+    >>> try:
+    ...     solve(Problem([[0], [1], [2]], [1, -1, 1]))
+    ... except NotSeparableError as error:
+    ...     print(error.certificate)
+    [0.25 0.5  0.25]
     """
 
     def __init__(self, message: str, certificate: Any = None) -> None:
@@ -30,4 +53,15 @@ class NotSeparableError(InputError):
 
 
 class ConvergenceWarning(UserWarning):
-    """The answer is the best found, but it does not meet the KKT conditions as asked."""
+    """The answer is the best found, but it does not meet the KKT conditions as asked.
+
+    Examples
+    --------
+    >>> import warnings
+    >>> from svmscratch import Problem, solve
+    >>> with warnings.catch_warnings(record=True) as caught:
+    ...     warnings.simplefilter("always", ConvergenceWarning)
+    ...     solution = solve(Problem([[0], [1], [3]], [1, -1, 1], C=9), "smo", max_iter=1)
+    >>> print(len(caught), solution.status)
+    1 iteration-limit
+    """

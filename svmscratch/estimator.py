@@ -43,12 +43,50 @@ class ConvergenceWarning(errors.ConvergenceWarning, exceptions.ConvergenceWarnin
 class SVC(ClassifierMixin, BaseEstimator):
     """A support vector classifier with the parameters and attributes of `sklearn.svm.SVC`.
 
-    Beyond those, `fit_intercept=False` fixes b = 0, `tol=None` asks for the exact optimum, and
-    `kernel` may be one of this package's kernels. After `fit`, `solutions_` holds a Solution for
-    each pair of classes, in the order of `intercept_`; in each, the later class is positive.
+    After `fit`, `solutions_` holds a Solution for each pair of classes, in the order of
+    `intercept_`. In each, the later class is positive.
 
-    `shrinking`, `verbose` and `random_state` have no effect. For probabilities, use
-    `CalibratedClassifierCV(SVC(), ensemble=False)`.
+    Parameters
+    ----------
+    C : float
+        The price of slack. Infinity is a hard margin.
+    kernel : str, kernel or callable
+        "linear", "rbf", "poly", "sigmoid", "precomputed", a kernel of this package, or a function
+        of two data sets.
+    degree : int
+        The polynomial's power.
+    gamma : float, "scale" or "auto"
+        The kernel's scale.
+    coef0 : float
+        The constant term.
+    shrinking : bool
+        It has no effect.
+    probability : bool
+        Not supported. Use `CalibratedClassifierCV(SVC(), ensemble=False)`.
+    tol : float or None
+        The KKT violation that is good enough. None asks for the exact optimum.
+    cache_size : float
+        Megabytes of kernel rows to keep.
+    class_weight : dict or "balanced", optional
+        Multiplies each class's C.
+    verbose : bool
+        It has no effect.
+    max_iter : int
+        The limit on each pair's iterations, or -1 for none.
+    decision_function_shape : str
+        "ovr" for a score per class, or "ovo" for a value per pair.
+    break_ties : bool
+        Whether a tied vote goes by score, and not to the first class.
+    random_state : object
+        It has no effect.
+    fit_intercept : bool
+        False fixes b = 0.
+
+    Examples
+    --------
+    >>> model = SVC(kernel="linear").fit([[0], [2]], [0, 1])
+    >>> print(model.predict([[3]]), model.solutions_[0].status)
+    [1] optimal
     """
 
     _function: Any  # a kernel function and the training data that it needs, or None
@@ -119,7 +157,7 @@ class SVC(ClassifierMixin, BaseEstimator):
             weights,
             keep_solutions=True,
             # One warning for all the pairs follows.
-            solve=lambda problem, **options: solve_quietly(problem, Options(**options)),
+            solver=lambda problem, **options: solve_quietly(problem, Options(**options)),
             tol=self.tol,
             max_iter=None if self.max_iter == -1 else self.max_iter,
             cache_size=self.cache_size,

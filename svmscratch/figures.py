@@ -1,4 +1,8 @@
-"""The public figures. Each takes optional Axes, draws on them, and returns them."""
+"""The public figures. Each takes optional Axes, draws on them, and returns them.
+
+BLUE, GREEN, ORANGE, PURPLE, SKY and VERMILION are colour-blind-safe colours, for figures of your
+own. INK and GREY are those of lines.
+"""
 
 from svmscratch.views.bias_figures import plot_alpha_error, plot_alpha_history, plot_descent
 from svmscratch.views.edge_figures import plot_loss, plot_sharpness, plot_sweep

@@ -86,7 +86,13 @@ class Kernel(ABC):
 
 @dataclass(frozen=True)
 class Linear(Kernel):
-    """k(a, b) = a.b"""
+    """k(a, b) = a.b
+
+    Examples
+    --------
+    >>> Linear()([[1, 2]], [[3, 4]])
+    array([[11.]])
+    """
 
     def _values(self, A: Matrix, B: Matrix) -> Array:
         return dense(A @ B.T)
@@ -100,7 +106,18 @@ class Linear(Kernel):
 
 @dataclass(frozen=True)
 class RBF(Kernel):
-    """k(a, b) = exp(-gamma |a - b|^2)"""
+    """k(a, b) = exp(-gamma |a - b|^2)
+
+    Parameters
+    ----------
+    gamma : float
+        How fast the similarity falls with distance.
+
+    Examples
+    --------
+    >>> RBF(gamma=1)([[0]], [[0], [1]]).round(3)
+    array([[1.   , 0.368]])
+    """
 
     gamma: float = 1.0
 
@@ -130,7 +147,22 @@ class RBF(Kernel):
 
 @dataclass(frozen=True)
 class Polynomial(Kernel):
-    """k(a, b) = (gamma a.b + coef0)^degree"""
+    """k(a, b) = (gamma a.b + coef0)^degree
+
+    Parameters
+    ----------
+    degree : int
+        The power.
+    gamma : float
+        The scale of the inner product.
+    coef0 : float
+        The constant term.
+
+    Examples
+    --------
+    >>> Polynomial(degree=2, coef0=1)([[1]], [[2]])
+    array([[9.]])
+    """
 
     degree: int = 3
     gamma: float = 1.0
@@ -147,7 +179,20 @@ class Polynomial(Kernel):
 
 @dataclass(frozen=True)
 class Sigmoid(Kernel):
-    """k(a, b) = tanh(gamma a.b + coef0), which is often not positive semidefinite."""
+    """k(a, b) = tanh(gamma a.b + coef0), which is often not positive semidefinite.
+
+    Parameters
+    ----------
+    gamma : float
+        The scale of the inner product.
+    coef0 : float
+        The constant term.
+
+    Examples
+    --------
+    >>> Sigmoid()([[1]], [[1]]).round(3)
+    array([[0.762]])
+    """
 
     gamma: float = 1.0
     coef0: float = 0.0
@@ -162,7 +207,15 @@ class Sigmoid(Kernel):
 
 @dataclass(frozen=True)
 class Precomputed(Kernel):
-    """The data is the kernel: each row holds a point's similarity to every training point."""
+    """The data is the kernel: each row holds a point's similarity to every training point.
+
+    Examples
+    --------
+    >>> from svmscratch import Problem, solve
+    >>> solution = solve(Problem([[1, 0], [0, 1]], [-1, 1], kernel=Precomputed()))
+    >>> solution.predict([[0.1, 0.9]])
+    array([1])
+    """
 
     def against(self, A: Matrix, X: Matrix, rows: Array | slice) -> Array:
         return self._values(A[:, rows], X)

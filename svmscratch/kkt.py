@@ -31,20 +31,50 @@ GAP_PER_VIOLATION = 4
 
 @dataclass(frozen=True)
 class Condition:
-    """One KKT condition. Violations have no unit, so they do not change with the data's scale."""
+    """One KKT condition. Violations have no unit, so they do not change with the data's scale.
+
+    Attributes
+    ----------
+    name, statement : str
+        The condition, in words and as a formula.
+    worst, total : float
+        The largest violation, and their sum.
+    holds : bool
+        Whether it was shown to hold.
+    per_point : array or None
+        Each row's violation, or None for a condition on a whole sum.
+    decided : bool
+        False if rounding hides whether it holds.
+    """
 
     name: str
     statement: str
     worst: float
     total: float
-    holds: bool  # It was shown to hold.
-    per_point: Array | None = None  # None for a condition on the whole sum
-    decided: bool = True  # If false, rounding hides whether it holds.
+    holds: bool
+    per_point: Array | None = None
+    decided: bool = True
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class KKTReport:
-    """Each condition's verdict, and the numbers behind them. Arrays have an entry per row."""
+    """Each condition's verdict, and the numbers behind them.
+
+    Attributes
+    ----------
+    margins : array of shape (n,)
+        Each y_i f(x_i).
+    allowance : array of shape (n,)
+        How much of each margin's violation is put down to rounding.
+    primal_objective, dual_objective : float
+        The two objectives, recomputed.
+    tol : float
+        The violation that was accepted on top of the allowance.
+    notes : tuple of str
+        A remark on rounding, if it is large.
+    uncertainty : float
+        How far rounding is likely to have moved a margin.
+    """
 
     solution: Solution
     stationarity: Condition
@@ -52,16 +82,17 @@ class KKTReport:
     dual_feasibility: Condition
     complementary_slackness: Condition
     strong_duality: Condition
-    margins: Array  # y_i f(x_i)
-    allowance: Array  # how much of each margin's violation is put down to rounding
+    margins: Array
+    allowance: Array
     primal_objective: float
     dual_objective: float
     tol: float
     notes: tuple[str, ...]
-    uncertainty: float = 0.0  # how far rounding is likely to have moved a margin
+    uncertainty: float = 0.0
 
     @property
     def conditions(self) -> tuple[Condition, ...]:
+        """All five, each of which is an attribute too."""
         return (
             self.stationarity,
             self.primal_feasibility,
@@ -72,6 +103,7 @@ class KKTReport:
 
     @property
     def satisfied(self) -> bool:
+        """Whether every condition was shown to hold."""
         return all(condition.holds for condition in self.conditions)
 
     @property
@@ -116,6 +148,7 @@ class KKTReport:
 
     @property
     def summary(self) -> str:
+        """The verdict, in a sentence."""
         worst = self.worst_violation
         if self.satisfied:
             shown = self.tol if worst <= self.tol else 10 ** math.ceil(math.log10(worst))

@@ -13,7 +13,6 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from svmscratch import solvers
 from svmscratch._numerics.kernel_sums import kernel_sums
 from svmscratch._utils.arrays import Array, Matrix, as_matrix, dense
 from svmscratch._utils.progress import Progress, silent
@@ -21,6 +20,7 @@ from svmscratch.errors import InputError, NotSeparableError
 from svmscratch.kernels import Kernel, Linear, Precomputed, as_kernel
 from svmscratch.problem import Problem, as_labels, as_weights
 from svmscratch.solution import Solution
+from svmscratch.solvers import solve
 
 # The number of SVMs grows as the square of this. More classes are probably a numeric target.
 MOST_CLASSES = 1000
@@ -102,11 +102,11 @@ def fit_pairs(
     sample_weight: Any = None,
     *,
     keep_solutions: bool = False,
-    solve: Callable[..., Solution] = solvers.solve,
+    solver: Callable[..., Solution] = solve,
     progress: Progress = silent,
     **options: Any,
 ) -> tuple[Classifier, list[Solution]]:
-    """Solve every pair, passing `options` to `solve`. A Solution holds a copy of its pair's rows.
+    """Solve every pair, passing `options` to `solver`. A Solution holds a copy of its pair's rows.
 
     A class whose weights are all zero is left out.
     """
@@ -128,7 +128,7 @@ def fit_pairs(
         if len(pairs) > 1:
             progress("Pairs of classes", done, len(pairs))
         try:
-            solution = solve(problem, progress=silent if len(pairs) > 1 else progress, **options)
+            solution = solver(problem, progress=silent if len(pairs) > 1 else progress, **options)
         except NotSeparableError as error:
             raise _in_all_rows(error, problem, rows, len(y)) from None
         found.append(

@@ -26,8 +26,28 @@ SYMMETRY_TOLERANCE = 1e-6
 class Problem:
     """Points X, their labels y, and the kind of SVM to fit. It keeps its own copy of the data.
 
-    Of two labels, the one that sorts last is +1. A lone label is +1, unless it is the number -1.
-    A sample weight multiplies that point's C; zero drops the row and keeps the numbering.
+    Parameters
+    ----------
+    X : array, data frame or sparse matrix of shape (n, d)
+        A row for each point.
+    y : array of shape (n,)
+        Labels of any type that sorts. Of two, the one that sorts last is +1. A lone label is +1,
+        unless it is the number -1.
+    C : float
+        The price of slack. Infinity is a hard margin.
+    kernel : kernel or callable
+        Linear (the default), RBF, Polynomial, Sigmoid, Precomputed, or a function of two matrices
+        or of two points.
+    intercept : bool
+        Whether f has a b.
+    sample_weight : array of shape (n,), optional
+        Multiplies each point's C. Zero drops the row and keeps the numbering.
+
+    Examples
+    --------
+    >>> problem = Problem([[0], [2]], ["no", "yes"], C=1, sample_weight=[1, 3])
+    >>> print(problem.signs, problem.bounds)
+    [-1.  1.] [1. 3.]
     """
 
     X: Matrix

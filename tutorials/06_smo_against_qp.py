@@ -17,8 +17,8 @@
 # $$\tfrac12 \|w - w^*\|^2 \;\le\; D(\alpha^*) - D(\alpha).$$
 #
 # So solvers that agree on the objective must agree on $w$. They need agree on $\alpha$ and $b$ only
-# when those are unique. The package gives every solver the same exact finish, after which agreement
-# proves little, so we look at each one's own answer, kept in `raw`.
+# when those are unique. The package *polishes* every solver's answer, by solving the KKT equations
+# exactly. After that, agreement proves little, so we look at each one's own answer, kept in `raw`.
 
 # %%
 import matplotlib.pyplot as plt
@@ -121,6 +121,7 @@ assert smo_growth > 3 * qp_growth
 # Memory decides in the end. The QP needs all $n^2$ entries of $K$, while an SMO step needs two
 # rows, which can be computed on demand. That is why large kernel SVMs are trained by SMO.
 #
-# **Try it.** `svmscratch compare DATA` runs this comparison on a file of your own.
+# **Try it.** `svmscratch compare DATA` runs this comparison on a file of your own. To enter your
+# own SMO in it, add `--methods qp my_smo.py:solve`: see [the API](../docs/api.md).
 #
 # **Next:** [Soft margins and kernels](07_soft_margins_and_kernels.py).

@@ -4,8 +4,8 @@
 # **The two losses have the same tail. Why does only one survive a large step?**
 #
 # Take the points $(\gamma, 1)$ and $(\gamma, -1)$. The SVM points along the first axis, so write an
-# iterate as $(w, v)$. A point with margin $m$ pulls with strength $e^{-m}$ under the exponential
-# loss, and $1 / (1 + e^m)$ under the logistic. These agree when $m$ is large. But when a point is
+# iterate as $(w, v)$. At margin $m$, the loss's negative derivative is $e^{-m}$ for the exponential
+# loss, and $1 / (1 + e^m)$ for the logistic. These agree when $m$ is large. But when a point is
 # misclassified the first has no limit, while the second stays below 1.
 
 # %%

@@ -26,20 +26,33 @@ class Comparison:
     """The solvers' answers by name.
 
     The package's solvers all end in the same polishing, so agreement afterwards proves little.
-    `own_reports` judges what each reached by itself, and `verdict` goes by that.
+    The `verdict` goes by what each reached by itself.
+
+    Attributes
+    ----------
+    solutions, reports : dict
+        Each solver's final answer, and its KKT check.
+    own_reports : dict
+        The KKT check of each solver's own answer, at that solver's tolerance.
+    skipped, failed : dict
+        The methods that do not apply, and your solvers that gave no answer, with the reasons.
+    differences : tuple of str
+        Why they do not agree, if they do not.
+    alpha_unique : bool or None
+        None if it was not determined.
+    b_interval : pair of float
+        The lowest and the highest optimal b.
     """
 
     problem: Problem
     solutions: dict[str, Solution]
     reports: dict[str, KKTReport]
     own_reports: dict[str, KKTReport]
-    skipped: dict[str, str]  # the methods that do not apply, and why
+    skipped: dict[str, str]
     differences: tuple[str, ...]
-    alpha_unique: bool | None  # None if it was not determined
+    alpha_unique: bool | None
     b_interval: tuple[float, float]
-    failed: dict[str, str] = field(
-        default_factory=dict
-    )  # your solvers that gave no answer, and why
+    failed: dict[str, str] = field(default_factory=dict)
 
     @property
     def agree(self) -> bool:

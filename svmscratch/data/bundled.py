@@ -18,7 +18,24 @@ def load_dataset(
 ) -> Dataset:
     """A bundled or generated set, or some of its classes and columns. Nothing is downloaded.
 
-    The names are mnist-0v8, mnist, iris, wine, breast-cancer, digits, blobs, moons, circles, xor.
+    Parameters
+    ----------
+    name : str
+        mnist-0v8, mnist, iris, wine, breast-cancer, digits, blobs, moons, circles or xor.
+    classes : list, optional
+        The classes to keep, by label or name.
+    columns : list, optional
+        The columns to keep, by name or by position from 0.
+
+    Returns
+    -------
+    Dataset
+        The points and their labels.
+
+    Examples
+    --------
+    >>> load_dataset("iris", classes=["setosa", "virginica"]).X.shape
+    (100, 4)
     """
     if not is_bundled(name):
         raise InputError(

@@ -28,19 +28,51 @@ MOST_SPELLED_NAMES = 100_000  # past this, default names are made only when aske
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Dataset:
-    """A row of X and a label in y for each point. Every method returns a new Dataset."""
+    """A row of X and a label in y for each point. Every method returns a new Dataset.
+
+    Parameters
+    ----------
+    X : array or sparse matrix
+        The points.
+    y : array or None
+        The labels, or None for an unlabelled file.
+    name : str
+        What reports call the data.
+    feature_names : sequence of str
+        x0, x1, and so on if not given.
+    label_name : str or None
+        What reports call the label.
+    image_shape : tuple of int or None
+        Set when each row is a whole picture.
+    notes : tuple of str
+        Sentences that say how the data was read and changed.
+    class_names : dict
+        The name of each label that is a code.
+    scaling : Scaling or None
+        What standardising did to the original columns.
+    schema : Schema or None
+        The columns of the file that the features were made from.
+    zero_based : bool
+        Whether a LIBSVM file's indices started at 0.
+
+    Examples
+    --------
+    >>> data = Dataset([[0, 5], [1, 6], [2, 7]], ["a", "b", "c"])
+    >>> data.select(classes=["a", "c"], columns=["x1"]).X.ravel()
+    array([5., 7.])
+    """
 
     X: Matrix
-    y: Any  # an array, or None for an unlabelled file
+    y: Any
     name: str = "data"
-    feature_names: Sequence[str] = ()  # x0, x1, and so on if not given
+    feature_names: Sequence[str] = ()
     label_name: str | None = "label"
-    image_shape: tuple[int, int] | None = None  # set when each row is a whole picture
-    notes: tuple[str, ...] = ()  # sentences that say how the data was read and changed
-    class_names: Mapping[Any, str] = field(default_factory=dict)  # for labels that are codes
-    scaling: Scaling | None = None  # what standardising did to the original columns
-    schema: Schema | None = None  # the columns of the file that the features were made from
-    zero_based: bool = False  # whether a LIBSVM file's indices started at 0
+    image_shape: tuple[int, int] | None = None
+    notes: tuple[str, ...] = ()
+    class_names: Mapping[Any, str] = field(default_factory=dict)
+    scaling: Scaling | None = None
+    schema: Schema | None = None
+    zero_based: bool = False
 
     def __post_init__(self) -> None:
         X = as_matrix(self.X, copy=False)

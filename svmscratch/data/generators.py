@@ -20,6 +20,31 @@ def make_blobs(
     vectors have a_i = margin, and the other points more. Their v_i average to zero under weights
     that give each class half, so those weights are, up to scale, the alpha of w = u / margin and
     b = 0. There are d of them (at least 2, at most n / 2), so for d > 1 that alpha is unique.
+
+    Parameters
+    ----------
+    n : int
+        The number of points.
+    margin : float
+        The hard margin, gamma.
+    d : int
+        The number of features.
+    spread : float
+        How widely the clouds scatter.
+    seed : int
+        The seed of the random draws.
+
+    Returns
+    -------
+    Dataset
+        The points, with the labels -1 and +1.
+
+    Examples
+    --------
+    >>> from svmscratch import Problem, solve
+    >>> data = make_blobs(margin=0.5)
+    >>> round(solve(Problem(data.X, data.y)).gamma, 9)
+    0.5
     """
     rng, y = _start(n, seed)
     margin, spread, d = (
@@ -45,21 +70,81 @@ def make_blobs(
 
 
 def make_moons(n: int = 100, *, noise: float = 0.1, seed: int = 0) -> Dataset:
-    """Two interlocking half circles, blurred by Gaussian noise of that standard deviation."""
+    """Two interlocking half circles, blurred by Gaussian noise of that standard deviation.
+
+    Parameters
+    ----------
+    n : int
+        The number of points.
+    noise : float
+        The standard deviation of the Gaussian noise.
+    seed : int
+        The seed of the random draws.
+
+    Returns
+    -------
+    Dataset
+        The points, with the labels -1 and +1.
+
+    Examples
+    --------
+    >>> make_moons(40).X.shape
+    (40, 2)
+    """
     rng, y = _start(n, seed)
     arc = _on_circle(rng.uniform(0, np.pi, len(y))) - [0.5, 0.25]
     return _blurred("moons", -y[:, None] * arc, y, rng, noise, seed)
 
 
 def make_circles(n: int = 100, *, noise: float = 0.05, seed: int = 0) -> Dataset:
-    """A circle of radius 1/2 (+1) inside one of radius 1 (-1), blurred by Gaussian noise."""
+    """A circle of radius 1/2 (+1) inside one of radius 1 (-1), blurred by Gaussian noise.
+
+    Parameters
+    ----------
+    n : int
+        The number of points.
+    noise : float
+        The standard deviation of the Gaussian noise.
+    seed : int
+        The seed of the random draws.
+
+    Returns
+    -------
+    Dataset
+        The points, with the labels -1 and +1.
+
+    Examples
+    --------
+    >>> make_circles(40).X.shape
+    (40, 2)
+    """
     rng, y = _start(n, seed)
     X = np.where(y > 0, 0.5, 1.0)[:, None] * _on_circle(rng.uniform(0, 2 * np.pi, len(y)))
     return _blurred("circles", X, y, rng, noise, seed)
 
 
 def make_xor(n: int = 100, *, noise: float = 0.25, seed: int = 0) -> Dataset:
-    """Clouds at the corners (+-1, +-1), labelled +1 where the corner's two signs differ."""
+    """Clouds at the corners (+-1, +-1), labelled +1 where the corner's two signs differ.
+
+    Parameters
+    ----------
+    n : int
+        The number of points.
+    noise : float
+        The standard deviation of the Gaussian noise.
+    seed : int
+        The seed of the random draws.
+
+    Returns
+    -------
+    Dataset
+        The points, with the labels -1 and +1.
+
+    Examples
+    --------
+    >>> make_xor(40).X.shape
+    (40, 2)
+    """
     rng, y = _start(n, seed)
     first = np.resize([1.0, 1.0, -1.0, -1.0], len(y))
     return _blurred("xor", np.column_stack([first, -y * first]), y, rng, noise, seed)

@@ -45,23 +45,57 @@ def read_dataset(
     sheet: Key | None = None,
     zero_based: bool | Literal["auto"] = False,
 ) -> Dataset:
-    """Read a row per point from CSV or TSV, xlsx, npz or LIBSVM's format. Text may be gzipped.
+    r"""Read a row per point from CSV or TSV, xlsx, npz or LIBSVM's format. Text may be gzipped.
 
     Whatever is left as None is worked out from the file, and the result's `notes` say how. Doubt
     raises InputError, which names the option that settles it as the command line spells it:
     --drop-missing is `drop_missing=True`.
 
-    label, columns, ignore: the label, the features, and columns to leave out, each by name or by
-        position in the file, counting from 0.
-    labelled: False for a file with no labels, which gives y = None.
-    drop_missing: drop each row with a missing, infinite or mistyped value.
-    one_hot: turn each column of words into a 0/1 feature per word.
-    header, skip_rows: whether the table has a row of names, and how many lines lie above it.
-    delimiter, decimal, encoding: such as ";", "," and "cp1251".
-    format: "csv", "xlsx", "npz" or "libsvm".
-    sheet: a workbook's sheet, or an npz file's array of features (`label` names its labels).
-    zero_based: whether a LIBSVM file's indices start at 0, not 1. "auto" says that they do if 0
-        occurs, which is safe only for a file that need not line up with another.
+    Parameters
+    ----------
+    path : str or path
+        The file.
+    label : str or int, optional
+        The label's column, by name or by position in the file, counting from 0.
+    columns : list, optional
+        The columns that are features.
+    ignore : list, optional
+        The columns to leave out.
+    labelled : bool
+        False for a file with no labels, which gives y = None.
+    drop_missing : bool
+        Drop each row with a missing, infinite or mistyped value.
+    one_hot : bool
+        Turn each column of words into a 0/1 feature per word.
+    header : bool, optional
+        Whether the table has a row of names.
+    skip_rows : int, optional
+        How many lines lie above the table.
+    delimiter : str, optional
+        Such as ";".
+    decimal : str, optional
+        Such as ",".
+    encoding : str, optional
+        Such as "cp1251".
+    format : str, optional
+        "csv", "xlsx", "npz" or "libsvm".
+    sheet : str or int, optional
+        A workbook's sheet, or an npz file's array of features (`label` names its labels).
+    zero_based : bool or "auto"
+        Whether a LIBSVM file's indices start at 0, not 1. "auto" says that they do if 0 occurs,
+        which is safe only for a file that need not line up with another.
+
+    Returns
+    -------
+    Dataset
+        The points, their labels and the notes.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> _ = Path("fruit.csv").write_text("grams,label\n150,apple\n8,grape\n")
+    >>> print(*read_dataset("fruit.csv").y)
+    apple grape
     """
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"path must be the path of a file, not a {type(path).__name__}.")

@@ -14,7 +14,20 @@ MOST_FILLED_CELLS = 100_000_000  # that standardising may make of sparse data: 8
 
 @dataclass(frozen=True, eq=False)
 class Scaling:
-    """The map x -> (x - mean) / scale. Keep it to treat new points as the old ones were."""
+    """The map x -> (x - mean) / scale. Keep it to treat new points as the old ones were.
+
+    Parameters
+    ----------
+    mean : array of shape (d,)
+        What is subtracted from each column.
+    scale : array of shape (d,)
+        What each column is then divided by.
+
+    Examples
+    --------
+    >>> Scaling.fit([[0], [4]]).apply([[6]])
+    array([[2.]])
+    """
 
     mean: Array
     scale: Array

@@ -63,8 +63,34 @@ def check_alpha_condition(
 ) -> AlphaReport:
     """Run gradient descent on the solution's problem, and judge the solution's alpha by its limit.
 
-    `steps` real steps are taken (by default 2,000, or more while they still overshoot). Unless
-    `flow` is false, gradient flow then extrapolates them to the limit.
+    Parameters
+    ----------
+    solution : Solution
+        A linear hard-margin SVM with no intercept.
+    step_size : float, optional
+        The step. The default, 1 / sum |z_i|^2 on the summed loss, never raises it.
+    steps : int, optional
+        The real steps to take: by default 2,000, or more while they still overshoot.
+    flow : bool
+        Whether gradient flow then extrapolates them to the limit.
+    loss : str
+        "logistic" or "exponential".
+    mean : bool
+        Whether the loss is the mean over the points, and not their sum.
+    progress : callable
+        Called with (task, done, total).
+
+    Returns
+    -------
+    AlphaReport
+        The `verdict`, its `reason`, and the alpha measured from descent.
+
+    Examples
+    --------
+    >>> from svmscratch import Problem, solve
+    >>> svm = solve(Problem([[1, 1], [1, -2], [3, 0]], [1, 1, 1], intercept=False))
+    >>> print(check_alpha_condition(svm).verdict)
+    holds
     """
     Z = compact(hard_margin_points(solution))[0]
     used_columns(Z)  # data that is too large is refused before any work

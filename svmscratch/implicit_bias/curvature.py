@@ -29,7 +29,30 @@ LANCZOS_VECTORS = 12
 
 
 def sharpness(problem: Problem, w: Any, *, loss: str = "logistic", mean: bool = False) -> float:
-    """The top eigenvalue of the Hessian of the summed loss at w, or of the mean loss."""
+    """The top eigenvalue of the Hessian of the summed loss at w, or of the mean loss.
+
+    Parameters
+    ----------
+    problem : Problem
+        Linear, with no intercept.
+    w : array of shape (d,)
+        Where to measure it.
+    loss : str
+        "logistic" or "exponential".
+    mean : bool
+        Whether the loss is the mean over the points, and not their sum.
+
+    Returns
+    -------
+    float
+        A step above 2 / this overshoots.
+
+    Examples
+    --------
+    >>> from svmscratch import Problem
+    >>> sharpness(Problem([[2]], [1], intercept=False), [0])
+    1.0
+    """
     Z = signed_points(problem)
     check_loss(loss)
     with np.errstate(over="ignore", invalid="ignore"):

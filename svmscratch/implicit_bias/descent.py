@@ -52,16 +52,45 @@ MOST_FILL = 4
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Trajectory:
-    """A run of gradient descent, recorded at log-spaced steps from 0 to the last."""
+    """A run of gradient descent, recorded at log-spaced steps from 0 to the last.
+
+    Parameters
+    ----------
+    problem : Problem
+        Linear, with no intercept.
+    step_size : float
+        As the caller gave it: for the mean loss if `mean`.
+    loss : str
+        "logistic" or "exponential".
+    mean : bool
+        Whether the loss is the mean over the points, and not their sum.
+    t : array
+        The recorded steps.
+    w : array
+        One iterate for each of them.
+    log_loss : array
+        The logarithm of the loss, summed or mean, at each.
+    stopped : str or None
+        Why the run ended before its last step, if it did.
+
+    Examples
+    --------
+    >>> from svmscratch import Problem
+    >>> from svmscratch.implicit_bias import gradient_descent
+    >>> problem = Problem([[1, 1], [1, -2], [3, 0]], [1, 1, 1], intercept=False)
+    >>> gradient_descent(problem, step_size=0.1, steps=1).w
+    array([[ 0.  ,  0.  ],
+           [ 0.25, -0.05]])
+    """
 
     problem: Problem
-    step_size: float  # as the caller gave it: for the mean loss if `mean`
+    step_size: float
     loss: str
     mean: bool
-    t: Array  # the recorded steps
-    w: Array  # one iterate for each
-    log_loss: Array  # the logarithm of the loss, summed or mean, at each
-    stopped: str | None = None  # why the run ended before its last step, if it did
+    t: Array
+    w: Array
+    log_loss: Array
+    stopped: str | None = None
 
     @property
     def eta(self) -> float:
@@ -95,10 +124,38 @@ def gradient_descent(
     start: Any = None,
     progress: Progress = silent,
 ) -> Trajectory:
-    """Take `steps` steps from `start` (default 0) on the summed loss, or on its mean.
+    """Take steps of one size down the loss.
 
-    The default step on the summed loss is 1 / sum |z_i|^2, at which the logistic loss never rises.
     A run that overflows ends at its last good iterate, and says so in `stopped`.
+
+    Parameters
+    ----------
+    problem : Problem
+        Linear, with no intercept.
+    step_size : float, optional
+        The step. The default, 1 / sum |z_i|^2 on the summed loss, never raises the logistic loss.
+    steps : int
+        How many steps to take.
+    loss : str
+        "logistic" or "exponential".
+    mean : bool
+        Whether the loss is the mean over the points, and not their sum.
+    start : array of shape (d,), optional
+        The first iterate. The default is 0.
+    progress : callable
+        Called with (task, done, total).
+
+    Returns
+    -------
+    Trajectory
+        The iterates and the loss, at log-spaced steps.
+
+    Examples
+    --------
+    >>> from svmscratch import Problem
+    >>> problem = Problem([[1, 1], [1, -2], [3, 0]], [1, 1, 1], intercept=False)
+    >>> gradient_descent(problem, step_size=0.1, steps=1).w[-1]
+    array([ 0.25, -0.05])
     """
     Z, columns = compact(signed_points(problem))
     check_loss(loss)

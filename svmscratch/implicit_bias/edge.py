@@ -31,17 +31,47 @@ MOST_MARGINS = 200_000  # held at once, between taking steps and summing their l
 
 @dataclass(frozen=True, eq=False, repr=False)
 class EdgeRun:
-    """The loss and the sharpness along real steps from w = 0, on the logistic loss."""
+    """The loss and the sharpness along real steps from w = 0, on the logistic loss.
 
-    step_size: float  # on the mean loss if `mean`; the loss and the sharpness are then the mean's
+    Parameters
+    ----------
+    step_size : float
+        The step, on the mean loss if `mean`.
+    mean : bool
+        Whether the loss and the sharpness are the mean's, and not the sum's.
+    t : array
+        The steps at which the loss was kept, from 0 to the last.
+    log_loss : array
+        The logarithm of the loss at each of `t`.
+    sharpness_t : array
+        The steps at which the sharpness was measured, from 0 to the last.
+    sharpness : array
+        The Hessian's top eigenvalue at each of `sharpness_t`.
+    rises : int
+        How many steps raised the loss, out of all and not only those kept.
+    last_rise : int or None
+        The last that did: where oscillation ends, within this run.
+    stopped : str or None
+        Why the run ended before its last step, if it did.
+
+    Examples
+    --------
+    >>> from svmscratch import Problem
+    >>> from svmscratch.implicit_bias import edge_of_stability
+    >>> problem = Problem([[1, 1], [1, -2], [3, 0]], [1, 1, 1], intercept=False)
+    >>> edge_of_stability(problem, step_size=0.01, steps=100).rises
+    0
+    """
+
+    step_size: float
     mean: bool
-    t: Array  # the steps at which the loss was kept, from 0 to the last
+    t: Array
     log_loss: Array
-    sharpness_t: Array  # the steps at which the sharpness was measured, from 0 to the last
+    sharpness_t: Array
     sharpness: Array
-    rises: int  # how many steps raised the loss, out of all and not only those kept
-    last_rise: int | None  # the last that did: where oscillation ends, within this run
-    stopped: str | None  # why the run ended before its last step, if it did
+    rises: int
+    last_rise: int | None
+    stopped: str | None
 
     @property
     def loss(self) -> Array:
@@ -75,7 +105,33 @@ def edge_of_stability(
     mean: bool = False,
     progress: Progress = silent,
 ) -> EdgeRun:
-    """Descend the logistic loss, summed or mean, and watch the loss and the sharpness."""
+    """Descend the logistic loss, summed or mean, and watch the loss and the sharpness.
+
+    Parameters
+    ----------
+    problem : Problem
+        Linear, with no intercept.
+    step_size : float
+        The step, eta.
+    steps : int
+        How many steps to take.
+    mean : bool
+        Whether the loss is the mean over the points, and not their sum.
+    progress : callable
+        Called with (task, done, total).
+
+    Returns
+    -------
+    EdgeRun
+        The loss, the sharpness, and how often the loss rose.
+
+    Examples
+    --------
+    >>> from svmscratch import Problem
+    >>> problem = Problem([[1, 1], [1, -2], [3, 0]], [1, 1, 1], intercept=False)
+    >>> edge_of_stability(problem, step_size=0.01, steps=100).rises
+    0
+    """
     Z = compact(signed_points(problem))[0]
     step_size, steps = as_positive(step_size, "step_size"), as_count(steps, "steps", least=0)
     if abs(Z).max() > LARGEST_WEIGHT:

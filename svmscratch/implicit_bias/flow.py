@@ -60,13 +60,35 @@ RECORD_SPACING = 1.06
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Flow:
-    """An extrapolation of a Trajectory by gradient flow. No real step was taken for it."""
+    """An extrapolation of a Trajectory by gradient flow. No real step was taken for it.
 
-    log_t: Array  # natural logarithms of the recorded times
-    w: Array  # one iterate for each
-    log_alpha: Array  # log(eta t) - z_i . w for each time and row; -inf at a row of weight zero
-    settled: bool  # the measured alpha has stopped moving
-    stopped: str | None  # why it gave up, if it neither settled nor reached `until`
+    Parameters
+    ----------
+    log_t : array
+        Natural logarithms of the recorded times.
+    w : array
+        One iterate for each time.
+    log_alpha : array
+        log(eta t) - z_i . w for each time and row. It is -inf at a row of weight zero.
+    settled : bool
+        Whether the measured alpha has stopped moving.
+    stopped : str or None
+        Why it gave up, if it neither settled nor reached `until`.
+
+    Examples
+    --------
+    >>> from svmscratch import Problem
+    >>> from svmscratch.implicit_bias import gradient_descent, gradient_flow
+    >>> problem = Problem([[1, 1], [1, -2], [3, 0]], [1, 1, 1], intercept=False)
+    >>> gradient_flow(gradient_descent(problem)).settled
+    True
+    """
+
+    log_t: Array
+    w: Array
+    log_alpha: Array
+    settled: bool
+    stopped: str | None
 
 
 @dataclass(frozen=True)
@@ -83,7 +105,30 @@ class _State:
 def gradient_flow(
     trajectory: Trajectory, *, until: float | None = None, progress: Progress = silent
 ) -> Flow:
-    """Continue a run from its last iterate until the measured alpha settles, or t = `until`."""
+    """Continue a run from its last iterate until the measured alpha settles, or t = `until`.
+
+    Parameters
+    ----------
+    trajectory : Trajectory
+        From `gradient_descent`.
+    until : float, optional
+        The t at which to stop.
+    progress : callable
+        Called with (task, done, total).
+
+    Returns
+    -------
+    Flow
+        The extrapolated iterates. If it could not go on, `stopped` names the cause.
+
+    Examples
+    --------
+    >>> from svmscratch import Problem
+    >>> from svmscratch.implicit_bias import gradient_descent
+    >>> problem = Problem([[1, 1], [1, -2], [3, 0]], [1, 1, 1], intercept=False)
+    >>> gradient_flow(gradient_descent(problem)).settled
+    True
+    """
     problem = trajectory.problem
     if trajectory.steps == 0:
         raise InputError("The flow continues a run, but this one has no steps. Take at least one.")

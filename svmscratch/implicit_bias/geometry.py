@@ -33,17 +33,49 @@ class Assumption:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Geometry:
-    """The hard-margin SVM through the origin, in the paper's terms."""
+    """The hard-margin SVM through the origin, in the paper's terms.
 
-    gamma: float  # the smallest margin of the unit vector along w_hat
-    theta: float  # the second smallest; infinite if every point is on the margin
-    on_margin: Array  # S: the rows with z_i . w_hat = 1, which can be more than the support
-    weightless: Array  # the rows of S whose alpha is 0 in every optimum
+    Parameters
+    ----------
+    gamma : float
+        The smallest margin of the unit vector along w_hat.
+    theta : float
+        The second smallest. It is infinite if every point is on the margin.
+    on_margin : array
+        S: the rows with z_i . w_hat = 1, which can be more than the support.
+    weightless : array
+        The rows of S whose alpha is 0 in every optimum.
+    margin_rank : int
+        The rank of the points of S.
+    data_rank : int
+        The rank of all the points.
+    rate : float
+        The r with which the measured alpha's error falls as t^-r. It is 0 if a row is weightless.
+    alpha : array
+        The optimal alpha of greatest entropy, which is the one that descent picks.
+    v : array or None
+        The minimiser of G(v) = sum over S of exp(-z_i . v), orthogonal to w_hat.
+    assumptions : tuple of Assumption
+        The paper's assumptions, and whether each is met.
+
+    Examples
+    --------
+    >>> from svmscratch import Problem, solve
+    >>> from svmscratch.implicit_bias import margin_geometry
+    >>> svm = solve(Problem([[1, 1], [1, -2], [3, 0]], [1, 1, 1], intercept=False))
+    >>> margin_geometry(svm).on_margin
+    array([0, 1])
+    """
+
+    gamma: float
+    theta: float
+    on_margin: Array
+    weightless: Array
     margin_rank: int
     data_rank: int
-    rate: float  # r: the measured alpha's error falls as t^-r. Zero if a row is weightless
-    alpha: Array  # the optimal alpha of greatest entropy, which is the one that descent picks
-    v: Array | None  # the minimiser of G(v) = sum over S of exp(-z_i . v), orthogonal to w_hat
+    rate: float
+    alpha: Array
+    v: Array | None
     assumptions: tuple[Assumption, ...]
 
     @property
@@ -53,7 +85,26 @@ class Geometry:
 
 
 def margin_geometry(solution: Solution) -> Geometry:
-    """The geometry of an exact solution, with an audit of the paper's assumptions."""
+    """The geometry of an exact solution, with an audit of the paper's assumptions.
+
+    Parameters
+    ----------
+    solution : Solution
+        A linear hard-margin SVM with no intercept.
+
+    Returns
+    -------
+    Geometry
+        The margins, the points on the margin, and the rate at which descent nears its limit.
+
+    Examples
+    --------
+    >>> from svmscratch import Problem, solve
+    >>> svm = solve(Problem([[1, 1], [1, -2], [3, 0]], [1, 1, 1], intercept=False))
+    >>> geometry = margin_geometry(svm)
+    >>> print(round(geometry.gamma, 9), round(geometry.theta, 9))
+    1.0 3.0
+    """
     Z, columns = used_columns(hard_margin_points(solution))
     assert solution.w is not None
     problem, w = solution.problem, solution.w[columns]

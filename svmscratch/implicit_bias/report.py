@@ -12,6 +12,25 @@ from svmscratch.solution import Solution
 
 
 class Verdict(StrEnum):
+    """What a check of gradient descent found. It compares equal to its string.
+
+    Attributes
+    ----------
+    HOLDS
+        The statement was met.
+    FAILS
+        It is broken by more than rounding.
+    TOO_EARLY
+        The run has not gone far enough to tell.
+    NOT_APPLICABLE
+        An assumption is not met, so the statement claims nothing.
+
+    Examples
+    --------
+    >>> Verdict.TOO_EARLY == "too-early"
+    True
+    """
+
     HOLDS = "holds"
     FAILS = "fails"
     TOO_EARLY = "too-early"
@@ -43,20 +62,57 @@ class History:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class AlphaReport:
-    """Whether the limit of gradient descent has the SVM's alpha, and the evidence."""
+    """Whether the limit of gradient descent has the SVM's alpha, and the evidence.
+
+    Parameters
+    ----------
+    verdict : Verdict
+        The answer.
+    reason : str
+        Why, in a few sentences.
+    solution : Solution
+        As it was given.
+    svm_alpha : array
+        The alpha given; of many optimal ones, that of greatest entropy.
+    tolerance : float
+        The error up to which the condition counts as holding.
+    geometry : Geometry
+        That of the true optimum, even if the Solution given is not.
+    trajectory : Trajectory
+        The real steps.
+    flow : Flow or None
+        Their extrapolation, if it ran.
+    real : Measurement
+        What real steps reached.
+    extrapolated : Measurement or None
+        What the flow reached, if it ran.
+    history : History
+        The measured alpha and its errors over time.
+    forecast_log_t : float or None
+        If too early: an estimate of the log t that would be enough.
+
+    Examples
+    --------
+    >>> from svmscratch import Problem, solve
+    >>> from svmscratch.implicit_bias import check_alpha_condition
+    >>> svm = solve(Problem([[1, 1], [1, -2], [3, 0]], [1, 1, 1], intercept=False))
+    >>> report = check_alpha_condition(svm)
+    >>> print(report.verdict, report.measured_alpha.round(3))
+    holds [0.667 0.333 0.   ]
+    """
 
     verdict: Verdict
     reason: str
-    solution: Solution  # as it was given
-    svm_alpha: Array  # the alpha given; of many optimal ones, that of greatest entropy
-    tolerance: float  # the error up to which the condition counts as holding
-    geometry: Geometry  # of the true optimum, even if the Solution given is not
+    solution: Solution
+    svm_alpha: Array
+    tolerance: float
+    geometry: Geometry
     trajectory: Trajectory
     flow: Flow | None
-    real: Measurement  # what real steps reached
-    extrapolated: Measurement | None  # what the flow reached, if it ran
+    real: Measurement
+    extrapolated: Measurement | None
     history: History
-    forecast_log_t: float | None  # if too early: an estimate of the log t that would be enough
+    forecast_log_t: float | None
 
     @property
     def final(self) -> Measurement:

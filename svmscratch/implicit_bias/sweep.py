@@ -25,7 +25,23 @@ DEFAULT_DECADES = 4
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Sweep:
-    """For each step size, its real steps and the check of the alpha that they lead to."""
+    """For each step size, its real steps and the check of the alpha that they lead to.
+
+    Parameters
+    ----------
+    runs : tuple of EdgeRun
+        The loss and the sharpness at each step size.
+    reports : tuple of AlphaReport
+        The alpha check at each.
+
+    Examples
+    --------
+    >>> from svmscratch import Problem, solve
+    >>> from svmscratch.implicit_bias import sweep_step_sizes
+    >>> svm = solve(Problem([[1, 1], [1, -2], [3, 0]], [1, 1, 1], intercept=False))
+    >>> [run.step_size for run in sweep_step_sizes(svm, [0.1, 1]).runs]
+    [0.1, 1.0]
+    """
 
     runs: tuple[EdgeRun, ...]
     reports: tuple[AlphaReport, ...]
@@ -68,8 +84,30 @@ def sweep_step_sizes(
 ) -> Sweep:
     """Watch descent on the logistic loss at each step size, and check the alpha that it reaches.
 
-    The default sizes are four powers of ten: the largest that is stable at w = 0, and the next
-    three. `steps` and `mean` are as in `check_alpha_condition`.
+    Parameters
+    ----------
+    solution : Solution
+        A linear hard-margin SVM with no intercept.
+    step_sizes : list of float, optional
+        By default, four powers of ten: the largest that is stable at w = 0, and the next three.
+    steps : int, optional
+        The real steps to take, as in `check_alpha_condition`.
+    mean : bool
+        Whether the loss is the mean over the points, and not their sum.
+    progress : callable
+        Called with (task, done, total).
+
+    Returns
+    -------
+    Sweep
+        A run and a report for each step size.
+
+    Examples
+    --------
+    >>> from svmscratch import Problem, solve
+    >>> svm = solve(Problem([[1, 1], [1, -2], [3, 0]], [1, 1, 1], intercept=False))
+    >>> print(*(report.verdict for report in sweep_step_sizes(svm, [0.1, 1]).reports))
+    holds holds
     """
     used_columns(hard_margin_points(solution))  # refuses what the check would, before any work
     problem = solution.problem

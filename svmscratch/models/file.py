@@ -33,7 +33,21 @@ MOST_FEATURES, MOST_WEIGHTS = 100_000_000, 2**30
 
 
 def save_model(model: Model, path: str | os.PathLike[str]) -> None:
-    """Write the model whole or not at all. The same model gives the same bytes."""
+    """Write the model whole or not at all. The same model gives the same bytes.
+
+    Parameters
+    ----------
+    model : Model
+        From `fit_model` or `load_model`.
+    path : str or path
+        The file.
+
+    Examples
+    --------
+    >>> from svmscratch import load_dataset
+    >>> from svmscratch.models import fit_model
+    >>> save_model(fit_model(load_dataset("iris")), "iris.svm")
+    """
     fitted, vectors = model.classifier, model.classifier.support_vectors
     _refuse_too_large(fitted.features, 0 if fitted.w is None else len(fitted.w))
     labels = fitted.classes.tolist()
@@ -73,7 +87,26 @@ def save_model(model: Model, path: str | os.PathLike[str]) -> None:
 
 
 def load_model(path: str | os.PathLike[str]) -> Model:
-    """Read what `save_model` wrote. Nothing in the file is ever run."""
+    """Read what `save_model` wrote. Nothing in the file is ever run.
+
+    Parameters
+    ----------
+    path : str or path
+        The file.
+
+    Returns
+    -------
+    Model
+        The model that was saved.
+
+    Examples
+    --------
+    >>> from svmscratch import load_dataset
+    >>> from svmscratch.models import fit_model, save_model
+    >>> save_model(fit_model(load_dataset("iris")), "iris.svm")
+    >>> load_model("iris.svm").names
+    ['setosa', 'versicolor', 'virginica']
+    """
     try:
         with open(os.path.expanduser(path), "rb") as stream:
             title = stream.readline(len(TITLE) + 10)

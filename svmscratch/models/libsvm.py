@@ -16,10 +16,29 @@ RANGE_ERROR = 1e-6  # svm-scale may write only six digits, so a smaller error in
 
 
 def export_libsvm(model: Model, path: str | os.PathLike[str]) -> list[int]:
-    """Write the model, and return LIBSVM's label for each class.
+    """Write the model in LIBSVM's format.
 
-    Those are the labels themselves if all are whole numbers, and otherwise 0, 1, 2, and so on.
     The format has no place for a scaling, so that goes to `path` + ".range", for `svm-scale -r`.
+
+    Parameters
+    ----------
+    model : Model
+        From `fit_model` or `load_model`.
+    path : str or path
+        The file.
+
+    Returns
+    -------
+    list of int
+        LIBSVM's label for each class: the labels themselves if all are whole numbers, and otherwise
+        0, 1, 2, and so on.
+
+    Examples
+    --------
+    >>> from svmscratch import load_dataset
+    >>> from svmscratch.models import fit_model
+    >>> export_libsvm(fit_model(load_dataset("iris")), "iris.txt")
+    [0, 1, 2]
     """
     labels = model.classifier.classes.tolist()
     whole = all(not isinstance(c, str) and c == int(c) and abs(c) < LABEL_LIMIT for c in labels)

@@ -21,14 +21,37 @@ FILLED_AT_ONCE = 2**23  # cells of sparse data that are standardised together, i
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Model:
-    """Its methods take features as they were before standardising."""
+    """A classifier and its preprocessing. Its methods take features from before standardising.
+
+    Parameters
+    ----------
+    classifier : Classifier
+        The support vectors and coefficients of every pair of classes.
+    scaling : Scaling or None
+        The standardising, if there was any.
+    schema : Schema or None
+        The training file's columns, or None if the features are only numbered.
+    label_name : str
+        The name of the label's column.
+    class_names : dict
+        The name of each label that is a code.
+    zero_based : bool
+        Whether its LIBSVM files number the features from 0.
+
+    Examples
+    --------
+    >>> from svmscratch import load_dataset
+    >>> from svmscratch.models import fit_model
+    >>> fit_model(load_dataset("iris")).names
+    ['setosa', 'versicolor', 'virginica']
+    """
 
     classifier: Classifier
     scaling: Scaling | None
-    schema: Schema | None  # None if the features are only numbered
+    schema: Schema | None
     label_name: str
-    class_names: Mapping[Any, str]  # for labels that are codes
-    zero_based: bool = False  # whether its LIBSVM files number the features from 0
+    class_names: Mapping[Any, str]
+    zero_based: bool = False
 
     @property
     def names(self) -> list[Any]:
@@ -71,9 +94,36 @@ def fit_model(
     progress: Progress = silent,
     **options: Any,
 ) -> Model:
-    """Fit an SVM to each pair of classes, passing `options` to `solve`.
+    """Fit an SVM to each pair of classes.
 
-    `kernel` is a Kernel, or a function that makes one from the features after any standardising.
+    Parameters
+    ----------
+    data : Dataset
+        Labelled points, not yet standardised.
+    C : float
+        The price of slack.
+    kernel : kernel or callable
+        A kernel, or a function that makes one from the features after any standardising. The
+        default is an RBF with gamma = 1 / (features * variance).
+    intercept : bool
+        Whether each SVM has a b.
+    standardise : bool
+        Whether the model standardises its features, in training and in prediction.
+    progress : callable
+        Called with (task, done, total).
+    **options
+        As for `solve`.
+
+    Returns
+    -------
+    Model
+        It predicts, and can be saved.
+
+    Examples
+    --------
+    >>> from svmscratch import load_dataset
+    >>> fit_model(load_dataset("iris"), standardise=True).predict([[5, 3.5, 1.4, 0.2]]).tolist()
+    [0]
     """
     if data.y is None:
         raise InputError(f"{data.name} has no labels to learn from. Give it a column of them.")

@@ -14,8 +14,27 @@ from svmscratch.models.model import fit_model
 
 @dataclass(frozen=True, eq=False)
 class CrossValidation:
-    fold: Array  # the fold in which each row was held out
-    correct: Array  # whether it was then predicted correctly
+    """How each row fared when it was held out.
+
+    Parameters
+    ----------
+    fold : array
+        The fold in which each row was held out.
+    correct : array
+        Whether it was then predicted correctly.
+    seed : int
+        The seed of the random draws.
+
+    Examples
+    --------
+    >>> from svmscratch import load_dataset
+    >>> from svmscratch.models import cross_validate
+    >>> cross_validate(load_dataset("iris"), folds=3).fold_accuracies.shape
+    (3,)
+    """
+
+    fold: Array
+    correct: Array
     seed: int
 
     @property
@@ -33,6 +52,30 @@ def cross_validate(
     """Hold out each fold in turn, and call `fit_model` with `options` on the other rows.
 
     The scaling and a gamma that depends on the data are found anew each time.
+
+    Parameters
+    ----------
+    data : Dataset
+        Labelled points.
+    folds : int
+        How many stratified folds.
+    seed : int
+        The seed of the random draws.
+    progress : callable
+        Called with (task, done, total).
+    **options
+        As for `fit_model`.
+
+    Returns
+    -------
+    CrossValidation
+        Each row's fold and outcome, and the `accuracy`.
+
+    Examples
+    --------
+    >>> from svmscratch import load_dataset
+    >>> cross_validate(load_dataset("iris"), folds=3).accuracy > 0.9
+    True
     """
     if data.y is None:
         raise InputError(f"{data.name} has no labels to score against. Give it a column of them.")

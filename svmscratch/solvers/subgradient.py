@@ -26,7 +26,26 @@ class SubgradientRun:
 
 
 def subgradient_descent(problem: Problem, steps: int = 10_000) -> SubgradientRun:
-    """Start at zero, and take steps of length proportional to 1 / sqrt(t)."""
+    """Start at zero, and take steps of length proportional to 1 / sqrt(t).
+
+    Parameters
+    ----------
+    problem : Problem
+        Linear, with a finite C.
+    steps : int
+        How many steps to take.
+
+    Returns
+    -------
+    SubgradientRun
+        The best `w` and `b` seen, and the `objectives` on the way.
+
+    Examples
+    --------
+    >>> from svmscratch import Problem
+    >>> subgradient_descent(Problem([[0], [2]], [-1, 1], C=1)).w.round(1)
+    array([1.])
+    """
     if problem.hard_margin or not problem.linear:
         raise InputError("The hinge loss needs a finite C and the linear kernel. Try C=1.")
     points = LinearGram(problem.X[problem.rows], centre=problem.intercept)

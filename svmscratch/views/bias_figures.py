@@ -17,7 +17,27 @@ HIGHEST_ERROR = 1e3  # an overshooting step can be wrong by e^600, which would f
 
 
 def plot_alpha_history(report: AlphaReport, ax: Axes | None = None) -> Axes:
-    """The measured alphas of a few margin points over time, each beside the SVM's value."""
+    """The measured alphas of a few margin points over time, each beside the SVM's value.
+
+    Parameters
+    ----------
+    report : AlphaReport
+        From `check_alpha_condition`.
+    ax : Axes, optional
+        Where to draw. By default, on a new figure.
+
+    Returns
+    -------
+    Axes
+        The Axes that were drawn on.
+
+    Examples
+    --------
+    >>> from svmscratch import Problem, solve
+    >>> from svmscratch.implicit_bias import check_alpha_condition
+    >>> svm = solve(Problem([[1, 1], [1, -2], [3, 0]], [1, 1, 1], intercept=False))
+    >>> ax = plot_alpha_history(check_alpha_condition(svm))
+    """
     ax = axes(ax)
     S = report.geometry.on_margin
     ranked = S[np.argsort(-report.svm_alpha[S], kind="stable")]
@@ -38,7 +58,28 @@ def plot_alpha_history(report: AlphaReport, ax: Axes | None = None) -> Axes:
 
 
 def plot_alpha_error(report: AlphaReport, ax: Axes | None = None) -> Axes:
-    """The distance from the SVM's alpha over time, for both forms of the condition."""
+    """The distance from the SVM's alpha over time, for both forms of the condition.
+
+    Parameters
+    ----------
+    report : AlphaReport
+        From `check_alpha_condition`.
+    ax : Axes, optional
+        Where to draw. By default, on a new figure.
+
+    Returns
+    -------
+    Axes
+        The Axes that were drawn on.
+
+    Examples
+    --------
+    >>> from svmscratch import Problem, solve
+    >>> from svmscratch.implicit_bias import check_alpha_condition
+    >>> svm = solve(Problem([[1, 1], [1, -2], [3, 0]], [1, 1, 1], intercept=False))
+    >>> plot_alpha_error(check_alpha_condition(svm)).get_title()
+    'Alpha condition: holds'
+    """
     ax = axes(ax)
     forms = (
         (report.history.equality_error, BLUE, "form 1: equality"),
@@ -55,7 +96,29 @@ def plot_alpha_error(report: AlphaReport, ax: Axes | None = None) -> Axes:
 
 
 def plot_descent(trajectory: Trajectory, solution: Solution, ax: Axes | None = None) -> Axes:
-    """The path of w, and its last iterate split along and orthogonal to the SVM's direction."""
+    """The path of w, and its last iterate split along and orthogonal to the SVM's direction.
+
+    Parameters
+    ----------
+    trajectory : Trajectory
+        From `gradient_descent`.
+    solution : Solution
+        The hard-margin SVM of the same data.
+    ax : Axes, optional
+        Where to draw. By default, on a new figure.
+
+    Returns
+    -------
+    Axes
+        The Axes that were drawn on.
+
+    Examples
+    --------
+    >>> from svmscratch import Problem, solve
+    >>> from svmscratch.implicit_bias import gradient_descent
+    >>> svm = solve(Problem([[1, 1], [1, -2], [3, 0]], [1, 1, 1], intercept=False))
+    >>> ax = plot_descent(gradient_descent(svm.problem), svm)
+    """
     along, orthogonal = trajectory.split(solution)
     assert solution.w is not None
     ax = axes(ax)

@@ -23,7 +23,27 @@ MOST_DECADES = 12
 
 
 def plot_loss(runs: EdgeRun | Sequence[EdgeRun], ax: Axes | None = None) -> Axes:
-    """The loss of one run or several, with a dot where each last rose."""
+    """The loss of one run or several, with a dot where each last rose.
+
+    Parameters
+    ----------
+    runs : EdgeRun, or a list of them
+        From `edge_of_stability`, or a Sweep's `runs`.
+    ax : Axes, optional
+        Where to draw. By default, on a new figure.
+
+    Returns
+    -------
+    Axes
+        The Axes that were drawn on.
+
+    Examples
+    --------
+    >>> from svmscratch import Problem
+    >>> from svmscratch.implicit_bias import edge_of_stability
+    >>> problem = Problem([[1, 1], [1, -2], [3, 0]], [1, 1, 1], intercept=False)
+    >>> ax = plot_loss(edge_of_stability(problem, step_size=5, steps=100))
+    """
     listed = _listed(runs)
     ax = axes(ax)
     floor = min(run.log_loss[0] for run in listed) / math.log(10) - MOST_DECADES
@@ -44,7 +64,27 @@ def plot_loss(runs: EdgeRun | Sequence[EdgeRun], ax: Axes | None = None) -> Axes
 
 
 def plot_sharpness(runs: EdgeRun | Sequence[EdgeRun], ax: Axes | None = None) -> Axes:
-    """The sharpness of one run or several, each beside its 2 / eta."""
+    """The sharpness of one run or several, each beside its 2 / eta.
+
+    Parameters
+    ----------
+    runs : EdgeRun, or a list of them
+        From `edge_of_stability`, or a Sweep's `runs`.
+    ax : Axes, optional
+        Where to draw. By default, on a new figure.
+
+    Returns
+    -------
+    Axes
+        The Axes that were drawn on.
+
+    Examples
+    --------
+    >>> from svmscratch import Problem
+    >>> from svmscratch.implicit_bias import edge_of_stability
+    >>> problem = Problem([[1, 1], [1, -2], [3, 0]], [1, 1, 1], intercept=False)
+    >>> ax = plot_sharpness(edge_of_stability(problem, step_size=5, steps=100))
+    """
     listed = _listed(runs)
     ax = axes(ax)
     floor = min(run.threshold for run in listed) / 10 ** (MOST_DECADES / 2)
@@ -60,7 +100,27 @@ def plot_sharpness(runs: EdgeRun | Sequence[EdgeRun], ax: Axes | None = None) ->
 
 
 def plot_sweep(sweep: Sweep, ax: Axes | None = None) -> Axes:
-    """The distance from the SVM's alpha over time, at each step size."""
+    """The distance from the SVM's alpha over time, at each step size.
+
+    Parameters
+    ----------
+    sweep : Sweep
+        From `sweep_step_sizes`.
+    ax : Axes, optional
+        Where to draw. By default, on a new figure.
+
+    Returns
+    -------
+    Axes
+        The Axes that were drawn on.
+
+    Examples
+    --------
+    >>> from svmscratch import Problem, solve
+    >>> from svmscratch.implicit_bias import sweep_step_sizes
+    >>> svm = solve(Problem([[1, 1], [1, -2], [3, 0]], [1, 1, 1], intercept=False))
+    >>> ax = plot_sweep(sweep_step_sizes(svm, [0.1, 1]))
+    """
     ax = axes(ax)
     for (_, colour, label), report in zip(_styled(sweep.runs), sweep.reports, strict=True):
         errors = np.clip(report.history.equality_error, LOWEST_ERROR, HIGHEST_ERROR)

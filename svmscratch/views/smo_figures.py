@@ -17,6 +17,28 @@ def plot_smo_step(solution: Solution, index: int = 0, ax: Axes | None = None) ->
     """Step `index` (from 0) in its box, with the dual's level curves and the line it must keep to.
 
     Without an intercept a step moves one alpha, and the picture is the dual's parabola along it.
+
+    Parameters
+    ----------
+    solution : Solution
+        From `solve(problem, record=True)`.
+    index : int
+        Which step. A negative one counts from the end.
+    ax : Axes, optional
+        Where to draw. By default, on a new figure.
+
+    Returns
+    -------
+    Axes
+        The Axes that were drawn on.
+
+    Examples
+    --------
+    >>> from svmscratch import RBF, Problem, load_dataset, solve
+    >>> data = load_dataset("moons")
+    >>> problem = Problem(data.X, data.y, C=10, kernel=RBF())
+    >>> plot_smo_step(solve(problem, record=True), 0).get_title()
+    'SMO step 0: not clipped'
     """
     steps = recorded(solution)
     if not -len(steps) <= index < len(steps):
@@ -37,7 +59,30 @@ def plot_smo_step(solution: Solution, index: int = 0, ax: Axes | None = None) ->
 
 
 def plot_objectives(solution: Solution, ax: Axes | None = None) -> Axes:
-    """The primal and dual objectives closing on the optimum, which always lies between them."""
+    """The primal and dual objectives during SMO. The title says how the run ended.
+
+    The optimum lies between them, unless the kernel is indefinite.
+
+    Parameters
+    ----------
+    solution : Solution
+        From `solve(problem, record=True)`.
+    ax : Axes, optional
+        Where to draw. By default, on a new figure.
+
+    Returns
+    -------
+    Axes
+        The Axes that were drawn on.
+
+    Examples
+    --------
+    >>> from svmscratch import RBF, Problem, load_dataset, solve
+    >>> data = load_dataset("moons")
+    >>> problem = Problem(data.X, data.y, C=10, kernel=RBF())
+    >>> plot_objectives(solve(problem, record=True)).get_title()
+    'The duality gap closes'
+    """
     ax = style.axes(ax)
     done, primal, dual = np.transpose(
         [

@@ -31,7 +31,29 @@ def plot_boundary(
 ) -> Axes:
     """The points, the boundary, the margins, and a ring on each support vector sized by alpha.
 
-    `data` supplies the names. Above two dimensions this is a projection, and says so.
+    Above two dimensions this is a projection, and says so.
+
+    Parameters
+    ----------
+    solution : Solution
+        The SVM to draw.
+    ax : Axes, optional
+        Where to draw. By default, on a new figure.
+    data : Dataset, optional
+        Supplies the names of the features and classes.
+
+    Returns
+    -------
+    Axes
+        The Axes that were drawn on.
+
+    Examples
+    --------
+    >>> from svmscratch import RBF, Problem, load_dataset, solve
+    >>> data = load_dataset("moons")
+    >>> problem = Problem(data.X, data.y, C=10, kernel=RBF())
+    >>> plot_boundary(solve(problem), data=data).get_title()
+    '12 support vectors'
     """
     ax, problem, plane = style.axes(ax), solution.problem, plane_of(solution, data)
     points, crowded = plane.points, problem.n > 300
@@ -79,7 +101,26 @@ def plot_boundary(
 
 
 def plot_kkt(report: KKTReport, ax: Axes | None = None) -> Axes:
-    """Each point's alpha against its margin. The KKT conditions allow only the grey path."""
+    """Each point's alpha against its margin. The KKT conditions allow only the grey path.
+
+    Parameters
+    ----------
+    report : KKTReport
+        From `check_kkt`.
+    ax : Axes, optional
+        Where to draw. By default, on a new figure.
+
+    Returns
+    -------
+    Axes
+        The Axes that were drawn on.
+
+    Examples
+    --------
+    >>> from svmscratch import Problem, check_kkt
+    >>> plot_kkt(check_kkt(Problem([[0], [2]], [-1, 1]), [0.5, 0.5], -0.5)).get_title()
+    'The KKT conditions do not hold (worst 5e-01)'
+    """
     ax, solution = style.axes(ax), report.solution
     problem, kinds = solution.problem, report.kinds
     soft = bool((kinds == "bound").any() or report.margins[problem.rows].min() < 0.999)
@@ -114,7 +155,29 @@ def plot_kkt(report: KKTReport, ax: Axes | None = None) -> Axes:
 
 
 def plot_alphas(first: Solution, second: Solution, ax: Axes | None = None) -> Axes:
-    """One solver's alphas against another's, each from before the exact finish."""
+    """One solver's alphas against another's, each from before any polishing.
+
+    Parameters
+    ----------
+    first : Solution
+        For the horizontal axis.
+    second : Solution
+        For the vertical axis. It answers the same Problem.
+    ax : Axes, optional
+        Where to draw. By default, on a new figure.
+
+    Returns
+    -------
+    Axes
+        The Axes that were drawn on.
+
+    Examples
+    --------
+    >>> from svmscratch import RBF, Problem, load_dataset, solve
+    >>> data = load_dataset("moons")
+    >>> problem = Problem(data.X, data.y, C=10, kernel=RBF())
+    >>> ax = plot_alphas(solve(problem, "qp"), solve(problem, "smo"))
+    """
     if first.problem.n != second.problem.n:
         raise InputError("The two Solutions have different rows. Solve one Problem twice.")
     ax, x, y = style.axes(ax), first.raw.alpha, second.raw.alpha
@@ -132,7 +195,30 @@ def plot_alphas(first: Solution, second: Solution, ax: Axes | None = None) -> Ax
 def plot_support_images(
     solution: Solution, shape: tuple[int, int], ax: Axes | None = None, *, most: int = 32
 ) -> Axes:
-    """The support vectors as pictures of that shape, largest alpha first, framed by class."""
+    """The support vectors as pictures of that shape, largest alpha first, framed by class.
+
+    Parameters
+    ----------
+    solution : Solution
+        An SVM whose points are pictures.
+    shape : tuple of int
+        A picture's height and width.
+    ax : Axes, optional
+        Where to draw. By default, on a new figure.
+    most : int
+        How many to show.
+
+    Returns
+    -------
+    Axes
+        The Axes that were drawn on.
+
+    Examples
+    --------
+    >>> from svmscratch import Problem, load_dataset, solve
+    >>> data = load_dataset("digits", classes=[3, 8])
+    >>> ax = plot_support_images(solve(Problem(data.X, data.y)), data.image_shape)
+    """
     problem, support = solution.problem, solution.support
     if shape is None or np.prod(shape) != problem.d or not len(support):
         raise InputError(

@@ -21,7 +21,27 @@ MOST_DIGITS = 30
 
 
 def plot_bound(row: Row, ax: Axes | None = None) -> Axes:
-    """The two sides of one statement over time."""
+    """The two sides of one statement over time.
+
+    Parameters
+    ----------
+    row : Row
+        A row of a TheoremReport.
+    ax : Axes, optional
+        Where to draw. By default, on a new figure.
+
+    Returns
+    -------
+    Axes
+        The Axes that were drawn on.
+
+    Examples
+    --------
+    >>> from svmscratch import Problem, solve
+    >>> from svmscratch.implicit_bias import check_theorems
+    >>> svm = solve(Problem([[1, 1], [1, -2], [3, 0]], [1, 1, 1], intercept=False))
+    >>> ax = plot_bound(check_theorems(svm, steps=50)["4.1B"])
+    """
     if row.history is None:
         raise InputError(f"Row {row.name} has no steps to draw. Choose one that has a worst step.")
     ax = axes(ax)
@@ -43,7 +63,27 @@ def plot_bound(row: Row, ax: Axes | None = None) -> Axes:
 
 
 def plot_looseness(report: TheoremReport, ax: Axes | None = None) -> Axes:
-    """How far each bound is from what was observed, at its tightest step."""
+    """How far each bound is from what was observed, at its tightest step.
+
+    Parameters
+    ----------
+    report : TheoremReport
+        From `check_theorems`.
+    ax : Axes, optional
+        Where to draw. By default, on a new figure.
+
+    Returns
+    -------
+    Axes
+        The Axes that were drawn on.
+
+    Examples
+    --------
+    >>> from svmscratch import Problem, solve
+    >>> from svmscratch.implicit_bias import check_theorems
+    >>> svm = solve(Problem([[1, 1], [1, -2], [3, 0]], [1, 1, 1], intercept=False))
+    >>> ax = plot_looseness(check_theorems(svm, steps=50))
+    """
     ax = axes(ax)
     rows = [row for row in report.data_rows if math.isfinite(row.log_looseness or math.inf)]
     digits = [(row.log_looseness or 0) / LOG_10 for row in rows]
@@ -62,7 +102,25 @@ def plot_looseness(report: TheoremReport, ax: Axes | None = None) -> Axes:
 
 
 def plot_two_losses(report: TwoPointReport, ax: Axes | None = None) -> Axes:
-    """The orthogonal part's first steps under each loss."""
+    """The orthogonal part's first steps under each loss.
+
+    Parameters
+    ----------
+    report : TwoPointReport
+        From `check_two_points`.
+    ax : Axes, optional
+        Where to draw. By default, on a new figure.
+
+    Returns
+    -------
+    Axes
+        The Axes that were drawn on.
+
+    Examples
+    --------
+    >>> from svmscratch.implicit_bias import check_two_points
+    >>> ax = plot_two_losses(check_two_points())
+    """
     ax = axes(ax)
     run, logistic = report.exponential, report.logistic
     early = logistic.t <= 10

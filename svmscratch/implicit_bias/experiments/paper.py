@@ -30,14 +30,62 @@ def figure_1(
     seed: int = 0,
     progress: Progress = silent,
 ) -> Experiment:
-    """A ReLU network on MNIST: its loss, test accuracy and sharpness. This takes minutes."""
+    """A ReLU network on MNIST: its loss, test accuracy and sharpness. This takes minutes.
+
+    Parameters
+    ----------
+    steps : int
+        The steps to take at each step size.
+    width : int
+        The number of units in each hidden layer.
+    samples : int
+        The number of training images.
+    gain : float
+        The first weights have variance gain / (the layer's inputs).
+    seed : int
+        The seed of the random draws.
+    progress : callable
+        Called with (task, done, total).
+
+    Returns
+    -------
+    Experiment
+        A run for each of the paper's step sizes.
+
+    Examples
+    --------
+    >>> figure_1(steps=3, width=8, samples=20).runs[0].t
+    array([0, 1, 2, 3])
+    """
     return _network_figure(1, steps, width, samples, gain, seed, progress)
 
 
 def figure_2(
     *, steps: int = 5000, samples: int = SAMPLES, seed: int = 0, progress: Progress = silent
 ) -> Experiment:
-    """Logistic regression on MNIST's 0 against 8, from w = 0: its loss and sharpness."""
+    """Logistic regression on MNIST's 0 against 8, from w = 0: its loss and sharpness.
+
+    Parameters
+    ----------
+    steps : int
+        The steps to take at each step size.
+    samples : int
+        The number of training images.
+    seed : int
+        The seed of the random draws.
+    progress : callable
+        Called with (task, done, total).
+
+    Returns
+    -------
+    Experiment
+        A run for each of the paper's step sizes.
+
+    Examples
+    --------
+    >>> [run.step_size for run in figure_2(steps=3, samples=20).runs]
+    [0.01, 0.1, 1.0, 10.0]
+    """
     steps, seed = _at_most(MOST_STEPS, steps, "steps"), as_count(seed, "seed", least=0)
     data = load_dataset("mnist-0v8")
     samples = _at_most(len(data.y), samples, "samples")
@@ -56,7 +104,33 @@ def figure_3(
     seed: int = 0,
     progress: Progress = silent,
 ) -> Experiment:
-    """Figure 1's network without biases: its loss and normalised margin. This takes minutes."""
+    """Figure 1's network without biases: its loss and normalised margin. This takes minutes.
+
+    Parameters
+    ----------
+    steps : int
+        The steps to take at each step size.
+    width : int
+        The number of units in each hidden layer.
+    samples : int
+        The number of training images.
+    gain : float
+        The first weights have variance gain / (the layer's inputs).
+    seed : int
+        The seed of the random draws.
+    progress : callable
+        Called with (task, done, total).
+
+    Returns
+    -------
+    Experiment
+        A run for each of the paper's step sizes.
+
+    Examples
+    --------
+    >>> figure_3(steps=3, width=8, samples=20).runs[0].t
+    array([0, 1, 2, 3])
+    """
     return _network_figure(3, steps, width, samples, gain, seed, progress)
 
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sized
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -22,24 +22,54 @@ from svmscratch.implicit_bias.theorems.iterates import (
 )
 from svmscratch.implicit_bias.theorems.lemmas import STATEMENTS
 from svmscratch.implicit_bias.theorems.quantities import Quantities
-from svmscratch.implicit_bias.theorems.rows import Row, Tally, find_row, log
+from svmscratch.implicit_bias.theorems.rows import Row, Tally, find_row, log, unproved
 from svmscratch.implicit_bias.theorems.two_points import TwoPointReport, check_two_points
 from svmscratch.solution import Solution
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class TheoremReport:
-    """The table. Its numbers are for the data scaled to |x| <= 1. `report["4.1A"]` is a row."""
+    """The table. Its numbers are for the data scaled to |x| <= 1. `report["4.1A"]` is a row.
+
+    Parameters
+    ----------
+    decomposition : Decomposition
+        The data's geometry.
+    step_size : float
+        The step, on the data as it was given.
+    eta : float
+        The same step on the scaled data and the summed loss.
+    steps : int
+        How many were checked.
+    constants : Constants or None
+        Appendix B's constants, or None where the paper gives none.
+    data_rows : tuple of Row
+        The statements about this data.
+    two_points : TwoPointReport
+        Theorem 4.2 and section 5, on their own data.
+    mean : bool
+        Whether step_size is for the mean loss.
+    reason : str
+        Why the theorems do not apply to the iterates given, if they do not.
+
+    Examples
+    --------
+    >>> from svmscratch import Problem, solve
+    >>> from svmscratch.implicit_bias import check_theorems
+    >>> svm = solve(Problem([[1, 1], [1, -2], [3, 0]], [1, 1, 1], intercept=False))
+    >>> print(check_theorems(svm, steps=50)["4.1B"].verdict)
+    holds
+    """
 
     decomposition: Decomposition
-    step_size: float  # on the data as it was given
-    eta: float  # the same step on the scaled data and the summed loss
+    step_size: float
+    eta: float
     steps: int
-    constants: Constants | None  # None where the paper gives none
+    constants: Constants | None
     data_rows: tuple[Row, ...]
-    two_points: TwoPointReport  # Theorem 4.2 and section 5, on their own data
-    mean: bool = False  # whether step_size is for the mean loss
-    reason: str = ""  # why the theorems do not apply to the iterates given, if they do not
+    two_points: TwoPointReport
+    mean: bool = False
+    reason: str = ""
 
     @property
     def rows(self) -> tuple[Row, ...]:
@@ -75,10 +105,37 @@ def check_theorems(
     mean: bool = False,
     progress: Progress = silent,
 ) -> TheoremReport:
-    """Check the paper on `steps` steps of descent from 0, on the summed logistic loss.
+    """Check the paper on steps of descent from 0, on the logistic loss.
 
-    To judge a run of your own, give its `step_size`, and as `iterates` every w from w_0 = 0 on, in
-    an array or from a generator. `steps` is then not used.
+    Parameters
+    ----------
+    solution : Solution
+        A linear hard-margin SVM with no intercept.
+    step_size : float, optional
+        The step. It is needed with `iterates`, and is otherwise a safe one by default.
+    steps : int
+        How many steps to take. It is not used with `iterates`.
+    iterates : array or iterable, optional
+        A run of your own: every w from w_0 = 0 on. If these are not descent's steps, the verdict is
+        not-applicable, and names the first that is not.
+    mean : bool
+        Whether the loss is the mean over the points, and not their sum.
+    progress : callable
+        Called with (task, done, total).
+
+    Returns
+    -------
+    TheoremReport
+        A row for each statement, and a `verdict` on them all.
+
+    Examples
+    --------
+    >>> from svmscratch import Problem, solve
+    >>> svm = solve(Problem([[1, 1], [1, -2], [3, 0]], [1, 1, 1], intercept=False))
+    >>> print(check_theorems(svm, step_size=1, steps=50).verdict)
+    holds
+    >>> print(check_theorems(svm, step_size=1, iterates=[[0, 0], [1, 0]]).verdict)
+    not-applicable
     """
     steps = as_count(steps, "steps")
     if iterates is not None and step_size is None:
@@ -125,9 +182,7 @@ def check_theorems(
         tally.row() if s in promised else tally.skipped(space.unbounded or "")
         for s, tally in tallies.items()
     ]
-    if reason:  # A broken bound is still shown, but one that holds is no credit to the theorem.
-        unproved: dict[str, Any] = {"verdict": Verdict.NOT_APPLICABLE, "reason": reason.rstrip(".")}
-        rows = [replace(row, **unproved) if row.verdict is Verdict.HOLDS else row for row in rows]
+    rows = unproved(rows, reason)
     after_b2 = [row.name for row in rows].index("B.2") + 1
     offset, minimiser = _geometry_rows(space)
     table = (offset, *rows[:after_b2], minimiser, *rows[after_b2:])

@@ -35,17 +35,49 @@ class Constants:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Decomposition:
-    """Vectors have one entry for each of `columns`. Methods take one vector, or one in each row."""
+    """The data split along the SVM's direction and orthogonal to it, scaled to |x| <= 1.
 
-    geometry: Geometry  # of the data as it was given
+    Vectors have one entry for each of `columns`. Methods take one vector, or one in each row.
+
+    Parameters
+    ----------
+    geometry : Geometry
+        That of the data as it was given.
+    scale : float
+        What the points were divided by.
+    columns : array
+        The columns of X that are not all zero.
+    Z : array
+        The points z_i / scale.
+    S : array
+        For each of them, whether it is on the margin.
+    alpha : array
+        The alphas of those on the margin.
+    direction : array
+        The unit vector along w_hat.
+    basis : array
+        Orthonormal columns: the non-separable subspace, inside the span of S.
+    offset : Offset
+        The margin offset b, inside that subspace.
+
+    Examples
+    --------
+    >>> from svmscratch import Problem, solve
+    >>> from svmscratch.implicit_bias.theorems import decompose
+    >>> svm = solve(Problem([[1, 1], [1, -2], [3, 0]], [1, 1, 1], intercept=False))
+    >>> decompose(svm).S
+    array([ True,  True, False])
+    """
+
+    geometry: Geometry
     scale: float
-    columns: Array  # those of X that are not all zero
-    Z: Array  # the points z_i / scale
-    S: Array  # for each of them, whether it is on the margin
-    alpha: Array  # for those on the margin
-    direction: Array  # the unit vector along w_hat
-    basis: Array  # orthonormal columns: the non-separable subspace, inside the span of S
-    offset: Offset  # b, inside that subspace
+    columns: Array
+    Z: Array
+    S: Array
+    alpha: Array
+    direction: Array
+    basis: Array
+    offset: Offset
 
     @property
     def gamma(self) -> float:
@@ -128,7 +160,27 @@ class Decomposition:
 
 
 def decompose(solution: Solution, *, progress: Progress = silent) -> Decomposition:
-    """The decomposition of a solution's data. A solution that is not exact is solved again."""
+    """The decomposition of a solution's data. A solution that is not exact is solved again.
+
+    Parameters
+    ----------
+    solution : Solution
+        A linear hard-margin SVM with no intercept.
+    progress : callable
+        Called with (task, done, total).
+
+    Returns
+    -------
+    Decomposition
+        The SVM's direction, the non-separable subspace and the margin offset.
+
+    Examples
+    --------
+    >>> from svmscratch import Problem, solve
+    >>> svm = solve(Problem([[1, 1], [1, -2], [3, 0]], [1, 1, 1], intercept=False))
+    >>> round(decompose(svm).scale, 9)
+    3.0
+    """
     Z, columns = used_columns(hard_margin_points(solution))
     kkt = check_kkt(solution, tol=EXACT)
     if not (kkt.satisfied and kkt.on_margin[solution.support].all()):

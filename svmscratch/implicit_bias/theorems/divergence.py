@@ -21,15 +21,39 @@ BLURRED_LOG = 1e12
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Divergence:
-    """A run on the exponential loss, with an entry for each step from 0."""
+    """A run on the exponential loss, with an entry for each step from 0.
+
+    Parameters
+    ----------
+    gamma : float
+        The two points' margin.
+    step_size : float
+        The step, eta.
+    start : pair of float
+        The first iterate, (w_0, v_0).
+    log_w : array
+        The logarithm of w.
+    log_v : array
+        The logarithm of |v|.
+    sign : array
+        The sign of v.
+    stopped : str or None
+        Why it ended before its last step, if it did.
+
+    Examples
+    --------
+    >>> from svmscratch.implicit_bias import check_two_points
+    >>> check_two_points().exponential.sign[:4]
+    array([ 1., -1.,  1., -1.])
+    """
 
     gamma: float
     step_size: float
     start: tuple[float, float]
     log_w: Array
-    log_v: Array  # of |v|
-    sign: Array  # of v
-    stopped: str | None  # why it ended before its last step, if it did
+    log_v: Array
+    sign: Array
+    stopped: str | None
 
     @property
     def log_log_loss(self) -> Array:

@@ -64,9 +64,9 @@ def first_wrong_step(Z: Array, eta: float, t: Array, W: Array, eps: float) -> st
     k, n = wrong[0], len(Z)
     advice = "The theorems are about plain descent on the logistic loss, with that step_size."
     if np.linalg.norm(n * taken[k] - right[k]) <= n * allowed[k]:
-        advice = "That step is one on the mean loss. Give mean=True."
+        advice = f"That is a step on the mean loss. Give mean=True, or divide step_size by {n:,}."
     elif np.linalg.norm(taken[k] / n - right[k]) <= allowed[k]:
-        advice = "That step is one on the summed loss. Leave out mean=True."
+        advice = f"That step is {n:,} times too long. Leave out mean=True if the loss is summed."
     return f"These are not gradient descent's steps, from step {t[k + 1]:,} on. {advice}"
 
 

@@ -5,7 +5,7 @@ Both sides of every inequality are logarithms, as the bounds are often far outsi
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -23,18 +23,48 @@ LOG_ROUNDINGS = 16
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Row:
-    """A statement `observed <= bound` or `observed >= bound`, at the step where it is tightest."""
+    """A statement `observed <= bound` or `observed >= bound`, at the step where it is tightest.
+
+    Parameters
+    ----------
+    name : str
+        The paper's number for it.
+    statement : str
+        The inequality.
+    verdict : Verdict
+        Whether it held at every step.
+    reason : str
+        Why it failed or does not apply, or a remark.
+    step : int or None
+        Where it was tightest.
+    log_observed : float or None
+        The logarithm of the observed side there. -inf stands for zero or less.
+    log_bound : float or None
+        The logarithm of the bound there.
+    log_looseness : float or None
+        The logarithm of the larger side over the smaller. It is below 0 if the row fails.
+    worst_case : bool
+        Whether the bound is built from W_max, G_max or H_max.
+    history : array or None
+        Rows of (t, log observed, log bound), at log-spaced steps.
+
+    Examples
+    --------
+    >>> from svmscratch.implicit_bias import check_two_points
+    >>> check_two_points()["5.1"]
+    Row(5.1: |v| <= M: holds)
+    """
 
     name: str
     statement: str
     verdict: Verdict
     reason: str = ""
     step: int | None = None
-    log_observed: float | None = None  # -inf stands for zero or less
+    log_observed: float | None = None
     log_bound: float | None = None
-    log_looseness: float | None = None  # the larger side over the smaller; below 0 if it fails
-    worst_case: bool = False  # the bound is built from W_max, G_max or H_max
-    history: Array | None = None  # rows of (t, log observed, log bound), at log-spaced steps
+    log_looseness: float | None = None
+    worst_case: bool = False
+    history: Array | None = None
 
     @property
     def loose(self) -> bool:
@@ -115,6 +145,15 @@ class Tally:
 
     def skipped(self, reason: str) -> Row:
         return Row(self.name, self.statement, Verdict.NOT_APPLICABLE, reason)
+
+
+def unproved(rows: list[Row], reason: str) -> list[Row]:
+    """The rows, given a reason why the run was not descent, if there is one.
+
+    A broken bound is still shown, but one that holds on some other run is no credit to the paper.
+    """
+    change: dict[str, Any] = {"verdict": Verdict.NOT_APPLICABLE, "reason": reason.rstrip(".")}
+    return [replace(r, **change) if reason and r.verdict is Verdict.HOLDS else r for r in rows]
 
 
 def find_row(rows: Iterable[Row], name: str) -> Row:

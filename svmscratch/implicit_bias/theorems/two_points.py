@@ -25,9 +25,24 @@ from svmscratch.implicit_bias.theorems.divergence import (
     divergence_rows,
     exponential_run,
 )
-from svmscratch.implicit_bias.theorems.iterates import LARGEST_STEP, check_step, chunks, descend
+from svmscratch.implicit_bias.theorems.iterates import (
+    LARGEST_STEP,
+    check_step,
+    chunks,
+    descend,
+    first_wrong_step,
+    precision,
+)
 from svmscratch.implicit_bias.theorems.quantities import following
-from svmscratch.implicit_bias.theorems.rows import Row, Sides, Tally, find_row, log, log_minus
+from svmscratch.implicit_bias.theorems.rows import (
+    Row,
+    Sides,
+    Tally,
+    find_row,
+    log,
+    log_minus,
+    unproved,
+)
 from svmscratch.problem import Problem
 
 # A step on two points is a dozen operations, each of which rounds.
@@ -49,7 +64,23 @@ SECTION_5 = {
 
 @dataclass(frozen=True, eq=False, repr=False)
 class TwoPointReport:
-    """The two runs from one start, and their rows. `report["4.2C"]` is a row."""
+    """The two runs from one start, and their rows. `report["4.2C"]` is a row.
+
+    Parameters
+    ----------
+    exponential : Divergence
+        The run on the exponential loss.
+    logistic : Trajectory
+        The run on the logistic loss.
+    rows : tuple of Row
+        Theorem 4.2 and section 5.
+
+    Examples
+    --------
+    >>> from svmscratch.implicit_bias import check_two_points
+    >>> check_two_points(steps=50).logistic.steps
+    50
+    """
 
     exponential: Divergence
     logistic: Trajectory
@@ -71,9 +102,32 @@ def check_two_points(
     iterates: Iterable[Any] | None = None,
     progress: Progress = silent,
 ) -> TwoPointReport:
-    """Run both losses from `start` = (w_0, v_0), and check Theorem 4.2 and section 5.
+    """Run both losses on two points, and check Theorem 4.2 and section 5.
 
-    With `iterates`, every (w, v) from `start` on, section 5's rows judge that run instead.
+    Parameters
+    ----------
+    gamma : float
+        The margin. The points are (gamma, 1) and (gamma, -1).
+    step_size : float
+        The step, eta.
+    steps : int
+        How many steps to take.
+    start : pair of float
+        The first iterate, (w_0, v_0).
+    iterates : array or iterable, optional
+        A run of your own, every (w, v) from `start` on, for section 5's rows to judge.
+    progress : callable
+        Called with (task, done, total).
+
+    Returns
+    -------
+    TwoPointReport
+        The two runs and their rows.
+
+    Examples
+    --------
+    >>> print(check_two_points()["4.2C"].verdict)
+    holds
     """
     gamma, eta = as_positive(gamma, "gamma"), as_positive(step_size, "step_size")
     steps, first = as_count(steps, "steps"), as_vector(start, "start", 2, "columns")
@@ -83,10 +137,12 @@ def check_two_points(
             f"Give gamma <= 1, and a start with w_0 >= 0 within {LARGEST_STEP:g} of 0."
         )
     Z = np.array([[gamma, 1], [gamma, -1]])
-    tallies = [Tally(name, text) for name, text in SECTION_5.items()]
+    tallies, reason = [Tally(name, text) for name, text in SECTION_5.items()], ""
     for t, W in chunks(descend(Z, first, eta, steps) if iterates is None else iterates, 2, 2):
         if t[0] == 0 and (W[0] != first).any():
             raise InputError("The first iterate must be the start. Give it as start=.")
+        if iterates is not None:
+            reason = reason or first_wrong_step(Z, eta, t, W, precision(W))
         every = _section_5(gamma, eta, max(abs(first[1]), eta), t, W)
         for tally, sides in zip(tallies, every, strict=True):
             tally.add(sides)
@@ -96,7 +152,7 @@ def check_two_points(
     exponential = exponential_run(gamma, eta, pair, min(steps, MOST_EXPONENTIAL_STEPS))
     problem = Problem(Z, np.ones(2), intercept=False)
     logistic = gradient_descent(problem, eta, steps, start=first, progress=progress)
-    rows = (*divergence_rows(exponential), *(tally.row() for tally in tallies))
+    rows = (*divergence_rows(exponential), *unproved([tally.row() for tally in tallies], reason))
     return TwoPointReport(exponential, logistic, rows)
 
 
