@@ -126,7 +126,7 @@ def judge(problem: Problem, outcomes: list[Solution | InputError | None]) -> str
             if off.max() > DECISION_TOL:
                 return "WRONG: decision values"
     if None in outcomes:
-        return "warned that float64 falls short"
+        return "a solver warned that it fell short"
     return GOOD[2] if errors else GOOD[0] if exactly else GOOD[1]
 
 

@@ -47,13 +47,15 @@ plt.show()
 # %% [markdown]
 # ## Would it notice a mistake?
 #
-# Move one iterate by 0.01. The sharp rows object, and the vacuous ones do not.
+# Move one iterate by 0.01. The sharp rows object, and the vacuous ones do not. The path is then
+# no longer gradient descent's, so the report as a whole says that the theorems do not apply to it.
 
 # %%
 path[1000] = path[1000] + [0, 0.01]
 wrong = check_theorems(svm, eta, iterates=path)
 for row in wrong.failures:
     print(f"{row.name}: {row.reason}")
+print(wrong)
 assert wrong["B.8 sharp"].verdict == "fails" and wrong["B.8"].verdict == "holds"
 
 # %% [markdown]

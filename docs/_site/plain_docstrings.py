@@ -15,5 +15,6 @@ def escape(app: Sphinx, what: str, name: str, thing: Any, options: Any, lines: l
 
 
 def setup(app: Sphinx) -> dict[str, bool]:
+    app.setup_extension("sphinx.ext.autodoc")
     app.connect("autodoc-process-docstring", escape, priority=400)  # before napoleon reads them
     return {"parallel_read_safe": True}

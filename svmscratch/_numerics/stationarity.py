@@ -16,8 +16,8 @@ from svmscratch._utils.arrays import ROUNDING, USUAL_SHARE, Array, centred, dens
 from svmscratch.problem import Problem
 
 # In each round, a column's error is weighted by this power of its size. With 1, that is how far it
-# moves the margins. With -1 the columns are level, which keeps the digits of far smaller ones.
-POWERS = (1, 1, -1, -1, 1, 1)
+# moves the margins. Lower powers level the columns, which keeps the digits of far smaller ones.
+POWERS = (1, 0, 1, 0, 1, -1, 1)
 # Past this many multiply-adds (a few seconds), the margin points are not asked to absorb anything.
 MOST_ABSORBING_WORK = 1e10
 

@@ -44,10 +44,10 @@ def refined(
     like = replace(raw, tol=options.tol, status=Status.UNCHECKED)
     start = answer.beta if answer.guess is None else answer.guess
     report = polished(reduction, start, like, options.progress)
-    if not report.satisfied:  # Neither answer is exact, so take the better by the caller's tol.
+    if not report.satisfied:  # Neither answer is exact, so take the one that is less wrong.
         loose = [replace(s, exact=False, tol=options.tol) for s in (report.solution, raw)]
         after, before = map(check_kkt, loose)
-        report = min(after, before, key=lambda r: (not r.satisfied, r.worst_violation))
+        report = min(after, before, key=lambda r: (not r.satisfied, r.decided, r.worst_violation))
         if report is before:
             return _noted(judged(before), "Polishing did not improve on it.")
     solution = replace(judged(report), raw=raw, iterations=iterations)

@@ -279,6 +279,7 @@ def _shortfall(comparison: Comparison, name: str) -> str:
     own, final = comparison.own_reports[name], comparison.solutions[name].dual_objective
     how = "ran out of iterations" if own.solution.status is Status.ITERATION_LIMIT else "stopped"
     return (
-        f"{name} did not get there: it {how} at objective {number(own.solution.dual_objective)} "
-        f"(against {number(final)}), with a KKT violation of {own.worst_violation:.0e}."
+        f"{name} did not get there: it {how} at objective {own.solution.dual_objective:.10g} "
+        f"(against {final:.10g}), with a KKT violation of {own.worst_violation:.0e} where "
+        f"{own.tol:.0e} was asked."
     )

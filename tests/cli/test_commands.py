@@ -22,7 +22,7 @@ def test_the_main_job(capsys, tmp_path):
     [
         "blobs",
         "moons --kernel rbf -C 10",
-        "iris --classes 1 2 -C 1 --no-intercept",
+        "iris --classes 1 2 -C 1 --no-intercept --standardise",
         "iris --classes 0 1 --columns 2",
         "wine --classes 0 1 --standardise --kernel poly --degree 2 --coef0 1",
     ],
@@ -31,6 +31,11 @@ def test_compare(line, capsys, tmp_path):
     assert main(["compare", *line.split(), "--plot", str(tmp_path / "c.svg")]) == 0
     assert "The solvers agree" in capsys.readouterr().out
     assert "support vectors" in (tmp_path / "c.svg").read_text()
+
+
+def test_a_solver_that_ends_near_the_optimum_but_short_of_its_tolerance_is_rescued(capsys):
+    assert main(["compare", "iris", "--classes", "1", "2", "-C", "1", "--no-intercept"]) == 0
+    assert "smo had to be rescued" in capsys.readouterr().out
 
 
 def test_names_in_a_file_stay_text(capsys, tmp_path):

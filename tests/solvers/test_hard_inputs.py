@@ -18,8 +18,10 @@ from svmscratch import (
     Precomputed,
     Problem,
     check_kkt,
+    load_dataset,
     solve,
 )
+from svmscratch._numerics import stationarity
 from svmscratch.data import make_moons
 from svmscratch.solvers.methods import METHODS
 from svmscratch.solvers.polish import rational
@@ -97,6 +99,18 @@ def test_what_is_too_large_for_fractions_says_so(monkeypatch, differential):
         assert solve(problem, "smo").status == "inexact"
 
 
+def test_an_answer_that_cannot_be_proved_is_kept_over_one_that_is_wrong(monkeypatch):
+    data = load_dataset("breast-cancer")
+    problem = Problem(data.X, data.y)
+    right = solve(problem)
+    monkeypatch.setattr(rational, "MOST_OPERATIONS", 0)
+    monkeypatch.setattr(stationarity, "POWERS", ())
+    with pytest.warns(ConvergenceWarning, match="cannot decide"):
+        unproved = solve(problem, "smo")
+    assert unproved.margins == pytest.approx(right.margins, rel=1e-6)
+    assert "took over from smo" in repr(unproved)
+
+
 @pytest.mark.parametrize("method", ["smo", "fast-smo"])
 @pytest.mark.parametrize("intercept", [True, False])
 @pytest.mark.parametrize("seed", range(8))
@@ -145,7 +159,7 @@ def test_a_slice_of_the_differential_run(differential, seed):
     assert differential.trial(seed)[1] in differential.GOOD
 
 
-@pytest.mark.parametrize("seed", [2, 3, 11, 12])
+@pytest.mark.parametrize("seed", [2, 9, 11, 12, 74])
 def test_a_slice_of_the_large_differential_run(differential, seed):
     assert differential.trial(seed, large=True)[1] in differential.GOOD
 

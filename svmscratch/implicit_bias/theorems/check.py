@@ -22,7 +22,7 @@ from svmscratch.implicit_bias.theorems.iterates import (
 )
 from svmscratch.implicit_bias.theorems.lemmas import STATEMENTS
 from svmscratch.implicit_bias.theorems.quantities import Quantities
-from svmscratch.implicit_bias.theorems.rows import Row, Tally, find_row, log, unproved
+from svmscratch.implicit_bias.theorems.rows import Row, Tally, find_row, log
 from svmscratch.implicit_bias.theorems.two_points import TwoPointReport, check_two_points
 from svmscratch.solution import Solution
 
@@ -182,7 +182,6 @@ def check_theorems(
         tally.row() if s in promised else tally.skipped(space.unbounded or "")
         for s, tally in tallies.items()
     ]
-    rows = unproved(rows, reason)
     after_b2 = [row.name for row in rows].index("B.2") + 1
     offset, minimiser = _geometry_rows(space)
     table = (offset, *rows[:after_b2], minimiser, *rows[after_b2:])

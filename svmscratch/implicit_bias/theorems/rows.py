@@ -5,7 +5,7 @@ Both sides of every inequality are logarithms, as the bounds are often far outsi
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -145,15 +145,6 @@ class Tally:
 
     def skipped(self, reason: str) -> Row:
         return Row(self.name, self.statement, Verdict.NOT_APPLICABLE, reason)
-
-
-def unproved(rows: list[Row], reason: str) -> list[Row]:
-    """The rows, given a reason why the run was not descent, if there is one.
-
-    A broken bound is still shown, but one that holds on some other run is no credit to the paper.
-    """
-    change: dict[str, Any] = {"verdict": Verdict.NOT_APPLICABLE, "reason": reason.rstrip(".")}
-    return [replace(r, **change) if reason and r.verdict is Verdict.HOLDS else r for r in rows]
 
 
 def find_row(rows: Iterable[Row], name: str) -> Row:

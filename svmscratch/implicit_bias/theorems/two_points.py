@@ -20,6 +20,7 @@ from svmscratch.implicit_bias.descent import (
     gradient_descent,
     log_of_loss,
 )
+from svmscratch.implicit_bias.report import Verdict
 from svmscratch.implicit_bias.theorems.divergence import (
     Divergence,
     divergence_rows,
@@ -41,7 +42,6 @@ from svmscratch.implicit_bias.theorems.rows import (
     find_row,
     log,
     log_minus,
-    unproved,
 )
 from svmscratch.problem import Problem
 
@@ -74,6 +74,8 @@ class TwoPointReport:
         The run on the logistic loss.
     rows : tuple of Row
         Theorem 4.2 and section 5.
+    reason : str
+        Why section 5 does not apply to the iterates given, if it does not.
 
     Examples
     --------
@@ -85,11 +87,14 @@ class TwoPointReport:
     exponential: Divergence
     logistic: Trajectory
     rows: tuple[Row, ...]
+    reason: str = ""
 
     def __getitem__(self, name: str) -> Row:
         return find_row(self.rows, name)
 
     def __repr__(self) -> str:
+        if self.reason:
+            return f"TwoPointReport({Verdict.NOT_APPLICABLE}: {self.reason})"
         return f"TwoPointReport({', '.join(f'{row.name}: {row.verdict}' for row in self.rows)})"
 
 
@@ -152,8 +157,8 @@ def check_two_points(
     exponential = exponential_run(gamma, eta, pair, min(steps, MOST_EXPONENTIAL_STEPS))
     problem = Problem(Z, np.ones(2), intercept=False)
     logistic = gradient_descent(problem, eta, steps, start=first, progress=progress)
-    rows = (*divergence_rows(exponential), *unproved([tally.row() for tally in tallies], reason))
-    return TwoPointReport(exponential, logistic, rows)
+    rows = (*divergence_rows(exponential), *(tally.row() for tally in tallies))
+    return TwoPointReport(exponential, logistic, rows, reason)
 
 
 def _section_5(gamma: float, eta: float, M: float, t: Array, W: Array) -> list[Sides]:

@@ -53,5 +53,5 @@ def test_one_moved_iterate_fails_section_5(names, step, change):
 def test_section_5_holds_only_on_descents_own_steps():
     Z, start = np.array([[0.2, 1], [0.2, -1]]), np.array([0.0, 1])
     right, other = (check_two_points(iterates=descend(Z, start, eta, 50)) for eta in (4, 3.9))
-    assert (right["5.1"].verdict, other["5.1"].verdict) == ("holds", "not-applicable")
-    assert "from step 1 on" in other["5.1"].reason
+    assert not right.reason and "from step 1 on" in other.reason
+    assert repr(other).startswith("TwoPointReport(not-applicable")
