@@ -53,6 +53,13 @@ def test_each_condition_rejects(C, alpha, b, condition):
     assert condition in failed(check_kkt(Problem(X, Y, C=C), alpha, b))
 
 
+def test_a_right_w_does_not_excuse_alphas_that_add_up_to_another():
+    claim = Solution(Problem(X, Y), [0.25, 0.5, 0, 0.25], -1, [1, 0])
+    assert "stationarity" in failed(check_kkt(claim))
+    tiny = solve(Problem(X, Y, C=1e-12))  # Here w is too short to move any margin.
+    assert "stationarity" in failed(check_kkt(replace(tiny, w=-tiny.w)))
+
+
 def test_names_the_row_at_fault():
     report = check_kkt(Problem(X, Y), ALPHA, -1.5)
     assert report.primal_feasibility.per_point.tolist() == [0, 0.5, 0, 0]
@@ -125,6 +132,8 @@ def test_a_wrong_w_cannot_hide_in_the_rounding_of_alphas_that_cancel():
     problem = Problem(points, [1, 1, -1, -1, 1, -1], C=1)
     claim = Solution(problem, [0, 0, 0, 0, 1, 1], -5, [1e-7, -5e-8])
     assert "stationarity" in failed(check_kkt(claim))
+    too_long = replace(claim, w=[8e-9, 4e-9], b=-1.2)  # Only points off the margin could give this.
+    assert "stationarity" in failed(check_kkt(too_long))
     right = solve(problem)
     assert right.w == pytest.approx([4e-9, 2e-9], rel=1e-12)
     assert check_kkt(right).worst_violation < 1e-12
