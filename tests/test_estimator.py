@@ -278,8 +278,15 @@ def test_a_newer_pickle_is_refused(monkeypatch):
         pickle.loads(stored)
 
 
-def test_a_stored_pickle_still_loads():
-    model = pickle.loads(zlib.decompress(base64.b64decode(FORMAT_1)))
+@pytest.mark.parametrize("version", range(1, PICKLE_VERSION + 1))
+def test_a_stored_pickle_still_loads(version):
+    if version == 1:
+        model = pickle.loads(zlib.decompress(base64.b64decode(FORMAT_1)))
+    else:
+        model = pickle.loads(
+            Path(__file__).with_name(f"estimator-format-{version}.pickle").read_bytes()
+        )
+    assert model.solutions_[0].status == "optimal"
     assert_allclose(model.decision_function([[0.5], [4]]), [-0.5, 3])
     assert model.predict([[0.5], [4]]).tolist() == ["no", "yes"]
     assert_allclose(model.coef_, [[1]])

@@ -34,9 +34,8 @@ class WeightError:
         self.X, self.centre = centred(problem.X, problem.rows, problem.intercept)
         self.magnitudes = abs(self.X)
         self.scale = (problem.bounds > 0) / np.maximum(1, np.abs(margins))
-        self.longest = (
-            problem.kernel.diagonal(self.X)[beta != 0].max(initial=0.0) * problem.intercept
-        )
+        lengths = problem.kernel.diagonal(self.X)[beta != 0]
+        self.longest = lengths.max(initial=0.0) * problem.intercept  # It scales an imbalance.
 
         rebuilt, total = self.X.T @ beta, np.abs(beta).sum()
         noise = self.magnitudes.T @ np.abs(beta) + USUAL_SHARE * total * np.abs(self.centre)
@@ -56,17 +55,14 @@ class WeightError:
             imbalance = math.fsum(weights.tolist()) * problem.intercept
             error = exact_sum(terms, np.append(1, -weights)) + imbalance * self.centre
             # An error that is small beside w may also cancel in every margin.
-            cancelled = max(
-                np.abs(self.X @ error * self.scale).max(), abs(error).max() / abs(w).max()
-            )
+            share = np.abs(error).max() / np.abs(w).max()
+            cancelled = max(np.abs(self.X @ error * self.scale).max(), share)
             least = min(least, min(self._effect(error), cancelled) + self.longest * abs(imbalance))
             if power is None or least <= enough:
                 break
             change = np.clip(self._absorb(error, imbalance, low < 0, high > 0, power), low, high)
-            rows, weights = (
-                np.append(rows, change.nonzero()),
-                np.append(weights, change[change != 0]),
-            )
+            rows = np.append(rows, change.nonzero())
+            weights = np.append(weights, change[change != 0])
             low, high = low - change, high - change
         return least
 
@@ -86,10 +82,8 @@ class WeightError:
             return nothing
         length = self.longest**0.5  # An intercept acts as one more column, of this size.
         A = np.column_stack([dense(self.X[rows][:, columns]), np.full(len(rows), length)])
-        wanted, sizes = (
-            np.append(error[columns], -length * imbalance),
-            np.abs(A).max(axis=0, initial=0),
-        )
+        wanted = np.append(error[columns], -length * imbalance)
+        sizes = np.abs(A).max(axis=0, initial=0)
         order = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]  # Large ones go first.
         weights = (sizes[order] / sizes.max()) ** power
         A, wanted = (signs[:, None] * A[:, order] * weights).T, wanted[order] * weights

@@ -172,10 +172,9 @@ def side_by_side(
     reports = {name: check_kkt(solution) for name, solution in solutions.items()}
     own = {name: reports[name] if s.raw is s else check_kkt(s.raw) for name, s in solutions.items()}
     reference = reports[_reference(solutions)]
-    # Which points are on the margin, and so what is unique, can be read only from an exact answer.
-    unique = (
-        alpha_is_unique(reference) if reference.satisfied and reference.solution.exact else None
-    )
+    # A user's tolerance is too loose to tell which points are on the margin, and so what is unique.
+    sharp = reference.satisfied and reference.solution.method in METHODS
+    unique = alpha_is_unique(reference) if sharp else None
     found = {name: _difference(report, reference, bool(unique)) for name, report in reports.items()}
     differences = tuple(f"{name}: {text}" for name, text in (found | failed).items() if text)
     problem, interval = reference.solution.problem, b_interval(reference)
@@ -206,6 +205,7 @@ def _difference(report: KKTReport, reference: KKTReport, alpha_unique: bool) -> 
     margins = np.abs(report.margins - reference.margins)[rows]
     if (margins > limit * np.maximum(1, np.abs(reference.margins[rows]))).any():
         return f"its decision values differ from {other.method}'s by {margins.max():.1e}."
-    if alpha_unique and one.exact and not np.array_equal(one.support, other.support):
+    both_exact = one.exact and other.exact
+    if alpha_unique and both_exact and not np.array_equal(one.support, other.support):
         return f"its support set differs from {other.method}'s, though alpha is unique."
     return None

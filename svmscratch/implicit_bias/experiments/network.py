@@ -19,7 +19,7 @@ from svmscratch._utils.arrays import Array
 # A probability below this counts as 0. Its products would be subnormal in float32, and very slow.
 LEAST_PROBABILITY = 1e-20
 # On Lanczos's relative residual. The eigenvalue's error is at most this, and usually its square.
-RESIDUAL = 1e-2
+FLOAT32_RESIDUAL = 1e-2
 LANCZOS_VECTORS = 8
 
 
@@ -112,7 +112,9 @@ class Network:
         if not self.hessian_times(start).any():  # the loss is flat, which ARPACK refuses
             return 0.0, start
         hessian = LinearOperator((len(start),) * 2, self.hessian_times, dtype=self.w.dtype)
-        values, vectors = eigsh(hessian, 1, which="LA", v0=start, ncv=LANCZOS_VECTORS, tol=RESIDUAL)
+        values, vectors = eigsh(
+            hessian, 1, which="LA", v0=start, ncv=LANCZOS_VECTORS, tol=FLOAT32_RESIDUAL
+        )
         return float(values[0]), vectors[:, 0]
 
     def normalised_margin(self) -> float:
