@@ -88,8 +88,10 @@ class Solution:
         Whether polishing ran, and the KKT check accepted its result.
     tol : float, optional
         The KKT violation that counts as good enough, if the answer is not exact.
-    iterations, seconds : int, float
-        The work that it took.
+    iterations : int
+        The solver's iterations, and those of any that took over.
+    seconds : float
+        The time that it all took.
     notes : tuple of str
         Anything to know about the answer.
     raw : Solution, optional
@@ -148,7 +150,7 @@ class Solution:
 
     @property
     def beta(self) -> Array:
-        """y * alpha, which scikit-learn calls dual_coef_."""
+        """y * alpha, which scikit-learn calls `dual_coef_`."""
         return self.problem.signs * self.alpha
 
     @property

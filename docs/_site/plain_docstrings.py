@@ -7,6 +7,8 @@ from sphinx.application import Sphinx
 
 
 def escape(app: Sphinx, what: str, name: str, thing: Any, options: Any, lines: list[str]) -> None:
+    if what == "property" and lines:  # Napoleon would read what precedes a colon as a type.
+        lines[0] = lines[0].replace(": ", " --- ")
     for number, line in enumerate(lines):
         if line.strip() == "Examples":
             break

@@ -22,8 +22,10 @@ def recover_alpha(problem: Problem, w: Any, b: float = 0.0, *, tol: float = 0.01
     ----------
     problem : Problem
         A problem with the linear kernel.
-    w, b : array of shape (d,), float
-        The classifier f(x) = w.x + b.
+    w : array of shape (d,)
+        The weights of the classifier f(x) = w.x + b.
+    b : float
+        Its intercept.
     tol : float
         How far its decision values may be from the optimum's (relative to them, where they pass 1).
 

@@ -248,7 +248,9 @@ def _conclusion(comparison: Comparison) -> Conclusion:
         return Conclusion(title, _agreement(comparison), True)
     if comparison.verdict == "rescued":
         shortfalls = " ".join(_shortfall(comparison, name) for name in comparison.rescued)
-        text = f"The likely cause is {USUAL_CAUSE}. Only after polishing: {_agreement(comparison)}"
+        text = (
+            f"The likely cause is {USUAL_CAUSE}. Polishing did the rest. {_agreement(comparison)}"
+        )
         title = f"{listing(comparison.rescued)} had to be rescued"
         return Conclusion(title, f"{shortfalls} {text}", False)
     title = "The solvers differ" if several else "The answer differs from the optimum"

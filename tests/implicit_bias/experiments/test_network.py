@@ -74,7 +74,7 @@ def test_every_warm_started_sharpness_is_the_top_eigenvalue(biases):
     for t in run.measured_t:
         assert run.loss[t] == pytest.approx(exact.evaluate(), rel=1e-5)
         top = np.linalg.eigvalsh(hessian(exact))[-1]
-        assert run.sharpness[t] == pytest.approx(top, rel=module.RESIDUAL)
+        assert run.sharpness[t] == pytest.approx(top, rel=module.FLOAT32_RESIDUAL)
         assert run.test_accuracy[t] == np.mean(exact.predict(X) == y)
         exact.w -= 0.1 * exact.gradient
 
