@@ -135,8 +135,8 @@ def midpoints(groups: Array, gradient: Array, can_rise: Array, can_fall: Array) 
     """In each group, halfway between the gradients of the maximal violating pair."""
     middles = []
     for g in groups:
-        top = gradient[g & can_rise].max(initial=-np.inf)
-        bottom = gradient[g & can_fall].min(initial=np.inf)
+        top = np.where(g & can_rise, gradient, -np.inf).max()
+        bottom = np.where(g & can_fall, gradient, np.inf).min()
         middles.append(fmean([end for end in (top, bottom) if abs(end) < np.inf] or [0.0]))
     return np.array(middles)
 

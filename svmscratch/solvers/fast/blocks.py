@@ -115,7 +115,7 @@ class _BlockSMO:
             if self.shrink and len(kept) <= SHRINK_BELOW * len(beta) and len(beta) > WHOLE:
                 result[active] = beta
                 rows.keep(kept)
-                carried = np.flatnonzero(np.isin(kept, carried))
+                carried = np.flatnonzero(np.isin(kept, carried, assume_unique=True))
                 active, beta, gradient = active[kept], beta[kept], gradient[kept]
                 box = self._box(points[active])
                 continue
@@ -130,7 +130,7 @@ class _BlockSMO:
             if whole or not moved.any():
                 break
             rows.subtract(gradient, block[moved], change[moved], free[moved])
-            fresh = ~np.isin(block, carried)
+            fresh = ~np.isin(block, carried, assume_unique=True)
             carried = np.concatenate([block[free & fresh], block[free & ~fresh]])[: BLOCK // 2]
         result[active] = beta
         return result
