@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from svmscratch._numerics.stationarity import WeightError, fitted_w
+from svmscratch._numerics.stationarity import WeightResidual, fitted_w
 from svmscratch._utils.arrays import ROUNDING, USUAL_SHARE, Array, as_positive, centred
 from svmscratch.errors import InputError
 from svmscratch.problem import Problem
@@ -251,8 +251,8 @@ class _Judge:
         self.blur = float((self.rounding / np.maximum(1, np.abs(self.margins))).max())
 
         # A multiplier is large once it rivals its C or the largest alpha, or moves a margin by 1.
-        points = centred(X, problem.rows, problem.linear and problem.intercept)[0]
-        lengths = np.abs(problem.kernel.diagonal(points))
+        self.points, self.centre = centred(X, problem.rows, problem.linear and problem.intercept)
+        lengths = np.abs(problem.kernel.diagonal(self.points))
         self.longest = lengths[alpha != 0].max(initial=0.0)  # of the support vectors' k(x, x)
         large = np.minimum(np.where(counted, problem.bounds, np.inf), np.abs(alpha).max() or np.inf)
         self.large = np.minimum(large, 1 / np.maximum(lengths, self.longest))
@@ -268,7 +268,9 @@ class _Judge:
         relative, moved, rounding = imbalance and imbalance / size, imbalance * self.longest, 0.0
         if w is not None:  # In a kernel's feature space, w is sum(alpha y x) by definition.
             on_margin = self.shortfall + self.excess <= self.tol + self.allowance
-            error = WeightError(problem, self.solution.beta, w, self.margins)
+            error = WeightResidual(
+                problem, self.solution.beta, w, self.margins, self.points, self.centre, self.longest
+            )
             relative, moved, rounding = max(relative, error.relative), error.moved, error.rounding
             if relative <= self.tol and moved + USUAL_SHARE * rounding > max(self.tol, NOTEWORTHY):
                 moved = error.moved_exactly(on_margin, enough=self.tol)

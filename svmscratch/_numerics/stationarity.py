@@ -12,7 +12,7 @@ import numpy as np
 from scipy import sparse
 
 from svmscratch._numerics.exact_sum import exact_sum
-from svmscratch._utils.arrays import ROUNDING, USUAL_SHARE, Array, centred, dense
+from svmscratch._utils.arrays import ROUNDING, USUAL_SHARE, Array, Matrix, centred, dense
 from svmscratch.problem import Problem
 
 # In each round, a column's error is weighted by this power of its size. With 1, that is how far it
@@ -22,20 +22,29 @@ POWERS = (1, 0, 1, 0, 1, -1, 1)
 MOST_ABSORBING_WORK = 1e10
 
 
-class WeightError:
-    """How far w is from sum(beta x), measured from the points' centre if there is an intercept.
+class WeightResidual:
+    """How far w is from sum(beta x).
+
+    X is the points less `centre`, and `longest` is the largest |x|^2 of its support vectors.
 
     `relative` is the error beyond rounding as a share of w. `moved` is how far the error could
     move a margin, and `rounding` is how much of that the plain float64 sum could have caused.
     """
 
-    def __init__(self, problem: Problem, beta: Array, w: Array, margins: Array) -> None:
-        self.problem, self.beta, self.w = problem, beta, w
-        self.X, self.centre = centred(problem.X, problem.rows, problem.intercept)
+    def __init__(
+        self,
+        problem: Problem,
+        beta: Array,
+        w: Array,
+        margins: Array,
+        X: Matrix,
+        centre: Array,
+        longest: float,
+    ) -> None:
+        self.problem, self.beta, self.w, self.X, self.centre = problem, beta, w, X, centre
         self.magnitudes = abs(self.X)
         self.scale = (problem.bounds > 0) / np.maximum(1, np.abs(margins))
-        lengths = problem.kernel.diagonal(self.X)[beta != 0]
-        self.longest = lengths.max(initial=0.0) * problem.intercept  # It scales an imbalance.
+        self.longest = longest * problem.intercept  # It scales an imbalance.
 
         rebuilt, total = self.X.T @ beta, np.abs(beta).sum()
         noise = self.magnitudes.T @ np.abs(beta) + USUAL_SHARE * total * np.abs(self.centre)

@@ -81,12 +81,10 @@ class Comparison:
 
     def __repr__(self) -> str:
         names = ", ".join([*self.solutions, *self.failed])
-        details = self.differences or [
-            f"{name} did not get there by itself." for name in self.rescued
-        ]
-        return (
-            f"Comparison({' '.join([f'{self.verdict}: {names}' + '.' * bool(details), *details])})"
-        )
+        shortfalls = [f"{name} did not get there by itself." for name in self.rescued]
+        if details := " ".join(self.differences or shortfalls):
+            return f"Comparison({self.verdict}: {names}. {details})"
+        return f"Comparison({self.verdict}: {names})"
 
 
 def compare(

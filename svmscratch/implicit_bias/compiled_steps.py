@@ -95,7 +95,7 @@ def _exp(x: float) -> float:
 
 @inlined
 def _negative_derivative(margin: float, logistic: bool) -> float:
-    """The loss's negative derivative."""
+    """-loss'(margin), for the logistic loss or else the exponential."""
     return 1 / (1 + _exp(margin)) if logistic else _exp(-margin)
 
 

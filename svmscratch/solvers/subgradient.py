@@ -10,10 +10,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from svmscratch._utils.arrays import Array, as_count
+from svmscratch._utils.arrays import Array, as_count, centred
 from svmscratch.errors import InputError
 from svmscratch.problem import Problem
-from svmscratch.solvers.gram import LinearGram
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,8 +47,8 @@ def subgradient_descent(problem: Problem, steps: int = 10_000) -> SubgradientRun
     """
     if problem.hard_margin or not problem.linear:
         raise InputError("The hinge loss needs a finite C and the linear kernel. Try C=1.")
-    points = LinearGram(problem.X[problem.rows], centre=problem.intercept)
-    X, y, C = points.X, problem.signs[problem.rows], problem.bounds[problem.rows]
+    X, centre = centred(problem.X[problem.rows], slice(None), problem.intercept)
+    y, C = problem.signs[problem.rows], problem.bounds[problem.rows]
     radius = float(np.sqrt(problem.kernel.diagonal(X).mean())) or 1.0
     w, b = np.zeros(problem.d), 0.0
     best = (np.inf, w, b)
@@ -69,4 +68,4 @@ def subgradient_descent(problem: Problem, steps: int = 10_000) -> SubgradientRun
         w, b = w - step * slope_w / radius**2, b - step * slope_b
 
     _, w, b = best
-    return SubgradientRun(w, float(b - w @ points.centre), objectives)
+    return SubgradientRun(w, float(b - w @ centre), objectives)

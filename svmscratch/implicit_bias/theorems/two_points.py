@@ -35,14 +35,7 @@ from svmscratch.implicit_bias.theorems.iterates import (
     precision,
 )
 from svmscratch.implicit_bias.theorems.quantities import following
-from svmscratch.implicit_bias.theorems.rows import (
-    Row,
-    Sides,
-    Tally,
-    find_row,
-    log,
-    log_minus,
-)
+from svmscratch.implicit_bias.theorems.rows import Row, Sides, Tally, find_row, log, log_minus
 from svmscratch.problem import Problem
 
 # A step on two points is a dozen operations, each of which rounds.
