@@ -293,6 +293,29 @@ def test_a_stored_pickle_still_loads(version):
     assert check_kkt(model.solutions_[0]).satisfied
 
 
+@pytest.mark.parametrize(
+    ("note", "helpers", "status"),
+    [
+        (
+            "smo had not converged after 9 iterations, and the exact finish did the rest.",
+            ("polishing",),
+            "optimal",
+        ),
+        (
+            "After 9 slow coordinate steps, the primal QP took over.",
+            ("primal", "polishing"),
+            "optimal",
+        ),
+        ("The kernel matrix is not positive semidefinite.", (), "kkt-point"),
+    ],
+)
+def test_format_1_notes_become_a_status(note, helpers, status):
+    model = pickle.loads(zlib.decompress(base64.b64decode(FORMAT_1)))
+    vars(model.solutions_[0])["notes"] = (note,)
+    model.__setstate__(model.__getstate__() | {"_pickle_version": 1})
+    assert (model.solutions_[0].rescued_by, model.solutions_[0].status) == (helpers, status)
+
+
 def test_without_scikit_learn_the_import_names_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "sklearn", None)
     monkeypatch.delitem(sys.modules, "svmscratch.estimator")

@@ -213,9 +213,9 @@ def wrong_answers(right, rng):
 @pytest.mark.parametrize("C", [1e-10, 1e-5, 1, 1e5, 1e10, math.inf])
 @pytest.mark.parametrize("scale", [1e-8, 1e-4, 1, 1e4, 1e8])
 @pytest.mark.filterwarnings("ignore::svmscratch.ConvergenceWarning")
-def test_a_perturbed_optimum_is_always_rejected(scale, C, seeds=range(6)):
+def test_a_perturbed_optimum_is_always_rejected(scale, C):
     judged = 0
-    for seed in seeds:
+    for seed in range(6):
         rng = np.random.default_rng(seed)
         points = rng.integers(-4, 5, (10, 3)) + (seed % 2) * rng.normal(size=(10, 3))
         labels = np.resize([1, -1, -1], 10)

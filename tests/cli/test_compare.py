@@ -59,6 +59,7 @@ def test_a_rescue_is_the_headline(capsys, tmp_path):
     for text in (terminal, page):
         assert "smo had to be rescued" in text and "ran out of iterations" in text
         assert "The solvers agree" not in text and "gap closes" not in text
+    assert "the last frame is not the final answer" in page
     assert "SMO stops short" in picture and "gap closes" not in picture
 
 
@@ -74,6 +75,7 @@ def test_bounds_are_claimed_only_for_a_convex_dual(kernel, claimed, capsys, tmp_
     assert ("upper bound" in picture) == ("gap closes" in picture) == claimed
     assert ("bounds how far" in page) == ("optimum lies between" in page) == claimed
     assert ("is the optimum exactly when" in terminal) == claimed
+    assert "the last frame is not the final answer" not in page
 
 
 @pytest.mark.parametrize(

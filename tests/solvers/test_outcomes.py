@@ -15,6 +15,7 @@ from svmscratch import (
     Linear,
     Problem,
     Solution,
+    Status,
     check_kkt,
     load_dataset,
     solve,
@@ -78,7 +79,7 @@ def test_a_solvers_claim_to_have_converged_is_not_believed(method, monkeypatch):
     solver = METHODS[method]
 
     def boastful(dual, start, settings):
-        return replace(solver(dual, start, replace(settings, max_iter=1)), status="tolerance")
+        return replace(solver(dual, start, replace(settings, max_iter=1)), status=Status.TOLERANCE)
 
     monkeypatch.setitem(METHODS, method, boastful)
     solution = solve(Problem(MOONS.X, MOONS.y, 1), method)

@@ -9,6 +9,8 @@ from svmscratch.errors import InputError
 from svmscratch.implicit_bias import check_theorems
 from svmscratch.implicit_bias.theorems import iterates
 from svmscratch.implicit_bias.theorems.offset import margin_offset, offset_bounds
+from svmscratch.views.blocks import Conclusion
+from svmscratch.views.theorem_report import theorem_blocks
 
 THREE = np.array([[0.3, 0.9], [0.3, -0.5], [0.8, 0.4]])
 
@@ -143,6 +145,9 @@ def test_other_steps_than_descents_prove_nothing(W, step):
     assert report.verdict == "not-applicable"
     assert f"not gradient descent's steps, from step {step} on" in report.reason
     assert repr(report).startswith("TheoremReport(not-applicable")
+    assert theorem_blocks(report)[-1] == Conclusion(
+        "Theorems: not-applicable", report.reason, False
+    )
 
 
 def test_a_step_along_an_empty_column_is_not_descents():
