@@ -248,9 +248,9 @@ def _conclusion(comparison: Comparison) -> Conclusion:
         return Conclusion(title, _agreement(comparison), True)
     if comparison.verdict == "rescued":
         shortfalls = " ".join(_shortfall(comparison, name) for name in comparison.rescued)
-        text = (
-            f"The likely cause is {USUAL_CAUSE}. Polishing did the rest. {_agreement(comparison)}"
-        )
+        taken_over = any("primal" in s.rescued_by for s in comparison.solutions.values())
+        who = "The primal QP and polishing" if taken_over else "Polishing"
+        text = f"The likely cause is {USUAL_CAUSE}. {who} did the rest. {_agreement(comparison)}"
         title = f"{listing(comparison.rescued)} had to be rescued"
         return Conclusion(title, f"{shortfalls} {text}", False)
     title = "The solvers differ" if several else "The answer differs from the optimum"
