@@ -54,10 +54,14 @@ class Classifier:
                 f"X has {X.shape[1]} columns, but the model was trained on {self.features}. "
                 "Give the same columns, in the same order."
             )
-        if self.w is not None:
-            return X @ self.w.T + self.intercepts
+        values = self._kernel_values(X) if self.w is None else X @ self.w.T + self.intercepts
+        if not np.isfinite(values).all():
+            raise InputError("The decision values overflow float64. Check the data's units.")
+        return values
+
+    def _kernel_values(self, X: Matrix) -> Array:
         values = np.tile(self.intercepts, (X.shape[0], 1))
-        weights, step = self._by_pair(), max(1, VALUES_AT_ONCE // len(self.intercepts))
+        weights, step = self.by_pair(), max(1, VALUES_AT_ONCE // len(self.intercepts))
         for rows in (slice(i, i + step) for i in range(0, len(self.support), step)):
             part = weights[rows]
             pairs = np.unique(part.indices)
@@ -81,7 +85,7 @@ class Classifier:
         winners = [self.vote(self.pair_values(X[i : i + step])) for i in range(0, X.shape[0], step)]
         return self.classes[np.concatenate(winners)]
 
-    def _by_pair(self) -> Matrix:
+    def by_pair(self) -> Matrix:
         """The coefficients, sparse, with a row per support vector and a column per pair."""
         k = len(self.classes)
         place, vector = self.coefficients.nonzero()

@@ -18,8 +18,9 @@ from svmscratch._utils.arrays import Array, Matrix, as_matrix, as_vector, read_o
 from svmscratch.errors import InputError
 from svmscratch.kernels import Custom, Kernel, Linear, Precomputed, as_kernel
 
-# A kernel matrix made in float32 is symmetric to about this, relative to its largest entry.
-SYMMETRY_TOLERANCE = 1e-6
+# A kernel matrix may differ from its transpose by this share of its largest entry. One made in
+# float32 does, since the squared distances in an RBF kernel lose half of their seven digits or so.
+SYMMETRY_TOLERANCE = 1e-3
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -63,7 +64,6 @@ class Problem:
 
     def __post_init__(self) -> None:
         X = as_matrix(self.X)
-        read_only(X.data if sparse.issparse(X) else X)
         if not isinstance(self.C, numbers.Real) or not float(self.C) > 0:
             raise InputError(f"C must be positive (math.inf for a hard margin), not {self.C!r}.")
         if self.intercept not in (True, False):
@@ -72,11 +72,14 @@ class Problem:
         weights = None if self.sample_weight is None else as_weights(self.sample_weight, len(y))
         bounds = _bounds(float(self.C), np.ones(len(y)) if weights is None else weights)
         classes, signs = _signs(y, bounds > 0, self.intercept)
+        kernel = as_kernel(self.kernel, X)
+        X = _symmetric(kernel, X)
+        read_only(X.data if sparse.issparse(X) else X)
         checked = {
             "X": X,
             "y": y,
             "C": float(self.C),
-            "kernel": as_kernel(self.kernel, X),
+            "kernel": kernel,
             "intercept": bool(self.intercept),
             "sample_weight": weights,
             "classes": read_only(classes),
@@ -85,7 +88,6 @@ class Problem:
         }
         for name, value in checked.items():
             object.__setattr__(self, name, value)
-        _check_symmetry(self.kernel, X)
 
     @property
     def n(self) -> int:
@@ -190,21 +192,27 @@ def _signs(y: Array, counted: Array, intercept: bool) -> tuple[Array, Array]:
     return classes, signs
 
 
-def _check_symmetry(kernel: Kernel, X: Matrix) -> None:
-    if isinstance(kernel, Precomputed):
-        if X.shape[0] != X.shape[1]:
-            raise InputError(f"A precomputed kernel X must be square, but has shape {X.shape}.")
-        K = X
-    elif isinstance(kernel, Custom):
-        K = kernel.against(X[:32], X, slice(32))
-    else:
-        return
-    limit = SYMMETRY_TOLERANCE * max(K.max(), -K.min())
+def _symmetric(kernel: Kernel, X: Matrix) -> Matrix:
+    """X, with a precomputed kernel made exactly symmetric so that solver and checker see one K."""
+    if isinstance(kernel, Custom):
+        _asymmetry(kernel.against(X[:32], X, slice(32)))
+    if not isinstance(kernel, Precomputed):
+        return X
+    if X.shape[0] != X.shape[1]:
+        raise InputError(f"A precomputed kernel X must be square, but has shape {X.shape}.")
+    return as_matrix((X + X.T) / 2, copy=False) if _asymmetry(X) else X
+
+
+def _asymmetry(K: Matrix) -> float:
+    """The most that K differs from its transpose, which is refused if it is more than rounding."""
+    limit, most = SYMMETRY_TOLERANCE * max(K.max(), -K.min()), 0.0
     for start in range(0, K.shape[0], 256):
         band = slice(start, start + 256)
-        i, j = (abs(K[band] - K[:, band].T) > limit).nonzero()
-        if len(i):
+        difference = abs(K[band] - K[:, band].T)
+        if (most := max(most, difference.max())) > limit:
+            i, j = (difference > limit).nonzero()
             raise InputError(
                 f"The kernel is not symmetric: it differs between rows {start + i[0]} and {j[0]} "
                 "of X and the reverse. Use (K + K.T) / 2 if that is what you mean."
             )
+    return most

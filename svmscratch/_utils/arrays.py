@@ -22,8 +22,8 @@ ROUNDING = 64 * EPS
 USUAL_SHARE = 1 / 16
 
 
-def as_matrix(values: Any, name: str = "X", *, copy: bool = True) -> Matrix:
-    """A finite float64 matrix with a row per point. Sparse input stays sparse."""
+def as_matrix(values: Any, name: str = "X", *, copy: bool = True, finite: bool = True) -> Matrix:
+    """A float64 matrix with a row per point, finite unless told. Sparse input stays sparse."""
     if sparse.issparse(values) and values.ndim == 2:
         _refuse_complex(values, name)
         matrix = sparse.csr_array(values, dtype=np.float64, copy=True)
@@ -37,7 +37,8 @@ def as_matrix(values: Any, name: str = "X", *, copy: bool = True) -> Matrix:
             f"{name} must be 2-D, with a row per point, but has shape {matrix.shape}. Use "
             f"{name}.reshape(-1, 1) for one feature, or {name}.reshape(1, -1) for one point."
         )
-    _refuse_non_finite(matrix, name)
+    if finite:
+        _refuse_non_finite(matrix, name)
     return matrix
 
 

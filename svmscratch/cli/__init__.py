@@ -9,13 +9,13 @@ import os
 import sys
 import warnings
 from collections.abc import Sequence
-from contextlib import suppress
 from importlib import import_module
 from typing import Any, TextIO
 
+from svmscratch._utils.wording import as_flags
 from svmscratch.cli.interrupts import reliable_interrupts
+from svmscratch.cli.messages import is_closed_pipe, say, warn
 from svmscratch.errors import InputError
-from svmscratch.views.blocks import printable
 
 COMMANDS = (
     "compare",
@@ -28,6 +28,7 @@ COMMANDS = (
     "figure",
     "exercises",
 )
+PATHS = ("data", "model", "output", "export_libsvm", "plot", "report", "iterates", "folder")
 BAD_INPUT = 2
 INTERRUPTED, PIPE_CLOSED = 130, 141  # what a shell reports for SIGINT and SIGPIPE
 
@@ -36,23 +37,23 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Exit 0 when done, 1 when a check did not hold, 2 for bad input or a failed write."""
     try:
         with reliable_interrupts(last=argv is None), warnings.catch_warnings():
-            warnings.showwarning = _show_warning
             _prepare_streams()
             args = _parse(list(sys.argv[1:] if argv is None else argv))
+            warnings.showwarning = lambda message, *_, **__: warn(args, [as_flags(str(message))])
             status = args.run(args)
             sys.stdout.flush()
         return int(status)
     except KeyboardInterrupt:
-        _say("interrupted")
+        say("interrupted")
         return INTERRUPTED
-    except BrokenPipeError:
-        return PIPE_CLOSED
     except InputError as error:
-        _say(f"error: {error}")
+        say(f"error: {as_flags(str(error))}")
     except MemoryError:
-        _say("error: out of memory. Use fewer rows or columns, or free some memory.")
+        say("error: out of memory. Use fewer rows or columns, or free some memory.")
     except OSError as error:
-        _say(f"error: {error.filename or 'cannot write the output'}: {error.strerror or error}.")
+        if is_closed_pipe(error):
+            return PIPE_CLOSED
+        say(f"error: {error.filename or 'cannot write the output'}: {error.strerror or error}.")
     finally:
         _settle(sys.__stdout__)
         _settle(sys.__stderr__)
@@ -98,16 +99,10 @@ def _parse(argv: list[str]) -> argparse.Namespace:
         parser.exit()
     if args.run is not main_job.run and argv[0] not in COMMANDS:
         parser.error(f"put {argv[0]} after the command's name")  # or argparse would drop it
+    for name in PATHS:  # cmd.exe does not expand ~, and no shell does in --plot=~/a.png.
+        if getattr(args, name, None):
+            setattr(args, name, os.path.expanduser(getattr(args, name)))
     return args
-
-
-def _say(message: str) -> None:
-    with suppress(OSError):  # the exit status is then all that can be said
-        print(f"svmscratch: {printable(message)}", file=sys.stderr)
-
-
-def _show_warning(message: Warning | str, *where: Any, **more: Any) -> None:
-    _say(f"warning: {message}")
 
 
 def _settle(stream: TextIO | None) -> None:

@@ -8,6 +8,8 @@ from collections.abc import Sequence
 from os.path import realpath
 from typing import TYPE_CHECKING, Any
 
+from svmscratch._utils.wording import listing, shell_words
+from svmscratch.cli.messages import warn
 from svmscratch.errors import InputError
 
 if TYPE_CHECKING:
@@ -21,6 +23,7 @@ FILE_FLAGS: dict[str, dict[str, Any]] = {
     "label": {"metavar": "COLUMN", "help": "the column of labels: a name, or a position from 0"},
     "ignore": {"nargs": "+", "metavar": "COLUMN", "help": "columns to leave out"},
     "drop_missing": {"action": "store_true", "help": "drop rows with a missing or bad value"},
+    "impute": {"action": "store_true", "help": "fill in missing values with a median or a mode"},
     "one_hot": {"action": "store_true", "help": "turn a text column into a 0/1 column per value"},
     "header": {
         "action": argparse.BooleanOptionalAction,
@@ -30,8 +33,11 @@ FILE_FLAGS: dict[str, dict[str, Any]] = {
     "delimiter": {"metavar": "CHAR", "help": "what separates values: a character, tab or space"},
     "decimal": {"metavar": "CHAR", "help": "the decimal mark: a point or a comma"},
     "encoding": {"metavar": "NAME", "help": "the text encoding, such as cp1251"},
-    "format": {"metavar": "NAME", "help": "csv (any delimited text), xlsx, npz or libsvm"},
-    "sheet": {"metavar": "NAME", "help": "a workbook's sheet, or an npz file's array of features"},
+    "format": {
+        "metavar": "NAME",
+        "help": "csv (any delimited text), xlsx, arff, npz, mat or libsvm",
+    },
+    "sheet": {"metavar": "NAME", "help": "a workbook's sheet, or npz or mat's array of features"},
     "zero_based": {
         "action": argparse.BooleanOptionalAction,
         "help": "whether a LIBSVM file's indices start at 0, not 1",
@@ -42,7 +48,9 @@ FILE_FLAGS: dict[str, dict[str, Any]] = {
 def add_arguments(parser: argparse.ArgumentParser, *, features: bool = True) -> None:
     """Without `features`, leave out the flags that make features: a model settles those."""
     parser.add_argument(
-        "data", metavar="DATA", help=f"a CSV, TSV, xlsx, npz or LIBSVM file, or one of: {BUNDLED}"
+        "data",
+        metavar="DATA",
+        help=f"a CSV, TSV, xlsx, ARFF, npz, mat or LIBSVM file, or one of: {BUNDLED}",
     )
     group = parser.add_argument_group("choosing the data")
     group.add_argument("--classes", nargs=2, metavar=("A", "B"), help="keep these two classes")
@@ -59,9 +67,14 @@ def add_arguments(parser: argparse.ArgumentParser, *, features: bool = True) -> 
             action="store_true",
             help="give each feature mean 0 and standard deviation 1",
         )
+        group.add_argument(
+            "--force-classes",
+            action="store_true",
+            help="take each value of the label as a class, even if it looks like a measurement",
+        )
     group = parser.add_argument_group("reading a file (its layout is detected unless you give it)")
     for name, settings in FILE_FLAGS.items():
-        if features or name != "one_hot":
+        if features or name not in ("one_hot", "impute"):
             group.add_argument(_flag(name), default=None, **settings)
 
 
@@ -70,7 +83,12 @@ def load(args: argparse.Namespace, *, binary: bool = True, raw: bool = False) ->
 
     With `binary`, more than two classes are refused. With `raw`, the caller does the standardising.
     """
+    from svmscratch.data.labels import refuse_measurement
+
     data = _open(args).select(classes=args.classes)
+    warn(args, data.warnings)
+    if not args.force_classes:
+        refuse_measurement(data)
     if binary and len(data.classes) > 2:
         raise InputError(_too_many_classes(data, is_file=os.path.isfile(args.data)))
     return data.standardised() if args.standardise and not raw else data
@@ -78,7 +96,6 @@ def load(args: argparse.Namespace, *, binary: bool = True, raw: bool = False) ->
 
 def describe(dataset: Dataset) -> list[Block]:
     """What was read, and which columns were taken as the label and the features."""
-    from svmscratch._utils.wording import listing
     from svmscratch.views.blocks import Heading, Paragraph
 
     n, d = dataset.X.shape
@@ -122,7 +139,7 @@ def file_options(args: argparse.Namespace) -> dict[str, Any] | None:
                 "Leave it out; --classes and --columns pick from a bundled set."
             )
         return None
-    if not os.path.exists(os.path.expanduser(args.data)):
+    if not os.path.exists(args.data):
         raise InputError(
             f"There is no file or bundled set named '{args.data}'."
             f"{did_you_mean(args.data, bundled.SETS)} The bundled sets are: {BUNDLED}."
@@ -134,7 +151,7 @@ def check_destinations(sources: Sequence[str], destinations: Sequence[str | None
     """Refuse, before the work, a file that cannot be written or that is needed for another use."""
     from svmscratch._utils.files import check_writable
 
-    taken = [path for source in sources if os.path.isfile(path := os.path.expanduser(source))]
+    taken = [path for path in sources if os.path.isfile(path)]
     for path in (path for path in destinations if path is not None):
         check_writable(path)
         for other in taken:
@@ -156,14 +173,10 @@ def _open(args: argparse.Namespace) -> Dataset:
 
 
 def _too_many_classes(data: Dataset, is_file: bool) -> str:
-    import shlex
-
-    from svmscratch._utils.wording import listing
-
     names: Sequence[str] = [data.label_text(label) for label in data.classes]
     return (
         f"{data.name} has {len(names):,} classes in '{data.label_name}' ({listing(names)}), and an "
-        f"SVM separates two. Pick two, as in --classes {shlex.join(names[:2])}"
+        f"SVM separates two. Pick two, as in --classes {shell_words(names[:2])}"
         + (", or name another column with --label." if is_file else ".")
     )
 

@@ -39,7 +39,7 @@ def run(args: argparse.Namespace) -> int:
     from svmscratch.exercises.folder import copy, default_folder
     from svmscratch.exercises.marking import mark
     from svmscratch.views.exercise_report import copy_blocks, marks_blocks, marks_record
-    from svmscratch.views.terminal import progress_bars, show, show_json
+    from svmscratch.views.terminal import progress_bars, show
 
     folder = default_folder() if args.folder is None else Path(args.folder)
     if args.action == "copy":
@@ -52,7 +52,7 @@ def run(args: argparse.Namespace) -> int:
         blocks, record = marks_blocks(folder, marks), marks_record(folder, marks)
         status = 0 if all(one.passed for one in marks) else 1
     if args.json:
-        show_json(record)
+        output.print_json(args, record)
     else:
         show(blocks)
     return status

@@ -73,7 +73,7 @@ def run(args: argparse.Namespace) -> int:
         stream.flush()
         style.save(paper_figures.figure(experiment), picture)
     if args.json:
-        terminal.show_json(record)
+        output.print_json(args, record)
     else:
         terminal.show(paper_report.blocks(experiment))
         print(terminal.printable(f"Wrote {picture} and {numbers}"))

@@ -8,7 +8,9 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from svmscratch.cli import data_options
+from svmscratch.cli.messages import is_closed_pipe, warnings_of
 from svmscratch.errors import InputError
+from svmscratch.views.blocks import Paragraph
 
 if TYPE_CHECKING:
     from svmscratch._utils.progress import Progress
@@ -33,6 +35,12 @@ class Page:
 
 def add_json(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
+
+
+def print_json(args: argparse.Namespace, record: dict[str, Any]) -> None:
+    from svmscratch.views.terminal import show_json
+
+    show_json(record | {"warnings": warnings_of(args)})
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -70,22 +78,25 @@ def emit(
     page: Callable[[Progress], Page],
 ) -> None:
     """Print the report (or its JSON record), then write the files that were asked for."""
-    from svmscratch.views.terminal import printable, show, show_json
+    from svmscratch.views.terminal import printable, show
 
     closed = None
     try:
         if args.json:
-            show_json(record)
+            print_json(args, record)
         else:
             show(blocks)
-    except BrokenPipeError as error:  # as after `| head`, where the files are still wanted
-        closed = error
+    except OSError as error:
+        if not is_closed_pipe(error):
+            raise
+        closed = error  # After `| head`, the files are still wanted.
     if args.plot:
         from svmscratch.views import overview, style
 
         style.save(overview.figure(pictures()), args.plot)
     if args.report:
-        _write_page(args.report, blocks, pictures(), page)
+        warned = [Paragraph(f"Warning: {text}") for text in warnings_of(args)]
+        _write_page(args.report, [*warned, *blocks], pictures(), page)
     if closed:
         raise closed
     for path in (args.plot, args.report):

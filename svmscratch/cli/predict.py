@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import argparse
-import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from svmscratch.cli import data_options, output
+from svmscratch.cli.messages import warn
 
 if TYPE_CHECKING:
     from svmscratch.models import Model
@@ -29,8 +29,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from svmscratch.models import load_model
     from svmscratch.models.predictions import predict, write_csv
-    from svmscratch.views.model_report import prediction_blocks, prediction_record
-    from svmscratch.views.terminal import printable, progress_bars, show, show_json
+    from svmscratch.views import model_report as report
+    from svmscratch.views.terminal import printable, progress_bars, show
 
     data_options.check_destinations([args.model, args.data], [args.output])
     model = load_model(args.model)
@@ -38,12 +38,13 @@ def run(args: argparse.Namespace) -> int:
     with progress_bars() as progress:
         progress("Predicting", 0, None)
         found = predict(model, data, decision_values=args.decision_values)
+    warn(args, report.prediction_warnings(found))
     if args.output is not None:
         write_csv(found, args.output)
     if args.json:
-        show_json(prediction_record(found))
+        output.print_json(args, report.prediction_record(found))
     else:
-        show(prediction_blocks(found, Path(args.data).name, preview=args.output is None))
+        show(report.prediction_blocks(found, Path(args.data).name, preview=args.output is None))
         if args.output is not None:
             print(f"Wrote {printable(args.output)}")
     return 0
@@ -63,8 +64,7 @@ def _read(model: Model, args: argparse.Namespace) -> NewData:
         else:
             roles = {k: options.pop(k) for k in ("label", "ignore", "drop_missing") if k in options}
             options.setdefault("zero_based", model.zero_based)
-            file = Path(os.path.expanduser(args.data))
-            found = read_contents(file, label=roles.get("label"), **options)
+            found = read_contents(Path(args.data), label=roles.get("label"), **options)
             if isinstance(found, Table):
                 data = from_table(model, found, **roles)
             elif "ignore" in roles:

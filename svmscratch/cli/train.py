@@ -5,6 +5,8 @@ from functools import partial
 from typing import Any
 
 from svmscratch.cli import data_options, output, problem_options
+from svmscratch.cli.messages import warn
+from svmscratch.errors import InputError
 
 HELP = "Train a classifier on two or more classes, and save it for `predict`."
 
@@ -32,10 +34,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from svmscratch import models
+    from svmscratch.models.diagnosis import training_warnings
     from svmscratch.models.libsvm import range_path
     from svmscratch.views import model_report
     from svmscratch.views.blocks import Paragraph
-    from svmscratch.views.terminal import printable, progress_bars, show, show_json
+    from svmscratch.views.terminal import printable, progress_bars, show
 
     export = args.export_libsvm
     ranges = range_path(export) if export is not None and args.standardise else None
@@ -43,7 +46,10 @@ def run(args: argparse.Namespace) -> int:
     data = data_options.load(args, binary=False, raw=True)
     names = ("C", "intercept", "standardise", "method", "tol", "max_iter", "cache_size")
     options: dict[str, Any] = {name: getattr(args, name) for name in names}
-    options["kernel"] = partial(problem_options.kernel, args)
+    options |= {
+        "kernel": partial(problem_options.kernel, args),
+        "force_classes": args.force_classes,
+    }
     with progress_bars() as progress:
         folds = None
         if args.cv is not None:
@@ -52,18 +58,26 @@ def run(args: argparse.Namespace) -> int:
             )
         model = models.fit_model(data, progress=progress, **options)
         progress("Scoring the training rows", 0, None)
-        accuracy = float((model.predict(data.X) == data.y).mean())
+        predicted = model.predict(data.observed)
+    accuracy = float((predicted == data.y).mean())
+    warn(args, training_warnings(model, data, predicted))
 
     models.save_model(model, args.output)
     blocks = model_report.training_blocks(model, args.C, accuracy, folds)
     record = {"model": args.output, **model_report.training_record(model, accuracy, folds)}
     if export is not None:
-        codes = models.export_libsvm(model, export)
-        record["libsvm"] = {"file": export, "labels": codes, "range_file": ranges}
-        if notes := model_report.export_notes(model, export, codes):
+        try:
+            codes = models.export_libsvm(model, export)
+        except InputError as error:
+            raise InputError(f"{error} The model itself is saved as {args.output}.") from None
+        warn(args, model_report.export_warnings(model))
+        notes = model_report.export_notes(model, export, codes)
+        record["libsvm"] = {"file": export, "labels": codes, "range_file": ranges, "notes": notes}
+        if notes:
             blocks.append(Paragraph(" ".join(["For the export to LIBSVM.", *notes])))
     if args.json:
-        show_json(record | {"data": data_options.record(data) | {"standardised": args.standardise}})
+        record["data"] = data_options.record(data) | {"standardised": args.standardise}
+        output.print_json(args, record)
     else:
         show([*data_options.describe(data), *blocks])
         for path in filter(None, (args.output, export, ranges)):

@@ -54,6 +54,10 @@ class Dataset:
         The columns of the file that the features were made from.
     zero_based : bool
         Whether a LIBSVM file's indices started at 0.
+    warnings : tuple of str
+        Sentences about doubts in the reading, such as a column that may be an id.
+    missing : sparse matrix of bool, or None
+        If missing values are imputed, which entries of X were. A model then imputes too.
 
     Examples
     --------
@@ -73,6 +77,8 @@ class Dataset:
     scaling: Scaling | None = None
     schema: Schema | None = None
     zero_based: bool = False
+    warnings: tuple[str, ...] = ()
+    missing: Matrix | None = None
 
     def __post_init__(self) -> None:
         X = as_matrix(self.X, copy=False)
@@ -83,6 +89,8 @@ class Dataset:
             raise InputError(
                 f"There are {len(names)} feature_names for {X.shape[1]} columns. Give one each."
             )
+        if self.missing is not None and self.missing.shape != X.shape:
+            raise InputError(f"missing must have the shape of X, {X.shape}. Cut them alike.")
         object.__setattr__(self, "X", X)
         object.__setattr__(self, "feature_names", names)
         if self.y is not None:
@@ -92,6 +100,13 @@ class Dataset:
     def classes(self) -> Array:
         """The distinct labels, sorted."""
         return np.array([]) if self.y is None else np.unique(self.y)
+
+    @property
+    def observed(self) -> Matrix:
+        """X as it was read, with NaN for each value that was imputed."""
+        if self.missing is None:
+            return self.X
+        return self.X + self.missing * np.nan
 
     def label_text(self, label: Any) -> str:
         """A label as a reader knows it: 'setosa' for iris's 0."""
@@ -103,6 +118,11 @@ class Dataset:
         """Keep some classes (by label or name) and some columns (by name, or position from 0)."""
         data = self if classes is None else self._with_classes(as_list(classes, "classes"))
         return data if columns is None else data._with_columns(columns)
+
+    def take(self, rows: Array) -> Self:
+        """Keep the rows at those positions."""
+        y, missing = (None if part is None else part[rows] for part in (self.y, self.missing))
+        return replace(self, X=self.X[rows], y=y, missing=missing)
 
     def standardised(self) -> Self:
         """Give each column mean 0 and standard deviation 1. A constant column becomes 0."""
@@ -120,12 +140,16 @@ class Dataset:
         name = "constant"
         while name in self.feature_names:
             name += "'"
-        old, numbered = self.scaling, isinstance(self.feature_names, Numbered)
+        old, gaps = self.scaling, self.missing
+        numbered = isinstance(self.feature_names, Numbered)
         return replace(
             self,
             X=stack([self.X, ones]),
             feature_names=() if numbered else (*self.feature_names, name),
             image_shape=None,
+            missing=None
+            if gaps is None
+            else sparse.hstack([gaps, sparse.csr_array(ones < 0)], "csr"),
             schema=None,
             scaling=old and Scaling(np.append(old.mean, 0.0), np.append(old.scale, 1.0)),
             notes=(*self.notes, "Added a constant feature, equal to 1 in every row."),
@@ -149,7 +173,7 @@ class Dataset:
             f"Kept the {len(keep):,} of {len(self.y):,} rows in these classes: {listing(texts)}. "
             "Row numbers count the kept rows."
         )
-        return replace(self, X=self.X[keep], y=self.y[keep], notes=(*self.notes, note))
+        return replace(self.take(keep), notes=(*self.notes, note))
 
     def _find_class(self, key: Any) -> Any:
         labels = self.classes.tolist()
@@ -172,6 +196,7 @@ class Dataset:
         return replace(
             self,
             X=self.X[:, keep],
+            missing=None if self.missing is None else self.missing[:, keep],
             feature_names=tuple(self.feature_names[j] for j in keep),
             image_shape=self.image_shape if keep == list(range(self.X.shape[1])) else None,
             schema=None,

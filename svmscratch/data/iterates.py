@@ -14,7 +14,7 @@ from svmscratch._utils.arrays import Array, as_matrix, dense
 from svmscratch._utils.wording import listing
 from svmscratch.data.names import fold, quoted
 from svmscratch.data.reader import naming, read_dataset
-from svmscratch.data.reading import decoding
+from svmscratch.data.reading import source
 from svmscratch.errors import InputError
 
 # What loops log beside the weights. Of several counters, the earliest here is taken as the step.
@@ -34,7 +34,7 @@ def read_iterates(path: str, features: Sequence[str], intercept: bool) -> Iterat
     """From a .npy file, or any table that `read_dataset` takes, for data with those features."""
     file = Path(os.path.expanduser(path))
     with naming(file):
-        data = decoding.read_bytes(file)
+        data = source.read_bytes(file)
         if data.startswith(np.lib.format.MAGIC_PREFIX):
             return _without_names(_array(data, len(features)), len(features))
     try:

@@ -12,6 +12,9 @@ from svmscratch._utils.wording import listing
 from svmscratch.errors import InputError
 
 Key = str | int  # a column's name, or its position counting from 0
+LABEL_NAMES = frozenset(
+    {"label", "labels", "class", "classes", "target", "outcome", "species", "diagnosis"}
+)
 
 
 @dataclass(frozen=True)
@@ -57,8 +60,8 @@ def as_list(keys: Any, what: str) -> list[Any]:
     return keys
 
 
-def find_column(key: Key, names: Sequence[str]) -> int:
-    """A column's position. A name wins over a position written as text."""
+def find_column(key: Key, names: Sequence[str], what: str = "column") -> int:
+    """The position of a column, or of a sheet. A name wins over a position written as text."""
     spelled = () if isinstance(names, Numbered) else names
     if isinstance(key, str):
         if isinstance(names, Numbered) and fold(key) in names:
@@ -74,7 +77,7 @@ def find_column(key: Key, names: Sequence[str]) -> int:
     if whole and -len(names) <= int(key) < len(names):
         return int(key) % len(names)
     raise InputError(
-        f"There is no column {quoted(key)}.{'' if whole else did_you_mean(key, spelled)} Give a "
+        f"There is no {what} {quoted(key)}.{'' if whole else did_you_mean(key, spelled)} Give a "
         f"position from 0 to {len(names) - 1}, or one of these names: {listing(names)}."
     )
 

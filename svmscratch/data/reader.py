@@ -1,4 +1,4 @@
-"""Reading a Dataset from a file. The steps are in `reading`."""
+"""Reading a Dataset from a file. The steps are in `reading`, and then in `roles`."""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -10,20 +10,10 @@ from typing import Literal
 from svmscratch._utils.arrays import as_count
 from svmscratch.data.dataset import Dataset
 from svmscratch.data.names import Key
-from svmscratch.data.reading import (
-    decoding,
-    delimited,
-    formats,
-    layout,
-    libsvm,
-    npz,
-    packing,
-    roles,
-    values,
-    workbook,
-)
-from svmscratch.data.reading.points import Points, pick_columns
-from svmscratch.data.reading.table import Table
+from svmscratch.data.reading import archives, arff, delimited, formats, libsvm, source, workbook
+from svmscratch.data.reading.table import Points, Table
+from svmscratch.data.roles import arrays, points, values
+from svmscratch.data.roles.columns import assign
 from svmscratch.errors import InputError
 
 
@@ -44,12 +34,13 @@ def read_dataset(
     format: str | None = None,
     sheet: Key | None = None,
     zero_based: bool | Literal["auto"] = False,
+    impute: bool = False,
 ) -> Dataset:
-    r"""Read a row per point from CSV or TSV, xlsx, npz or LIBSVM's format. Text may be gzipped.
+    r"""Read points from CSV or TSV, xlsx, ARFF, npz, mat or LIBSVM's format, or a gzip of one.
 
-    Whatever is left as None is worked out from the file, and the result's `notes` say how. Doubt
-    raises InputError, which names the option that settles it as the command line spells it:
-    --drop-missing is `drop_missing=True`.
+    Whatever is left as None is worked out from the file, and the result's `notes` say how. A doubt
+    goes in its `warnings`, and one too great to go on with raises InputError. Both name the option
+    that settles it as the command line spells it: --drop-missing is `drop_missing=True`.
 
     Parameters
     ----------
@@ -78,17 +69,20 @@ def read_dataset(
     encoding : str, optional
         Such as "cp1251".
     format : str, optional
-        "csv", "xlsx", "npz" or "libsvm".
+        "csv", "xlsx", "arff", "npz", "mat" or "libsvm".
     sheet : str or int, optional
-        A workbook's sheet, or an npz file's array of features (`label` names its labels).
+        A workbook's sheet, or the array of features in npz or mat (`label` names its labels).
     zero_based : bool or "auto"
         Whether a LIBSVM file's indices start at 0, not 1. "auto" says that they do if 0 occurs,
         which is safe only for a file that need not line up with another.
+    impute : bool
+        Fill in each missing feature with its column's median, or its commonest word. A model of
+        this data learns such values from its own training rows, and uses them in prediction.
 
     Returns
     -------
     Dataset
-        The points, their labels and the notes.
+        The points, their labels, the notes and the warnings.
 
     Examples
     --------
@@ -115,17 +109,12 @@ def read_dataset(
             sheet=sheet,
             zero_based=zero_based,
         )
-        if isinstance(found, Table):
-            cast = roles.assign(
-                found, label=label, columns=columns, ignore=ignore, labelled=labelled
+        if isinstance(found, Points):
+            return points.to_dataset(
+                found, file.name, columns, ignore, labelled, drop_missing, impute
             )
-            return values.to_dataset(found, cast, file.name, drop_missing, one_hot)
-        points, schema = pick_columns(found, columns, ignore)
-        points = points.finite(drop_missing)
-        data = (
-            points.labelled(file.name, drop_missing) if labelled else points.unlabelled(file.name)
-        )
-        return data if schema is None else replace(data, schema=schema)
+        roles = assign(found, label=label, columns=columns, ignore=ignore, labelled=labelled)
+        return values.to_dataset(found, roles, file.name, drop_missing, one_hot, impute)
 
 
 def read_contents(
@@ -145,35 +134,41 @@ def read_contents(
     skip = None if skip_rows is None else as_count(skip_rows, "--skip-rows", least=0)
     if zero_based not in (True, False, "auto"):
         raise InputError(f"zero_based must be True, False or 'auto', not {zero_based!r}.")
-    kind = None if format is None else formats.checked(format)
-    data, notes = decoding.read_bytes(file), list[str]()
-    if data.startswith(packing.GZIP):
-        data = packing.gunzip(data)
-    if kind is None and data.startswith(packing.ZIP):
-        kind = formats.of_archive(data)
-    if kind not in ("xlsx", "npz"):
-        data, notes = decoding.to_utf8(data, encoding)
-        kind = kind or ("csv" if delimiter else formats.of_text(data, file))
+    if (decimal := {"point": ".", "comma": ","}.get(decimal or "", decimal)) not in (
+        None,
+        ".",
+        ",",
+    ):
+        raise InputError(f"--decimal must be point or comma, not {decimal!r}.")
+    data = source.read_bytes(file)
+    evident = formats.of_bytes(data, file)
+    kind = evident if format is None else formats.checked(format)
+    text, notes = ("", ()) if kind in ("xlsx", "npz", "mat") else source.to_text(data, encoding)
+    kind = kind or ("csv" if delimiter else formats.of_text(text, file))
     given = {"header": header, "skip_rows": skip, "delimiter": delimiter, "decimal": decimal}
-    formats.refuse_unused(str(kind), {**given, "encoding": encoding, "sheet": sheet})
+    formats.refuse_unused(kind, {**given, "encoding": encoding, "sheet": sheet})
 
-    if kind == "npz":
-        return npz.parse(data, sheet, label)
+    if kind in ("npz", "mat"):
+        return arrays.assign(archives.parse(data, kind), sheet, label, matlab=kind == "mat")
     if kind == "xlsx":
         return workbook.parse(data, sheet, header, skip, decimal)
+    del data
+    found: Table | Points
     if kind == "csv":
-        table = delimited.parse(data, layout.detect(data, delimiter, header, skip), decimal)
-        return replace(table, notes=(*notes, *table.notes))
-    if label not in (None, "label"):
+        found = delimited.parse(text, delimiter, header, skip, decimal)
+    elif kind == "arff":
+        found = arff.parse(text)
+    elif label in (None, "label"):
+        found = libsvm.parse(text, "auto" if zero_based == "auto" else bool(zero_based), skip or 0)
+    else:
         raise InputError("In LIBSVM's format the label starts the line. Leave out --label.")
-    points = libsvm.parse(data, "auto" if zero_based == "auto" else bool(zero_based), skip or 0)
-    return replace(points, notes=(*notes, *points.notes))
+    return replace(found, notes=(*notes, *found.notes))
 
 
 @contextmanager
-def naming(source: object) -> Iterator[None]:
+def naming(origin: object) -> Iterator[None]:
     """Start each complaint about the data with where the data came from."""
     try:
         yield
     except InputError as error:
-        raise type(error)(f"{source}: {error}") from None
+        raise type(error)(f"{origin}: {error}") from None

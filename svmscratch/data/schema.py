@@ -23,6 +23,25 @@ class Schema:
     def features(self) -> int:
         return sum(len(column.categories) or 1 for column in self.inputs)
 
+    @property
+    def feature_names(self) -> list[str]:
+        return [
+            name
+            for column in self.inputs
+            for name in [f"{column.name}={word}" for word in column.categories] or [column.name]
+        ]
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether the inputs are all of the table's columns but the label, in their order."""
+        positions = [column.position for column in self.inputs]
+        return len(positions) == self.width - 1 and positions == sorted(positions)
+
+    @property
+    def is_numbered(self) -> bool:
+        """Whether the inputs were picked from features that only had numbers: x0, x1, and so on."""
+        return not self.named and all(c.name == f"x{c.position}" for c in self.inputs)
+
     @classmethod
     def plain(cls, names: tuple[str, ...], named: bool) -> "Schema":
         """Numeric features, and then the label."""

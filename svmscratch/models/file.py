@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from svmscratch._utils.arrays import Array, Matrix
+from svmscratch._utils.arrays import Array, Matrix, dense
 from svmscratch._utils.files import atomic_write
 from svmscratch.data import Scaling
 from svmscratch.data.schema import Input, Schema
@@ -24,7 +24,7 @@ from svmscratch.kernels import BY_NAME, Linear
 from svmscratch.models.model import Model, kernel_name
 from svmscratch.multiclass import MOST_CLASSES, Classifier
 
-VERSION = 1
+VERSION = 2  # It adds imputation. A model without that is written as 1, which older releases read.
 TITLE = b"svmscratch model, format "
 FLOAT, INTEGER = "<f8", "<i8"
 DIGEST_BYTES = 32
@@ -65,8 +65,11 @@ def save_model(model: Model, path: str | os.PathLike[str]) -> None:
     }
     if model.zero_based:
         header["zero_based"] = True
+    if model.typical is not None:
+        header["imputed"] = True
     arrays = [(fitted.support, INTEGER), (fitted.coefficients, FLOAT), (fitted.intercepts, FLOAT)]
-    for matrix in [vectors] if fitted.w is None else [vectors, fitted.w]:
+    typical = None if model.typical is None else model.typical[np.newaxis]
+    for matrix in (matrix for matrix in (vectors, fitted.w, typical) if matrix is not None):
         if header["sparse"]:
             rows = sparse.csr_array(matrix)
             arrays += [(rows.indptr, INTEGER), (rows.indices, INTEGER), (rows.data, FLOAT)]
@@ -75,7 +78,8 @@ def save_model(model: Model, path: str | os.PathLike[str]) -> None:
     if model.scaling is not None:
         arrays += [(model.scaling.mean, FLOAT), (model.scaling.scale, FLOAT)]
 
-    text = b"%s%d\n%s\n" % (TITLE, VERSION, json.dumps(header).encode())
+    version = 1 if model.typical is None else VERSION
+    text = b"%s%d\n%s\n" % (TITLE, version, json.dumps(header).encode())
     digest = hashlib.sha256(text)
     with atomic_write(path) as stream:
         stream.write(text)
@@ -198,8 +202,8 @@ def _decode(header: Any, arrays: _Arrays) -> Model:
     _require(_all([header["label"], *(name for name in names if name is not None)], str), "names")
     _require(_all(counts, int) and len(counts) == k and min(counts) >= 0, "support counts")
     _require(type(features) is int and features > 0, "number of features")
-    zero_based = header.get("zero_based", False)
-    _require(_all([is_sparse, header["standardised"], zero_based], bool), "flags")
+    zero_based, imputed = header.get("zero_based", False), header.get("imputed", False)
+    _require(_all([is_sparse, header["standardised"], zero_based, imputed], bool), "flags")
     _require(header["kernel"] in BY_NAME, "kernel")
     kernel = BY_NAME[header["kernel"]](**header["parameters"])
     _require(vars(kernel) == header["parameters"], "kernel")
@@ -209,6 +213,7 @@ def _decode(header: Any, arrays: _Arrays) -> Model:
     support, coefficients = arrays.take(INTEGER, n), arrays.take(FLOAT, k - 1, n)
     intercepts, vectors = arrays.take(FLOAT, pairs), arrays.matrix(n, features, is_sparse)
     w = arrays.matrix(pairs, features, is_sparse) if linear else None
+    typical = dense(arrays.matrix(1, features, is_sparse))[0] if imputed else None
     scaling = None
     if header["standardised"]:
         scaling = Scaling(arrays.take(FLOAT, features), arrays.take(FLOAT, features))
@@ -228,7 +233,7 @@ def _decode(header: Any, arrays: _Arrays) -> Model:
         w,
     )
     class_names = {c: name for c, name in zip(labels, names, strict=True) if name is not None}
-    return Model(fitted, scaling, schema, header["label"], class_names, zero_based)
+    return Model(fitted, scaling, schema, header["label"], class_names, zero_based, typical)
 
 
 def _schema(stored: Any, features: int) -> Schema:

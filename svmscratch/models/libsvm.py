@@ -2,23 +2,29 @@
 
 import os
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
 
+from svmscratch._utils.arrays import NOISE, Array, dense
 from svmscratch._utils.files import atomic_write
 from svmscratch.data import Scaling
 from svmscratch.errors import InputError
 from svmscratch.models.model import Model, kernel_name
+from svmscratch.multiclass import Classifier
 
 LABEL_LIMIT = 2**31  # LIBSVM's labels are C ints
-RANGE_ERROR = 1e-6  # svm-scale may write only six digits, so a smaller error in a scale is unseen
+# The export is tried on this many support vectors, since those lie nearest the boundary.
+TRIED_POINTS = 100
+LARGEST_ERROR = 1e-3  # of a decision value, as a share of the margin or of the value if larger
 
 
 def export_libsvm(model: Model, path: str | os.PathLike[str]) -> list[int]:
     """Write the model in LIBSVM's format.
 
     The format has no place for a scaling, so that goes to `path` + ".range", for `svm-scale -r`.
+    The features are numbered from 0 if those of the training file were, and otherwise from 1.
 
     Parameters
     ----------
@@ -33,6 +39,11 @@ def export_libsvm(model: Model, path: str | os.PathLike[str]) -> list[int]:
         LIBSVM's label for each class: the labels themselves if all are whole numbers, and otherwise
         0, 1, 2, and so on.
 
+    Raises
+    ------
+    InputError
+        If LIBSVM could not reproduce the decision values. Nothing is then written.
+
     Examples
     --------
     >>> from svmscratch import load_dataset
@@ -43,12 +54,14 @@ def export_libsvm(model: Model, path: str | os.PathLike[str]) -> list[int]:
     labels = model.classifier.classes.tolist()
     whole = all(not isinstance(c, str) and c == int(c) and abs(c) < LABEL_LIMIT for c in labels)
     codes = [int(c) for c in labels] if whole else list(range(len(labels)))
+    exported, base = _as_vectors(model.classifier), 0 if model.zero_based else 1
+    _refuse_if_different(model, exported)
     with atomic_write(path) as stream:
-        stream.writelines(f"{line}\n".encode() for line in _model_lines(model, codes))
+        stream.writelines(f"{line}\n".encode() for line in _model_lines(exported, codes, base))
         if model.scaling is not None:
             stream.flush()  # a full disk must stop both files
             with atomic_write(range_path(path)) as ranges:
-                ranges.writelines(f"{line}\n".encode() for line in _range_lines(model.scaling))
+                ranges.write("".join(_range_lines(model.scaling, base)).encode())
     return codes
 
 
@@ -56,8 +69,48 @@ def range_path(path: str | os.PathLike[str]) -> str:
     return f"{os.fspath(path)}.range"
 
 
-def _model_lines(model: Model, codes: list[int]) -> Iterator[str]:
-    fitted, name = model.classifier, kernel_name(model.classifier.kernel)
+def _as_vectors(fitted: Classifier) -> Classifier:
+    """The classifier as LIBSVM must have it: a sum over vectors, with no w of its own.
+
+    A linear one gets each pair's w as that pair's only vector. Summing over the real support
+    vectors would cancel terms as large as |x|^2, which with a timestamp leaves no digit right.
+    """
+    if fitted.w is None:
+        return fitted
+    k, pairs = len(fitted.classes), np.arange(len(fitted.w))
+    coefficients = np.zeros((k - 1, len(pairs)))
+    coefficients[[second - 1 for _, second in fitted.pairs], pairs] = 1
+    counts = np.arange(k)[::-1]  # Each w is listed under the first class of its pair.
+    fitted = replace(fitted, support=pairs, support_counts=counts, support_vectors=fitted.w)
+    return replace(fitted, coefficients=coefficients, w=None)
+
+
+def _refuse_if_different(model: Model, exported: Classifier) -> None:
+    """Follow svm-scale and svm-predict, and allow for their adding the terms in another order."""
+    vectors = model.classifier.support_vectors
+    points = theirs = vectors[:: 1 + vectors.shape[0] // TRIED_POINTS]
+    with np.errstate(all="ignore"):
+        if model.scaling is not None:
+            low, high = _range(model.scaling)
+            raw = model.scaling.mean + model.scaling.scale * dense(points)
+            points, theirs = (
+                model.scaling.apply(raw),
+                np.where(high > low, (raw - low) / (high - low), 0),
+            )
+        K = exported.kernel.against(theirs, exported.support_vectors, slice(None))
+        weights, ours = exported.by_pair(), model.classifier.pair_values(points)
+        error = abs(K @ weights + exported.intercepts - ours) + NOISE * (abs(K) @ abs(weights))
+    if not (worst := (error / np.maximum(abs(ours), 1)).max()) <= LARGEST_ERROR:
+        raise InputError(
+            f"The export to LIBSVM was not written, since its decision values could be off by "
+            f"{worst:.1g} times the margin. The likely cause is a feature far from 0, such as a "
+            "timestamp: subtract its mean"
+            + (", or train with --standardise." if model.scaling is None else ".")
+        )
+
+
+def _model_lines(fitted: Classifier, codes: list[int], base: int) -> Iterator[str]:
+    name = kernel_name(fitted.kernel)
     yield "svm_type c_svc"
     yield f"kernel_type {'polynomial' if name == 'poly' else name}"
     yield from (f"{key} {value}" for key, value in vars(fitted.kernel).items())
@@ -72,19 +125,16 @@ def _model_lines(model: Model, codes: list[int]) -> Iterator[str]:
         row = slice(vectors.indptr[i], vectors.indptr[i + 1])
         entries = zip(vectors.indices[row].tolist(), vectors.data[row].tolist(), strict=True)
         yield " ".join(
-            [*map(str, coefficients.tolist()), *(f"{j + 1}:{x}" for j, x in entries), ""]
+            [*map(str, coefficients.tolist()), *(f"{j + base}:{x}" for j, x in entries), ""]
         )
 
 
-def _range_lines(scaling: Scaling) -> Iterator[str]:
+def _range(scaling: Scaling) -> tuple[Array, Array]:
     """svm-scale maps [low, high] onto [0, 1], so low = mean and high = mean + scale standardise."""
-    low, high = scaling.mean, scaling.mean + scaling.scale
-    lost = ~(np.abs(high - low - scaling.scale) <= RANGE_ERROR * scaling.scale)
-    if lost.any():
-        raise InputError(
-            f"Feature {np.argmax(lost)} (counting from 0) varies too little beside its mean for "
-            "svm-scale to standardise it. Subtract that mean from the data, or drop the feature."
-        )
-    yield from ("x", "0 1")
-    for j, (a, b) in enumerate(zip(low.tolist(), high.tolist(), strict=True), start=1):
-        yield f"{j} {a} {b}"
+    return scaling.mean, scaling.mean + scaling.scale
+
+
+def _range_lines(scaling: Scaling, base: int) -> Iterator[str]:
+    yield "x\n0 1\n"
+    for j, (low, high) in enumerate(zip(*_range(scaling), strict=True), start=base):
+        yield f"{j} {low} {high}\n"

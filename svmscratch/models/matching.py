@@ -3,9 +3,17 @@
 from collections.abc import Iterable
 
 from svmscratch._utils.wording import listing
-from svmscratch.data.names import Key, did_you_mean, find_column, find_columns, fold, quoted
-from svmscratch.data.reading.roles import LABEL_NAMES, Roles
+from svmscratch.data.names import (
+    LABEL_NAMES,
+    Key,
+    did_you_mean,
+    find_column,
+    find_columns,
+    fold,
+    quoted,
+)
 from svmscratch.data.reading.table import Column, Table
+from svmscratch.data.roles.columns import Roles
 from svmscratch.data.schema import Schema
 from svmscratch.errors import InputError
 from svmscratch.models.model import Model

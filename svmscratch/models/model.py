@@ -1,5 +1,6 @@
 """A trained classifier, with everything needed to treat new data as its training data was."""
 
+import warnings
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -9,12 +10,17 @@ from scipy import sparse
 
 from svmscratch._utils.arrays import Array, Matrix, as_matrix
 from svmscratch._utils.progress import Progress, silent
-from svmscratch.data import Dataset, Scaling
+from svmscratch.data import Dataset, Scaling, imputation
+from svmscratch.data.labels import refuse_measurement
 from svmscratch.data.names import Numbered
 from svmscratch.data.schema import Schema
-from svmscratch.errors import InputError
+from svmscratch.errors import ConvergenceWarning, InputError
 from svmscratch.kernels import BY_NAME, RBF, Kernel, scaled_gamma
 from svmscratch.multiclass import Classifier, fit_pairs
+from svmscratch.problem import Problem
+from svmscratch.solution import Solution
+from svmscratch.solvers.methods import Options
+from svmscratch.solvers.solve import solve_quietly
 
 FILLED_AT_ONCE = 2**23  # cells of sparse data that are standardised together, in prediction
 
@@ -37,6 +43,12 @@ class Model:
         The name of each label that is a code.
     zero_based : bool
         Whether its LIBSVM files number the features from 0.
+    typical : array or None
+        If the model imputes, the value that stands in for NaN in each feature.
+    notes : tuple of str
+        What the solver said of each pair of classes, the most serious first.
+    warning : str
+        Empty unless the solver fell short. A model file keeps neither this nor the notes.
 
     Examples
     --------
@@ -52,6 +64,9 @@ class Model:
     label_name: str
     class_names: Mapping[Any, str]
     zero_based: bool = False
+    typical: Array | None = None
+    notes: tuple[str, ...] = ()
+    warning: str = ""
 
     @property
     def names(self) -> list[Any]:
@@ -73,9 +88,14 @@ class Model:
         return 0.0 - values if len(self.classifier.classes) == 2 else values
 
     def _prepared(self, X: Any) -> Iterator[Matrix]:
-        X, features = as_matrix(X, copy=False), self.classifier.features
+        X, features = (
+            as_matrix(X, copy=False, finite=self.typical is None),
+            self.classifier.features,
+        )
         if sparse.issparse(X) and X.shape[1] < features:  # a sparse file omits trailing zeros
             X = sparse.csr_array((X.data, X.indices, X.indptr), shape=(X.shape[0], features))
+        if self.typical is not None and X.shape[1] == features:  # Other widths are refused below.
+            X = imputation.filled(X, self.typical)
         if self.scaling is None:
             yield X
             return
@@ -91,6 +111,7 @@ def fit_model(
     kernel: Kernel | Callable[[Matrix], Kernel] = lambda X: RBF(scaled_gamma(X)),
     intercept: bool = True,
     standardise: bool = False,
+    force_classes: bool = False,
     progress: Progress = silent,
     **options: Any,
 ) -> Model:
@@ -99,7 +120,7 @@ def fit_model(
     Parameters
     ----------
     data : Dataset
-        Labelled points, not yet standardised.
+        Labelled points, not yet standardised. If they were imputed, the model imputes.
     C : float
         The price of slack.
     kernel : kernel or callable
@@ -109,6 +130,8 @@ def fit_model(
         Whether each SVM has a b.
     standardise : bool
         Whether the model standardises its features, in training and in prediction.
+    force_classes : bool
+        Take each value of the label as a class, even if it looks like a measurement.
     progress : callable
         Called with (task, done, total).
     **options
@@ -134,18 +157,60 @@ def fit_model(
             f"'{data.label_name}' has only one class, {data.label_text(data.y[0])}, and a "
             "classifier needs two or more. Add rows of another, or name another --label."
         )
-    X, scaling = data.X, None
+    if not force_classes:
+        refuse_measurement(data)
+    X, scaling, typical = data.observed, None, None
+    if data.missing is not None:
+        typical = imputation.typical_values(X, data.schema)
+        X = imputation.filled(X, typical)
     if standardise:
         scaling = Scaling.fit(X)
         X = scaling.apply(X)
     chosen = kernel if isinstance(kernel, Kernel) else kernel(X)
     kernel_name(chosen)
-    classifier, _ = fit_pairs(X, data.y, C, chosen, intercept, progress=progress, **options)
+    said = _Remarks(data)
+    classifier, _ = fit_pairs(
+        X, data.y, C, chosen, intercept, solver=said.solve, progress=progress, **options
+    )
+    if said.warning:
+        warnings.warn(said.warning, ConvergenceWarning, stacklevel=2)
     labels = classifier.classes.tolist()
     names = {label: data.class_names[label] for label in labels if label in data.class_names}
     return Model(
-        classifier, scaling, _schema(data), data.label_name or "label", names, data.zero_based
+        classifier,
+        scaling,
+        _schema(data),
+        data.label_name or "label",
+        names,
+        data.zero_based,
+        typical,
+        (*said.rescues, *said.others),
+        said.warning,
     )
+
+
+class _Remarks:
+    """Solves each pair of classes, and keeps what was said of it but not its copy of the data."""
+
+    def __init__(self, data: Dataset) -> None:
+        self.label_text, self.many = data.label_text, len(data.classes) > 2
+        self.shortfalls: list[str] = []
+        self.rescues: list[str] = []
+        self.others: list[str] = []
+
+    @property
+    def warning(self) -> str:
+        count = f"Pairs of classes that fell short: {len(self.shortfalls):,}. " * self.many
+        return count + self.shortfalls[0] if self.shortfalls else ""
+
+    def solve(self, problem: Problem, **options: Any) -> Solution:
+        solution = solve_quietly(problem, Options(**options))
+        pair = f"{' against '.join(map(self.label_text, problem.classes.tolist()))}: " * self.many
+        if solution.warning:
+            self.shortfalls.append(pair + solution.warning)
+        if notes := [note for note in solution.notes if note != solution.warning]:
+            (self.rescues if solution.rescued_by else self.others).append(pair + " ".join(notes))
+        return solution
 
 
 def kernel_name(kernel: Kernel) -> str:

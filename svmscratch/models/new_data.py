@@ -11,9 +11,10 @@ from svmscratch._utils.arrays import Array, Matrix
 from svmscratch._utils.wording import listing
 from svmscratch.data import Dataset
 from svmscratch.data.names import Key, fold, quoted
-from svmscratch.data.reading import cells, values
-from svmscratch.data.reading.points import Points
-from svmscratch.data.reading.table import Column, Table
+from svmscratch.data.reading import cells
+from svmscratch.data.reading.table import Column, Points, Table
+from svmscratch.data.roles import values
+from svmscratch.data.roles.points import usable
 from svmscratch.errors import InputError
 from svmscratch.models.matching import match
 from svmscratch.models.model import Model, has_names
@@ -27,11 +28,13 @@ class NewData:
     rows: Array  # each one's row: in a file as a spreadsheet counts, and otherwise from 0
     truth: Array | None  # the index of each row's true class, or UNKNOWN, or MISSING
     notes: tuple[str, ...]
+    unknown_labels: tuple[str, ...] = ()  # as the data spells them
+    dropped: int = 0  # rows, for a missing or bad value
 
     def of_classes(self, model: Model, keys: Sequence[str]) -> "NewData":
         if self.truth is None:
             raise InputError("There are no labels for --classes to pick by. Leave it out.")
-        picked = _classes(model, Column.of_text("", False, list(keys), np.arange(len(keys)), "."))
+        picked = _classes(model, Column.of_text(keys))
         if picked.min() < 0:
             raise InputError(
                 f"The model has no class {quoted(keys[int(picked.argmin())])}. "
@@ -40,7 +43,7 @@ class NewData:
         if not len(keep := np.flatnonzero(np.isin(self.truth, picked))):
             raise InputError(f"No row has the class {' or '.join(keys)}. Leave out --classes.")
         notes = (*self.notes, f"Kept the {len(keep):,} rows in these classes: {listing(keys)}.")
-        return NewData(self.X[keep], self.rows[keep], self.truth[keep], notes)
+        return NewData(self.X[keep], self.rows[keep], self.truth[keep], notes, (), self.dropped)
 
 
 def from_table(
@@ -59,12 +62,13 @@ def from_table(
         c if w else values.truth_as_numbers(c) for c, w in zip(roles.features, words, strict=True)
     ]
     values.refuse_dates(table, columns, drop_missing)
+    impute = model.typical is not None
     for column in columns:
-        if column.missing.all():
+        if column.missing.all() and not impute:
             raise InputError(f"There are no values in {column}, which the model needs. Fill it in.")
     worded = {column for column, w in zip(columns, words, strict=True) if w}
-    keep = values.usable_rows(table, columns, worded, drop_missing)
-    notes = [*table.notes, *roles.notes, *values.dropped_notes(table, keep)]
+    keep = values.usable_rows(table, columns, None, worded, drop_missing, impute)
+    notes = [*table.notes, *roles.notes, *values.dropped_notes(table.rows, keep)]
 
     parts = []
     for column, categories in zip(columns, words, strict=True):
@@ -72,49 +76,54 @@ def from_table(
             parts.append(column.numbers[keep])
             continue
         codes = _look_up(column, categories)[keep]
-        parts += [codes == k for k in range(len(categories))]
+        parts += values.indicators(codes, len(categories), codes == MISSING)
         if len(new := np.flatnonzero(keep)[codes == UNKNOWN]):
             shown = listing(sorted({quoted(column.cell(i)) for i in new}))
             notes.append(
                 f"In {column}, values not met in training have all their 0/1 features at 0: "
                 f"{shown} (rows {listing(table.rows[new].tolist())})."
             )
-    truth = None if roles.label is None else _classes(model, roles.label)[keep]
+    truth, unknown = _truth(model, roles.label and roles.label.take(keep))
     if guessed and truth is not None and truth.max() == UNKNOWN:
         raise InputError(
             f"By position, {roles.label} is the label, but it holds none of the model's classes "
             f"({listing(model.names)}). Name the label with --label, or use --ignore."
         )
-    return NewData(values.side_by_side(parts), table.rows[keep], truth, tuple(notes))
+    X = np.stack(parts, axis=1, dtype=np.float64)
+    return NewData(X, table.rows[keep], truth, tuple(notes), unknown, int((~keep).sum()))
 
 
 def from_points(model: Model, points: Points, *, drop_missing: bool = False) -> NewData:
     """The rows keep their numbers in the file, and may lack a label."""
-    points = points.finite(drop_missing)
-    found = from_dataset(model, points.unlabelled("data"), labels_apart=True)
-    truth = None if points.label is None else _classes(model, points.label)
-    return replace(found, rows=points.rows, truth=truth)
+    impute = model.typical is not None
+    kept = usable(points, drop_missing, impute)
+    data = values.dataset(kept.X, impute, None, (), y=None, feature_names=kept.names)
+    found = from_dataset(model, replace(data, notes=kept.notes), labels_apart=True)
+    truth, unknown = _truth(model, kept.label)
+    return NewData(
+        found.X, kept.rows, truth, found.notes, unknown, len(points.rows) - len(kept.rows)
+    )
 
 
 def from_dataset(model: Model, data: Dataset, *, labels_apart: bool = False) -> NewData:
     """With `labels_apart`, no feature may be taken for the label."""
     rows, label = np.arange(data.X.shape[0]), None
     if data.y is not None:
-        labels, codes = np.unique(data.y, return_inverse=True)
-        label = Column.of_text(data.label_name or "label", True, list(map(str, labels)), codes, ".")
-        label = replace(label, texts=tuple(map(data.label_text, labels.tolist())))
+        labels = data.y.tolist()
+        label = Column.of_text(map(data.label_text, labels), data.label_name or "label")
+        label = replace(label, numbers=Column.of_text(map(str, labels)).numbers)
     by_name = has_names(data) and model.schema is not None and model.schema.named
     by_name &= not sparse.issparse(data.X) or data.feature_names != _input_names(model)
     if not by_name and (sparse.issparse(data.X) or labels_apart):
-        X, notes = _by_index(model, data.X)
-        truth = None if label is None else _classes(model, label)
-        return NewData(X, rows, truth, (*data.notes, *notes))
-    names, X = data.feature_names, data.X
+        X, notes = _by_index(model, data.observed)
+        truth, unknown = _truth(model, label)
+        return NewData(X, rows, truth, (*data.notes, *notes), unknown)
+    names, X = data.feature_names, data.observed
     if sparse.issparse(X):  # fill in only the columns that the model could want
         wanted = set(map(fold, _input_names(model)))
         keep = [j for j, name in enumerate(names) if fold(name) in wanted]
         names, X = [names[j] for j in keep], X[:, keep].toarray()
-    columns = [Column(name, True, x) for name, x in zip(names, X.T, strict=True)]
+    columns = [Column(x, name) for name, x in zip(names, X.T, strict=True)]
     table = Table((*columns, *filter(None, [label])), rows, has_names(data), data.notes)
     return from_table(model, table, label=None if label is None else len(columns))
 
@@ -127,7 +136,7 @@ def _by_index(model: Model, X: Matrix) -> tuple[Matrix, list[str]]:
     """Numbered features. A sparse matrix may stop short of the model's, or run past them."""
     schema, features, notes, picked = model.schema, model.classifier.features, [], None
     if schema is not None:
-        if not schema.named and all(c.name == f"x{c.position}" for c in schema.inputs):
+        if schema.is_numbered:
             picked, features = [c.position for c in schema.inputs], schema.width - 1
         else:
             notes.append(
@@ -145,6 +154,14 @@ def _by_index(model: Model, X: Matrix) -> tuple[Matrix, list[str]]:
     else:
         X = sparse.csr_array((X.data, X.indices, X.indptr), shape=(X.shape[0], features))
     return X if picked is None else X[:, picked], notes
+
+
+def _truth(model: Model, label: Column | None) -> tuple[Array | None, tuple[str, ...]]:
+    """Each row's true class, and the labels that are none of the model's."""
+    if label is None:
+        return None, ()
+    truth = _classes(model, label)
+    return truth, tuple(sorted({label.cell(i) for i in np.flatnonzero(truth == UNKNOWN)}))
 
 
 def _classes(model: Model, column: Column) -> Array:

@@ -11,7 +11,6 @@ import numpy as np
 from svmscratch._utils.arrays import Array
 from svmscratch._utils.files import atomic_write
 from svmscratch.data.reading.cells import is_number
-from svmscratch.errors import InputError
 from svmscratch.models.model import Model
 from svmscratch.models.new_data import MISSING, NewData
 
@@ -44,12 +43,9 @@ class Predictions:
 
 
 def predict(model: Model, data: NewData, *, decision_values: bool = False) -> Predictions:
-    try:
-        with np.errstate(over="raise", invalid="raise"):
-            winners = np.searchsorted(model.classifier.classes, model.predict(data.X))
-            values = model.decision_values(data.X) if decision_values else None
-    except FloatingPointError:
-        raise InputError("The decision values overflow float64. Check the data's units.") from None
+    with np.errstate(over="ignore", invalid="ignore"):  # The classifier checks its results.
+        winners = np.searchsorted(model.classifier.classes, model.predict(data.X))
+        values = model.decision_values(data.X) if decision_values else None
     return Predictions(model, data, winners, values)
 
 

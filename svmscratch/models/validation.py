@@ -1,6 +1,7 @@
 """Cross-validation: accuracy on rows that the model, and its preprocessing, never saw."""
 
-from dataclasses import dataclass, replace
+import warnings
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,8 @@ import numpy as np
 from svmscratch._utils.arrays import Array, as_count
 from svmscratch._utils.progress import Progress, silent
 from svmscratch.data import Dataset
-from svmscratch.errors import InputError
+from svmscratch.data.labels import refuse_measurement
+from svmscratch.errors import ConvergenceWarning, InputError
 from svmscratch.models.model import fit_model
 
 
@@ -51,7 +53,7 @@ def cross_validate(
 ) -> CrossValidation:
     """Hold out each fold in turn, and call `fit_model` with `options` on the other rows.
 
-    The scaling and a gamma that depends on the data are found anew each time.
+    The imputed values, the scaling and a gamma that depends on the data are found anew each time.
 
     Parameters
     ----------
@@ -79,18 +81,27 @@ def cross_validate(
     """
     if data.y is None:
         raise InputError(f"{data.name} has no labels to score against. Give it a column of them.")
+    if not options.pop("force_classes", False):
+        refuse_measurement(data)
     fold = stratified_folds(data.y, folds, seed)
     correct, count = np.zeros(len(fold), dtype=bool), int(folds)
+    shortfalls: list[str] = []
     for k in range(count):
         progress("Folds", k, count)
         held, rest = np.flatnonzero(fold == k), np.flatnonzero(fold != k)
-        part = replace(data, X=data.X[rest], y=data.y[rest])
+        part = data.take(rest)
         if len(part.classes) < 2 <= len(data.classes):
             raise InputError(
                 f"Without fold {k + 1}, only one class is left to train on. Cross-validation "
                 "needs two rows or more of each class: add rows, or leave out --cv."
             )
-        correct[held] = fit_model(part, **options).predict(data.X[held]) == data.y[held]
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            model = fit_model(part, force_classes=True, **options)  # One warning for all follows.
+        shortfalls += [f"Fold {k + 1}: {model.warning}"] * bool(model.warning)
+        correct[held] = model.predict(data.take(held).observed) == data.y[held]
+    if shortfalls:
+        text = f"The solver fell short in {len(shortfalls)} of {count} folds. {shortfalls[0]}"
+        warnings.warn(text, ConvergenceWarning, stacklevel=2)
     return CrossValidation(fold, correct, seed)
 
 

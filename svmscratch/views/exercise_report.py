@@ -1,14 +1,12 @@
 """The marks for a folder of exercises, as a report and as a JSON record."""
 
-import os
-import shlex
-import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from svmscratch._utils.wording import shell_words
 from svmscratch.exercises.answers import EXERCISES
 from svmscratch.exercises.marking import Mark
 from svmscratch.views.blocks import Block, Conclusion, Heading, Paragraph, Table, number
@@ -127,4 +125,4 @@ def _text(value: Any) -> str:
 
 def _command(folder: Path) -> str:
     words = ["svmscratch", "exercises", "mark", *([] if folder == Path() else [str(folder)])]
-    return "  " + (subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words))
+    return "  " + shell_words(words)

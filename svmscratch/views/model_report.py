@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from svmscratch._utils.wording import listing
+from svmscratch._utils.wording import as_flags, listing
+from svmscratch.data.names import quoted
 from svmscratch.models import CrossValidation, Model
 from svmscratch.models.libsvm import range_path
 from svmscratch.models.model import kernel_name
@@ -24,6 +25,8 @@ def training_blocks(
     text += f" Support vectors: {len(fitted.support):,}."
     if model.scaling is not None:
         text += " The model standardises its features, in training and in prediction."
+    if model.typical is not None:
+        text += " It fills in missing values with those typical of its training rows."
     score = f"Accuracy on the training rows: {accuracy:.2%}."
     if folds is None:
         score += " That flatters the model; --cv 5 estimates it on unseen rows."
@@ -33,7 +36,10 @@ def training_blocks(
             f" Cross-validated accuracy: {folds.accuracy:.2%}, over {len(each):,} stratified folds "
             f"that range from {each.min():.2%} to {each.max():.2%}."
         )
-    return [Heading("The model"), Paragraph(text), Paragraph(score)]
+    notes = [f"The solver's notes. {as_flags(note)}" for note in model.notes[:1]]
+    if more := len(model.notes[1:]):
+        notes[0] += f" There are notes on {more:,} more of the pairs in --json."
+    return [Heading("The model"), *map(Paragraph, [text, *notes, score])]
 
 
 def training_record(model: Model, accuracy: float, folds: CrossValidation | None) -> dict[str, Any]:
@@ -43,6 +49,8 @@ def training_record(model: Model, accuracy: float, folds: CrossValidation | None
         "classes": model.names,
         "support_vectors": len(fitted.support),
         "standardised": model.scaling is not None,
+        "imputed": model.typical is not None,
+        "solver_notes": list(map(as_flags, model.notes)),
         "training_accuracy": accuracy,
         "cross_validation": folds
         and {
@@ -62,20 +70,55 @@ def export_notes(model: Model, path: str, codes: list[int]) -> list[str]:
         )
         notes.append(f"LIBSVM's labels are whole numbers: {pairs}.")
     if model.schema is not None:
-        names = [
-            name
-            for column in model.schema.inputs
-            for name in [f"{column.name}={word}" for word in column.categories] or [column.name]
-        ]
-        notes.append(f"Its features, numbered from 1, are: {listing(names, 10, width=None)}.")
-    if model.zero_based:
-        notes.append("It numbers the features from 1, so add 1 to each index of the data.")
+        names = listing(model.schema.feature_names, 10, width=None)
+        notes.append(f"Its features, numbered from {int(not model.zero_based)}, are: {names}.")
     if model.scaling is not None:
         notes.append(
             "Its format cannot hold the standardising, so pass data through "
             f"`svm-scale -r {range_path(path)}` before svm-predict."
         )
     return notes
+
+
+def export_warnings(model: Model) -> list[str]:
+    """Where LIBSVM would silently give wrong answers for data like the training file's."""
+    found, schema = [], model.schema
+    if schema is not None and not schema.is_whole:
+        base, kept = int(not model.zero_based), listing(schema.feature_names, 10)
+        if schema.is_numbered:
+            kept += f" (indices {listing([c.position + base for c in schema.inputs], 10)})"
+        found.append(
+            f"LIBSVM cannot pick columns, so the data for the export must be cut to {kept}, and "
+            f"renumbered from {base} in that order."
+        )
+    if model.typical is not None:
+        found.append(
+            "LIBSVM cannot --impute, and takes an absent value for 0. Fill in the data for the "
+            f"export first, with these for the features in order: {listing(model.typical, 10)}."
+        )
+    if model.zero_based and model.scaling is not None:
+        found.append("svm-scale leaves out index 0 where a line lacks it, so write 0:0 there.")
+    return found
+
+
+def prediction_warnings(found: Predictions) -> list[str]:
+    data, warnings = found.data, []
+    if data.unknown_labels:
+        theirs, ours = (
+            listing(list(map(quoted, names)), width=None)
+            for names in (data.unknown_labels, found.model.names)
+        )
+        warnings.append(
+            f"The data has labels that the model never saw: {theirs}. The model's are: {ours}. "
+            "Spell them alike, or name another column with --label."
+        )
+    if data.dropped:
+        warnings.append(
+            f"{data.dropped:,} of the rows got no prediction, for a missing or bad value."
+            + " A model trained with --impute fills in missing ones."
+            * (found.model.typical is None)
+        )
+    return warnings
 
 
 def prediction_blocks(found: Predictions, name: str, *, preview: bool) -> list[Block]:

@@ -11,7 +11,6 @@ from scipy import sparse
 
 from svmscratch import read_dataset
 from svmscratch._utils.arrays import dense
-from svmscratch.data.reading import libsvm, packing
 from svmscratch.errors import InputError
 
 X = np.array([[0.5, 0, 2.25], [0, 0, 0], [-1.5, 0.1 + 0.2, 0], [0, 4, 1e-9]])
@@ -105,7 +104,7 @@ REFUSED = [
     ("1:2\n2:1\n", {}, "no labels"),
     (SPARSE, {"sheet": 1}, "--sheet does not apply"),
     (CSV, {"format": "xlsx"}, "whole xlsx"),
-    (CSV, {"format": "arff"}, "--format must be"),
+    (CSV, {"format": "sav"}, "--format must be"),
     (npz(X=X, y=Y.astype(object)), {}, "Python objects"),
     (npz(X=X, y=Y[:3]), {}, r"shape \(3,\)"),
     (npz(X=X, a=Y, b=Y), {}, "a, b.*--label"),
@@ -145,9 +144,7 @@ def test_times_of_day_are_not_entries(read):
     assert read("at\tx\tlabel\n12:30\t1.5\ta\n9:15\t2\tb\n", ignore="at").X.tolist() == [[1.5], [2]]
 
 
-def test_blocks_join_up(read, monkeypatch):
-    monkeypatch.setattr(libsvm, "BLOCK_BYTES", 7)
-    monkeypatch.setattr(packing, "KEPT_ON_TRUST", 2**20)
+def test_a_long_comment_is_skipped_and_counted(read):
     data = read(gzip.compress((SPARSE + "#" * 2**21 + "\n" + SPARSE).encode()))
     assert sparse.issparse(data.X) and (data.X.toarray() == np.vstack([X, X])).all()
     with pytest.raises(InputError, match="Line 9: 'x'"):

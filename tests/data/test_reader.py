@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from svmscratch.data import read_dataset
-from svmscratch.data.reading import decoding, delimited
+from svmscratch.data.reading import delimited, source
 from svmscratch.errors import InputError, TooLargeError
 
 X = [[1.5, -2], [1234.25, 4], [0.1, 6], [7.5, 8]]
@@ -176,7 +176,7 @@ def test_what_only_late_rows_reveal(read):
         read(start + "oops;1\n")
 
 
-@pytest.mark.parametrize(("module", "limit"), [(decoding, "MAX_BYTES"), (delimited, "MAX_CELLS")])
+@pytest.mark.parametrize(("module", "limit"), [(source, "MAX_BYTES"), (delimited, "MAX_CELLS")])
 def test_limits(read, monkeypatch, module, limit):
     monkeypatch.setattr(module, limit, 10)
     with pytest.raises(TooLargeError, match="limit of 10"):

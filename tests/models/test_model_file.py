@@ -80,7 +80,7 @@ def test_inconsistent_files_with_a_good_checksum_are_refused(tmp_path):
 
 @pytest.mark.parametrize(
     ("content", "message"),
-    [(pickle.dumps([1]), "not a svmscratch"), (b"svmscratch model, format 2\n", "Upgrade")],
+    [(pickle.dumps([1]), "not a svmscratch"), (b"svmscratch model, format 3\n", "Upgrade")],
 )
 def test_foreign_and_newer_files(content, message, tmp_path):
     (tmp_path / "m").write_bytes(content)

@@ -1,9 +1,5 @@
-"""The steps from a file to a Dataset.
+"""From a file to its cells: a Table, Points, or named arrays. `roles` takes it from there.
 
-    delimited text: decoding -> layout -> delimited -> Table -> roles -> values -> Dataset
-    xlsx:           workbook -> layout -> delimited -> Table -> roles -> values -> Dataset
-    LIBSVM's text:  decoding -> libsvm -> Points -> Dataset
-    npz:            npz -> Points -> Dataset
-
-`packing` undoes gzip and opens zip archives, and `formats` tells which of the four a file is.
+`source` gives the bytes and the text, `formats` tells which parser they go to, and `layout` finds
+the table in delimited text or in a sheet.
 """

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable
 
+from svmscratch.errors import InputError
+
 MISSING = frozenset({"", "na", "n/a", "nan", "null", "?", "#n/a", "<na>"})
 
 
@@ -50,6 +52,10 @@ def decimal_mark(cells: Iterable[str]) -> str | None:
     return None if not any(votes) else "." if sum(votes) >= 0 else ","
 
 
-def reads_two_ways(cell: str, mark: str) -> bool:
-    """Whether `mark` could be this cell's decimal mark or could group its thousands."""
-    return mark in cell and all(pattern.fullmatch(cell) for pattern in NUMBER.values())
+def refuse_two_ways(place: str, cell: str, mark: str) -> None:
+    """Refuse a cell in which `mark` could be the decimal mark or could group the thousands."""
+    if mark in cell and all(pattern.fullmatch(cell) for pattern in NUMBER.values()):
+        raise InputError(
+            f"{place}: {cell!r} is {to_number(cell, '.'):g} with --decimal point and "
+            f"{to_number(cell, ','):g} with --decimal comma. Give one of those flags."
+        )

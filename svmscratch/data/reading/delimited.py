@@ -1,202 +1,132 @@
-"""From delimited text to a Table, through pandas' C parser."""
+"""From delimited text to a Table. The first lines tell the layout, and pandas parses the rest."""
 
+import csv
 import io
 import re
 import warnings
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from svmscratch._utils.threads import thread_count
-from svmscratch.data.names import quoted
 from svmscratch.data.reading import cells
-from svmscratch.data.reading.layout import DELIMITERS, Layout
+from svmscratch.data.reading.layout import SAMPLE_ROWS, Layout, Row, detect, too_long, usual_width
 from svmscratch.data.reading.table import MAX_CELLS, Column, Table
 from svmscratch.errors import InputError, TooLargeError
 
-PIECE = 2**22  # bytes that one thread parses at a time
+DELIMITERS = {";": "semicolon", "\t": "tab", "|": "bar", ",": "comma", " ": "space"}
+SPELLED = {name: mark for mark, name in DELIMITERS.items()} | {"\\t": "\t"}
+MAX_COLUMNS = 500_000
 
 
-def checked_decimal(decimal: str | None) -> str | None:
-    decimal = {"point": ".", "comma": ","}.get(decimal or "", decimal)
-    if decimal not in (None, ".", ","):
-        raise InputError(f"--decimal must be point or comma, not {decimal!r}.")
-    return decimal
+def parse(
+    text: str, delimiter: str | None, header: bool | None, skip: int | None, decimal: str | None
+) -> Table:
+    lines = first_lines(text, skip or 0)
+    if hint := re.fullmatch(r'"?sep=(.)"?[,;\s]*', lines[0]):  # Excel's own hint
+        delimiter, lines[0] = delimiter or hint[1], "\n"
+    gap = guess_delimiter(lines) if delimiter is None else SPELLED.get(delimiter, delimiter)
+    if len(gap) != 1 or not gap.isascii() or gap in '"\r\n\0':
+        raise InputError(f"--delimiter must be one character, tab or space, not {delimiter!r}.")
+    layout = detect(split(lines, gap), header, skip)
 
-
-def parse(text: bytes, layout: Layout, decimal: str | None) -> Table:
-    decimal = checked_decimal(decimal)
-    decimal = decimal or cells.decimal_mark(c for row in layout.sample for c in row.cells[:200])
-    table = _table(text, layout, decimal or ".")
-    if decimal is None:  # the first rows did not tell, but a later one may
-        decimal = cells.decimal_mark(cell for column in table.columns for cell in column.texts)
-        if decimal is None:
-            _refuse_doubt(table, layout)
-        elif decimal == ",":
-            table = _table(text, layout, decimal)
-    return table
-
-
-def _table(text: bytes, layout: Layout, decimal: str) -> Table:
-    given = layout.names or []
-    width = max(len(given), *(len(row.cells) for row in layout.sample))
-    if width * len(text) > MAX_CELLS and width * _line_ends(text) > MAX_CELLS:
-        raise TooLargeError(f"The table is over the limit of {MAX_CELLS:,} cells. Use a sample.")
-    given = given + [""] * (width - len(given))
-
-    last = layout.sample[-1].cells
-    as_text = {j: object for j, cell in enumerate(last) if cells.is_word(cell)}
-    frame = _read(text, layout, decimal, width, as_text)
-    # pandas guesses a type for each stretch of a column. Read the doubtful ones again as text.
-    doubtful = {j: object for j, kind in enumerate(frame.dtypes) if kind.kind not in "iuf"}
-    if doubtful.keys() != as_text.keys():
-        frame = _read(text, layout, decimal, width, doubtful)
-
-    columns = []
-    for (j, series), name in zip(frame.items(), _unique(given), strict=True):
-        if j in doubtful:
-            codes, texts = series.factorize()  # an empty cell gets -1, so "" goes last
-            columns.append(Column.of_text(name, bool(given[j]), [*texts, ""], codes, decimal))
-        else:
-            columns.append(Column(name, bool(given[j]), series.to_numpy(dtype=np.float64)))
-
-    rows = np.arange(len(frame)) + layout.skipped + 1
-    blank = columns[0].empty
-    for column in columns[1:]:
-        if blank.any():
-            blank &= column.empty
-    if blank.any():
-        rows, columns = rows[~blank], [column.take(~blank) for column in columns]
-    expected = len(layout.names) if layout.names else layout.usual_width
-    for column in columns[expected:]:
-        if not (empty := column.empty).all():
-            raise _too_long(rows[np.argmin(empty)], expected)
-
-    notes = list(layout.notes)
-    if (layout.delimiter, decimal) != (",", "."):
-        between = DELIMITERS.get(layout.delimiter, repr(layout.delimiter))
-        mark = "point" if decimal == "." else "comma"
-        notes.insert(0, f"Read values separated by {between}, with a decimal {mark}.")
-    return Table(tuple(columns[:expected]), rows, layout.names is not None, tuple(notes))
-
-
-def _line_ends(text: bytes) -> int:
-    """Like text.count, and several times faster."""
-    codes = np.frombuffer(text, dtype=np.uint8)
-    return sum(
-        int(np.count_nonzero(codes[i : i + 2**18] == 10)) for i in range(0, len(codes), 2**18)
+    mark = decimal or cells.decimal_mark(cell for row in layout.sample for cell in row.cells[:200])
+    table = read(text, layout, gap, mark or ".")
+    if not mark and (mark := cells.decimal_mark(t for c in table.columns for t in c.texts)) == ",":
+        table = read(text, layout, gap, mark)  # The first rows did not tell, but a later one did.
+    for column in table.columns if mark is None else ():
+        if column.codes is not None and not column.is_text:
+            for i in np.sort(np.unique(column.codes, return_index=True)[1]):
+                cells.refuse_two_ways(table.place(i, column), column.cell(i), ",")
+    for row in layout.sample if mark is None and gap == ";" else ():  # These hint at commas.
+        for column, cell in zip(table.columns, row.cells, strict=False):
+            cells.refuse_two_ways(f"Row {row.number}, {column}", cell, ".")
+    between = f"{DELIMITERS[gap]}s" if gap in DELIMITERS else repr(gap)
+    note = (
+        f"Read values separated by {between}, with a decimal {DELIMITERS.get(mark or '', 'point')}."
     )
+    return replace(table, notes=(note,) * (gap != "," or mark == ",") + table.notes)
 
 
-def _read(text: bytes, layout: Layout, decimal: str, width: int, types: dict[int, Any]) -> Any:
+def first_lines(text: str, skip: int) -> list[str]:
+    """Enough lines to judge by, which is fewer if they are very long. Skipped ones are blank."""
+    lines, count = [], 0
+    for i, line in enumerate(re.finditer(r".*\n?", text)):
+        lines.append(line[0] if i >= skip and line[0].strip(",; \t\n") else "\n")
+        count += 0 if lines[-1] == "\n" else min(1 + len(lines[-1]) // 500, 10)
+        gaps = max(*map(lines[-1].count, ",;\t|"), len(lines[-1].split(None, MAX_COLUMNS)) - 1)
+        if gaps >= MAX_COLUMNS:
+            raise TooLargeError(
+                f"The table is over the limit of {MAX_COLUMNS:,} columns. Save it as npz, or in "
+                "LIBSVM's format."
+            )
+        if count >= SAMPLE_ROWS:
+            break
+    return lines
+
+
+def split(lines: list[str], delimiter: str, **quoting: Any) -> list[Row]:
+    """The rows that are not blank. A space as the delimiter stands for any run of them."""
+    if delimiter == " ":
+        lines = [line.replace("\t", " ").strip() for line in lines]
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, **quoting)
+    try:
+        rows = [Row(reader.line_num, list(map(cells.clean, row))) for row in reader]
+    except csv.Error:
+        raise InputError(
+            f"Row {reader.line_num} has a very long cell. Check its quotes, or give --delimiter."
+        ) from None
+    return [row for row in rows if row.filled]
+
+
+def guess_delimiter(lines: list[str]) -> str:
+    """The one that gives rows of equal length, and numbers. Spaces are the last resort."""
+    scores = {" ": 0.0}
+    for delimiter in ";\t|,":
+        with suppress(InputError):
+            rows = split(lines, delimiter)
+            rows = [row for row in rows if not row.cells[0].startswith("#")] or rows
+            if (cut := [row for row in rows if len(row.cells) > 1]) and 2 * len(cut) >= len(rows):
+                width, last = usual_width(cut), [c for row in cut[-20:] for c in row.cells[:100]]
+                regular = sum(len(row.cells) == width for row in cut) / len(rows)
+                scores[delimiter] = regular + 2 * sum(map(cells.is_number, last)) / len(last)
+    return max(scores, key=scores.__getitem__)
+
+
+def read(text: str, layout: Layout, delimiter: str, decimal: str, **options: Any) -> Table:
     import pandas as pd
 
-    # Before 3.1, pandas rounds correctly only when asked to.
-    old = tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1)
-    source = io.BytesIO(text)
-    for _ in range(layout.skipped):
-        source.readline()
-    read = partial(
-        pd.read_csv,
-        engine="c",
-        sep=r"\s+" if layout.delimiter == " " else layout.delimiter,
-        decimal=decimal,
-        header=None,
-        names=range(width),
-        dtype=types,
-        keep_default_na=False,
-        na_values=[""],
-        skipinitialspace=True,
-        skip_blank_lines=False,  # so that rows keep their numbers
-        **({"float_precision": "round_trip"} if old else {}),
-    )
+    width = max(len(layout.names), *(len(row.cells) for row in layout.sample))
+    if width * text.count("\n") > MAX_CELLS:
+        raise TooLargeError(f"The table is over the limit of {MAX_CELLS:,} cells. Use a sample.")
+    if tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1):
+        options["float_precision"] = "round_trip"  # Later versions round correctly unasked.
+    options |= {"sep": r"\s+" if delimiter == " " else delimiter, "decimal": decimal}
+    options |= {"header": None, "names": range(width), "skipinitialspace": True}
+    options |= {"keep_default_na": False, "na_values": [""], "skip_blank_lines": False}
+    body = text.split("\n", layout.skipped)[-1].encode()
+    worded = {j: object for j, cell in enumerate(layout.sample[-1].cells) if cells.is_word(cell)}
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", pd.errors.DtypeWarning)
-            frame = _in_pieces(read, text, source.tell(), layout)
-            return read(source) if frame is None else frame
-    except OverflowError:  # an integer of hundreds of digits
+        with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
+            frame = pd.read_csv(io.BytesIO(body), dtype=worded, **options)
+        # A column that pandas could not read as numbers must keep the text of every cell.
+        texts = {j: object for j, kind in enumerate(frame.dtypes) if kind.kind not in "iuf"}
+        if texts != worded:
+            frame = pd.read_csv(io.BytesIO(body), dtype=texts, **options)
+    except OverflowError:
         raise InputError("A number is too large for float64. Rescale its column.") from None
     except pd.errors.ParserError as error:
         if found := re.search(r"in line (\d+), saw", str(error)):
-            raise _too_long(layout.skipped + int(found[1]), width) from None
+            raise too_long(layout.skipped + int(found[1]), width) from None
         if found := re.search(r"inside string starting at row (\d+)", str(error)):
             row = layout.skipped + int(found[1]) + 1
             raise InputError(f"Row {row} opens a quote that never closes. Close it.") from None
         raise InputError(f"It is not a table ({error}). Save it as CSV.") from None
-
-
-def _in_pieces(read: Callable[..., Any], text: bytes, start: int, layout: Layout) -> Any:
-    """A long table, parsed on every core. None if it must be read whole, as any faulty one is."""
-    import pandas as pd
-
-    if len(text) - start < 2 * PIECE or text.find(b'"', start) >= 0:  # a quote can hide a newline
-        return None
-    cuts = [start]
-    while cuts[-1] < len(text):
-        cuts.append(text.find(b"\n", cuts[-1] + PIECE) + 1 or len(text))
-    pool = ThreadPoolExecutor(thread_count())
-    try:
-        frames = list(pool.map(lambda i, j: read(io.BytesIO(text[i:j])), cuts[:-1], cuts[1:]))
-    except ValueError:
-        return None
-    finally:
-        pool.shutdown(cancel_futures=True)
-    # pandas takes the surplus of an overlong first row for an index.
-    if any(_first_row_width(text, i, layout) > frames[0].shape[1] for i in cuts[:-1]):
-        return None
-    if any(kind.kind == "b" for frame in frames for kind in frame.dtypes):
-        return None  # joining would turn TRUE into 1 among numbers
-    return pd.concat(frames, ignore_index=True)
-
-
-def _first_row_width(text: bytes, start: int, layout: Layout) -> int:
-    line = text[start : text.find(b"\n", start) + 1 or len(text)]
-    return len(line.split(None if layout.delimiter == " " else layout.delimiter.encode()))
-
-
-def _too_long(row: int, width: int) -> InputError:
-    return InputError(
-        f"Row {row} has more than the table's {width} values. Put quotes round any value that "
-        "holds the delimiter; or, if the layout was misjudged, give --delimiter or --skip-rows."
-    )
-
-
-def _unique(given: list[str]) -> list[str]:
-    names: dict[str, None] = {}
-    for j, name in enumerate(given):
-        name = " ".join(name.split()) or f"column {j}"
-        while name in names:
-            name += f" (column {j})"
-        names[name] = None
-    return list(names)
-
-
-def _refuse_doubt(table: Table, layout: Layout) -> None:
-    """1,234 can be either of two numbers. So can 1.234, where semicolons hint at decimal commas."""
-    doubts = [
-        (table.place(int(np.argmax(column.codes == code)), column), cell)
-        for column in table.columns
-        if not column.is_text
-        for code, cell in enumerate(column.texts)
-        if cells.reads_two_ways(cell, ",")
+    columns = [
+        Column.of_text(series.to_numpy(na_value=""), decimal=decimal)
+        if j in texts
+        else Column(series.to_numpy(dtype=np.float64))
+        for j, series in frame.items()
     ]
-    if layout.delimiter == ";":
-        doubts += [
-            (f"Row {row.number}, {column}", cell)
-            for row in layout.sample
-            for column, cell in zip(table.columns, row.cells, strict=False)
-            if cells.reads_two_ways(cell, ".")
-        ]
-    if doubts:
-        raise two_ways(*doubts[0])
-
-
-def two_ways(place: str, cell: str) -> InputError:
-    return InputError(
-        f"{place}: {quoted(cell)} is {cells.to_number(cell, '.'):g} with --decimal point and "
-        f"{cells.to_number(cell, ','):g} with --decimal comma. Give one of those flags."
-    )
+    return layout.table(columns, np.arange(len(frame)) + layout.skipped + 1)

@@ -1,21 +1,17 @@
-"""Finding the table in delimited text, from its first lines: delimiter, first row and header."""
+"""Finding the table among a file's first rows: the titles above it, and its header."""
 
-import csv
-import io
-import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from svmscratch.data.names import fold, quoted
-from svmscratch.data.reading.cells import clean, is_number, is_word
-from svmscratch.data.reading.roles import LABEL_NAMES
-from svmscratch.errors import InputError, TooLargeError
+import numpy as np
 
-DELIMITERS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
-SPELLED = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
-# The layout is judged from this many lines, or from fewer (but enough) if they are very long.
-SAMPLE_LINES, SAMPLE_BYTES, ENOUGH_LINES = 200, 100_000, 20
-MAX_COLUMNS = 500_000
+from svmscratch._utils.arrays import Array
+from svmscratch.data.names import LABEL_NAMES, fold, quoted
+from svmscratch.data.reading.cells import is_number, is_word
+from svmscratch.data.reading.table import Column, Table
+from svmscratch.errors import InputError
+
+SAMPLE_ROWS = 200  # The layout is judged from this many.
 
 
 @dataclass(frozen=True)
@@ -34,23 +30,32 @@ class Row:
 
 @dataclass(frozen=True)
 class Layout:
-    delimiter: str  # " " stands for any run of spaces and tabs
-    names: list[str] | None  # the header's cells
+    names: list[str]  # the header's cells, if there is one
     skipped: int  # the lines above the data, the header included
-    usual_width: int
     sample: list[Row]  # the first rows of data
-    notes: list[str]
+    notes: tuple[str, ...] = ()
+
+    def table(self, columns: list[Column], rows: Array) -> Table:
+        """Those columns under their names, without the blank rows."""
+        width = len(self.names) or usual_width(self.sample)
+        keep = ~np.logical_and.reduce([column.empty for column in columns])
+        for column in columns[width:]:
+            if not column.empty.all():
+                raise too_long(rows[np.argmin(column.empty)], width)
+        named: dict[str, Column] = {}
+        for j, column in enumerate(columns[:width]):
+            given = " ".join(self.names[j].split()) if self.names else ""
+            name = given or f"column {j}"
+            while name in named:
+                name += f" (column {j})"
+            column = replace(column, name=name, named=bool(given))
+            named[name] = column if keep.all() else column.take(keep)
+        return Table(tuple(named.values()), rows[keep], bool(self.names), self.notes)
 
 
-def detect(text: bytes, delimiter: str | None, header: bool | None, skip: int | None) -> Layout:
-    lines = _first_lines(text, skip or 0)
-    if lines and (hint := re.fullmatch(r'"?sep=(.)"?[,;\s]*', lines[0])):  # Excel's own hint
-        delimiter, lines[0] = delimiter or hint[1], "\n"
-    delimiter = _guess_delimiter(lines) if delimiter is None else _checked(delimiter)
-    rows = _split(lines, delimiter)
+def detect(rows: list[Row], header: bool | None, skip: int | None) -> Layout:
     if not rows:
         raise InputError("The file has no data. Give it a row for each point.")
-
     notes = []
     if skip is None and (titles := _count_titles(rows)):
         rows = rows[titles:]
@@ -58,83 +63,22 @@ def detect(text: bytes, delimiter: str | None, header: bool | None, skip: int | 
     if header is None and not (header := _is_header(rows[0], rows[1:])):
         notes.append("Found no header, so columns go by position (--header overrides this).")
     if not header:
-        return Layout(delimiter, None, rows[0].number - 1, _usual_width(rows), rows, notes)
+        return Layout([], rows[0].number - 1, rows, tuple(notes))
     if len(rows) == 1:
         raise InputError(f"There is no data below row {rows[0].number}. Add a row for each point.")
-    names, width = _names(rows[0], rows[1:]), _usual_width(rows[1:])
-    return Layout(delimiter, names, rows[0].number, width, rows[1:], notes)
+    return Layout(_names(rows[0], rows[1:]), rows[0].number, rows[1:], tuple(notes))
 
 
-def _first_lines(text: bytes, skip: int) -> list[str]:
-    lines, count, size = [], 0, 0
-    for i, line in enumerate(io.BytesIO(text)):
-        if i < skip or not line.strip(b",; \t\r\n"):
-            lines.append("\n")
-            continue
-        if len(line) > MAX_COLUMNS:
-            _refuse_too_wide(line)
-        lines.append(line.decode())
-        count, size = count + 1, size + len(line)
-        if count >= SAMPLE_LINES or (count >= ENOUGH_LINES and size > SAMPLE_BYTES):
-            break
-    return lines
-
-
-def _refuse_too_wide(line: bytes) -> None:
-    gaps = max(*map(line.count, b",;\t|"), len(line.split(maxsplit=MAX_COLUMNS)) - 1)
-    if gaps >= MAX_COLUMNS:
-        raise TooLargeError(
-            f"The table is over the limit of {MAX_COLUMNS:,} columns. Save it as npz, or in "
-            "LIBSVM's format."
-        )
-
-
-def _checked(delimiter: str) -> str:
-    delimiter = SPELLED.get(delimiter, delimiter)
-    if len(delimiter) != 1 or not delimiter.isascii() or delimiter in '"\r\n\0':
-        raise InputError(f"--delimiter must be one character, tab or space, not {delimiter!r}.")
-    return delimiter
-
-
-def _split(lines: list[str], delimiter: str) -> list[Row]:
-    """The rows that are not blank."""
-    if delimiter == " ":
-        lines = [line.replace("\t", " ").strip() for line in lines]
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-    try:
-        rows = [Row(reader.line_num, list(map(clean, cells))) for cells in reader]
-    except csv.Error:
-        raise InputError(
-            f"Row {reader.line_num} has a very long cell. Check its quotes, or give --delimiter."
-        ) from None
-    return [row for row in rows if row.filled]
-
-
-def _usual_width(rows: list[Row]) -> int:
+def usual_width(rows: list[Row]) -> int:
     widths = Counter(len(row.cells) for row in rows)
     return max(widths, key=lambda width: (widths[width], width))
 
 
-def _guess_delimiter(lines: list[str]) -> str:
-    """The one that gives rows of equal length, and numbers. Spaces are the last resort."""
-
-    def score(delimiter: str) -> float:
-        try:
-            rows = _split(lines, delimiter) if any(delimiter in line for line in lines) else []
-        except InputError:
-            return 0.0
-        rows = [row for row in rows if not row.cells[0].startswith("#")] or rows
-        split = [row for row in rows if len(row.cells) > 1]
-        if 2 * len(split) < len(rows) or not split:
-            return 0.0
-        width = _usual_width(split)
-        regular = sum(len(row.cells) == width for row in split) / len(rows)
-        cells = [cell for row in split[-ENOUGH_LINES:] for cell in row.cells[:100]]
-        return regular + 2 * sum(map(is_number, cells)) / len(cells)
-
-    scores = {delimiter: score(delimiter) for delimiter in ";\t|,"}
-    best = max(scores, key=scores.__getitem__)
-    return best if scores[best] else " "
+def too_long(row: int, width: int) -> InputError:
+    return InputError(
+        f"Row {row} has more than the table's {width} values. Put quotes round any value that "
+        "holds the delimiter; or, if the layout was misjudged, give --delimiter or --skip-rows."
+    )
 
 
 def _count_titles(rows: list[Row]) -> int:
@@ -162,7 +106,7 @@ def _count_titles(rows: list[Row]) -> int:
 
 def _names(header: Row, body: list[Row]) -> list[str]:
     names = list(header.cells)
-    if names[0] == "#" and len(names) > _usual_width(body):
+    if names[0] == "#" and len(names) > usual_width(body):
         del names[0]
     elif names[0].startswith("# "):
         names[0] = names[0][2:]

@@ -1,24 +1,26 @@
 """From a sheet of an xlsx workbook to a Table.
 
-The cells are written out as CSV, so that titles, headers and blank rows are judged as they are
-there. openpyxl streams the rows, so a stray cell in a far corner costs no memory.
+The cells come from openpyxl, which is pandas' own engine. `read_excel` would pad every row out to
+a stray cell in a far corner before the size of the sheet could be checked.
 """
 
-import csv
 import datetime
 import io
 import warnings
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from svmscratch._utils.wording import listing
-from svmscratch.data.names import Key, did_you_mean, fold, quoted
-from svmscratch.data.reading import cells, delimited, layout, packing
-from svmscratch.data.reading.table import Table
+from svmscratch.data.names import Key, find_column, quoted
+from svmscratch.data.reading import cells, source
+from svmscratch.data.reading.layout import SAMPLE_ROWS, Row, detect
+from svmscratch.data.reading.table import Column, Table
 from svmscratch.errors import InputError, TooLargeError
 
 MAX_ROWS = 2**20  # Excel's own limit
-MAX_SHEET_CELLS = 50_000_000  # each is a Python object for a while
+MAX_SHEET_CELLS = 50_000_000  # Each is a Python object for a while.
 DATES = (datetime.date, datetime.time, datetime.timedelta)
 
 Rows = dict[int, tuple[Any, ...]]  # those that are not blank, by their number
@@ -27,81 +29,56 @@ Rows = dict[int, tuple[Any, ...]]  # those that are not blank, by their number
 def parse(
     data: bytes, sheet: Key | None, header: bool | None, skip: int | None, decimal: str | None
 ) -> Table:
-    rows, note = _read(data, sheet)
-    mark = _decimal_mark(rows, delimited.checked_decimal(decimal))
-    width = max(map(len, rows.values()))
-    left = min(next(j for j, c in enumerate(row) if c is not None) for row in rows.values())
-    out, dates = io.StringIO(), set()
-    writer = csv.writer(out, lineterminator="\n")
-    for number in range(1, max(rows) + 1):
-        row = rows.pop(number, ())
-        texts = [_text(cell, mark) for cell in row]
-        dates |= {(j - left, texts[j]) for j, cell in enumerate(row) if isinstance(cell, DATES)}
-        writer.writerow([*texts[left:], *[""] * (width - len(row))] if row else [])
-    text = out.getvalue().encode(errors="replace")
-    table = delimited.parse(text, layout.detect(text, ",", header, skip), ".")
-    columns = tuple(
-        replace(column, dates=frozenset(t for t in column.texts if (j, t) in dates))
-        for j, column in enumerate(table.columns)
-    )
-    return replace(table, columns=columns, notes=(note, *table.notes))
+    found, note = _sheet(data, sheet)
+    typed = {cells.clean(c): n for n, row in found.items() for c in row if isinstance(c, str)}
+    mark = decimal or cells.decimal_mark(typed)  # Only numbers that are stored as text have one.
+    for text, number in typed.items() if mark is None else ():
+        cells.refuse_two_ways(f"Row {number}", text, ",")
+    dates = frozenset(_text(c, ".") for row in found.values() for c in row if isinstance(c, DATES))
+    left = min(next(j for j, c in enumerate(row) if c is not None) for row in found.values())
+    width = max(map(len, found.values()))
+    rows = [
+        Row(number, [_text(cell, mark) for cell in row[left:]] + [""] * (width - len(row)))
+        for number, row in found.items()
+    ]
+    rows = [row for row in rows if row.filled and row.number > (skip or 0)]
+    layout = detect(rows[:SAMPLE_ROWS], header, skip)
+    rows = [row for row in rows if row.number > layout.skipped]
+    columns = map(Column.of_text, zip(*(row.cells for row in rows), strict=True))
+    dated = [replace(column, dates=dates.intersection(column.texts)) for column in columns]
+    table = layout.table(dated, np.array([row.number for row in rows]))
+    return replace(table, notes=(note, *table.notes))
 
 
-def _read(data: bytes, wanted: Key | None) -> tuple[Rows, str]:
+def _sheet(data: bytes, wanted: Key | None) -> tuple[Rows, str]:
+    """The sheet asked for, or else the first visible one that is not a cover or a page of notes."""
     import openpyxl
 
-    packing.open_zip(data, "xlsx file").close()
-    with packing.damage_named("xlsx file"), warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # of styles and extensions that openpyxl does not keep
-        book = openpyxl.load_workbook(
-            io.BytesIO(data), read_only=True, data_only=True, keep_links=False
-        )
-        names = [sheet.title for sheet in book.worksheets]
+    with source.damage_named("xlsx file"), warnings.catch_warnings(action="ignore"):
+        book = openpyxl.load_workbook(io.BytesIO(data), True, data_only=True, keep_links=False)
+        if not (names := [sheet.title for sheet in book.worksheets]):
+            raise InputError("It may be in Strict Open XML. Save it as an Excel Workbook, or CSV.")
         sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
         if wanted is not None:
-            sheets = [book.worksheets[_find_sheet(wanted, names)]]
+            sheets = [book.worksheets[find_column(wanted, names, "sheet")]]
         for sheet in sheets:
             rows = _rows(sheet)
-            if rows and (len(sheets) == 1 or _is_table(rows)):
-                note = f"Read the sheet {quoted(sheet.title)}"
-                return rows, note + (
-                    f" (--sheet picks from: {listing(names)})." if names[1:] else "."
-                )
-    raise InputError(
-        f"Found no table of numbers. Fill one in, or pick a --sheet: {listing(names)}."
-    )
-
-
-def _is_table(rows: Rows) -> bool:
-    """Whether several rows have a number and more, unlike a cover sheet or a page of notes."""
-    count = 0
-    for row in rows.values():
-        filled = [str(cell).strip() for cell in row if cell is not None]
-        count += len(filled) > 1 and any(map(cells.is_number, filled))
-        if count > 1:
-            return True
-    return False
-
-
-def _find_sheet(key: Key, names: list[str]) -> int:
-    folded = list(map(fold, names))
-    for choices in (folded, list(map(str, range(len(names))))):
-        if fold(key) in choices:
-            return choices.index(fold(key))
-    raise InputError(
-        f"There is no sheet {quoted(key)}.{did_you_mean(key, names)} Give --sheet a position "
-        f"from 0, or one of these names: {listing(names)}."
-    )
+            filled = ([str(c).strip() for c in row if c is not None] for row in rows.values())
+            numeric = sum(len(row) > 1 and any(map(cells.is_number, row)) for row in filled)
+            if rows and (len(sheets) == 1 or numeric > 1):
+                others = f" (--sheet picks from: {listing(names)})" * (len(names) > 1)
+                return rows, f"Read the sheet {quoted(sheet.title)}{others}."
+    raise InputError(f"Found no table of numbers. Add one, or pick a --sheet: {listing(names)}.")
 
 
 def _rows(sheet: Any) -> Rows:
-    sheet.reset_dimensions()  # the size that a file declares is often wrong
+    sheet.reset_dimensions()  # The size that a file declares is often wrong.
     rows, width, seen = {}, 0, 0
     for number, row in enumerate(sheet.iter_rows(values_only=True), start=1):
         if row.count(None) < len(row):
             end = next(j for j in range(len(row), 0, -1) if row[j - 1] is not None)
             rows[number], width = row[:end], max(width, end)
-        seen += len(row)  # cells that are only formatted take time too
+        seen += len(row)  # Cells that are only formatted take time too.
         if number > MAX_ROWS or max(seen, len(rows) * width) > MAX_SHEET_CELLS:
             raise TooLargeError(
                 f"The sheet is over the limit of {MAX_ROWS:,} rows or {MAX_SHEET_CELLS:,} cells. "
@@ -110,21 +87,10 @@ def _rows(sheet: Any) -> Rows:
     return rows
 
 
-def _decimal_mark(rows: Rows, given: str | None) -> str:
-    """The mark in numbers that are stored as text. Real numbers have none."""
-    texts = {cells.clean(c): n for n, row in rows.items() for c in row if isinstance(c, str)}
-    if mark := given or cells.decimal_mark(texts):
-        return mark
-    for text, number in texts.items():
-        if cells.reads_two_ways(text, ","):
-            raise delimited.two_ways(f"Row {number}", text)
-    return "."
-
-
-def _text(cell: Any, mark: str) -> str:
+def _text(cell: Any, mark: str | None) -> str:
     if not isinstance(cell, str):
         return "" if cell is None else str(cell).removesuffix(" 00:00:00")
-    text = cells.clean(" ".join(cell.replace("\0", "").splitlines()))
+    text = cells.clean(" ".join(cell.splitlines()))
     if mark == "," and cells.NUMBER[","].fullmatch(text):
         return text.replace(".", "").replace(",", ".")
     return text

@@ -1,0 +1,27 @@
+"""Telling classes from a measurement, which a classifier would only learn by heart."""
+
+import numpy as np
+
+from svmscratch._utils.wording import listing
+from svmscratch.data.dataset import Dataset
+from svmscratch.data.names import quoted
+from svmscratch.errors import InputError
+
+FEW_CLASSES = 10  # This many are taken on trust, unless they are fractions that seldom repeat.
+
+
+def refuse_measurement(data: Dataset) -> None:
+    """Refuse labels that are many fractions, or of which many have only one row."""
+    labels, counts = np.unique(data.y, return_counts=True)
+    fractions = labels.dtype.kind == "f" and bool((labels % 1).any())
+    alone = (counts == 1).mean()
+    if len(labels) <= FEW_CLASSES:
+        measured = fractions and len(labels) > 3 and alone > 1 / 2
+    else:
+        measured = fractions or alone > (1 / 4 if labels.dtype.kind in "iuf" else 1 / 2)
+    if measured:
+        raise InputError(
+            f"The label, {quoted(data.label_name)}, looks like a measurement and not like classes: "
+            f"it has {len(labels):,} values in {len(data.y):,} rows ({listing(labels, 4)}). Name "
+            "another --label, or group the values; --force-classes makes each of them a class."
+        )

@@ -1,0 +1,77 @@
+"""From a path to bytes and text, without letting a small file fill the memory."""
+
+import gzip
+import io
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path
+
+import charset_normalizer
+
+from svmscratch.errors import InputError, TooLargeError
+
+MAX_BYTES = 2**31  # Reading takes a few times the file's size in memory.
+MAX_GUNZIPPED_BYTES = 2**30  # gzip's size is known only by unpacking, and a refusal must be quick.
+# Given a free choice, the library garbles ordinary French and Spanish headers.
+ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+
+
+def read_bytes(path: Path) -> bytes:
+    """The file's content, unpacked if it is gzipped."""
+    try:
+        _refuse_over(MAX_BYTES, path.stat().st_size, "The file")
+        with path.open("rb") as file:  # A pipe does not tell its size, so it is read in pieces.
+            data = b"".join(islice(iter(lambda: file.read(2**20), b""), MAX_BYTES // 2**20 + 1))
+    except OSError as error:
+        raise InputError(f"{error.strerror}. Give the path of a readable file.") from None
+    _refuse_over(MAX_BYTES, len(data), "The file")
+    if not data.startswith(b"\x1f\x8b"):
+        return data
+    with damage_named("gzip file"), gzip.open(io.BytesIO(data)) as stream:
+        _refuse_over(MAX_GUNZIPPED_BYTES, stream.seek(MAX_GUNZIPPED_BYTES + 1), "Unpacked, it")
+        return gzip.decompress(data)
+
+
+def zip_names(data: bytes, what: str) -> list[str]:
+    """The members of an archive. None yields more than it declares, so that bounds its size."""
+    with damage_named(what), zipfile.ZipFile(io.BytesIO(data)) as archive:
+        _refuse_over(MAX_BYTES, sum(m.file_size for m in archive.infolist()), "Unpacked, it")
+        return archive.namelist()
+
+
+def to_text(data: bytes, encoding: str | None) -> tuple[str, tuple[str, ...]]:
+    """The text, with a line feed at the end of each line, and any note on its encoding."""
+    found = None if encoding else charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS).best()
+    try:
+        text = data.decode(encoding) if encoding else "\0" if found is None else str(found)
+    except (LookupError, UnicodeError) as error:
+        raise InputError(f"--encoding {encoding} does not fit ({error}). Give another.") from None
+    if "\0" in text:
+        raise InputError(
+            "The file is not Unicode or Windows-1252 text. Save it as CSV in UTF-8, or give its "
+            "--encoding, such as cp1251."
+        )
+    note = "Read the text as Windows-1252; if names look wrong, give --encoding."
+    text = text.replace("\r\n", "\n").replace("\r", "\n").strip("\ufeff\x1a")  # DOS ends with \x1a.
+    return text, (note,) * (found is not None and found.encoding == "cp1252")
+
+
+@contextmanager
+def damage_named(what: str) -> Iterator[None]:
+    """Around a library's parser, which may raise almost anything on a damaged file."""
+    try:
+        yield
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:
+        reason = " ".join(str(error).split())[:100] or type(error).__name__
+        raise InputError(
+            f"It cannot be read as a whole {what} ({reason}). Copy or save it again."
+        ) from None
+
+
+def _refuse_over(limit: int, size: int, what: str) -> None:
+    if size > limit:
+        raise TooLargeError(f"{what} is over the limit of {limit:,} bytes. Use a sample.")

@@ -1,0 +1,7 @@
+"""Which column is what: from a file's cells to a Dataset.
+
+    Table -> columns (with ids and label) -> values -> Dataset
+    named arrays -> arrays -> Points -> points -> Dataset
+
+What is decided goes in the notes. What is in doubt goes in the warnings, or is refused.
+"""

@@ -1,0 +1,88 @@
+"""Telling a column that only names the rows. Its name and its values must both say so."""
+
+import re
+
+import numpy as np
+
+from svmscratch.data.names import fold
+from svmscratch.data.reading.table import Column
+
+# What tables have a row for, and the words for the mark that each such thing is given.
+THING = (
+    "account|case|client|cust|customer|emp|employee|instance|item|member|obs|observation|order|"
+    "participant|passenger|patient|person|record|roll|row|s|sample|seq|sequence|serial|sl|sr|"
+    "student|subject|transaction|user"
+)
+MARK = "code|code number|id|index|name|nbr|no|nr|num|number"
+ID_NAME = re.compile(
+    rf"(.* )?(id|uid|uuid|guid|identifier)( ({MARK}))?|id .*|({THING}) ?({MARK})|"
+    r"index|idx|row|row ?names|#|unnamed( \d+)*"
+)
+# These name a measurement as often as an id: NO is a gas, and S is sulphur.
+VAGUE_NAME = re.compile(rf"{MARK}|(?!s$)({THING})")
+FEWEST_ROWS = 8  # Fewer could count 1, 2, 3, ... by chance.
+LEAST_SERIAL = 10_000  # Whole numbers below this are as likely to be measured.
+
+
+def is_id(column: Column, is_first: bool, has_header: bool) -> bool:
+    """Whether the name and the values agree. The vaguer the name, the plainer they must be."""
+    if not has_header or not column.is_discrete:
+        return False
+    name = _words(column.name)
+    if not column.named or name.startswith("unnamed"):  # pandas' index repeats in joined frames.
+        return is_first or bool(column.named and ID_NAME.fullmatch(name))
+    if name_says_so(column.name):
+        return _mostly_distinct(column)
+    return bool(VAGUE_NAME.fullmatch(name)) and (_counts(column) or _all_different_words(column))
+
+
+def name_says_so(name: str) -> bool:
+    return name in ("No", "No.", "no.") or bool(ID_NAME.fullmatch(_words(name)))
+
+
+def left_out(column: Column) -> str:
+    return f"Left out {column}, which names the rows (--columns can keep it)."
+
+
+def doubts(column: Column, position: int, is_first: bool) -> list[str]:
+    """A warning about a feature that looks like an id in one way only, or else nothing."""
+    vague = VAGUE_NAME.fullmatch(_words(column.name))
+    serials = not column.is_text and column.is_discrete and _mostly_distinct(column)
+    if column.named and name_says_so(column.name):
+        sign = "its name is an id's, though its values are not"
+    elif len(column.numbers) < FEWEST_ROWS:
+        return []
+    elif _counts(column):
+        sign = "it counts up by one, as row numbers do"
+    elif _all_different_words(column):
+        sign = "nearly every row has a word of its own"
+    elif serials and (vague or (is_first and np.median(column.distinct) >= LEAST_SERIAL)):
+        sign = "it holds whole numbers that seldom repeat"
+    else:
+        return []
+    return [
+        f"Kept {column} as a feature, but {sign}. If it is an id, leave it out with "
+        f"--ignore {position}."
+    ]
+
+
+def _words(name: str) -> str:
+    """'CrateId' and 'crate_id' both become 'crate id'."""
+    return fold(re.sub(r"(?<=[a-z0-9])(?=[A-Z])|[_.:-]", " ", name))
+
+
+def _mostly_distinct(column: Column) -> bool:
+    """Real ids repeat now and then, as when a patient gives two samples."""
+    return 2 * len(column.distinct) > (~column.missing).sum()
+
+
+def _counts(column: Column) -> bool:
+    """Whether it runs through consecutive whole numbers, in any order and with a few left out."""
+    n, values = len(column.numbers), column.distinct
+    if column.is_text or len(values) < max(n, 2) or not column.is_discrete:
+        return False
+    return bool(values[-1] < values[0] + 1.1 * n - 1)
+
+
+def _all_different_words(column: Column) -> bool:
+    return column.is_text and len(column.distinct) > 0.9 * len(column.numbers)

@@ -1,0 +1,103 @@
+"""Guessing which column is the label, and finding the others that could be."""
+
+import re
+from enum import IntEnum
+
+from svmscratch._utils.wording import listing
+from svmscratch.data.names import LABEL_NAMES, fold, quoted
+from svmscratch.data.reading.table import Column
+from svmscratch.errors import InputError
+
+# These only hint at a label.
+HINTS = re.compile(
+    rf"y|.*(?<![a-z])({'|'.join(sorted(LABEL_NAMES))}|attrition|churn|default|fraud|quality|"
+    r"response|result|status|survived)(?![a-z]).*"
+)
+MOST_CLASSES = 100  # Whole numbers with more distinct values than this are a measurement.
+FEW_CLASSES = 5  # With no more than this, they could be the label wherever they stand.
+MOST_SHOWN = 5  # This many candidates are listed with their values.
+
+
+class Likeness(IntEnum):
+    """How much a column's values look like labels."""
+
+    NONE = 0
+    ONE_VALUE = 1
+    FEW_WHOLE_NUMBERS = 2
+    WORDS_OR_TWO_VALUES = 3
+    SIGNS = 4
+
+
+def guess_label(free: list[Column], names: list[str], prefer_last: bool) -> tuple[Column, str]:
+    if len(free) == 1:
+        return free[0], "the only one left"
+    best = [column for column in free if fold(column.name) in LABEL_NAMES]
+    if len(best) == 1:
+        return best[0], "for its name"
+    if prefer_last and free and _likeness(free[-1]) > Likeness.ONE_VALUE:
+        return free[-1], "because Weka takes the last one"
+    if free and not best:
+        # A y is the label in "x1, x2, y", and a coordinate in "x, y, colour".
+        named_y = [column for column in free if fold(column.name) == "y"]
+        likeness = {column: _likeness(column) for column in [*named_y, free[0], free[-1]]}
+        if max(likeness.values()) == Likeness.NONE:
+            middle = {column: _likeness(column) for column in free[1:-1]}
+            likeness |= {c: k for c, k in middle.items() if k >= Likeness.WORDS_OR_TWO_VALUES}
+        top = max(likeness.values())
+        best = [column for column, value in likeness.items() if value == top != Likeness.NONE]
+        best = [column for column in best if column in named_y] or best
+    if len(best) == 1:
+        return best[0], "because its values look like classes"
+    if best:
+        best = list(dict.fromkeys([*best, *rivals_of(best[0], free)]))
+        raise InputError(
+            f"The label could be any of {listing([quoted(column.name) for column in best])}. "
+            f"Say which with --label: {with_values(best[:MOST_SHOWN])}."
+        )
+    raise InputError(
+        "No column looks like a label. Pick one with --label, by position from 0 or by name: "
+        f"{listing(names)}."
+    )
+
+
+def rivals_of(label: Column, free: list[Column]) -> list[Column]:
+    """The other columns that could be the label, the likeliest first."""
+    named = fold(label.name) in LABEL_NAMES
+
+    def could_be(column: Column) -> bool:
+        if column is label or (likeness := _likeness(column)) <= Likeness.ONE_VALUE:
+            return False
+        if column is free[-1] or HINTS.fullmatch(fold(column.name)):
+            return True
+        if named:  # Only the name and the last place together leave no doubt.
+            return column is free[0] and label is not free[-1]
+        few = len(column.distinct) <= max(FEW_CLASSES, len(label.distinct))
+        return few or likeness >= Likeness.WORDS_OR_TWO_VALUES
+
+    rivals = filter(could_be, free)
+    return sorted(rivals, key=lambda c: (not HINTS.fullmatch(fold(c.name)), len(c.distinct)))
+
+
+def with_values(columns: list[Column]) -> str:
+    """Such as: 'soil' (clay, peat, sand) or 'sprouted' (0, 1)."""
+    shown = []
+    for column in columns[:MOST_SHOWN]:
+        values = column.distinct if column.is_text else [f"{v:g}" for v in column.distinct]
+        shown.append(f"{quoted(column.name) if column.named else column} ({listing(values, 4)})")
+    rest = [quoted(column.name) if column.named else column for column in columns[MOST_SHOWN:]]
+    return " or ".join(shown) + f", or one of {listing(rest)}" * bool(rest)
+
+
+def _likeness(column: Column) -> Likeness:
+    values, n = column.distinct, len(column.numbers)
+    if not len(values) or not column.is_discrete:
+        return Likeness.NONE
+    if len(values) == 1:
+        return Likeness.ONE_VALUE if column.is_text or abs(values[0]) <= 1 else Likeness.NONE
+    if len(values) == 2:
+        return Likeness.SIGNS if values.tolist() == [-1, 1] else Likeness.WORDS_OR_TWO_VALUES
+    if 2 * len(values) > n:
+        return Likeness.NONE
+    if column.is_text:
+        return Likeness.WORDS_OR_TWO_VALUES
+    return Likeness.FEW_WHOLE_NUMBERS if len(values) <= MOST_CLASSES else Likeness.NONE
