@@ -40,6 +40,11 @@ def fold(text: object) -> str:
     return " ".join(unicodedata.normalize("NFKC", str(text)).casefold().split())
 
 
+def words_of(name: str) -> str:
+    """'CrateId' and 'crate_id' both become 'crate id'."""
+    return fold(re.sub(r"(?<=[a-z0-9])(?=[A-Z])|[_.:-]", " ", name))
+
+
 def quoted(text: object) -> str:
     text = str(text)
     return repr(text if len(text) <= 40 else text[:37] + "...")

@@ -16,6 +16,7 @@ MAX_BYTES = 2**31  # Reading takes a few times the file's size in memory.
 MAX_GUNZIPPED_BYTES = 2**30  # gzip's size is known only by unpacking, and a refusal must be quick.
 # Given a free choice, the library garbles ordinary French and Spanish headers.
 ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+MOST_MESS = 0.5  # The library's own 0.2 is for prose, and refuses a header with many units in it.
 
 
 def read_bytes(path: Path) -> bytes:
@@ -43,11 +44,18 @@ def zip_names(data: bytes, what: str) -> list[str]:
 
 def to_text(data: bytes, encoding: str | None) -> tuple[str, tuple[str, ...]]:
     """The text, with a line feed at the end of each line, and any note on its encoding."""
-    found = None if encoding else charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS).best()
-    try:
-        text = data.decode(encoding) if encoding else "\0" if found is None else str(found)
-    except (LookupError, UnicodeError) as error:
-        raise InputError(f"--encoding {encoding} does not fit ({error}). Give another.") from None
+    if encoding is None:
+        readings = charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS, threshold=MOST_MESS)
+        # Its best may be Windows-1252 for a short table, but bytes are not valid UTF-8 by chance.
+        best = min(readings, key=lambda reading: reading.encoding != "utf_8", default=None)
+        text, western = ("\0", False) if best is None else (str(best), best.encoding == "cp1252")
+    else:
+        try:
+            text, western = data.decode(encoding), False
+        except (LookupError, UnicodeError) as error:
+            raise InputError(
+                f"--encoding {encoding} does not fit ({error}). Try another."
+            ) from None
     if "\0" in text:
         raise InputError(
             "The file is not Unicode or Windows-1252 text. Save it as CSV in UTF-8, or give its "
@@ -55,7 +63,7 @@ def to_text(data: bytes, encoding: str | None) -> tuple[str, tuple[str, ...]]:
         )
     note = "Read the text as Windows-1252; if names look wrong, give --encoding."
     text = text.replace("\r\n", "\n").replace("\r", "\n").strip("\ufeff\x1a")  # DOS ends with \x1a.
-    return text, (note,) * (found is not None and found.encoding == "cp1252")
+    return text, (note,) * western
 
 
 @contextmanager

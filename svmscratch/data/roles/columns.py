@@ -45,8 +45,8 @@ def assign(
     position = {column: j for j, column in enumerate(table.columns)}
     doubts = {column: ids.doubts(column, position[column], column is free[0]) for column in free}
     if labelled and target is None:
-        # An id beside the label would hide that the label comes first.
-        ends = free[1:] if len(free) > 2 and doubts[free[0]] else free
+        # Without a header an id is seldom left out, and would hide that the label comes first.
+        ends = free[1:] if len(free) > 2 and doubts[free[0]] and not table.has_header else free
         target, reason = guess_label(ends, names, table.label_is_last)
         notes.append(f"Took {target} as the label, {reason} (--label overrides this).")
         if rivals := rivals_of(target, ends):

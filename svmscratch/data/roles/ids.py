@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from svmscratch.data.names import fold
+from svmscratch.data.names import words_of
 from svmscratch.data.reading.table import Column
 
 # What tables have a row for, and the words for the mark that each such thing is given.
@@ -21,14 +21,19 @@ ID_NAME = re.compile(
 # These name a measurement as often as an id: NO is a gas, and S is sulphur.
 VAGUE_NAME = re.compile(rf"{MARK}|(?!s$)({THING})")
 FEWEST_ROWS = 8  # Fewer could count 1, 2, 3, ... by chance.
+FEWEST_NAMELESS_ROWS = 50  # No measurement counts that far, in order, from 0 or 1.
 LEAST_SERIAL = 10_000  # Whole numbers below this are as likely to be measured.
 
 
 def is_id(column: Column, is_first: bool, has_header: bool) -> bool:
     """Whether the name and the values agree. The vaguer the name, the plainer they must be."""
-    if not has_header or not column.is_discrete:
+    if not has_header:  # No name can disagree, so values that leave no doubt are enough.
+        numbers = column.numbers
+        counts = is_first and numbers[0] in (0, 1) and (np.diff(numbers) == 1).all()
+        return bool(counts) and len(numbers) >= FEWEST_NAMELESS_ROWS
+    if not column.is_discrete:
         return False
-    name = _words(column.name)
+    name = words_of(column.name)
     if not column.named or name.startswith("unnamed"):  # pandas' index repeats in joined frames.
         return is_first or bool(column.named and ID_NAME.fullmatch(name))
     if name_says_so(column.name):
@@ -37,7 +42,7 @@ def is_id(column: Column, is_first: bool, has_header: bool) -> bool:
 
 
 def name_says_so(name: str) -> bool:
-    return name in ("No", "No.", "no.") or bool(ID_NAME.fullmatch(_words(name)))
+    return name in ("No", "No.", "no.") or bool(ID_NAME.fullmatch(words_of(name)))
 
 
 def left_out(column: Column) -> str:
@@ -46,7 +51,7 @@ def left_out(column: Column) -> str:
 
 def doubts(column: Column, position: int, is_first: bool) -> list[str]:
     """A warning about a feature that looks like an id in one way only, or else nothing."""
-    vague = VAGUE_NAME.fullmatch(_words(column.name))
+    vague = VAGUE_NAME.fullmatch(words_of(column.name))
     serials = not column.is_text and column.is_discrete and _mostly_distinct(column)
     if column.named and name_says_so(column.name):
         sign = "its name is an id's, though its values are not"
@@ -64,11 +69,6 @@ def doubts(column: Column, position: int, is_first: bool) -> list[str]:
         f"Kept {column} as a feature, but {sign}. If it is an id, leave it out with "
         f"--ignore {position}."
     ]
-
-
-def _words(name: str) -> str:
-    """'CrateId' and 'crate_id' both become 'crate id'."""
-    return fold(re.sub(r"(?<=[a-z0-9])(?=[A-Z])|[_.:-]", " ", name))
 
 
 def _mostly_distinct(column: Column) -> bool:

@@ -1,18 +1,14 @@
 """Guessing which column is the label, and finding the others that could be."""
 
-import re
 from enum import IntEnum
 
 from svmscratch._utils.wording import listing
-from svmscratch.data.names import LABEL_NAMES, fold, quoted
+from svmscratch.data.names import LABEL_NAMES, fold, quoted, words_of
 from svmscratch.data.reading.table import Column
 from svmscratch.errors import InputError
 
-# These only hint at a label.
-HINTS = re.compile(
-    rf"y|.*(?<![a-z])({'|'.join(sorted(LABEL_NAMES))}|attrition|churn|default|fraud|quality|"
-    r"response|result|status|survived)(?![a-z]).*"
-)
+# These words in a name only hint at a label.
+HINTS = LABEL_NAMES | {"y", "churn", "default", "quality", "response", "result", "survived"}
 MOST_CLASSES = 100  # Whole numbers with more distinct values than this are a measurement.
 FEW_CLASSES = 5  # With no more than this, they could be the label wherever they stand.
 MOST_SHOWN = 5  # This many candidates are listed with their values.
@@ -65,17 +61,25 @@ def rivals_of(label: Column, free: list[Column]) -> list[Column]:
     named = fold(label.name) in LABEL_NAMES
 
     def could_be(column: Column) -> bool:
-        if column is label or (likeness := _likeness(column)) <= Likeness.ONE_VALUE:
-            return False
-        if column is free[-1] or HINTS.fullmatch(fold(column.name)):
+        likeness, values = _likeness(column), column.distinct
+        if column is label or likeness <= Likeness.ONE_VALUE:
+            # A label from the middle of a table may have been taken for want of a better one.
+            return column is free[-1] and label not in (free[0], column) and not named
+        if named and label is free[-1]:  # The name and the place together leave little doubt.
+            return fold(column.name) in HINTS
+        if _is_hinted(column) or column is free[-1]:
             return True
-        if named:  # Only the name and the last place together leave no doubt.
-            return column is free[0] and label is not free[-1]
-        few = len(column.distinct) <= max(FEW_CLASSES, len(label.distinct))
-        return few or likeness >= Likeness.WORDS_OR_TWO_VALUES
+        if named:
+            return column is free[0]
+        few = len(values) <= max(FEW_CLASSES, len(label.distinct))
+        return column.is_text or (few and (column is free[0] or abs(values).max() <= MOST_CLASSES))
 
     rivals = filter(could_be, free)
-    return sorted(rivals, key=lambda c: (not HINTS.fullmatch(fold(c.name)), len(c.distinct)))
+    return sorted(rivals, key=lambda c: (not _is_hinted(c), len(c.distinct)))
+
+
+def _is_hinted(column: Column) -> bool:
+    return not HINTS.isdisjoint(words_of(column.name).split())
 
 
 def with_values(columns: list[Column]) -> str:

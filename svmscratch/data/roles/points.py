@@ -94,7 +94,7 @@ def _picked(
     suspects = {0, *(j for j, name in enumerate(points.names) if ids.name_says_so(name))}
     for j in sorted(suspects - left_out) if columns is None and d > 1 else ():
         column = Column(dense(points.X[:, [j]]).ravel(), names[j])
-        if ids.is_id(column, j == 0, bool(points.names)):
+        if points.names and ids.is_id(column, j == 0, has_header=True):
             left_out.add(j)
             notes.append(ids.left_out(column))
         else:

@@ -41,6 +41,11 @@ def to_dataset(
             raise InputError(f"There are no values in {column}. Fill it in, or --ignore it.")
     keep = usable_rows(table, features, label, worded, drop, impute)
     notes += dropped_notes(table.rows, keep)
+    if keep.mean() < 1 / 2 and not impute:
+        warnings.append(
+            f"Only {keep.sum():,} of {len(keep):,} rows are left after --drop-missing. To keep "
+            "more, give --impute, or --ignore the emptiest columns."
+        )
 
     parts, inputs = [], []
     position = {column.name: j for j, column in enumerate(table.columns)}
