@@ -1,11 +1,13 @@
 import math
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
 
-from svmscratch import InputError, Precomputed, Problem
+from svmscratch import InputError, Precomputed, Problem, check_kkt, solve
+from svmscratch.estimator import SVC
 
 X, Y = [[0, 0], [-1, 1], [2, 1], [3, 3]], [-1, -1, 1, 1]
 
@@ -66,3 +68,14 @@ def test_keeps_its_own_copy():
     mine[0, 0] = 9
     assert problem.X[0, 0] == 0
     assert not problem.X.flags.writeable
+
+
+@pytest.mark.parametrize(("name", "accuracy"), [("refused", 1.0), ("warned", 0.925)])
+def test_a_kernel_matrix_made_in_float32_is_solved_quietly(name, accuracy):
+    arrays = np.load(Path(__file__).with_name("gram_float32.npz"))
+    K, y = arrays[name], arrays["y"]
+    arrays.close()
+    assert (K != K.T).any()
+    assert SVC(kernel="precomputed").fit(K, y).score(K, y) == accuracy
+    for given in (K, sparse.csr_array(K)):
+        assert check_kkt(solve(Problem(given, y, C=1, kernel=Precomputed()))).satisfied

@@ -15,7 +15,7 @@ from typing import Any, TextIO
 from svmscratch._utils.wording import as_flags
 from svmscratch.cli.interrupts import reliable_interrupts
 from svmscratch.cli.messages import is_closed_pipe, say, warn
-from svmscratch.errors import InputError
+from svmscratch.errors import ConvergenceWarning, InputError
 
 COMMANDS = (
     "compare",
@@ -39,6 +39,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         with reliable_interrupts(last=argv is None), warnings.catch_warnings():
             _prepare_streams()
             args = _parse(list(sys.argv[1:] if argv is None else argv))
+            warnings.simplefilter("always", ConvergenceWarning)  # It is a part of the result.
             warnings.showwarning = lambda message, *_, **__: warn(args, [as_flags(str(message))])
             status = args.run(args)
             sys.stdout.flush()

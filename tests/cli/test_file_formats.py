@@ -124,3 +124,32 @@ def test_limits_hold_under_a_cap_on_memory_and_time(tmp_path, name):
         assert json.loads(done.stdout)["data"]["columns"] == 10**7
     else:
         assert done.returncode == 2 and said in done.stderr and not (tmp_path / "m").exists()
+
+
+def test_an_export_counts_from_where_the_data_did(cli):
+    found = cli("train export_zero_based.txt -o m --export-libsvm e")
+    assert found["warnings"] == [] and " 0:" in Path("e").read_text()
+    svmutil = pytest.importorskip("libsvm.svmutil")
+    y, X = svmutil.svm_read_problem("export_zero_based.txt")
+    assert svmutil.svm_predict(y, X, svmutil.svm_load_model("e"), "-q")[0] == y
+
+
+@pytest.mark.parametrize(
+    ("flags", "said"),
+    [
+        ("export_columns.txt --columns 1 2", "cut to x1, x2 (indices 2, 3), and renumbered from 1"),
+        ("id_repeated.csv", "cut to depth, span"),
+        ("export_columns.txt --impute", "cannot --impute"),
+        ("export_zero_based.txt --standardise", "write 0:0"),
+    ],
+)
+def test_an_export_warns_of_what_libsvm_will_not_do(cli, flags, said):
+    (warning,) = cli(f"train {flags} -o m --export-libsvm e")["warnings"]
+    assert said in warning
+
+
+def test_a_refused_export_keeps_the_model(cli):
+    rows = [f"{i % 2} 1:{i % 2} 2:{10**15 + i % 7}\n" for i in range(20)]
+    Path("d").write_text("".join(rows))
+    assert "saved as m" in cli("train d -o m --standardise --export-libsvm e", 2)
+    assert cli("predict m d")["accuracy"] == 1 and not Path("e").exists()

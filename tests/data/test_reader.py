@@ -147,6 +147,11 @@ def test_the_label_is_found_and_reported(read, content, label):
     assert any(label in note and "--label" in note for note in data.notes)
 
 
+@pytest.mark.parametrize("name", ["año\tΔx", "β\tfaçade", "µg/m³\tprix €"])
+def test_a_short_table_in_utf_8_is_not_taken_for_windows_text(read, name):
+    assert read(f"{name}\n-8.8\t0\n-3.65\t1\n").label_name == name.split("\t")[1]
+
+
 def test_one_unlabelled_column(read):
     data = read("a\n1.5\n2.5\n", labelled=False)
     assert (data.X.tolist(), data.y, data.feature_names) == ([[1.5], [2.5]], None, ("a",))

@@ -2,14 +2,15 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from libsvm import svmutil
 
-from svmscratch.data import load_dataset
+from svmscratch import InputError
+from svmscratch.data import Dataset, load_dataset
 from svmscratch.kernels import RBF, Linear, Polynomial, Sigmoid
-from svmscratch.models import export_libsvm, fit_model
+from svmscratch.models import export_libsvm, fit_model, libsvm
 
 
 def by_libsvm(path, X):
+    svmutil = pytest.importorskip("libsvm.svmutil")
     labels, _, values = svmutil.svm_predict([], X.tolist(), svmutil.svm_load_model(str(path)), "-q")
     return np.array(labels), np.array(values)
 
@@ -36,3 +37,36 @@ def test_words_are_numbered_and_the_range_file_standardises(tmp_path):
     labels, values = by_libsvm(tmp_path / "m", scaled)
     assert np.array_equal(model.classifier.classes[labels.astype(int)], model.predict(data.X))
     np.testing.assert_allclose(values, model.decision_values(data.X), atol=1e-10)
+
+
+def with_timestamp(classes, offset=1.7e9):
+    rng = np.random.default_rng(0)
+    y = np.arange(60) % classes
+    X = np.column_stack([y + rng.normal(0, 0.4, 60), offset + rng.normal(0, 1, 60) + y])
+    return Dataset(X, y)
+
+
+@pytest.mark.parametrize("classes", [2, 4])
+@pytest.mark.parametrize("kernel", [Linear(), RBF(0.3)])
+def test_a_timestamp_does_not_spoil_the_export(kernel, classes, tmp_path):
+    data = with_timestamp(classes)
+    model = fit_model(data, kernel=kernel)
+    export_libsvm(model, tmp_path / "m")
+    labels, values = by_libsvm(tmp_path / "m", data.X)
+    assert np.array_equal(labels, model.predict(data.X)) and (labels == data.y).mean() > 0.7
+    np.testing.assert_allclose(values, model.classifier.pair_values(data.X), atol=1e-5)
+
+
+def test_a_sum_over_support_vectors_would_be_caught(tmp_path, monkeypatch):
+    model = fit_model(with_timestamp(2), kernel=Linear())
+    monkeypatch.setattr(libsvm, "_as_vectors", lambda fitted: replace(fitted, w=None))
+    with pytest.raises(InputError, match="timestamp"):
+        export_libsvm(model, tmp_path / "m")
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_scaling_that_the_range_file_cannot_hold_is_refused(tmp_path):
+    model = fit_model(with_timestamp(2, offset=1e15), standardise=True)
+    with pytest.raises(InputError, match="subtract its mean"):
+        export_libsvm(model, tmp_path / "m")
+    assert list(tmp_path.iterdir()) == []

@@ -58,16 +58,20 @@ def _mat(data: bytes) -> dict[str, Any]:
         for key, shape, kind in whosmat(io.BytesIO(data)):
             _refuse_too_large(key, shape, is_sparse=kind == "sparse")
     arrays: dict[str, Any] = {}
-    for key, value in loadmat(io.BytesIO(data), spmatrix=False).items():
-        if isinstance(value, matlab.MatlabOpaque):
-            raise InputError(
-                "It holds a table, string or categorical, which only MATLAB can read. Save a table "
-                "with writetable, or save matrices alone, and words after cellstr."
-            )
+    variables = loadmat(io.BytesIO(data), spmatrix=False)
+    objects = [key for key, value in variables.items() if isinstance(value, matlab.MatlabOpaque)]
+    for key, value in variables.items():
+        if key.startswith("__") or key in objects:
+            continue
         if isinstance(value, np.ndarray) and value.dtype.names and value.size == 1:
             arrays |= {f"{key}.{field}": value[field].item() for field in value.dtype.names}
-        elif not key.startswith("__"):
+        else:
             arrays[key] = value
+    if objects and len(arrays) < 2:
+        raise InputError(
+            "It holds a table, string or categorical, which only MATLAB can read. Save a table "
+            "with writetable, or save matrices alone, and words after cellstr."
+        )
     for key, value in arrays.items():
         if value.dtype == object and all(np.size(cell) <= 1 for cell in value.flat):
             arrays[key] = np.reshape([next(np.ravel(c).flat, "") for c in value.flat], value.shape)

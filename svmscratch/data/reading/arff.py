@@ -13,6 +13,7 @@ from svmscratch.data.reading.table import Table
 from svmscratch.errors import InputError
 
 ATTRIBUTE = re.compile(r"""(?im)^[ \t]*@attribute\s+(?:'(.*?)(?<!\\)'|"(.*?)"|([^\s{]+))""")
+OPENING_QUOTE = re.compile(r"""(?<=[,\s])['"]""")  # Either kind may be used.
 
 
 def parse(text: str) -> Table:
@@ -24,7 +25,7 @@ def parse(text: str) -> Table:
         raise InputError("The rows are in sparse ARFF. Save the file from Weka as libsvm or CSV.")
     skipped = text.count("\n", 0, start.end())
     lines = delimited.first_lines(text, skipped)
-    quote = re.search("['\"]", text[start.end() :])
+    quote = OPENING_QUOTE.search(text, start.end())
     quoting = {"quotechar": quote[0] if quote else "'", "escapechar": "\\"}
     gap = "," if "," in lines[skipped] else " "
     names = ["".join(name).replace("\\'", "'") for name in found]

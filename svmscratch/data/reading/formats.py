@@ -51,7 +51,7 @@ def of_bytes(data: bytes, file: Path) -> str | None:
     for signature, what in NOT_READ.items():
         if re.match(signature, data):
             raise InputError(f"The file is {what}.")
-    if data.startswith(b"MATLAB 5.0 MAT-file") or (file.suffix == ".mat" and data[:2] == b"\0\0"):
+    if data.startswith(b"MATLAB 5.0 MAT-file") or (file.suffix == ".mat" and 0 in data[:132]):
         return "mat"
     if not data.startswith((b"PK\x03\x04", b"PK\x05\x06")):
         return None
@@ -63,9 +63,9 @@ def of_bytes(data: bytes, file: Path) -> str | None:
 
 def of_text(text: str, file: Path) -> str:
     """It is LIBSVM's if half the lines with more than a label start with index:value entries."""
-    lines = [line[0].partition("#")[0] for line in islice(re.finditer(".+", text), 1000)]
-    if any(re.match(r"(?i)\s*@(relation|attribute)\s", line) for line in lines):
+    if re.match(r"(?i)(\s*%.*)*+\s*@(relation|attribute)\s", text):
         return "arff"
+    lines = [line[0].partition("#")[0] for line in islice(re.finditer(".+", text), 1000)]
     named = any(s.lower() in (".libsvm", ".svmlight", ".svm") for s in file.suffixes[-2:])
     starts = [" ".join([*line[:1000].split()[:8], ""]) for line in lines]
     if not (telling := [start for start in starts if re.search(r"[,;:|]| .", start)]):

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from svmscratch._utils.arrays import Matrix
 from svmscratch.data.names import quoted
-from svmscratch.data.reading import cells
+from svmscratch.data.reading.cells import MISSING
 from svmscratch.data.reading.table import MAX_FEATURES, Column, Points
 from svmscratch.errors import InputError, TooLargeError
 
@@ -61,10 +61,11 @@ def parse(text: str, zero_based: bool | Literal["auto"], skip: int) -> Points:
 
 
 def _entry(item: str, line: int) -> tuple[int, float]:
-    index, _, value = item.replace("_", "?").partition(":")  # Python would take 1_0 for 10.
+    index, _, value = item.partition(":")
     try:
-        place = float(index)
-        number = np.nan if value and cells.is_missing(value) else float(value)
+        if "_" in item or not value:  # Python would take 1_0 for 10.
+            raise ValueError
+        place, number = float(index), np.nan if value.lower() in MISSING else float(value)
     except ValueError:
         raise InputError(
             f"Line {line}: {quoted(item)} is not index:value. Write lines like '+1 3:0.5 7:2'."

@@ -1,0 +1,140 @@
+"""Which column is what."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from svmscratch import InputError, read_dataset
+from svmscratch.data import Dataset
+from svmscratch.data.labels import refuse_measurement
+
+N = 60
+RNG = np.random.default_rng(0)
+SIZE, KIND = RNG.normal(size=N).round(3), np.resize(["a", "b", "b"], N)
+COUNTER = np.arange(1, N + 1)
+SERIALS = np.resize(RNG.choice(900_000, N - 5, replace=False) + 100_000, N)  # A few repeat.
+READINGS = RNG.choice(400, N, replace=False)
+WORDS = [f"LP{k}" for k in SERIALS]
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(table, header=True, rows=N, **options):
+        pd.DataFrame(table)[:rows].to_csv(tmp_path / "d.csv", index=False, header=header)
+        return read_dataset(tmp_path / "d.csv", **options)
+
+    return read
+
+
+IDS = ["id", "ID", "PassengerId", "customerID", "Loan_ID", "userid", "id_number", "RowNumber"]
+IDS += ["Sample code number", "Sample_code_number", "Serial No.", "S.No", "patient_nbr", "No", "#"]
+
+
+@pytest.mark.parametrize("values", [COUNTER, SERIALS, WORDS], ids=["counter", "serials", "words"])
+@pytest.mark.parametrize("name", IDS)
+def test_an_id_by_name_and_values_is_left_out(read, name, values):
+    data = read({"size": SIZE, name: values, "label": KIND})
+    assert (data.feature_names, data.warnings) == (("size",), ())
+    assert f"Left out column '{name}'" in data.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "warned"),
+    [
+        ("store_id", COUNTER % 4, True),
+        ("ID", SIZE + 1, True),
+        ("NO", READINGS, True),
+        ("hours", COUNTER, True),
+        ("shuffled", RNG.permutation(COUNTER), True),
+        ("chart", SERIALS, True),
+        ("NO", SIZE + 1, False),
+        ("weight", READINGS, False),
+        ("acid", READINGS, False),
+        ("LIPID", READINGS, False),
+        ("refractive index", READINGS, False),
+        ("Reynolds number", READINGS, False),
+    ],
+)
+def test_one_sign_alone_keeps_the_column(read, name, values, warned):
+    data = read({name: values, "size": SIZE, "label": KIND})
+    assert data.X[:, 0].tolist() == values.tolist()
+    assert ["--ignore 0" in text and name in text for text in data.warnings] == [True] * warned
+
+
+def test_a_vague_name_needs_plain_values(read):
+    assert read({"patient": COUNTER, "size": SIZE, "label": KIND}).X.shape == (N, 1)
+    assert read({"Name": [f"n{i}" for i in COUNTER], "size": SIZE, "y": KIND}).X.shape == (N, 1)
+
+
+def test_naming_the_features_settles_the_doubt(read):
+    data = read({"id": COUNTER, "hours": COUNTER, "label": KIND}, columns=["id", "hours"])
+    assert (data.X.shape, data.warnings) == ((N, 2), ())
+
+
+def test_without_a_header_only_a_long_count_is_left_out(read):
+    short = read({0: COUNTER, 1: SIZE, 2: KIND}, header=False, rows=8)
+    assert short.X[:, 0].tolist() == [*range(1, 9)] and "--ignore 0" in short.warnings[0]
+    assert read({0: COUNTER, 1: SIZE, 2: KIND}, header=False).X.shape == (N, 1)
+
+
+def test_ids_in_an_array(tmp_path):
+    X = np.column_stack([SERIALS, SIZE])
+    np.savez(tmp_path / "a.npz", X=X, y=KIND)
+    assert "--ignore 0" in read_dataset(tmp_path / "a.npz").warnings[0]
+    np.savez(tmp_path / "a.npz", X=X, y=KIND, feature_names=["id", "size"])
+    assert read_dataset(tmp_path / "a.npz").feature_names == ("size",)
+
+
+@pytest.mark.parametrize(
+    ("columns", "label", "rival"),
+    [
+        ({"u": SIZE, "ill": COUNTER % 2, "v": -SIZE, "ward": KIND}, "ward", "ill"),
+        ({"u": SIZE, "grade": COUNTER % 3, "v": -SIZE, "ward": KIND}, "ward", "grade"),
+        ({"type": KIND, "u": SIZE, "score": COUNTER % 7}, "type", "score"),
+        ({"survived": COUNTER % 2, "class": KIND, "u": SIZE}, "class", "survived"),
+        ({"u": SIZE, "river": COUNTER % 2, "price": -SIZE}, "river", "price"),
+        ({"sex": COUNTER % 2, "u": SIZE, "class": KIND}, "class", None),
+        ({"u": SIZE, "age": READINGS, "ward": KIND}, "ward", None),
+        ({"ward": KIND, "u": SIZE, "v": -SIZE}, "ward", None),
+    ],
+)
+def test_a_rival_for_the_label(read, columns, label, rival):
+    data = read(columns, one_hot=True)
+    assert data.label_name == label
+    assert [f"'{rival}'" in text for text in data.warnings] == [True] * bool(rival)
+
+
+@pytest.mark.parametrize(
+    ("y", "refused"),
+    [
+        (SIZE, True),
+        (READINGS, True),
+        (np.resize(SIZE[:15], N), True),
+        ([f"${price}" for price in READINGS], True),
+        (COUNTER % 4 / 2, False),
+        (COUNTER % 30, False),
+        ([0.5, 1.5], False),
+        (np.arange(6), False),
+    ],
+)
+def test_a_measurement_is_told_from_classes(y, refused):
+    try:
+        refuse_measurement(Dataset(np.ones((len(y), 1)), y))
+    except InputError as error:
+        assert refused and "measurement" in str(error)
+    else:
+        assert not refused
+
+
+def test_codes_are_told_from_mistakes(read):
+    doors = np.resize(["2", "3", "4", "5more"], N)
+    assert read({"doors": doors, "label": KIND}, one_hot=True).X.sum(axis=0).tolist() == [15] * 4
+    assert read({"size": SIZE, "label": doors}).classes.tolist() == ["2", "3", "4", "5more"]
+    for column in (["2"] * (N - 2) + ["3", "x"], ["x", "x", *SIZE[2:]]):
+        with pytest.raises(InputError, match=r"'x' is not a finite number.*--drop-missing"):
+            read({"u": column, "label": KIND}, one_hot=True)
+
+
+def test_dropping_most_rows_is_warned_of(read):
+    data = read({"u": np.where(COUNTER % 4, np.nan, SIZE), "label": KIND}, drop_missing=True)
+    assert "Only 15 of 60" in data.warnings[0]

@@ -1,0 +1,98 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy import sparse
+
+from svmscratch import InputError, read_dataset
+from svmscratch._utils.arrays import dense
+from svmscratch.cli import main
+from svmscratch.data.imputation import typical_values
+from svmscratch.kernels import Linear
+from svmscratch.models import cross_validate, fit_model, load_model, save_model, validation
+
+PETS = "size,coat,label\n1,red,cat\n2,,cat\nNA,red,cat\n8,blue,dog\n?,grey,dog\n9,,dog\n"
+# Trained on PETS: linear, standardised, one-hot and imputed.
+SAMPLE = Path(__file__).with_name("format-2.svm")
+
+
+@pytest.fixture
+def pets(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("pets.csv").write_text(PETS)
+    return read_dataset("pets.csv", one_hot=True, impute=True)
+
+
+def test_the_median_and_the_commonest_word(pets):
+    assert pets.feature_names == ("size", "coat=blue", "coat=grey", "coat=red")
+    assert pets.X[[1, 2]].tolist() == [[2, 0, 0, 1], [5, 0, 0, 1]]
+    assert np.isnan(pets.observed).sum(axis=0).tolist() == [2, 2, 2, 2]
+    assert "In 4 of 6 rows" in pets.notes[-1]
+    cut = pets.select(classes=["dog"], columns=[0]).with_constant_feature()
+    np.testing.assert_array_equal(cut.observed, [[8, 1], [np.nan, 1], [9, 1]])
+
+
+def test_sparse_medians_count_the_zeros():
+    rng = np.random.default_rng(0)
+    X = rng.normal(2, 1, (21, 60)) * (rng.random((21, 60)) < np.linspace(0, 1, 60))
+    X[rng.random(X.shape) < 0.2] = np.nan
+    assert typical_values(sparse.csr_array(X), None).tolist() == np.nanmedian(X, axis=0).tolist()
+
+
+def test_each_fold_learns_from_its_own_rows(pets, monkeypatch):
+    models = []
+    monkeypatch.setattr(
+        validation, "fit_model", lambda *a, **k: models.append(fit_model(*a, **k)) or models[-1]
+    )
+    fold = cross_validate(pets, 3).fold
+    medians = [np.nanmedian(pets.observed[fold != k, 0]) for k in range(3)]
+    assert [model.typical[0] for model in models] == medians != [5, 5, 5]
+
+
+def test_format_2_is_still_read_and_written(pets):
+    model = load_model(SAMPLE)
+    assert model.typical.tolist() == [5, 0, 0, 1]
+    fresh = fit_model(pets, kernel=Linear(), standardise=True)
+    expected = fresh.decision_values([[5, 0, 0, 1]])
+    np.testing.assert_allclose(model.decision_values(np.full((1, 4), np.nan)), expected, atol=1e-9)
+    save_model(model, "m")
+    assert Path("m").read_bytes() == SAMPLE.read_bytes()
+
+
+@pytest.mark.parametrize(
+    "new",
+    ["coat,size\n,1\nred,\nblue,9\n", "coat,size\n,1\n,NA\n,9\n", "1,?\n?,red\n9,blue\n"],
+)
+def test_predict_answers_for_every_row(pets, new):
+    Path("new.csv").write_text(new)
+    assert main(["predict", str(SAMPLE), "new.csv", "-o", "p.csv"]) == 0
+    middle = load_model(SAMPLE).predict([[5, 0, 0, 1]])[0]
+    answers = [line.split(",")[1] for line in Path("p.csv").read_text().split()[1:]]
+    assert answers[:2] == ["cat", middle] and len(answers) == 3
+
+
+def test_sparse_data_and_a_model_that_met_no_gap(pets, capsys):
+    Path("a").write_text("a 1:1 2:4\na 1:2 2:4\nb 1:8 2:4\nb 1:9 2:5 900:1\n")
+    Path("b").write_text("a 1:1 2:nan\nb 1:9 2:?\n")
+    assert main(["train", "a", "-o", "m", "--impute"]) == main(["predict", "m", "b"]) == 0
+    assert "100.00% (2 of 2" in " ".join(capsys.readouterr().out.split())
+    assert load_model("m").typical[:3].tolist() == [5, 4, 0] and Path("m").stat().st_size < 1000
+    assert dense(read_dataset("b", impute=True).X).tolist() == [[1, 0], [9, 0]]
+
+
+@pytest.mark.parametrize("row", ["oops,red,cat", "inf,red,cat", "3,red,"])
+def test_a_bad_value_or_a_missing_label_is_not_imputed(pets, row):
+    Path("pets.csv").write_text(PETS + row)
+    with pytest.raises(InputError, match=r"Row 8.*Correct it, or drop such rows \(1 of 7\)"):
+        read_dataset("pets.csv", one_hot=True, impute=True)
+    assert len(read_dataset("pets.csv", one_hot=True, impute=True, drop_missing=True).y) == 6
+
+
+def test_a_model_that_does_not_impute_says_so(pets, capsys):
+    assert main(["train", "pets.csv", "-o", "m", "--ignore", "coat", "--drop-missing"]) == 0
+    assert main(["predict", "m", "pets.csv"]) == 2
+    assert "--impute" in capsys.readouterr().err
+    assert main(["predict", "m", "pets.csv", "--drop-missing"]) == 0
+    assert "2 of the rows got no prediction" in capsys.readouterr().err
+    with pytest.raises(InputError, match="NaN"):
+        load_model("m").predict([[np.nan]])
