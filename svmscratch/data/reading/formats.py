@@ -63,7 +63,7 @@ def of_bytes(data: bytes, file: Path) -> str | None:
 
 def of_text(text: str, file: Path) -> str:
     """It is LIBSVM's if half the lines with more than a label start with index:value entries."""
-    if re.match(r"(?i)(\s*%.*)*+\s*@(relation|attribute)\s", text):
+    if re.search(r"(?im)^[ \t]*@attribute\s", text[:1_000_000]):
         return "arff"
     lines = [line[0].partition("#")[0] for line in islice(re.finditer(".+", text), 1000)]
     named = any(s.lower() in (".libsvm", ".svmlight", ".svm") for s in file.suffixes[-2:])
