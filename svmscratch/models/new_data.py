@@ -15,6 +15,7 @@ from svmscratch.data.reading import cells
 from svmscratch.data.reading.table import Column, Points, Table
 from svmscratch.data.roles import values
 from svmscratch.data.roles.points import usable
+from svmscratch.data.roles.words import indicators, truth_as_numbers
 from svmscratch.errors import InputError
 from svmscratch.models.matching import match
 from svmscratch.models.model import Model, has_names
@@ -58,9 +59,7 @@ def from_table(
     words = (
         [c.categories for c in model.schema.inputs] if model.schema else [()] * len(roles.features)
     )
-    columns = [
-        c if w else values.truth_as_numbers(c) for c, w in zip(roles.features, words, strict=True)
-    ]
+    columns = [c if w else truth_as_numbers(c) for c, w in zip(roles.features, words, strict=True)]
     values.refuse_dates(table, columns, drop_missing)
     impute = model.typical is not None
     for column in columns:
@@ -76,7 +75,7 @@ def from_table(
             parts.append(column.numbers[keep])
             continue
         codes = _look_up(column, categories)[keep]
-        parts += values.indicators(codes, len(categories), codes == MISSING)
+        parts += indicators(codes, len(categories), codes == MISSING)
         if len(new := np.flatnonzero(keep)[codes == UNKNOWN]):
             shown = listing(sorted({quoted(column.cell(i)) for i in new}))
             notes.append(

@@ -49,6 +49,7 @@ def test_an_id_by_name_and_values_is_left_out(read, name, values):
         ("chart", SERIALS, True),
         ("NO", SIZE + 1, False),
         ("weight", READINGS, False),
+        ("SNR", READINGS, False),
         ("acid", READINGS, False),
         ("LIPID", READINGS, False),
         ("refractive index", READINGS, False),
@@ -64,6 +65,16 @@ def test_one_sign_alone_keeps_the_column(read, name, values, warned):
 def test_a_vague_name_needs_plain_values(read):
     assert read({"patient": COUNTER, "size": SIZE, "label": KIND}).X.shape == (N, 1)
     assert read({"Name": [f"n{i}" for i in COUNTER], "size": SIZE, "y": KIND}).X.shape == (N, 1)
+
+
+def test_a_gas_that_counts_to_eight_is_data(read):
+    assert read({"NO": COUNTER, "size": SIZE, "label": KIND}, rows=8).X.shape == (8, 2)
+
+
+def test_serial_numbers_are_doubted_wherever_they_stand(read):
+    assert "--ignore 1" in read({"size": SIZE, "chart": SERIALS, "label": KIND}).warnings[0]
+    assert "--ignore 1" in read({0: KIND, 1: READINGS * 999, 2: SIZE}, header=False).warnings[0]
+    assert read({"size": SIZE, "income": READINGS * 999, "label": KIND}).warnings == ()
 
 
 def test_naming_the_features_settles_the_doubt(read):
@@ -130,6 +141,9 @@ def test_codes_are_told_from_mistakes(read):
     doors = np.resize(["2", "3", "4", "5more"], N)
     assert read({"doors": doors, "label": KIND}, one_hot=True).X.sum(axis=0).tolist() == [15] * 4
     assert read({"size": SIZE, "label": doors}).classes.tolist() == ["2", "3", "4", "5more"]
+    tickets = [f"PC {k}" if k % 4 == 0 else str(k) for k in READINGS]
+    with pytest.raises(InputError, match=r"mix of codes.*--ignore"):
+        read({"ticket": tickets, "label": KIND})
     for column in (["2"] * (N - 2) + ["3", "x"], ["x", "x", *SIZE[2:]]):
         with pytest.raises(InputError, match=r"'x' is not a finite number.*--drop-missing"):
             read({"u": column, "label": KIND}, one_hot=True)

@@ -10,17 +10,17 @@ from svmscratch.data.reading.table import Column
 # What tables have a row for, and the words for the mark that each such thing is given.
 THING = (
     "account|case|client|cust|customer|emp|employee|instance|item|member|obs|observation|order|"
-    "participant|passenger|patient|person|record|roll|row|s|sample|seq|sequence|serial|sl|sr|"
+    "participant|passenger|patient|person|record|roll|row|sample|seq|sequence|serial|"
     "student|subject|transaction|user"
 )
 MARK = "code|code number|id|index|name|nbr|no|nr|num|number"
 ID_NAME = re.compile(
     rf"(.* )?(id|uid|uuid|guid|identifier)( ({MARK}))?|id .*|({THING}) ?({MARK})|"
-    r"index|idx|row|row ?names|#|unnamed( \d+)*"
+    r"s[lr]? ?no|index|idx|row|row ?names|#|unnamed( \d+)*"
 )
-# These name a measurement as often as an id: NO is a gas, and S is sulphur.
-VAGUE_NAME = re.compile(rf"{MARK}|(?!s$)({THING})")
-FEWEST_ROWS = 8  # Fewer could count 1, 2, 3, ... by chance.
+# These name a measurement as often as an id: NO is a gas.
+VAGUE_NAME = re.compile(rf"{MARK}|{THING}")
+FEW_ROWS = 8  # So few could count 1, 2, 3, ... by chance.
 FEWEST_NAMELESS_ROWS = 50  # No measurement counts that far, in order, from 0 or 1.
 LEAST_SERIAL = 10_000  # Whole numbers below this are as likely to be measured.
 
@@ -38,7 +38,8 @@ def is_id(column: Column, is_first: bool, has_header: bool) -> bool:
         return is_first or bool(column.named and ID_NAME.fullmatch(name))
     if name_says_so(column.name):
         return _mostly_distinct(column)
-    return bool(VAGUE_NAME.fullmatch(name)) and (_counts(column) or _all_different_words(column))
+    vague = bool(VAGUE_NAME.fullmatch(name)) and len(column.numbers) > FEW_ROWS
+    return vague and (_counts(column) or _all_different_words(column))
 
 
 def name_says_so(name: str) -> bool:
@@ -51,17 +52,14 @@ def left_out(column: Column) -> str:
 
 def doubts(column: Column, position: int, is_first: bool) -> list[str]:
     """A warning about a feature that looks like an id in one way only, or else nothing."""
-    vague = VAGUE_NAME.fullmatch(words_of(column.name))
-    serials = not column.is_text and column.is_discrete and _mostly_distinct(column)
+    enough_rows = len(column.numbers) >= FEW_ROWS
     if column.named and name_says_so(column.name):
         sign = "its name is an id's, though its values are not"
-    elif len(column.numbers) < FEWEST_ROWS:
-        return []
-    elif _counts(column):
+    elif enough_rows and _counts(column):
         sign = "it counts up by one, as row numbers do"
-    elif _all_different_words(column):
+    elif enough_rows and _all_different_words(column):
         sign = "nearly every row has a word of its own"
-    elif serials and (vague or (is_first and np.median(column.distinct) >= LEAST_SERIAL)):
+    elif _has_serial_numbers(column, is_first, enough_rows):
         sign = "it holds whole numbers that seldom repeat"
     else:
         return []
@@ -78,10 +76,22 @@ def _mostly_distinct(column: Column) -> bool:
 
 def _counts(column: Column) -> bool:
     """Whether it runs through consecutive whole numbers, in any order and with a few left out."""
-    n, values = len(column.numbers), column.distinct
-    if column.is_text or len(values) < max(n, 2) or not column.is_discrete:
+    if column.is_text or not column.is_discrete:
         return False
-    return bool(values[-1] < values[0] + 1.1 * n - 1)
+    n, values = len(column.numbers), column.distinct
+    return len(values) == n and bool(values[-1] < values[0] + 1.1 * n - 1)
+
+
+def _has_serial_numbers(column: Column, is_first: bool, enough_rows: bool) -> bool:
+    """Prices and populations are large too, so it takes one more sign: a name, place or length."""
+    if column.is_text or not column.is_discrete or not _mostly_distinct(column):
+        return False
+    if VAGUE_NAME.fullmatch(words_of(column.name)):
+        return True
+    least, most = column.distinct[[0, -1]]
+    one_length = least >= 10 * LEAST_SERIAL and len(f"{least:.0f}") == len(f"{most:.0f}")
+    large = enough_rows and np.median(column.distinct) >= LEAST_SERIAL
+    return bool(large and (is_first or not column.named or one_length))
 
 
 def _all_different_words(column: Column) -> bool:

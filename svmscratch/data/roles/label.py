@@ -61,8 +61,7 @@ def rivals_of(label: Column, free: list[Column]) -> list[Column]:
     named = fold(label.name) in LABEL_NAMES
 
     def could_be(column: Column) -> bool:
-        likeness, values = _likeness(column), column.distinct
-        if column is label or likeness <= Likeness.ONE_VALUE:
+        if column is label or _likeness(column) <= Likeness.ONE_VALUE:
             # A label from the middle of a table may have been taken for want of a better one.
             return column is free[-1] and label not in (free[0], column) and not named
         if named and label is free[-1]:  # The name and the place together leave little doubt.
@@ -71,6 +70,7 @@ def rivals_of(label: Column, free: list[Column]) -> list[Column]:
             return True
         if named:
             return column is free[0]
+        values = column.distinct
         few = len(values) <= max(FEW_CLASSES, len(label.distinct))
         return column.is_text or (few and (column is free[0] or abs(values).max() <= MOST_CLASSES))
 
@@ -93,14 +93,13 @@ def with_values(columns: list[Column]) -> str:
 
 
 def _likeness(column: Column) -> Likeness:
-    values, n = column.distinct, len(column.numbers)
-    if not len(values) or not column.is_discrete:
+    if not column.is_discrete or not len(values := column.distinct):
         return Likeness.NONE
     if len(values) == 1:
         return Likeness.ONE_VALUE if column.is_text or abs(values[0]) <= 1 else Likeness.NONE
     if len(values) == 2:
         return Likeness.SIGNS if values.tolist() == [-1, 1] else Likeness.WORDS_OR_TWO_VALUES
-    if 2 * len(values) > n:
+    if 2 * len(values) > len(column.numbers):
         return Likeness.NONE
     if column.is_text:
         return Likeness.WORDS_OR_TWO_VALUES

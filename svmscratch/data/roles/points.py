@@ -11,6 +11,7 @@ from svmscratch.data.dataset import Dataset
 from svmscratch.data.names import Key, Numbered, find_columns, quoted
 from svmscratch.data.reading.table import Column, Points
 from svmscratch.data.roles import ids, values
+from svmscratch.data.roles.words import is_worded_label
 from svmscratch.data.schema import Input, Schema
 from svmscratch.errors import InputError, TooLargeError
 
@@ -30,7 +31,7 @@ def to_dataset(
     points, y, notes = usable(points, drop, impute), None, list[str]()
     label = points.label if labelled else None
     if label is not None:
-        worded = values.is_worded_label(label)
+        worded = is_worded_label(label)
         keep = ~label.missing if worded else np.isfinite(label.numbers)
         fault = f"{quoted(label.cell(keep.argmin()))} is not a finite number like the others"
         fault = "is missing" if label.missing[keep.argmin()] else fault

@@ -1,6 +1,5 @@
 """From a Table and its columns' roles to a Dataset, with every value checked."""
 
-from collections import defaultdict
 from typing import Any
 
 import numpy as np
@@ -9,36 +8,28 @@ from svmscratch._utils.arrays import Array, Matrix
 from svmscratch._utils.wording import listing
 from svmscratch.data import imputation
 from svmscratch.data.dataset import Dataset
-from svmscratch.data.names import fold, quoted
-from svmscratch.data.reading.cells import is_missing, is_number, is_word
+from svmscratch.data.names import quoted
+from svmscratch.data.reading.cells import is_missing, is_number
 from svmscratch.data.reading.table import Column, Table
+from svmscratch.data.roles import words
 from svmscratch.data.roles.columns import Roles
 from svmscratch.data.schema import Input, Schema
-from svmscratch.errors import InputError, TooLargeError
+from svmscratch.errors import InputError
 
-MAX_ONE_HOT_CELLS = 100_000_000  # for one column: 800 MB as float64
-MAX_CATEGORIES = 1000  # More distinct words than this are names, not categories.
-MOST_NUMBERED_CODES = 20  # Beside more numbers than this, one or two words are mistakes.
 EXACT_INTEGERS = 2**53  # float64 holds every whole number below this.
-TRUTH = {"false": 0.0, "true": 1.0}
 
 
 def to_dataset(
     table: Table, roles: Roles, name: str, drop: bool, one_hot: bool, impute: bool
 ) -> Dataset:
     notes, warnings = [*table.notes, *roles.notes], list(roles.warnings)
-    features, label = [truth_as_numbers(column) for column in roles.features], roles.label
+    features, label = [words.truth_as_numbers(column) for column in roles.features], roles.label
     used = features if label is None else [*features, label]
     refuse_dates(table, used, drop)
-    worded = set()
-    for column in used:
-        # Without --one-hot, --drop-missing says that the words among numbers are mistakes.
-        coded = _is_coded(column) and (not drop or (one_hot and column is not label))
-        if coded or (is_worded_label(column) if column is label else column.is_text):
-            worded.add(column)
-            _explain_words(table, column, one_hot or column is label, coded, warnings)
-        if column.missing.all():
-            raise InputError(f"There are no values in {column}. Fill it in, or --ignore it.")
+    worded, mixed = words.categorical(table, features, label, one_hot, drop)
+    warnings += mixed
+    if empty := [column for column in used if column.missing.all()]:
+        raise InputError(f"There are no values in {empty[0]}. Fill it in, or --ignore it.")
     keep = usable_rows(table, features, label, worded, drop, impute)
     notes += dropped_notes(table.rows, keep)
     if keep.mean() < 1 / 2 and not impute:
@@ -50,15 +41,15 @@ def to_dataset(
     parts, inputs = [], []
     position = {column.name: j for j, column in enumerate(table.columns)}
     for column in features:
-        words: list[str] = []
+        found: list[str] = []
         if column in worded:
-            words, codes = _categories(column, keep, notes)
-            _check_categories(column, len(words), len(codes))
-            parts += indicators(codes, len(words), column.missing[keep])
-            notes.append(f"Turned {column} into a 0/1 feature for each of its {len(words)} values.")
+            found, codes = words.categories(column, keep, notes)
+            words.check_one_hot(column, len(found), len(codes))
+            parts += words.indicators(codes, len(found), column.missing[keep])
+            notes.append(f"Turned {column} into a 0/1 feature for each of its {len(found)} values.")
         else:
             parts.append(column.numbers if keep.all() else column.numbers[keep])
-        inputs.append(Input(column.name, position[column.name], tuple(words)))
+        inputs.append(Input(column.name, position[column.name], tuple(found)))
 
     y = None if label is None else to_labels(label, label in worded, keep, notes)
     label_name = None if label is None else label.name
@@ -82,24 +73,13 @@ def dataset(
     return Dataset(X, schema=schema, notes=notes, missing=missing, **fields)
 
 
-def indicators(codes: Array, count: int, missing: Array) -> list[Array]:
-    """A 0/1 feature for each category, which is NaN where the value is missing."""
-    return list(np.where(missing, np.float16("nan"), codes == np.arange(count)[:, None]))
-
-
 def to_labels(label: Column, worded: bool, keep: Array, notes: list[str]) -> Array:
     if worded:
-        words, codes = _categories(label, keep, notes)
-        return np.array(words)[codes]
+        classes, codes = words.categories(label, keep, notes)
+        return np.array(classes)[codes]
     y = label.numbers[keep]
     whole = np.abs(y).max() < EXACT_INTEGERS and (y == np.rint(y)).all()
     return y.astype(np.int64) if whole else y
-
-
-def is_worded_label(label: Column) -> bool:
-    """Labels such as 0 and 'ill' count: they are two classes, and not numbers with a mistake."""
-    numbers = {fold(text) for text in label.texts if is_number(text)}
-    return label.is_text or (len(numbers) == 1 and any(map(is_word, label.texts)))
 
 
 def refuse_dates(table: Table, used: list[Column], drop_missing: bool) -> None:
@@ -120,14 +100,6 @@ def dropped_notes(rows: Array, keep: Array) -> list[str]:
         f"Dropped {len(dropped):,} of {len(keep):,} rows for a missing or bad value.",
         f"The dropped rows of the file are: {listing(dropped)}.",
     ]
-
-
-def truth_as_numbers(column: Column) -> Column:
-    words = (text.lower() for text in column.texts if not is_missing(text))
-    if column.codes is None or not all(word in TRUTH for word in words):
-        return column
-    numbers = np.array([TRUTH.get(text.lower(), np.nan) for text in column.texts])
-    return Column(numbers[column.codes], column.name, column.named)
 
 
 def usable_rows(
@@ -167,64 +139,3 @@ def way_out(keep: Array, imputable: bool) -> str:
     if not keep.any():
         last = "leave columns out with --ignore, since every row has such a value"
     return f"Correct it, {'fill it in by training with --impute, ' * imputable}or {last}."
-
-
-def _is_coded(column: Column) -> bool:
-    """Whether it mixes numbers with words as codes do: 1, 2, 3 and 4+, or 7, K1, K2 and K3."""
-    if column.codes is None or column.is_text or column.dates or column.words.sum() < 2:
-        return False
-    words = {column.texts[code] for code in np.unique(column.codes[column.words])}
-    few_numbers = column.is_discrete and len(column.distinct) <= MOST_NUMBERED_CODES
-    repeats = 2 * (len(words) + len(column.distinct)) <= len(column.numbers)
-    return repeats and (few_numbers or len(words) > 2) and not any(map(is_number, words))
-
-
-def _explain_words(
-    table: Table, column: Column, allowed: bool, coded: bool, warnings: list[str]
-) -> None:
-    first = np.argmax(column.words)
-    found = f"{table.place(first, column)}: {quoted(column.cell(first))} is not a number"
-    if not allowed and coded:
-        raise InputError(
-            f"{found}, and the column looks like a mix of codes. Encode it with --one-hot, leave "
-            "it out with --ignore, or drop the rows with words by --drop-missing."
-        )
-    if not allowed:
-        raise InputError(
-            f"{found}, nor is most of that column. Encode it with --one-hot, leave it out with "
-            "--ignore, or make it the --label."
-        )
-    if coded:
-        warnings.append(
-            f"{found}, so that column's numbers and words were all taken as codes. If the words "
-            "are mistakes, correct them, or leave the column out with --ignore."
-        )
-
-
-def _categories(column: Column, keep: Array, notes: list[str]) -> tuple[list[str], Array]:
-    """The distinct words and which one each row has. Case and spacing make no difference."""
-    assert column.codes is not None
-    counts = np.bincount(column.codes[keep & ~column.missing], minlength=len(column.texts))
-    groups = defaultdict(list)
-    for code in sorted(np.flatnonzero(counts), key=lambda code: -counts[code]):
-        groups[fold(column.texts[code])].append(code)
-    keys = sorted(groups)
-    words = [column.texts[groups[key][0]] for key in keys]  # the commonest spelling of each
-    if any(len({column.texts[code] for code in group}) > 1 for group in groups.values()):
-        notes.append(f"In {column}, took spellings that differ in case or spacing as one value.")
-        if words != sorted(words):  # a stray capital must not change which class is +1
-            words = keys
-    position = np.zeros(len(counts), dtype=np.intp)
-    for k, key in enumerate(keys):
-        position[groups[key]] = k
-    return words, position[column.codes[keep]]
-
-
-def _check_categories(column: Column, categories: int, n: int) -> None:
-    if not categories:
-        raise InputError(f"There are no values in {column} in the rows that are left. --ignore it.")
-    if categories > MAX_CATEGORIES or categories * n > MAX_ONE_HOT_CELLS:
-        raise TooLargeError(
-            f"There are {categories:,} distinct values in {column}, too many for --one-hot on "
-            f"{n:,} rows. Leave it out with --ignore."
-        )
