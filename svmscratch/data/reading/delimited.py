@@ -83,7 +83,7 @@ def split(lines: list[str], delimiter: str, **quoting: Any) -> list[Row]:
 def guess_delimiter(lines: list[str]) -> str:
     """The one that gives rows of equal length, and numbers. Spaces are the last resort."""
     scores = {" ": 0.0}
-    for delimiter in ";\t|,":
+    for delimiter in (mark for mark in ";\t|," if any(mark in line for line in lines)):
         with suppress(InputError):
             rows = split(lines, delimiter)
             rows = [row for row in rows if not row.cells[0].startswith("#")] or rows
@@ -124,7 +124,7 @@ def read(text: str, layout: Layout, delimiter: str, decimal: str, **options: Any
             raise InputError(f"Row {row} opens a quote that never closes. Close it.") from None
         raise InputError(f"It is not a table ({error}). Save it as CSV.") from None
     columns = [
-        Column.of_text(series.to_numpy(na_value=""), decimal=decimal)
+        Column.of_text(series.to_numpy(na_value="").tolist(), decimal=decimal)
         if j in texts
         else Column(series.to_numpy(dtype=np.float64))
         for j, series in frame.items()

@@ -62,8 +62,8 @@ def to_text(data: bytes, encoding: str | None) -> tuple[str, tuple[str, ...]]:
             "--encoding, such as cp1251."
         )
     note = "Read the text as Windows-1252; if names look wrong, give --encoding."
-    text = text.replace("\r\n", "\n").replace("\r", "\n").strip("\ufeff\x1a")  # DOS ends with \x1a.
-    return text, (note,) * western
+    text = text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+    return text.strip("\ufeff\x1a"), (note,) * western  # DOS ends a file with \x1a.
 
 
 @contextmanager
