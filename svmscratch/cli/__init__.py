@@ -15,7 +15,12 @@ from typing import Any, TextIO
 from svmscratch._utils.wording import as_flags
 from svmscratch.cli.interrupts import reliable_interrupts
 from svmscratch.cli.messages import is_closed_pipe, say, warn
-from svmscratch.errors import ConvergenceWarning, InputError
+from svmscratch.errors import (
+    ConvergenceWarning,
+    IndefiniteKernelError,
+    InputError,
+    NotSeparableError,
+)
 
 COMMANDS = (
     "compare",
@@ -47,8 +52,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         say("interrupted")
         return INTERRUPTED
-    except InputError as error:
+    except (NotSeparableError, IndefiniteKernelError) as error:
         say(f"error: {as_flags(str(error))}")
+    except InputError as error:
+        say(f"error: {error}")
     except MemoryError:
         say("error: out of memory. Use fewer rows or columns, or free some memory.")
     except OSError as error:

@@ -68,7 +68,7 @@ def add_arguments(parser: argparse.ArgumentParser, *, features: bool = True) -> 
             help="give each feature mean 0 and standard deviation 1",
         )
         group.add_argument(
-            "--force-classes",
+            "--as-classes",
             action="store_true",
             help="take each value of the label as a class, even if it looks like a measurement",
         )
@@ -87,7 +87,7 @@ def load(args: argparse.Namespace, *, binary: bool = True, raw: bool = False) ->
 
     data = _open(args).select(classes=args.classes)
     warn(args, data.warnings)
-    if not args.force_classes:
+    if not args.as_classes:
         refuse_measurement(data)
     if binary and len(data.classes) > 2:
         raise InputError(_too_many_classes(data, is_file=os.path.isfile(args.data)))

@@ -48,7 +48,7 @@ def run(args: argparse.Namespace) -> int:
     options: dict[str, Any] = {name: getattr(args, name) for name in names}
     options |= {
         "kernel": partial(problem_options.kernel, args),
-        "force_classes": args.force_classes,
+        "as_classes": args.as_classes,
     }
     with progress_bars() as progress:
         folds = None

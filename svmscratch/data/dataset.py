@@ -140,16 +140,16 @@ class Dataset:
         name = "constant"
         while name in self.feature_names:
             name += "'"
-        old, gaps = self.scaling, self.missing
+        old, missing = self.scaling, self.missing
+        if missing is not None:
+            missing = sparse.hstack([missing, sparse.csr_array(ones.shape, dtype=bool)], "csr")
         numbered = isinstance(self.feature_names, Numbered)
         return replace(
             self,
             X=stack([self.X, ones]),
             feature_names=() if numbered else (*self.feature_names, name),
             image_shape=None,
-            missing=None
-            if gaps is None
-            else sparse.hstack([gaps, sparse.csr_array(ones < 0)], "csr"),
+            missing=missing,
             schema=None,
             scaling=old and Scaling(np.append(old.mean, 0.0), np.append(old.scale, 1.0)),
             notes=(*self.notes, "Added a constant feature, equal to 1 in every row."),

@@ -23,5 +23,5 @@ def refuse_measurement(data: Dataset) -> None:
         raise InputError(
             f"The label, {quoted(data.label_name)}, looks like a measurement and not like classes: "
             f"it has {len(labels):,} values in {len(data.y):,} rows ({listing(labels, 4)}). Name "
-            "another --label, or group the values; --force-classes makes each of them a class."
+            "another --label, or group the values; --as-classes makes each of them a class."
         )

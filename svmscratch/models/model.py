@@ -111,7 +111,7 @@ def fit_model(
     kernel: Kernel | Callable[[Matrix], Kernel] = lambda X: RBF(scaled_gamma(X)),
     intercept: bool = True,
     standardise: bool = False,
-    force_classes: bool = False,
+    as_classes: bool = False,
     progress: Progress = silent,
     **options: Any,
 ) -> Model:
@@ -130,7 +130,7 @@ def fit_model(
         Whether each SVM has a b.
     standardise : bool
         Whether the model standardises its features, in training and in prediction.
-    force_classes : bool
+    as_classes : bool
         Take each value of the label as a class, even if it looks like a measurement.
     progress : callable
         Called with (task, done, total).
@@ -157,7 +157,7 @@ def fit_model(
             f"'{data.label_name}' has only one class, {data.label_text(data.y[0])}, and a "
             "classifier needs two or more. Add rows of another, or name another --label."
         )
-    if not force_classes:
+    if not as_classes:
         refuse_measurement(data)
     X, scaling, typical = data.observed, None, None
     if data.missing is not None:

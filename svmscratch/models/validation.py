@@ -81,7 +81,7 @@ def cross_validate(
     """
     if data.y is None:
         raise InputError(f"{data.name} has no labels to score against. Give it a column of them.")
-    if not options.pop("force_classes", False):
+    if not options.pop("as_classes", False):
         refuse_measurement(data)
     fold = stratified_folds(data.y, folds, seed)
     correct, count = np.zeros(len(fold), dtype=bool), int(folds)
@@ -96,7 +96,7 @@ def cross_validate(
                 "needs two rows or more of each class: add rows, or leave out --cv."
             )
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            model = fit_model(part, force_classes=True, **options)  # One warning for all follows.
+            model = fit_model(part, as_classes=True, **options)  # One warning for all follows.
         shortfalls += [f"Fold {k + 1}: {model.warning}"] * bool(model.warning)
         correct[held] = model.predict(data.take(held).observed) == data.y[held]
     if shortfalls:

@@ -49,14 +49,14 @@ def test_a_precomputed_kernel_is_refused_by_name_and_the_advice_works(cli):
 
 @pytest.mark.parametrize("command", ["train -o m", "train -o m --cv 2", "bias", "compare"])
 def test_a_continuous_label_is_refused(cli, command):
-    assert re.search("measurement.*--force-classes", cli(f"{command} continuous_label.txt", 2))
+    assert re.search("measurement.*--as-classes", cli(f"{command} continuous_label.txt", 2))
     assert not Path("m").exists()
 
 
 def test_one_may_insist_on_a_continuous_label(cli):
     Path("few.txt").write_text("".join(f"{i}.5 1:{i}\n" for i in range(5)))
     assert "measurement" in cli("train few.txt -o m", 2)
-    assert len(cli("train few.txt -o m --force-classes --cv 2")["classes"]) == 5
+    assert len(cli("train few.txt -o m --as-classes --cv 2")["classes"]) == 5
 
 
 def test_rival_labels_are_named(cli):
@@ -114,6 +114,11 @@ def test_the_solvers_notes_are_shown(cli, capsys):
     assert "not positive semidefinite" in cli(command)["solver_notes"][0]
     assert main(command.split()) == 0
     assert "not positive semidefinite" in " ".join(capsys.readouterr().out.split())
+
+
+def test_advice_in_an_error_is_in_flags_and_a_path_is_left_alone(cli):
+    assert "such as -C 1" in cli("compare xor", 2)
+    assert "max_iter=5.csv" in cli("compare max_iter=5.csv", 2)
 
 
 def test_python_keeps_its_own_spelling():

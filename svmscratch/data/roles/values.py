@@ -129,6 +129,7 @@ def usable_rows(
         fault = f"{quoted(cell)} has another decimal mark than the rest (--decimal sets it)"
     else:
         fault = f"{quoted(cell)} is not a finite number"
+    fault += ", and that column was taken as the --label" * (culprit is label)
     imputable = is_missing(cell) and culprit is not label
     raise InputError(f"{table.place(first, culprit)}: {fault}. {way_out(keep, imputable)}")
 
