@@ -34,9 +34,22 @@ def jit(function: Callable[..., Any]) -> Any:
     def call(*arguments: Any) -> Any:
         nonlocal compiled
         try:
-            return compiled(*arguments)
+            return _call_with_mending(compiled, arguments)
         except OSError:  # Only the cache touches the disk, and it does so before the function runs.
             compiled = uncached
             return compiled(*arguments)
 
     return call
+
+
+def _call_with_mending(compiled: Any, arguments: tuple[Any, ...]) -> Any:
+    """Call a compiled function. If its cache on disk is damaged, empty that and compile again."""
+    try:
+        return compiled(*arguments)
+    except Exception:  # The cache is a pickle, and a damaged pickle can raise anything.
+        if tuple(map(numba.typeof, arguments)) in compiled.signatures:
+            raise  # The code was loaded, so it may have run and changed its arguments.
+    # Recompiling empties the cache. It is asked of a new copy, as it also frees the machine code,
+    # which other threads may be running.
+    numba.njit(cache=True)(compiled.py_func).recompile()
+    return compiled(*arguments)

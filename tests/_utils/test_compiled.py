@@ -1,7 +1,57 @@
 import subprocess
 import sys
 
+import numba
+import numpy as np
 import pytest
+from numba.core.event import install_recorder
+
+from svmscratch._utils.compiled import jit
+
+DAMAGE = {
+    "empty": lambda data: b"",
+    "cut short": lambda data: data[: len(data) // 2],
+    "zeros": lambda data: bytes(len(data)),
+    "garbage": lambda data: np.random.default_rng(0).bytes(len(data)),
+}
+
+
+def count_to_two(counter):
+    counter[0] += 1
+    if counter[0] > 2:
+        raise ValueError("past two")
+
+
+@pytest.fixture
+def cache(tmp_path, monkeypatch):
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
+    return tmp_path
+
+
+def first_call_compiles():
+    """Wrapping the function anew forgets its machine code, as a new process would."""
+    counter = np.zeros(1)
+    with install_recorder("numba:compile") as compilations:
+        jit(count_to_two)(counter)
+    assert counter[0] == 1
+    return bool(compilations.buffer)
+
+
+@pytest.mark.parametrize("damage", DAMAGE)
+@pytest.mark.parametrize("pattern", ["*.nbi", "*.nbc"])
+def test_a_damaged_cache_heals(cache, pattern, damage):
+    assert first_call_compiles()
+    (path,) = cache.rglob(pattern)
+    path.write_bytes(DAMAGE[damage](path.read_bytes()))
+    assert first_call_compiles()
+    assert not first_call_compiles()
+
+
+def test_a_function_that_raises_is_not_run_again(cache):
+    counter = np.array([2.0])
+    with pytest.raises(ValueError, match="past two"):
+        jit(count_to_two)(counter)
+    assert counter[0] == 3
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a limit on file size")
