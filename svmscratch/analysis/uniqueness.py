@@ -13,7 +13,10 @@ MOST_MARGIN_POINTS = 4000
 
 
 def alpha_is_unique(report: KKTReport) -> bool | None:
-    """False if the margin points can trade alpha without changing w or leaving the box."""
+    """False if the margin points can trade alpha without changing w or leaving the box.
+
+    None if that could not be determined.
+    """
     from scipy.optimize import linprog
 
     reduction = Reduction(report.solution.problem)
@@ -41,7 +44,8 @@ def alpha_is_unique(report: KKTReport) -> bool | None:
         b_eq=[1.0],
         bounds=(None, None),
     )
-    return bool(found.status != 0)
+    # Status 0 is such a trade, and 2 is a proof that there is none. Any other proves nothing.
+    return {0: False, 2: True}.get(found.status)
 
 
 def b_interval(report: KKTReport) -> tuple[float, float]:

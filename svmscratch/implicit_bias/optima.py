@@ -8,6 +8,7 @@ import numpy as np
 from scipy.optimize import linprog
 
 from svmscratch._utils.arrays import EPS, Array
+from svmscratch.errors import InputError
 from svmscratch.implicit_bias.losses import log_sum_exp
 
 # A margin point can carry weight if some optimum gives it more than this share of sum(alpha).
@@ -32,8 +33,11 @@ def can_carry_weight(U: Array, alpha: Array) -> Array:
         b_eq=np.zeros(rank),
         bounds=[(0, 1)] * count + [(0, None)] * count + [(0, stretch)],
     )
-    capped = result.x[:count] / stretch if result.success else np.zeros(count)
-    return weighted | (capped > SMALLEST_SHARE)
+    if not result.success:  # Zero is always feasible, so a failure says nothing about the points.
+        raise InputError(
+            "Rounding hides which margin points can have alpha > 0. Standardise the columns."
+        )
+    return weighted | (result.x[:count] / stretch > SMALLEST_SHARE)
 
 
 def log_of_chosen(U: Array, alpha: Array, offsets: Array) -> Array:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import pytest
+from scipy import optimize
 from sklearn.svm import SVC
 
 from svmscratch import (
@@ -71,3 +72,10 @@ def test_subgradient_descent_closes_in_from_above(intercept):
     assert [*run.w, run.b] == pytest.approx([*exact.w, exact.b], abs=0.05)
     with pytest.raises(InputError, match="finite C"):
         subgradient_descent(Problem(data.X, data.y))
+
+
+@pytest.mark.parametrize(("status", "unique"), [(0, False), (1, None), (2, True), (4, None)])
+def test_only_an_infeasible_programme_proves_alpha_unique(status, unique, monkeypatch):
+    monkeypatch.setattr(optimize, "linprog", lambda *a, **k: optimize.OptimizeResult(status=status))
+    problem = Problem([[1, 0], [1, 1], [1, 2]], [1, 1, 1], intercept=False)
+    assert compare(problem).alpha_unique is unique

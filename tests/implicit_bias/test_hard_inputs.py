@@ -5,13 +5,16 @@ import tracemalloc
 import numpy as np
 import pytest
 from scipy import sparse
+from scipy.optimize import OptimizeResult
 
 from svmscratch import Problem, Solution, solve
-from svmscratch.errors import TooLargeError
+from svmscratch.errors import InputError, TooLargeError
 from svmscratch.implicit_bias import (
     check_alpha_condition,
     check_theorems,
     gradient_descent,
+    margin_geometry,
+    optima,
     sweep_step_sizes,
 )
 from svmscratch.implicit_bias.alpha_condition import CHEAP_WORK
@@ -100,3 +103,11 @@ def test_only_the_worst_case_constants_make_a_row_vacuous():
 def test_numbers_past_float64_have_one_style():
     texts = [from_log(digits * np.log(10)) for digits in (2, 443, -443112, 1.3e6)]
     assert texts == ["100", "10^(443)", "10^(-4.43e+05)", "10^(1.3e+06)"]
+
+
+def test_a_failed_linear_programme_calls_no_point_weightless(monkeypatch):
+    solution = solve(Problem([[1, 1], [1, 0], [1, -1]], [1, 1, 1], intercept=False))
+    assert not len(margin_geometry(solution).weightless)
+    monkeypatch.setattr(optima, "linprog", lambda *a, **k: OptimizeResult(status=4, success=False))
+    with pytest.raises(InputError, match="which margin points"):
+        margin_geometry(solution)
