@@ -1,5 +1,7 @@
 """Support vector machines from scratch, with a proof of every answer."""
 
+import sys
+import warnings
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +14,11 @@ if TYPE_CHECKING:
     from svmscratch.problem import Problem
     from svmscratch.solution import Solution, Status
     from svmscratch.solvers import solve, subgradient_descent
+
+# Apple's Accelerate sets the floating-point flags in correct matrix products, and NumPy then warns.
+_FALSE_ALARMS = "(divide by zero|overflow|invalid value) encountered in (matmul|dot)"
+if sys.platform == "darwin":
+    warnings.filterwarnings("ignore", _FALSE_ALARMS, RuntimeWarning)
 
 __all__ = [
     "RBF",
