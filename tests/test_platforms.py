@@ -3,7 +3,10 @@
 import subprocess
 import sys
 
+import numpy as np
 import pytest
+
+from svmscratch import Problem, solve
 
 # The platform is pretended only while the package is imported. Real overflows set the same flags.
 SCRIPT = """
@@ -25,3 +28,9 @@ def test_a_mac_ignores_the_flags_of_matrix_products_alone(platform, trusted):
     said = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     assert ("overflow encountered in matmul" in said) == trusted
     assert "overflow encountered in multiply" in said
+
+
+def test_cvxopt_is_given_none_of_the_integers_of_windows(monkeypatch):
+    monkeypatch.setattr(np, "int64", np.longlong)
+    solution = solve(Problem([[-1], [1], [3]], [-1, 1, 1]), method="qp")
+    assert solution.alpha == pytest.approx([0.5, 0.5, 0])

@@ -19,7 +19,7 @@ def cvxopt_qp(
         if not sparse.issparse(array):
             return matrix(np.ascontiguousarray(array, dtype=np.float64))
         entries = sparse.coo_array(array)
-        places = (matrix(axis.astype(np.int64)) for axis in entries.coords)
+        places = (axis.tolist() for axis in entries.coords)  # On Windows cvxopt refuses int64.
         return spmatrix(matrix(entries.data.astype(np.float64)), *places, size=array.shape)
 
     options = {  # They go with the call, so that the caller's global options stay as they are.
