@@ -13,6 +13,8 @@ from matplotlib import pyplot
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "tutorials" / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 SNIPPET = re.compile(r"^```(\S*)[^\n]*\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+# The bash on Windows's PATH may start a Linux system, which has no use for this Python.
+HAS_BASH = sys.platform != "win32" and shutil.which("bash")
 
 # Commands run in the environment under test. The test command only collects, or it would recurse.
 PRELUDE = """
@@ -38,7 +40,7 @@ def test_snippets_run(page, tmp_path, monkeypatch):
         assert language in ("python", "sh", "text") or language.startswith("{"), code
         if language == "python":
             exec(compile(code, str(page), "exec"), namespace)
-        elif language == "sh" and shutil.which("bash"):
+        elif language == "sh" and HAS_BASH:
             command = ["bash", "-c", PRELUDE + code]
             result = subprocess.run(command, env=environment, capture_output=True, text=True)
             assert result.returncode == 0, code + result.stdout[-2000:] + result.stderr[-2000:]
