@@ -17,7 +17,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from measure import print_machine, print_table
 
-from svmscratch import ConvergenceWarning, Problem, Solution, solve
+from svmscratch import ConvergenceWarning, Problem, Solution, _ignore_false_alarms, solve
 from svmscratch.implicit_bias import Verdict, check_alpha_condition
 
 SOLVERS = ("smo", "fast-smo", "qp", "primal")
@@ -105,6 +105,7 @@ def trial(seed: int) -> Trial:
     started = time.perf_counter()
     with warnings.catch_warnings():
         warnings.simplefilter("error")
+        _ignore_false_alarms()
         try:
             solution = solve(problem, SOLVERS[seed % len(SOLVERS)])
             report = check_alpha_condition(solution, step_size, steps)

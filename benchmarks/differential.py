@@ -32,6 +32,7 @@ from svmscratch import (
     Polynomial,
     Problem,
     Solution,
+    _ignore_false_alarms,
     check_kkt,
     solve,
 )
@@ -90,6 +91,7 @@ def attempt(problem: Problem, method: str) -> Solution | InputError | None:
     """The answer, the error, or None if the solver said that it fell short."""
     with warnings.catch_warnings():
         warnings.simplefilter("error")
+        _ignore_false_alarms()
         try:
             return solve(problem, method)
         except InputError as error:

@@ -17,8 +17,14 @@ if TYPE_CHECKING:
 
 # Apple's Accelerate sets the floating-point flags in correct matrix products, and NumPy then warns.
 _FALSE_ALARMS = "(divide by zero|overflow|invalid value) encountered in (matmul|dot)"
-if sys.platform == "darwin":
-    warnings.filterwarnings("ignore", _FALSE_ALARMS, RuntimeWarning)
+
+
+def _ignore_false_alarms() -> None:
+    if sys.platform == "darwin":
+        warnings.filterwarnings("ignore", _FALSE_ALARMS, RuntimeWarning)
+
+
+_ignore_false_alarms()
 
 __all__ = [
     "RBF",
