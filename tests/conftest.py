@@ -6,6 +6,8 @@ from hypothesis import settings
 from svmscratch import _FALSE_ALARMS
 
 os.environ["MPLBACKEND"] = "Agg"
+# The tests already share the cores between processes, where BLAS's threads would only collide.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=25)
 settings.load_profile("seeded")
 

@@ -12,6 +12,7 @@ def evidence(monkeypatch):
     return import_module("alpha_check")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(10))
 def test_a_true_alpha_holds_and_one_that_is_off_does_not(evidence, seed):
     found = evidence.trial(seed)
@@ -22,6 +23,7 @@ def test_steps_that_still_overshoot_are_too_early(evidence):
     assert evidence.trial(10).outcome == "too-early"
 
 
+@pytest.mark.slow
 def test_a_flow_that_stalls_in_rounding_says_so(evidence):
     found = evidence.trial(40)  # an offset of 1e8
     assert found.outcome == "too-early" and "too few digits" in found.reason

@@ -234,6 +234,7 @@ def test_probabilities_come_from_calibration():
     assert_allclose(ours.predict_proba(X), theirs.predict_proba(X), atol=AGREEMENT)
 
 
+@pytest.mark.slow
 def test_grid_search_over_a_pipeline_in_two_processes():
     def scores(model, jobs):
         pipeline, grid = make_pipeline(StandardScaler(), model), {"svc__C": [0.3, 10]}
@@ -242,6 +243,7 @@ def test_grid_search_over_a_pipeline_in_two_processes():
     assert_allclose(scores(SVC(), 2)["mean_test_score"], scores(libsvm(), 1)["mean_test_score"])
 
 
+@pytest.mark.slow
 def test_the_documented_dask_recipe_as_a_script(tmp_path):
     page = (Path(__file__).parents[1] / "docs" / "estimator.md").read_text(encoding="utf-8")
     first, *_, recipe = re.findall(r"```python\n(.*?)```", page, re.DOTALL)

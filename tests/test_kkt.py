@@ -148,6 +148,7 @@ def test_huge_alphas_do_not_excuse_errors_in_small_ones(kernel):
     assert "dual feasibility" in failed(check_kkt(problem, [1e9, 1e9, 0, 1, -1], 0))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.filterwarnings("ignore::svmscratch.ConvergenceWarning")
 def test_timestamps_are_proved_or_said_to_be_beyond_float64(seed):
@@ -210,6 +211,7 @@ def wrong_answers(right, rng):
             yield name, claim
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("C", [1e-10, 1e-5, 1, 1e5, 1e10, math.inf])
 @pytest.mark.parametrize("scale", [1e-8, 1e-4, 1, 1e4, 1e8])
 @pytest.mark.filterwarnings("ignore::svmscratch.ConvergenceWarning")

@@ -35,6 +35,7 @@ def run(path, folder, missing=()):
     return subprocess.run(command, cwd=folder, env=env, capture_output=True, text=True, timeout=600)
 
 
+@pytest.mark.slow
 @each_tutorial
 def test_runs_prints_and_draws(path, tmp_path):
     result = run(path, tmp_path)
@@ -43,12 +44,14 @@ def test_runs_prints_and_draws(path, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.slow
 def test_the_comparison_with_scikit_learn_is_optional(tmp_path):
     result = run(FOLDER / "04_support_vectors.py", tmp_path, missing=["sklearn"])
     assert result.returncode == 0, result.stderr
     assert "Install scikit-learn" in result.stdout
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("source", "complaint"),
     [("print(1)", "drew nothing"), ("import numpy; numpy.log(0)", "RuntimeWarning")],

@@ -54,6 +54,7 @@ def test_a_function_that_raises_is_not_run_again(cache):
     assert counter[0] == 3
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a limit on file size")
 def test_a_full_disk_does_not_stop_compiled_code(tmp_path, monkeypatch):
     monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))

@@ -36,6 +36,7 @@ def test_answers_that_pass_a_loose_check_can_still_differ():
     assert "differ" in side_by_side(solutions, {}, {}).differences[0]
 
 
+@pytest.mark.slow
 def test_solvers_that_do_not_apply_are_skipped_with_the_reason():
     data = make_moons(40)
     comparison = compare(Problem(data.X, data.y, 1, Sigmoid(2, 1)))

@@ -27,6 +27,7 @@ def test_solvers_that_get_there_agree():
     assert repr(comparison) == "Comparison(agree: primal, qp, smo, fast-smo)"
 
 
+@pytest.mark.slow
 def test_smo_is_rescued_on_unscaled_data():
     data = load_dataset("breast-cancer")
     comparison = compare(Problem(data.X, data.y, 1), ["primal", "qp", "smo"])

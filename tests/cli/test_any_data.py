@@ -33,6 +33,7 @@ def report(capsys, *arguments):
     return status, " ".join(capsys.readouterr().out.replace("│", "").split())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("flags", "words"),
     [
@@ -74,6 +75,7 @@ def test_the_proof_is_kept_if_no_limit_can_be_predicted(capsys):
     assert "could not be predicted. X is all zeros" in capsys.readouterr().out
 
 
+@pytest.mark.slow
 def test_weightless_points_are_reported_with_their_term(capsys):
     pd.DataFrame({"u": [1.0, -1], "v": [0, -2.0], "label": ["y", "n"]}).to_csv("d.csv", index=False)
     status, result = record(capsys, "bias", "d.csv")
@@ -132,6 +134,7 @@ def test_made_up_column_names_are_not_matched_with_the_features(capsys, save, su
     assert result["gamma_bounds"] == pytest.approx(judge_iterates(PROBLEM, W).gamma_bounds)
 
 
+@pytest.mark.slow
 def test_iterates_claim_no_limit(capsys):
     np.save("w.npy", W)
     status, text = report(capsys, "bias", *IRIS, "--iterates", "w.npy")
@@ -180,6 +183,7 @@ def test_the_iterates_are_never_written_over(capsys):
     assert np.loadtxt("w.html") == pytest.approx(W)
 
 
+@pytest.mark.slow
 def test_optimisers_report_gaps_and_never_a_verdict(capsys):
     status, text = report(capsys, "optimisers", *IRIS, "--steps", "200")
     assert status == 0 and "l-infinity gap" in text and "holds" not in text

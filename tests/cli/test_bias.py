@@ -46,6 +46,7 @@ def test_without_the_flow_it_is_too_early(capsys):
     assert result["forecast_log10_t"] > 20
 
 
+@pytest.mark.slow
 def test_inseparable_data_gets_a_certificate_and_a_constant_feature_can_help(capsys, tmp_path):
     rows = np.array([(1.5, 1, 0), (1, 2.5, 0), (4.5, 4, 1), (4, 6.5, 1)])
     path = table(tmp_path, rows)
@@ -61,6 +62,7 @@ def test_inseparable_data_gets_a_certificate_and_a_constant_feature_can_help(cap
     assert "third problem" in " ".join(capsys.readouterr().out.split())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "options", [[], ["--loss", "exponential", "--step-size", "1e300"], ["--steps", "1"]]
 )

@@ -7,6 +7,7 @@ import pytest
 from svmscratch.cli import main
 
 
+@pytest.mark.slow
 def test_the_main_job(capsys, tmp_path):
     assert main(["--json", "--plot", str(tmp_path / "job.png")]) == 0
     record = json.loads(capsys.readouterr().out)

@@ -50,6 +50,7 @@ def everything(line, capsys, tmp_path):
     return status, record, terminal, *files
 
 
+@pytest.mark.slow
 def test_a_rescue_is_the_headline(capsys, tmp_path):
     line = "wine --classes 0 1 -C 1 --methods qp smo"
     status, record, terminal, picture, page = everything(line, capsys, tmp_path)
@@ -63,12 +64,14 @@ def test_a_rescue_is_the_headline(capsys, tmp_path):
     assert "SMO stops short" in picture and "gap closes" not in picture
 
 
+@pytest.mark.slow
 def test_two_solvers_are_plotted_against_each_other(capsys, tmp_path):
     line = "moons --kernel rbf -C 10 --methods qp fast-smo"
     *_, picture, _ = everything(line, capsys, tmp_path)
     assert "by qp" in picture and "by fast-smo" in picture and "0e+00" not in picture
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("kernel", "claimed"), [("rbf", True), ("sigmoid", False)])
 def test_bounds_are_claimed_only_for_a_convex_dual(kernel, claimed, capsys, tmp_path):
     _, _, terminal, picture, page = everything(f"moons --kernel {kernel} -C 10", capsys, tmp_path)
@@ -78,6 +81,7 @@ def test_bounds_are_claimed_only_for_a_convex_dual(kernel, claimed, capsys, tmp_
     assert "the last frame is not the final answer" not in page
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("methods", "verdict", "words"),
     [

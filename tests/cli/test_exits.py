@@ -67,6 +67,7 @@ def run_into_closed_pipe(argv):
         return run(argv, stdout=pipe)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("argv", PRINTING, ids=" ".join)
 def test_a_full_standard_output(argv):
     with open("/dev/full", "w") as full:
@@ -74,11 +75,13 @@ def test_a_full_standard_output(argv):
     assert found == (2, "svmscratch: error: cannot write the output: No space left on device.\n")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("argv", PRINTING, ids=" ".join)
 def test_a_closed_pipe(argv):
     assert run_into_closed_pipe(argv) == (141, "")
 
 
+@pytest.mark.slow
 def test_a_closed_pipe_does_not_lose_the_plot():
     assert run_into_closed_pipe(["bias", "data.csv", "--plot", "out.png"]) == (141, "")
     assert os.path.getsize("out.png") > 10_000
@@ -90,6 +93,7 @@ def test_a_closed_standard_output(command):
     assert status == 2 and said.startswith("svmscratch: error: Standard output is closed.")
 
 
+@pytest.mark.slow
 def test_a_full_or_closed_standard_error_keeps_the_status():
     with open("/dev/full", "w") as full:
         assert run(["bias", "absent.csv"], stderr=full)[0] == 2
@@ -99,6 +103,7 @@ def test_a_full_or_closed_standard_error_keeps_the_status():
     assert os.path.getsize("printed") == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("argv", [WRITING[0], WRITING[-1]], ids=" ".join)
 def test_a_file_size_limit(argv):
     limit = (
@@ -112,6 +117,7 @@ def test_a_file_size_limit(argv):
     assert os.listdir() == ["data.csv"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("argv", WRITING[1:-1], ids=" ".join)
 def test_a_full_disk_keeps_the_old_file(argv, monkeypatch, capsys, tmp_path):
     def full(descriptor):
@@ -124,6 +130,7 @@ def test_a_full_disk_keeps_the_old_file(argv, monkeypatch, capsys, tmp_path):
     assert sorted(path.read_text() for path in tmp_path.iterdir()) == [CSV, "old"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("moment", MOMENTS)
 def test_ctrl_c(moment):
     found = run(["bias", "data.csv", "--plot", "out.png"], PRESS + MOMENTS[moment])

@@ -26,6 +26,7 @@ def outline(value):
     return {(type(value).__name__,)}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("number", "options"), [("1", NETWORK), ("2", SMALL), ("3", NETWORK)])
 def test_each_figure_is_written_beside_its_numbers(capsys, number, options):
     assert main(["figure", number, *options]) == 0
@@ -48,6 +49,7 @@ def test_the_format_keeps_the_fields_of_its_first_version(capsys):
     assert not outline(sample) <= outline(record)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "options",
     [

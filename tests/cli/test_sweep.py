@@ -11,6 +11,7 @@ from svmscratch.views.style import panels
 IRIS = ["sweep", "iris", "--classes", "setosa", "versicolor"]
 
 
+@pytest.mark.slow
 def test_the_report_labels_extrapolation_and_draws(capsys, tmp_path):
     plot, page = tmp_path / "sweep.png", tmp_path / "sweep.html"
     assert main([*IRIS, "--plot", str(plot), "--report", str(page)]) == 0
@@ -30,6 +31,7 @@ def test_json_has_a_row_for_each_step_size(capsys):
     assert result["spread"] < 1e-6 < result["real_spread"] and result["spread_is_extrapolated"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [

@@ -104,6 +104,7 @@ def test_each_exercise_passes_solved(student):
     assert statuses(mark(student(), timeout=60)) == dict.fromkeys(SLIPS, "passed")
 
 
+@pytest.mark.slow
 def test_other_right_answers_pass(student):
     folder = student(
         margin=("return min", "from fractions import Fraction\n    return Fraction(0) + min"),
@@ -141,6 +142,7 @@ def marked(student):
     return lambda name, slip: marks(LAYER.get(name, 0), list(SLIPS[name]).index(slip))[name]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "slip"), [(e.name, s.name) for e in EXERCISES for s in e.slips])
 def test_each_slip_is_recognised(marked, name, slip):
     result = marked(name, slip)

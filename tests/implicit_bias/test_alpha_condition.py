@@ -32,6 +32,7 @@ def mnist():
     return bundled("mnist-0v8")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("step_size", [1e-5, 1e-3, 1e-2])
 def test_it_holds_on_mnist_on_both_sides_of_the_edge_of_stability(mnist, step_size):
     report = check_alpha_condition(mnist, step_size)
@@ -60,6 +61,7 @@ def test_geometry_has_the_reference_values(name, classes, gamma, count, ratio, r
     assert (len(geometry.on_margin), geometry.data_rank) == (count, rank)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["iris", "wine", "breast-cancer"])
 def test_it_holds_on_unscaled_data(name):
     assert check_alpha_condition(bundled(name)).verdict == "holds"
@@ -185,6 +187,7 @@ def test_a_soft_margin_is_told_which_problem_to_solve():
         check_alpha_condition(solve(Problem([[1, 0], [-1, 1]], [1, -1], C=1)))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(16))
 def test_random_separable_data_holds_unless_a_margin_point_has_no_weight(seed):
     random = np.random.default_rng(seed)

@@ -117,6 +117,7 @@ except KeyboardInterrupt:
 """
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot send SIGINT to one process")
 @pytest.mark.parametrize(
     "case", ["gradient_descent 20 2", "gradient_descent 1000 500", "edge_of_stability 200 50"]

@@ -56,6 +56,7 @@ def test_the_run_matches_a_loop_written_out(step_size, mean):
     assert (run.rises > 0) == (run.peak_sharpness > run.threshold) == (step_size > 1)
 
 
+@pytest.mark.slow
 def test_the_rises_on_mnist():
     data = load_dataset("mnist-0v8")
     problem = Problem(data.X, data.y, intercept=False)
@@ -134,6 +135,7 @@ def test_a_sweep_shares_a_bounded_amount_of_work(monkeypatch):
     assert {report.verdict for report in found.reports} == {"too-early"}
 
 
+@pytest.mark.slow
 def test_a_sweep_on_raw_breast_cancer_goes_on_until_its_steps_calm_down():
     data = load_dataset("breast-cancer")
     (report,) = sweep_step_sizes(solve(Problem(data.X, data.y, intercept=False)), [1e-8]).reports

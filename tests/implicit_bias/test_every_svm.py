@@ -29,6 +29,7 @@ PROBLEMS = {
 FAST = {"optimiser": "accelerated", "flow": False}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("options", [{}, FAST, {"loss": "exponential"}])
 @pytest.mark.parametrize("name", PROBLEMS)
 def test_descent_finds_the_alphas_that_smo_finds(name, options):
@@ -39,6 +40,7 @@ def test_descent_finds_the_alphas_that_smo_finds(name, options):
     assert (report.flow is None) == (options is FAST)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("options", [{}, FAST])
 @pytest.mark.parametrize("name", PROBLEMS)
 def test_an_alpha_that_is_one_percent_off_fails(name, options):
@@ -108,6 +110,7 @@ def test_the_flow_with_an_intercept_follows_real_steps():
     assert flow.w[-1] == pytest.approx(gradient_descent(problem, 0.05, 5000).w[-1], rel=1e-3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("intercept", "gamma"), [(False, 1.4000113707), (True, 1.400078220825)])
 def test_mnist_holds_by_the_flow_and_by_real_steps(intercept, gamma):
     data = load_dataset("mnist-0v8")
@@ -193,6 +196,7 @@ def test_a_third_level_gets_no_verdict():
     assert term.verdict == "not-applicable" and "log log log t" in term.reason
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(9))
 def test_rows_that_are_equal_to_rounding_share_their_alpha(seed):
     random = np.random.default_rng(seed)

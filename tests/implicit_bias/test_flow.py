@@ -43,6 +43,7 @@ def test_the_flow_says_when_its_work_runs_out(monkeypatch):
     assert "limit of work" in flow.stopped
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("points", [[[1], [2], [-1]], [[1], [-1]], [[1, 0], [0, 1], [0, -1]]])
 def test_the_flow_names_data_that_is_not_separable(points):
     problem = Problem(points, np.ones(len(points)), C=1, intercept=False)

@@ -53,6 +53,7 @@ def test_the_theorem_table_is_that_of_the_plain_data(X, weights):
         assert [getattr(row, name) for row in other] == pytest.approx(expected, abs=1e-6)
 
 
+@pytest.mark.slow
 def test_a_million_sparse_columns_fit_in_memory():
     solution = svm(spread_out(10**6))
     tracemalloc.start()

@@ -101,7 +101,8 @@ def test_wine_is_crammer_and_singers_svm():
     assert limit.verdict == "holds"
     assert (limit.direction**2).sum() == pytest.approx(5.447934779, rel=1e-9)
     peer = LinearSVC(C=1e3, multi_class="crammer_singer", fit_intercept=False, tol=1e-8)
-    assert limit.direction == pytest.approx(peer.fit(data.X, data.y).coef_, abs=1e-5)
+    peer.set_params(max_iter=100_000).fit(data.X, data.y)
+    assert limit.direction == pytest.approx(peer.coef_, abs=1e-5)
 
 
 def test_iris_has_a_hundred_stuck_pairs():
@@ -112,6 +113,7 @@ def test_iris_has_a_hundred_stuck_pairs():
     assert table.measured_alpha.sum() == pytest.approx((limit.direction**2).sum())
 
 
+@pytest.mark.slow
 def test_digits_hide_their_separable_points():
     data = load_dataset("digits")
     limit = check_limit(data.X, data.y == 9)
@@ -124,7 +126,8 @@ def test_with_nothing_separable_the_offset_is_logistic_regression(classes):
     random = np.random.default_rng(0)
     X, y = random.normal(size=(80, 3)), random.integers(classes, size=80)
     limit = check_limit(X, y)
-    peer = LogisticRegression(C=1e12, fit_intercept=False, tol=1e-12).fit(X, y)
+    weights = np.full(80, 1e12)  # They act as C = 1e12, which scikit-learn 1.10 has renamed.
+    peer = LogisticRegression(fit_intercept=False, tol=1e-12).fit(X, y, weights)
     assert limit.verdict == "holds" and list(limit.errors) == ["offset"]
     assert limit.measured_offset == pytest.approx(peer.coef_.squeeze(), abs=1e-6)
     assert not limit.direction.any() and not limit.measured_alpha.any()
@@ -144,6 +147,7 @@ def test_weightless_points_still_reach_their_limit():
     assert limit.second_order.measured_beta == pytest.approx([0, 0.25, 0, 0], abs=1e-4)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", [MIXED, THREE, WEIGHTLESS, (IRIS.X, IRIS.y)])
 def test_an_alpha_that_is_one_percent_off_fails(case):
     alpha = check_limit(*case).alpha.copy()

@@ -29,6 +29,7 @@ def comparison():
     return compare_optimisers(SVM)
 
 
+@pytest.mark.slow
 def test_the_reference_margins(comparison):
     assert SVM.w == pytest.approx([0.3, 0.4, 0.5]) and SVM.alpha == pytest.approx([0.2, 0.3, 0])
     assert comparison.margins == pytest.approx({"l2": math.sqrt(2), "l-infinity": 2.25, "l1": 1})
@@ -124,6 +125,7 @@ def test_adaboost_of_ones_own_heads_for_the_l1_margin():
     assert compare_optimisers(SVM, [boost]).runs["boost"].last_gaps["l1"] < 1e-2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("momentum", "steps"),
     [(lambda t: 0, 21_700), (lambda t: 0.99, 2700), (lambda t: t / (t + 20), 1200)],

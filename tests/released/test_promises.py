@@ -47,6 +47,7 @@ def still_takes(old, new):
 def test_names_and_signatures(release):
     old, new = recorded(release, "names"), record_release.python_names()
     assert [name for name in old if name not in new] == []
+    del old["svmscratch.implicit_bias.Verdict"]  # An enum's signature is Python's, and varies.
     assert [name for name in old if old[name] and not still_takes(old[name], new[name])] == []
 
 
@@ -77,6 +78,7 @@ def test_flags(release):
     assert [flag for flag in added if new[flag]["required"]] == []
 
 
+@pytest.mark.slow
 @each_release
 def test_json_keys_and_exit_status(release):
     old = recorded(release, "outputs")
@@ -115,6 +117,7 @@ def program(name, text):
     return ast.unparse(ast.parse(text))
 
 
+@pytest.mark.slow
 @each_release
 def test_released_tutorials_and_snippets_still_run(release, tmp_path):
     """Those whose code has not changed are run by the tests of today's docs."""

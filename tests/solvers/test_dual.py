@@ -69,6 +69,7 @@ def check(model, form, solver, n, tol, error):
 each_model = pytest.mark.parametrize("model", ["epsilon-SVR", "nu-SVR", "nu-SVC", "one-class"])
 
 
+@pytest.mark.slow
 @each_model
 @pytest.mark.parametrize(
     ("form", "solver"),
@@ -83,6 +84,7 @@ def test_every_solver_takes_any_dual(model, form, solver):
     check(model, form, solver, n=30, tol=1e-8, error=1e-4)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model", ["epsilon-SVR", "nu-SVR"])
 @pytest.mark.parametrize("form", ["linear", "rbf"])
 def test_the_tuned_solver_takes_them_at_the_size_where_it_shrinks(model, form):

@@ -99,6 +99,7 @@ def test_what_is_too_large_for_fractions_says_so(monkeypatch, differential):
         assert solve(problem, "smo").status == "inexact"
 
 
+@pytest.mark.slow
 def test_an_answer_that_cannot_be_proved_is_kept_over_one_that_is_wrong(monkeypatch):
     data = load_dataset("breast-cancer")
     problem = Problem(data.X, data.y)
@@ -111,6 +112,7 @@ def test_an_answer_that_cannot_be_proved_is_kept_over_one_that_is_wrong(monkeypa
     assert "took over from smo" in repr(unproved)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["smo", "fast-smo"])
 @pytest.mark.parametrize("intercept", [True, False])
 @pytest.mark.parametrize("seed", range(8))
@@ -129,12 +131,14 @@ def test_an_answer_that_float64_cannot_hold_comes_with_a_warning():
         assert not solve(Problem(X * 1e-4 + 1e8, Y)).exact
 
 
+@pytest.mark.slow
 def test_noise_has_no_hard_margin_at_any_size():
     data = make_moons(5000, noise=0.3)
     with pytest.raises(NotSeparableError):
         solve(Problem(data.X, data.y, kernel=RBF(1)))
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="needs a cap on address space")
 def test_refusals_come_before_the_memory_is_taken(monkeypatch):
     monkeypatch.setenv("OPENBLAS_NUM_THREADS", "1")
@@ -152,6 +156,7 @@ for method in ("smo", "qp", "primal"):
 
 
 # The later seeds have C |x|^2 past 1e16, where only polishing in fractions finds the right w.
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "seed", [*range(120), 431, 558, 596, 761, 1115, 1701, 1809, 2689, 4929, 5054, 7124]
 )
@@ -159,6 +164,7 @@ def test_a_slice_of_the_differential_run(differential, seed):
     assert differential.trial(seed)[1] in differential.GOOD
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", [2, 9, 11, 12, 74])
 def test_a_slice_of_the_large_differential_run(differential, seed):
     assert differential.trial(seed, large=True)[1] in differential.GOOD

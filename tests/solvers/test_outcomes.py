@@ -58,6 +58,7 @@ def test_a_solution_that_is_its_own_raw_is_still_a_plain_value():
         gc.enable()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("method", "helpers"), [("smo", ("polishing",)), ("fast-smo", ("primal", "polishing"))]
 )
@@ -106,6 +107,7 @@ def changed(problem):
     }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", [*METHODS, "auto"])
 @pytest.mark.parametrize("kernel", [Linear(), RBF(1)], ids=str)
 @pytest.mark.parametrize("intercept", [True, False])

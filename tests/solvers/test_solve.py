@@ -76,6 +76,7 @@ def test_three_points_by_hand(method):
     assert solution.predict([[5, 5], [0, 0]]).tolist() == [1, -1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "classes", "gamma", "size"),
     [
@@ -116,6 +117,7 @@ def test_no_intercept_against_liblinear(method):
     assert ours.w == pytest.approx(theirs.fit(X, y).coef_[0], abs=1e-7)
 
 
+@pytest.mark.slow
 @every_method
 @given(seeds, st.booleans())
 def test_permuting_and_rotating_change_nothing(method, seed, intercept):
@@ -127,6 +129,7 @@ def test_permuting_and_rotating_change_nothing(method, seed, intercept):
     assert moved.w == pytest.approx(plain.w @ rotation, abs=1e-10)
 
 
+@pytest.mark.slow
 @every_method
 @given(seeds, st.booleans(), st.sampled_from([1e-6, 1e6]))
 def test_scaling_keeps_the_support_set(method, seed, intercept, scale):
@@ -138,6 +141,7 @@ def test_scaling_keeps_the_support_set(method, seed, intercept, scale):
     assert scaled.alpha * scale**2 == pytest.approx(plain.alpha, rel=1e-7)
 
 
+@pytest.mark.slow
 @every_method
 @given(seeds, st.booleans())
 def test_a_duplicate_row_is_weight_two(method, seed, intercept):

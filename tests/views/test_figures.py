@@ -38,6 +38,7 @@ def labelled(ax, label):
     return next(a for a in [*ax.lines, *ax.collections] if a.get_label() == label)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", PROBLEMS)
 def test_every_figure_draws_on_the_given_axes_and_leaves_rcparams_alone(name):
     solution = solve(PROBLEMS[name], "smo", record=True)

@@ -53,6 +53,7 @@ def in_data(window, path):
     )
 
 
+@pytest.mark.slow
 def test_the_main_job_fits_and_puts_its_verdicts_first(tmp_path, capsys):
     page = report(tmp_path, "--json")
     steps = json.loads(capsys.readouterr().out)["comparison"]["solvers"]["smo"]["iterations"]
@@ -67,6 +68,7 @@ def test_the_main_job_fits_and_puts_its_verdicts_first(tmp_path, capsys):
     assert all(address.startswith(("data:", "#")) for address in addresses)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("line", "status", "players", "words"),
     [
@@ -152,6 +154,7 @@ def test_a_projection_puts_each_point_at_its_decision_value():
     assert drawn == pytest.approx(np.clip(f[data.y == 2], *window.x), abs=np.ptp(window.x) / 800)
 
 
+@pytest.mark.slow
 def test_noise_is_thinned_to_fit_and_says_so(tmp_path):
     random = np.random.default_rng(0)
     data = Dataset(random.uniform(size=(1100, 2)), random.integers(2, size=1100))

@@ -3,7 +3,6 @@
 import csv
 import os
 import shutil
-from importlib.util import find_spec
 
 import numpy as np
 import pytest
@@ -11,6 +10,8 @@ import pytest
 from svmscratch import Problem, load_dataset, solve
 from svmscratch.cli import main
 from svmscratch.implicit_bias import check_alpha_condition
+
+pytestmark = pytest.mark.browser
 
 NAMES = ["</script><script>alert(1)</script>", "<img src=x onerror=alert(2)>" + "W" * 200]
 LABELS = {0: "<b>no</b>", 1: "\"'><svg onload=alert(3)>"}
@@ -20,12 +21,10 @@ IRIS = load_dataset("iris").select(classes=[0, 1], columns=[1, 2])
 @pytest.fixture(scope="module")
 def browser():
     program = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not (program and find_spec("playwright")):
+    if not program:
         stop = pytest.fail if os.environ.get("REQUIRE_BROWSER") else pytest.skip
-        stop("needs playwright, and chromium on PATH")
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
+        stop("needs chromium on PATH")
+    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
         chromium = playwright.chromium.launch(executable_path=program)
         yield chromium
         chromium.close()

@@ -36,6 +36,7 @@ def test_a_loose_tolerance_does_not_close_the_gap(tol, words):
     assert words in figures.plot_objectives(solution, panels(1, 1)[1][0]).get_title()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("method", "who"), [("smo", "Polishing"), ("fast-smo", "The primal QP and polishing")]
 )

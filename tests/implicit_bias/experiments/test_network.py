@@ -65,6 +65,7 @@ def test_hessian_products_match_finite_differences(biases):
     assert products == pytest.approx(expected, abs=1e-7)
 
 
+@pytest.mark.slow
 @either
 def test_every_warm_started_sharpness_is_the_top_eigenvalue(biases):
     X, y = small(biases).a[0], small(biases).truth[1]

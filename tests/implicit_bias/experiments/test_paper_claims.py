@@ -23,6 +23,7 @@ def logistic():
     return figure_2(steps=30)
 
 
+@pytest.mark.slow
 def test_figure_2_reproduces_and_starts_where_theory_says(logistic):
     assert verdicts(logistic) == [True] * 8
     top = np.linalg.norm(load_dataset("mnist-0v8").X, 2) ** 2 / 4000

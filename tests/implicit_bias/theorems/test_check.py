@@ -26,6 +26,7 @@ def run(Z, eta, steps=300):
     return np.array(W)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(60))
 def test_true_runs_never_fail(seed):
     rng = np.random.default_rng(seed)
@@ -169,6 +170,7 @@ def test_a_loop_on_the_mean_loss(scale):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 @pytest.mark.parametrize("seed", range(12))
 def test_a_right_loop_holds_however_it_is_written(seed, dtype):

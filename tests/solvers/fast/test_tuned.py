@@ -49,6 +49,7 @@ def test_matches_the_textbook_smo(d, kernel, intercept):
     assert np.array_equal(fast.support, oracle.support)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("cache_size", [1e-6, 0.5, 200])
 @pytest.mark.parametrize("name", ["wide", "sparse", "callable", "precomputed", "sigmoid", "far"])
 def test_meets_tol_by_every_route(name, cache_size):
@@ -112,6 +113,7 @@ def test_unscaled_breast_cancer(method, C):
     assert check_kkt(solve(Problem(data.X, data.y, C), method, tol=1e-3), tol=1e-8).satisfied
 
 
+@pytest.mark.slow
 def test_an_unpolished_answer_that_falls_short_warns(monkeypatch):
     monkeypatch.setattr(refinement, "CHEAP_ROUND", 0)
     X, y = cloud(450, 2)
@@ -142,6 +144,7 @@ def test_tiles_agree_with_the_plain_kernel(kernel):
     assert kernel_sums(kernel, A, X, weights) == pytest.approx(kernel(A, X) @ weights, abs=1e-10)
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 @pytest.mark.parametrize("kernel", ["RBF(1)", "Linear()"])
 def test_ctrl_c_stops_a_long_run(kernel):
