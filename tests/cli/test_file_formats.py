@@ -102,6 +102,7 @@ CAPPED = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="the caps are Linux's")
 @pytest.mark.parametrize("name", CAPPED)
 def test_limits_hold_under_a_cap_on_memory_and_time(tmp_path, name):

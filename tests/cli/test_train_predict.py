@@ -88,6 +88,7 @@ def test_bundled_sets(run, data, more):
     assert run(f"predict m {data} {more}")["accuracy"] == trained["training_accuracy"]
 
 
+@pytest.mark.slow
 def test_without_scikit_learn(tmp_path):
     code = (
         "import sys; sys.modules['sklearn'] = None; from svmscratch.cli import main; "

@@ -144,6 +144,7 @@ def test_every_json_object_has_warnings(cli, capsys, command):
     assert '"warnings": []' in capsys.readouterr().out
 
 
+@pytest.mark.slow
 def test_a_page_has_the_warnings_as_text(cli):
     rows = "".join(f"{i % 2},{i % 2 * 3 + i / 50},{i % 2}\n" for i in range(10))
     Path("d.csv").write_text("<b>_id,x,label\n" + rows)
