@@ -76,6 +76,13 @@ def test_no_row_is_lost_or_gained_at_the_top(read, above):
     assert read(above + BODY).X.tolist() == X
 
 
+def test_a_first_row_may_take_two_lines(read):
+    assert read('1.5,"a\nb"\n2.5,c\n3.5,c\n', header=False).y.tolist() == ["a\nb", "c", "c"]
+    assert read('"x\ny",label\n\n1.5,a\n2.5,c\n').feature_names == ("x y",)
+    with pytest.raises(InputError, match="Row 1 opens a quote"):
+        read('1,"')
+
+
 def test_pandas_default_names_are_a_header(read):
     assert read("0,1,2\n1.5,2.5,0\n3.5,4.5,1\n").X.tolist() == [[1.5, 2.5], [3.5, 4.5]]
     assert read("0,1,1\n1.5,2.5,0\n3.5,4.5,1\n").X.shape == (3, 2)

@@ -6,6 +6,7 @@ import re
 import warnings
 from contextlib import suppress
 from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -71,11 +72,14 @@ def split(lines: list[str], delimiter: str, **quoting: Any) -> list[Row]:
     if delimiter == " ":
         lines = [line.replace("\t", " ").strip() for line in lines]
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, **quoting)
+    rows, number = [], 1
     try:
-        rows = [Row(reader.line_num, list(map(cells.clean, row))) for row in reader]
+        for row in reader:
+            rows.append(Row(number, list(map(cells.clean, row))))
+            number = reader.line_num + 1  # A quoted cell may take several lines.
     except csv.Error:
         raise InputError(
-            f"Row {reader.line_num} has a very long cell. Check its quotes, or give --delimiter."
+            f"Row {number} has a very long cell. Check its quotes, or give --delimiter."
         ) from None
     return [row for row in rows if row.filled]
 
@@ -98,22 +102,26 @@ def read(text: str, layout: Layout, delimiter: str, decimal: str, **options: Any
     import pandas as pd
 
     width = max(len(layout.names), *(len(row.cells) for row in layout.sample))
-    if width * text.count("\n") > MAX_CELLS:
+    data = text.encode()
+    if width * np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")) > MAX_CELLS:
         raise TooLargeError(f"The table is over the limit of {MAX_CELLS:,} cells. Use a sample.")
     if tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1):
         options["float_precision"] = "round_trip"  # Later versions round correctly unasked.
     options |= {"sep": r"\s+" if delimiter == " " else delimiter, "decimal": decimal}
-    options |= {"header": None, "names": range(width), "skipinitialspace": True}
+    options |= {"header": None, "names": range(width)}
     options |= {"keep_default_na": False, "na_values": [""], "skip_blank_lines": False}
-    body = text.split("\n", layout.skipped)[-1].encode()
+    body = io.BytesIO(data)
+    start = sum(map(len, islice(body, layout.skipped)))
+    options["skipinitialspace"] = data.find(b" ", start) >= 0  # It slows pandas down.
     worded = {j: object for j, cell in enumerate(layout.sample[-1].cells) if cells.is_word(cell)}
     try:
         with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
-            frame = pd.read_csv(io.BytesIO(body), dtype=worded, **options)
+            frame = pd.read_csv(body, dtype=worded, **options)
         # A column that pandas could not read as numbers must keep the text of every cell.
         texts = {j: object for j, kind in enumerate(frame.dtypes) if kind.kind not in "iuf"}
         if texts != worded:
-            frame = pd.read_csv(io.BytesIO(body), dtype=texts, **options)
+            body.seek(start)
+            frame = pd.read_csv(body, dtype=texts, **options)
     except OverflowError:
         raise InputError("A number is too large for float64. Rescale its column.") from None
     except pd.errors.ParserError as error:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, replace
+from functools import reduce
 
 import numpy as np
 
@@ -16,7 +17,7 @@ SAMPLE_ROWS = 200  # The layout is judged from this many.
 
 @dataclass(frozen=True)
 class Row:
-    number: int  # its last line, counting from 1
+    number: int  # its first line, counting from 1
     cells: list[str]
 
     @property
@@ -38,7 +39,7 @@ class Layout:
     def table(self, columns: list[Column], rows: Array) -> Table:
         """Those columns under their names, without the blank rows."""
         width = len(self.names) or usual_width(self.sample)
-        keep = ~np.logical_and.reduce([column.empty for column in columns])
+        keep = ~reduce(np.logical_and, (column.empty for column in columns))
         for column in columns[width:]:
             if not column.empty.all():
                 raise too_long(rows[np.argmin(column.empty)], width)
@@ -66,7 +67,7 @@ def detect(rows: list[Row], header: bool | None, skip: int | None) -> Layout:
         return Layout([], rows[0].number - 1, rows, tuple(notes))
     if len(rows) == 1:
         raise InputError(f"There is no data below row {rows[0].number}. Add a row for each point.")
-    return Layout(_names(rows[0], rows[1:]), rows[0].number, rows[1:], tuple(notes))
+    return Layout(_names(rows[0], rows[1:]), rows[1].number - 1, rows[1:], tuple(notes))
 
 
 def usual_width(rows: list[Row]) -> int:

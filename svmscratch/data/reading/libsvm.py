@@ -1,5 +1,6 @@
 """LIBSVM's text format, read into a sparse matrix: `label index:value index:value ...`."""
 
+import re
 from array import array
 from collections import Counter
 from typing import Literal
@@ -13,6 +14,7 @@ from svmscratch.data.reading.cells import MISSING
 from svmscratch.data.reading.table import MAX_FEATURES, Column, Points
 from svmscratch.errors import InputError, TooLargeError
 
+ORDINARY = re.compile(r"(?:\d{1,8}+:-?\d++\.?\d*+(?:e[-+]\d++)? )++")
 UNUSUAL = str.maketrans({"\u200b": "", "\ufeff": "", "\u2212": "-"})
 
 
@@ -26,12 +28,12 @@ def parse(text: str, zero_based: bool | Literal["auto"], skip: int) -> Points:
             raise InputError(
                 f"Line {number}: {quoted(labels[-1])} is not a single label. Keep one."
             )
-        row = dict(entries := [_entry(item, number) for item in items if item[:4] != "qid:"])
-        if len(row) < len(entries):
-            twice = Counter(index for index, _ in entries).most_common(1)[0][0]
+        places, numbers = _entries(items, number)
+        if len(set(places)) < len(places):
+            twice = Counter(places).most_common(1)[0][0]
             raise InputError(f"Line {number} has index {twice} twice. Keep one, or add them up.")
-        indices.extend(row)
-        values.extend(row.values())
+        indices.extend(places)
+        values.extend(numbers)
         starts.append(len(values))
         lines.append(number)
     if not lines:
@@ -58,6 +60,15 @@ def parse(text: str, zero_based: bool | Literal["auto"], skip: int) -> Points:
     note = f"Read LIBSVM's format and kept it sparse; the first feature, x0, is index {base}."
     label = Column.of_text(labels) if any(labels) else None
     return Points(X, label, np.array(lines), "Line", (note,), zero_based=base == 0)
+
+
+def _entries(items: list[str], line: int) -> tuple[list[int], list[float]]:
+    """A line's indices and values. An ordinary line is converted whole, which is much quicker."""
+    if ORDINARY.fullmatch(text := " ".join(items) + " "):
+        parts = text.replace(":", " ").split()
+        return list(map(int, parts[::2])), list(map(float, parts[1::2]))
+    entries = [_entry(item, line) for item in items if not item.startswith("qid:")]
+    return [index for index, _ in entries], [value for _, value in entries]
 
 
 def _entry(item: str, line: int) -> tuple[int, float]:

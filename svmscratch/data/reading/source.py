@@ -15,16 +15,17 @@ from svmscratch.errors import InputError, TooLargeError
 MAX_BYTES = 2**31  # Reading takes a few times the file's size in memory.
 MAX_GUNZIPPED_BYTES = 2**30  # gzip's size is known only by unpacking, and a refusal must be quick.
 # Given a free choice, the library garbles ordinary French and Spanish headers.
-ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 MOST_MESS = 0.5  # The library's own 0.2 is for prose, and refuses a header with many units in it.
 
 
 def read_bytes(path: Path) -> bytes:
     """The file's content, unpacked if it is gzipped."""
     try:
-        _refuse_over(MAX_BYTES, path.stat().st_size, "The file")
-        with path.open("rb") as file:  # A pipe does not tell its size, so it is read in pieces.
-            data = b"".join(islice(iter(lambda: file.read(2**20), b""), MAX_BYTES // 2**20 + 1))
+        _refuse_over(MAX_BYTES, size := path.stat().st_size, "The file")
+        piece = max(size, 2**20)  # A pipe does not tell its size, so it is read in pieces.
+        with path.open("rb") as file:
+            data = b"".join(islice(iter(lambda: file.read(piece), b""), MAX_BYTES // piece + 1))
     except OSError as error:
         raise InputError(f"{error.strerror}. Give the path of a readable file.") from None
     _refuse_over(MAX_BYTES, len(data), "The file")

@@ -66,7 +66,8 @@ class Column:
     @cached_property
     def is_discrete(self) -> bool:
         """Whether it holds words or whole numbers."""
-        return self.is_text or not (np.floor(self.numbers) < self.numbers).any()
+        parts = (self.numbers[:100], self.numbers)  # The first few usually settle it.
+        return self.is_text or not any((np.floor(part) < part).any() for part in parts)
 
     def cell(self, i: int | np.integer) -> str:
         if self.codes is not None:

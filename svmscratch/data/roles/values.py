@@ -115,7 +115,8 @@ def usable_rows(
     first, culprit = len(keep), features[0]
     for column in [*features, *filter(None, [label])]:
         good = ~column.missing if column in worded else np.isfinite(column.numbers)
-        good |= column.missing & (impute and column is not label)
+        if impute and column is not label:
+            good |= column.missing
         if not good.all() and np.argmin(good) < first:
             first, culprit = int(np.argmin(good)), column
         keep &= good
