@@ -88,15 +88,15 @@ def _as_vectors(fitted: Classifier) -> Classifier:
 def _refuse_if_different(model: Model, exported: Classifier) -> None:
     """Follow svm-scale and svm-predict, and allow for their adding the terms in another order."""
     vectors = model.classifier.support_vectors
+    if vectors.shape[0] == 0:  # A very loose tolerance can leave nothing but the intercepts.
+        return
     points = theirs = vectors[:: 1 + vectors.shape[0] // TRIED_POINTS]
     with np.errstate(all="ignore"):
         if model.scaling is not None:
             low, high = _range(model.scaling)
             raw = model.scaling.mean + model.scaling.scale * dense(points)
-            points, theirs = (
-                model.scaling.apply(raw),
-                np.where(high > low, (raw - low) / (high - low), 0),
-            )
+            points = model.scaling.apply(raw)
+            theirs = np.where(high > low, (raw - low) / (high - low), 0)
         K = exported.kernel.against(theirs, exported.support_vectors, slice(None))
         weights, ours = exported.by_pair(), model.classifier.pair_values(points)
         error = abs(K @ weights + exported.intercepts - ours) + NOISE * (abs(K) @ abs(weights))

@@ -88,10 +88,8 @@ class Model:
         return 0.0 - values if len(self.classifier.classes) == 2 else values
 
     def _prepared(self, X: Any) -> Iterator[Matrix]:
-        X, features = (
-            as_matrix(X, copy=False, finite=self.typical is None),
-            self.classifier.features,
-        )
+        X = as_matrix(X, copy=False, finite=self.typical is None)
+        features = self.classifier.features
         if sparse.issparse(X) and X.shape[1] < features:  # a sparse file omits trailing zeros
             X = sparse.csr_array((X.data, X.indices, X.indptr), shape=(X.shape[0], features))
         if self.typical is not None and X.shape[1] == features:  # Other widths are refused below.

@@ -99,9 +99,8 @@ def from_points(model: Model, points: Points, *, drop_missing: bool = False) -> 
     data = values.dataset(kept.X, impute, None, (), y=None, feature_names=kept.names)
     found = from_dataset(model, replace(data, notes=kept.notes), labels_apart=True)
     truth, unknown = _truth(model, kept.label)
-    return NewData(
-        found.X, kept.rows, truth, found.notes, unknown, len(points.rows) - len(kept.rows)
-    )
+    dropped = len(points.rows) - len(kept.rows)
+    return NewData(found.X, kept.rows, truth, found.notes, unknown, dropped)
 
 
 def from_dataset(model: Model, data: Dataset, *, labels_apart: bool = False) -> NewData:

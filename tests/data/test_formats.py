@@ -123,6 +123,13 @@ def test_a_refusal_names_the_place(read, content, options, said):
         read(content, **options)
 
 
+def test_a_compression_that_declared_sizes_do_not_bound_is_refused(read):
+    with zipfile.ZipFile(out := io.BytesIO(), "w", zipfile.ZIP_BZIP2) as archive:
+        archive.writestr("X.npy", b"0")
+    with pytest.raises(InputError, match="unusual kind of compression"):
+        read(out.getvalue())
+
+
 def test_options_settle_doubts(read):
     assert read(xlsx(DATED), ignore="day").X.shape == (4, 3)
     assert read(xlsx(ROWS, ROWS[:3]), sheet="s1").X.shape == (2, 3)

@@ -70,3 +70,9 @@ def test_a_scaling_that_the_range_file_cannot_hold_is_refused(tmp_path):
     with pytest.raises(InputError, match="subtract its mean"):
         export_libsvm(model, tmp_path / "m")
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_model_with_no_support_vectors_is_exported(tmp_path):
+    model = fit_model(load_dataset("moons"), method="smo", tol=5)
+    export_libsvm(model, tmp_path / "m")
+    assert "total_sv 0" in (tmp_path / "m").read_text()

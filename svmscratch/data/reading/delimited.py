@@ -34,20 +34,29 @@ def parse(
 
     mark = decimal or cells.decimal_mark(cell for row in layout.sample for cell in row.cells[:200])
     table = read(text, layout, gap, mark or ".")
-    if not mark and (mark := cells.decimal_mark(t for c in table.columns for t in c.texts)) == ",":
-        table = read(text, layout, gap, mark)  # The first rows did not tell, but a later one did.
-    for column in table.columns if mark is None else ():
+    if mark is None:  # The first rows did not tell, but a later one may.
+        mark = cells.decimal_mark(cell for column in table.columns for cell in column.texts)
+        if mark is None:
+            _refuse_doubt(table, layout.sample if gap == ";" else [])
+        elif mark == ",":
+            table = read(text, layout, gap, mark)
+    if gap == "," and mark != ",":
+        return table
+    between = f"{DELIMITERS[gap]}s" if gap in DELIMITERS else repr(gap)
+    point = "comma" if mark == "," else "point"
+    note = f"Read values separated by {between}, with a decimal {point}."
+    return replace(table, notes=(note, *table.notes))
+
+
+def _refuse_doubt(table: Table, between_semicolons: list[Row]) -> None:
+    """1,234 can be either of two numbers. So can 1.234, where semicolons hint at decimal commas."""
+    for column in table.columns:
         if column.codes is not None and not column.is_text:
             for i in np.sort(np.unique(column.codes, return_index=True)[1]):
                 cells.refuse_two_ways(table.place(i, column), column.cell(i), ",")
-    for row in layout.sample if mark is None and gap == ";" else ():  # These hint at commas.
+    for row in between_semicolons:
         for column, cell in zip(table.columns, row.cells, strict=False):
             cells.refuse_two_ways(f"Row {row.number}, {column}", cell, ".")
-    between = f"{DELIMITERS[gap]}s" if gap in DELIMITERS else repr(gap)
-    note = (
-        f"Read values separated by {between}, with a decimal {DELIMITERS.get(mark or '', 'point')}."
-    )
-    return replace(table, notes=(note,) * (gap != "," or mark == ",") + table.notes)
 
 
 def first_lines(text: str, skip: int) -> list[str]:
@@ -55,7 +64,8 @@ def first_lines(text: str, skip: int) -> list[str]:
     lines, count = [], 0
     for i, line in enumerate(re.finditer(r".*\n?", text)):
         lines.append(line[0] if i >= skip and line[0].strip(",; \t\n") else "\n")
-        count += 0 if lines[-1] == "\n" else min(1 + len(lines[-1]) // 500, 10)
+        if lines[-1] != "\n":  # A long line counts as several, up to ten.
+            count += min(1 + len(lines[-1]) // 500, 10)
         gaps = max(*map(lines[-1].count, ",;\t|"), len(lines[-1].split(None, MAX_COLUMNS)) - 1)
         if gaps >= MAX_COLUMNS:
             raise TooLargeError(

@@ -37,9 +37,11 @@ def read_bytes(path: Path) -> bytes:
 
 
 def zip_names(data: bytes, what: str) -> list[str]:
-    """The members of an archive. None yields more than it declares, so that bounds its size."""
+    """An archive's members. A deflated one yields no more than it declares, which bounds it."""
     with damage_named(what), zipfile.ZipFile(io.BytesIO(data)) as archive:
         _refuse_over(MAX_BYTES, sum(m.file_size for m in archive.infolist()), "Unpacked, it")
+        if any(m.compress_type > zipfile.ZIP_DEFLATED for m in archive.infolist()):
+            raise InputError(f"The {what} has an unusual kind of compression. Save it again.")
         return archive.namelist()
 
 
