@@ -27,7 +27,7 @@ try:
 except ImportError as error:
     raise ImportError(
         "svmscratch.estimator needs scikit-learn 1.6 or later. "
-        'Install the sklearn extra, in a clone: pip install ".[sklearn]"'
+        'For svmscratch[sklearn], run this in a clone: pip install ".[sklearn]"'
     ) from error
 
 __all__ = ["SVC"]

@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 from svmscratch.cli import data_options, output
+from svmscratch.cli.messages import warnings_of
 from svmscratch.errors import InputError
 
 HELP = "Reproduce a figure of the edge-of-stability paper on MNIST."
@@ -67,7 +68,7 @@ def run(args: argparse.Namespace) -> int:
         experiment = getattr(experiments, f"figure_{args.number}")(**given, progress=progress)
 
     # The files come before the table, so that a closed pipe cannot lose minutes of work.
-    record = paper_report.record(experiment)
+    record = paper_report.record(experiment) | {"warnings": warnings_of(args)}
     with atomic_write(numbers) as stream:  # the two files go together: both are new, or neither
         stream.write(f"{terminal.to_json(record)}\n".encode())
         stream.flush()
