@@ -2,7 +2,6 @@
 
 import io
 import math
-import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -32,7 +31,7 @@ class Iterates:
 
 def read_iterates(path: str, features: Sequence[str], intercept: bool) -> Iterates:
     """From a .npy file, or any table that `read_dataset` takes, for data with those features."""
-    file = Path(os.path.expanduser(path))
+    file = Path(path)
     with naming(file):
         data = source.read_bytes(file)
         if data.startswith(np.lib.format.MAGIC_PREFIX):

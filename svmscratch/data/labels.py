@@ -7,18 +7,18 @@ from svmscratch.data.dataset import Dataset
 from svmscratch.data.names import quoted
 from svmscratch.errors import InputError
 
-FEW_CLASSES = 10  # This many are taken on trust, unless they are fractions that seldom repeat.
+TRUSTED_CLASSES = 10  # So few are classes, unless they are fractions that seldom repeat.
 
 
 def refuse_measurement(data: Dataset) -> None:
     """Refuse labels that are many fractions, or of which many have only one row."""
     labels, counts = np.unique(data.y, return_counts=True)
     fractions = labels.dtype.kind == "f" and bool((labels % 1).any())
-    alone = (counts == 1).mean()
-    if len(labels) <= FEW_CLASSES:
-        measured = fractions and len(labels) > 3 and alone > 1 / 2
+    share_alone = (counts == 1).mean()  # of the labels, those that have only one row
+    if len(labels) <= TRUSTED_CLASSES:
+        measured = fractions and len(labels) > 3 and share_alone > 1 / 2
     else:
-        measured = fractions or alone > (1 / 4 if labels.dtype.kind in "iuf" else 1 / 2)
+        measured = fractions or share_alone > (1 / 4 if labels.dtype.kind in "iuf" else 1 / 2)
     if measured:
         raise InputError(
             f"The label, {quoted(data.label_name)}, looks like a measurement and not like classes: "

@@ -134,11 +134,8 @@ def read_contents(
     skip = None if skip_rows is None else as_count(skip_rows, "--skip-rows", least=0)
     if zero_based not in (True, False, "auto"):
         raise InputError(f"zero_based must be True, False or 'auto', not {zero_based!r}.")
-    if (decimal := {"point": ".", "comma": ","}.get(decimal or "", decimal)) not in (
-        None,
-        ".",
-        ",",
-    ):
+    decimal = {"point": ".", "comma": ","}.get(decimal or "", decimal)
+    if decimal not in (None, ".", ","):
         raise InputError(f"--decimal must be point or comma, not {decimal!r}.")
     data = source.read_bytes(file)
     evident = formats.of_bytes(data, file)
@@ -152,7 +149,7 @@ def read_contents(
         return arrays.assign(archives.parse(data, kind), sheet, label, matlab=kind == "mat")
     if kind == "xlsx":
         return workbook.parse(data, sheet, header, skip, decimal)
-    del data
+    del data  # The text has taken its place, and a large file should not be held twice.
     found: Table | Points
     if kind == "csv":
         found = delimited.parse(text, delimiter, header, skip, decimal)

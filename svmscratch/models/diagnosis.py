@@ -42,7 +42,10 @@ def swamping_features(X: Matrix) -> Array:
             varies = (X.max(axis=0) - X.min(axis=0)).toarray().ravel() > 0
         else:
             variances, varies = X.var(axis=0), np.ptp(X, axis=0) > 0
-        order = np.flatnonzero(varies)[np.argsort(-variances[varies])]
-        enough = np.cumsum(variances[order]) >= SWAMPING_SHARE * variances[order].sum()
-    count = len(order) - enough.sum() + 1
-    return columns[order[: count if count <= min(MOST_SWAMPING, len(order) / 2) else 0]]
+        largest_first = np.flatnonzero(varies)[np.argsort(-variances[varies])]
+        variances = variances[largest_first]
+        enough = np.cumsum(variances) >= SWAMPING_SHARE * variances.sum()
+    needed = np.count_nonzero(~enough) + 1  # The fewest features that make up that share.
+    if needed > min(MOST_SWAMPING, len(variances) / 2):
+        return columns[:0]
+    return columns[largest_first[:needed]]

@@ -18,6 +18,7 @@ from scipy import sparse
 from svmscratch._utils.arrays import Array, Matrix, dense
 from svmscratch._utils.files import atomic_write
 from svmscratch.data import Scaling
+from svmscratch.data.reading.table import MAX_FEATURES
 from svmscratch.data.schema import Input, Schema
 from svmscratch.errors import InputError, TooLargeError
 from svmscratch.kernels import BY_NAME, Linear
@@ -28,8 +29,9 @@ VERSION = 2  # It adds imputation. A model without that is written as 1, which o
 TITLE = b"svmscratch model, format "
 FLOAT, INTEGER = "<f8", "<i8"
 DIGEST_BYTES = 32
-# Sparse arrays take no room in the file for their zeros, so its length does not bound these.
-MOST_FEATURES, MOST_WEIGHTS = 100_000_000, 2**30
+# Sparse arrays take no room in the file for their zeros, so its length does not bound the
+# model's size. MAX_FEATURES and this limit do.
+MOST_WEIGHTS = 2**30
 
 
 def save_model(model: Model, path: str | os.PathLike[str]) -> None:
@@ -153,9 +155,9 @@ def _damaged(path: object, reason: str) -> InputError:
 
 
 def _refuse_too_large(features: int, rows_of_w: int) -> None:
-    if features > MOST_FEATURES or features * rows_of_w > MOST_WEIGHTS:
+    if features > MAX_FEATURES or features * rows_of_w > MOST_WEIGHTS:
         raise TooLargeError(
-            f"{features:,} features are too many: a model file holds {MOST_FEATURES:,}, and "
+            f"{features:,} features are too many: a model file holds {MAX_FEATURES:,}, and "
             f"{MOST_WEIGHTS:,} linear weights over all pairs of classes."
         )
 

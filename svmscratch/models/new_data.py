@@ -9,7 +9,7 @@ from scipy import sparse
 
 from svmscratch._utils.arrays import Array, Matrix
 from svmscratch._utils.wording import listing
-from svmscratch.data import Dataset
+from svmscratch.data import Dataset, imputation
 from svmscratch.data.names import Key, fold, quoted
 from svmscratch.data.reading import cells
 from svmscratch.data.reading.table import Column, Points, Table
@@ -96,8 +96,11 @@ def from_points(model: Model, points: Points, *, drop_missing: bool = False) -> 
     """The rows keep their numbers in the file, and may lack a label."""
     impute = model.typical is not None
     kept = usable(points, drop_missing, impute)
-    data = values.dataset(kept.X, impute, None, (), y=None, feature_names=kept.names)
-    found = from_dataset(model, replace(data, notes=kept.notes), labels_apart=True)
+    X, missing = kept.X, None
+    if impute:  # The zeros only hold the places, for the model has values of its own to put there.
+        X, missing = imputation.filled(X, np.zeros(X.shape[1])), imputation.gaps(X)
+    data = Dataset(X, None, feature_names=kept.names, notes=kept.notes, missing=missing)
+    found = from_dataset(model, data, labels_apart=True)
     truth, unknown = _truth(model, kept.label)
     dropped = len(points.rows) - len(kept.rows)
     return NewData(found.X, kept.rows, truth, found.notes, unknown, dropped)

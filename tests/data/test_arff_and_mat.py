@@ -6,21 +6,12 @@ import pytest
 from scipy import sparse
 from scipy.io import savemat
 
-from svmscratch import InputError, read_dataset
+from svmscratch import InputError
 from svmscratch._utils.arrays import dense
 
 X, Y = np.array([[0.5, 0], [0, 2], [-1.5, 0.1], [3, 4]]), ["no", "sí", "no", "sí"]
 HEAD = "@relation r\n@attribute a numeric\n@attribute 'b c' real\n@attribute kind {no,sí}\n@data\n"
 BODY = "0.5,0,no\n0,2,sí\n-1.5,0.1,no\n3,4,sí\n"
-
-
-@pytest.fixture
-def read(tmp_path):
-    def read(content, name="data", **options):
-        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_dataset(tmp_path / name, **options)
-
-    return read
 
 
 def mat(options=None, **variables):

@@ -9,7 +9,6 @@ import openpyxl
 import pytest
 from scipy import sparse
 
-from svmscratch import read_dataset
 from svmscratch._utils.arrays import dense
 from svmscratch.errors import InputError
 
@@ -38,15 +37,6 @@ def npz(matrix=None, **arrays):
         arrays |= dict(np.load(io.BytesIO(out.getvalue())))
     np.savez(out := io.BytesIO(), **arrays)
     return out.getvalue()
-
-
-@pytest.fixture
-def read(tmp_path):
-    def read(content, name="data", **options):
-        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_dataset(tmp_path / name, **options)
-
-    return read
 
 
 SAME = {

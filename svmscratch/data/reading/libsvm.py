@@ -13,8 +13,11 @@ from svmscratch.data.names import quoted
 from svmscratch.data.reading.cells import MISSING
 from svmscratch.data.reading.table import MAX_FEATURES, Column, Points
 from svmscratch.errors import InputError, TooLargeError
+from svmscratch.problem import SYMMETRY_TOLERANCE
 
+# Entries such as 3:-0.5, each with a space after it. Eight digits keep below MAX_FEATURES.
 ORDINARY = re.compile(r"(?:\d{1,8}+:-?\d++\.?\d*+(?:e[-+]\d++)? )++")
+# Invisible spaces and the typographer's minus come with text pasted from a page.
 UNUSUAL = str.maketrans({"\u200b": "", "\ufeff": "", "\u2212": "-"})
 
 
@@ -40,9 +43,10 @@ def parse(text: str, zero_based: bool | Literal["auto"], skip: int) -> Points:
         raise InputError("The file has no data. Give it a line for each point.")
 
     columns = np.asarray(indices)
-    shape = (len(lines), int(columns.max(initial=1 - (zero_based is True))) + 1)
-    X = sparse.csr_array((values, columns, np.array(starts, dtype=np.int32)), shape=shape)
     zeros = np.flatnonzero(columns == 0)
+    base = 0 if len(zeros) or zero_based is True else 1  # the index of the first feature
+    shape = (len(lines), int(columns.max(initial=base)) - base + 1)
+    X = sparse.csr_array((values, columns - base, np.array(starts, dtype=np.int32)), shape=shape)
     if len(zeros) and zero_based is not True and _is_kernel(X):
         raise InputError(
             "This is LIBSVM's layout for a precomputed kernel, where index 0 numbers the rows. "
@@ -54,8 +58,6 @@ def parse(text: str, zero_based: bool | Literal["auto"], skip: int) -> Points:
             f"Line {lines[np.searchsorted(starts, zeros[0], 'right') - 1]} has index 0, but the "
             "indices were to start at 1. If the first feature is index 0, say so with --zero-based."
         )
-    base = 0 if len(zeros) or zero_based is True else 1
-    X = sparse.csr_array((X.data, X.indices - base, X.indptr), shape=(shape[0], shape[1] - base))
     X.sort_indices()
     note = f"Read LIBSVM's format and kept it sparse; the first feature, x0, is index {base}."
     label = Column.of_text(labels) if any(labels) else None
@@ -95,4 +97,4 @@ def _is_kernel(X: Matrix) -> bool:
     if len(set(serial)) < max(len(serial), 3) or not all(0 < s < X.shape[1] for s in serial):
         return False
     K = X[:, serial.astype(int)]
-    return not (serial % 1).any() and bool(abs(K - K.T).max() < 1e-3 * abs(K).max())
+    return not (serial % 1).any() and bool(abs(K - K.T).max() < SYMMETRY_TOLERANCE * abs(K).max())

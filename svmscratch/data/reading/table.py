@@ -12,7 +12,7 @@ from svmscratch.data.names import fold, quoted
 from svmscratch.data.reading import cells
 
 MAX_CELLS = 250_000_000  # 2 GB as float64
-MAX_FEATURES = 100_000_000  # of sparse data: as many as a model file holds
+MAX_FEATURES = 100_000_000  # of sparse data, and of a model file
 
 
 @dataclass(frozen=True, eq=False)

@@ -32,8 +32,9 @@ def parse(
     found, note = _sheet(data, sheet)
     typed = {cells.clean(c): n for n, row in found.items() for c in row if isinstance(c, str)}
     mark = decimal or cells.decimal_mark(typed)  # Only numbers that are stored as text have one.
-    for text, number in typed.items() if mark is None else ():
-        cells.refuse_two_ways(f"Row {number}", text, ",")
+    if mark is None:
+        for text, number in typed.items():
+            cells.refuse_two_ways(f"Row {number}", text, ",")
     dates = frozenset(_text(c, ".") for row in found.values() for c in row if isinstance(c, DATES))
     left = min(next(j for j, c in enumerate(row) if c is not None) for row in found.values())
     width = max(map(len, found.values()))
@@ -55,7 +56,9 @@ def _sheet(data: bytes, wanted: Key | None) -> tuple[Rows, str]:
     import openpyxl
 
     with source.damage_named("xlsx file"), warnings.catch_warnings(action="ignore"):
-        book = openpyxl.load_workbook(io.BytesIO(data), True, data_only=True, keep_links=False)
+        book = openpyxl.load_workbook(
+            io.BytesIO(data), read_only=True, data_only=True, keep_links=False
+        )
         if not (names := [sheet.title for sheet in book.worksheets]):
             raise InputError("It may be in Strict Open XML. Save it as an Excel Workbook, or CSV.")
         sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]

@@ -14,6 +14,7 @@ THING = (
     "student|subject|transaction|user"
 )
 MARK = "code|code number|id|index|name|nbr|no|nr|num|number"
+# Such as 'crate id', 'id number', 'sample code number' and 'sl no', as `words_of` spells them.
 ID_NAME = re.compile(
     rf"(.* )?(id|uid|uuid|guid|identifier)( ({MARK}))?|id .*|({THING}) ?({MARK})|"
     r"s[lr]? ?no|index|idx|row|row ?names|#|unnamed( \d+)*"

@@ -92,8 +92,10 @@ def _picked(
     names = points.names or Numbered(d)
     left_out = set() if ignore is None else set(find_columns(ignore, names))
     notes, warnings = list(points.notes), list[str]()
-    suspects = {0, *(j for j, name in enumerate(points.names) if ids.name_says_so(name))}
-    for j in sorted(suspects - left_out) if columns is None and d > 1 else ():
+    suspects = set()
+    if columns is None and d > 1:  # There may be millions of features, so few are examined.
+        suspects = {0, *(j for j, name in enumerate(points.names) if ids.name_says_so(name))}
+    for j in sorted(suspects - left_out):
         column = Column(dense(points.X[:, [j]]).ravel(), names[j])
         if points.names and ids.is_id(column, j == 0, has_header=True):
             left_out.add(j)
