@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from svmscratch import read_dataset
+from svmscratch import InputError, read_dataset
 from svmscratch.cli import main
 from svmscratch.data import Dataset
 from svmscratch.estimator import SVC
-from svmscratch.models import fit_model, save_model
+from svmscratch.models import cross_validate, fit_model, save_model
 from svmscratch.views import terminal
 
 
@@ -169,3 +169,16 @@ def test_windows_closed_pipe(monkeypatch, tmp_path, filename, status):
     monkeypatch.setattr(terminal, "show", show)
     assert main(["compare", "blobs", "--plot", str(tmp_path / "p.png")]) == status
     assert (tmp_path / "p.png").exists() == (status == 141)
+
+
+@pytest.mark.parametrize("function", [fit_model, cross_validate])
+def test_python_refuses_a_continuous_label_too(function):
+    with pytest.raises(InputError, match="measurement"):
+        function(Dataset(np.eye(6), np.arange(6) + 0.5))
+
+
+def test_decision_values_that_overflow_are_refused(cli):
+    Path("small.csv").write_text("x,label\n0,a\n0.01,b\n")
+    Path("huge.csv").write_text("x,label\n1e308,a\n")
+    cli("train small.csv -o m --kernel linear -C inf")
+    assert "overflow" in cli("predict m huge.csv", 2)

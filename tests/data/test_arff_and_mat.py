@@ -4,7 +4,7 @@ import random
 import numpy as np
 import pytest
 from scipy import sparse
-from scipy.io import savemat
+from scipy.io import loadmat, matlab, savemat
 
 from svmscratch import InputError
 from svmscratch._utils.arrays import dense
@@ -111,3 +111,12 @@ def test_damaged_arff_gives_finite_points_or_an_input_error(read):
         except InputError:
             refused += 1
     assert 0 < refused < 200
+
+
+def test_an_object_of_matlabs_is_refused_only_if_the_data_may_be_in_it(read, monkeypatch):
+    """SciPy cannot write such an object, so the one that it would load is put in by hand."""
+    table = {"T": matlab.MatlabOpaque(np.zeros(1))}
+    monkeypatch.setattr("scipy.io.loadmat", lambda *a, **k: loadmat(*a, **k) | table)
+    assert read(mat(X=X, y=Y)).y.tolist() == Y
+    with pytest.raises(InputError, match="writetable"):
+        read(mat(X=X))

@@ -195,3 +195,23 @@ def test_damage_gives_finite_points_or_an_input_error(read, name, runs):
         else:
             assert np.isfinite(data.X.max()) and len(data.y) == data.X.shape[0]
     assert refused
+
+
+def test_a_first_feature_that_counts_does_not_make_a_kernel(read):
+    text = "a 0:1 1:5 2:1 3:2\nb 0:2 1:9 2:5 3:4\na 0:3 1:2 2:4 3:5\n"
+    assert read(text, zero_based="auto").X.shape == (3, 4)
+    with pytest.raises(InputError, match="precomputed kernel"):
+        read(text.replace("1:9", "1:1"), zero_based="auto")
+
+
+def test_strict_open_xml_is_refused_by_name(read):
+    usual = b"schemas.openxmlformats.org/officeDocument/2006/relationships"
+    source, out = zipfile.ZipFile(io.BytesIO(xlsx(ROWS))), io.BytesIO()
+    with zipfile.ZipFile(out, "w") as target:
+        for name in source.namelist():
+            strict = source.read(name).replace(
+                usual, b"purl.oclc.org/ooxml/officeDocument/relationships"
+            )
+            target.writestr(name, strict)
+    with pytest.raises(InputError, match="Strict Open XML"):
+        read(out.getvalue())

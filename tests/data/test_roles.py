@@ -152,3 +152,18 @@ def test_codes_are_told_from_mistakes(read):
 def test_dropping_most_rows_is_warned_of(read):
     data = read({"u": np.where(COUNTER % 4, np.nan, SIZE), "label": KIND}, drop_missing=True)
     assert "Only 15 of 60" in data.warnings[0]
+
+
+def test_a_column_of_different_words_is_doubted(read):
+    data = read({"size": SIZE, "town": [f"t{i}" for i in COUNTER], "label": KIND}, one_hot=True)
+    (warning,) = data.warnings
+    assert "a word of its own" in warning and "--ignore 1" in warning
+
+
+def test_a_nameless_id_does_not_hide_that_the_label_comes_first(read):
+    assert read({0: SERIALS, 1: COUNTER % 3, 2: SIZE}, header=False).label_name == "column 1"
+
+
+def test_mixed_codes_come_with_a_warning(read):
+    (warning,) = read({"size": SIZE, "label": np.resize(["2", "4", "more"], N)}).warnings
+    assert "'more' is not a number" in warning and "taken as codes" in warning

@@ -9,7 +9,7 @@ from svmscratch._utils.arrays import dense
 from svmscratch.cli import main
 from svmscratch.data.imputation import typical_values
 from svmscratch.kernels import Linear
-from svmscratch.models import cross_validate, fit_model, load_model, save_model, validation
+from svmscratch.models import Model, cross_validate, fit_model, load_model, save_model, validation
 
 PETS = "size,coat,label\n1,red,cat\n2,,cat\nNA,red,cat\n8,blue,dog\n?,grey,dog\n9,,dog\n"
 # Trained on PETS: linear, standardised, one-hot and imputed.
@@ -96,3 +96,12 @@ def test_a_model_that_does_not_impute_says_so(pets, capsys):
     assert "2 of the rows got no prediction" in capsys.readouterr().err
     with pytest.raises(InputError, match="NaN"):
         load_model("m").predict([[np.nan]])
+
+
+def test_held_out_rows_are_filled_in_by_their_folds_model(pets, monkeypatch):
+    gaps, predict = [], Model.predict
+    monkeypatch.setattr(
+        Model, "predict", lambda m, X: gaps.append(np.isnan(X).sum()) or predict(m, X)
+    )
+    cross_validate(pets, 3)
+    assert sum(gaps) == 8

@@ -76,3 +76,10 @@ def test_a_model_with_no_support_vectors_is_exported(tmp_path):
     model = fit_model(load_dataset("moons"), method="smo", tol=5)
     export_libsvm(model, tmp_path / "m")
     assert "total_sv 0" in (tmp_path / "m").read_text()
+
+
+def test_terms_that_cancel_are_refused_even_where_our_two_sums_agree(tmp_path):
+    model = fit_model(Dataset([[0.0], [0.0]], [0, 1]), C=1)
+    huge = replace(model.classifier, coefficients=2.0**50 * model.classifier.coefficients)
+    with pytest.raises(InputError, match="could be off"):
+        export_libsvm(replace(model, classifier=huge), tmp_path / "m")
