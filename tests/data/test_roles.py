@@ -149,6 +149,17 @@ def test_codes_are_told_from_mistakes(read):
             read({"u": column, "label": KIND}, one_hot=True)
 
 
+@pytest.mark.parametrize(
+    "gap", ["<null>", "(null)", "missing", "\\N", "#DIV/0!", "#NAME?", ".", "--"]
+)
+def test_a_placeholder_among_small_numbers_is_no_code(read, gap):
+    counts = np.resize(["0", "1", "2", gap], N)
+    data = read({"vessels": counts, "label": KIND}, one_hot=True, drop_missing=True)
+    assert data.X.ravel().tolist() == [0, 1, 2] * 15
+    with pytest.raises(InputError, match="is not a finite number"):
+        read({"size": SIZE, "label": counts})
+
+
 def test_dropping_most_rows_is_warned_of(read):
     data = read({"u": np.where(COUNTER % 4, np.nan, SIZE), "label": KIND}, drop_missing=True)
     assert "Only 15 of 60" in data.warnings[0]
