@@ -150,7 +150,7 @@ def test_codes_are_told_from_mistakes(read):
 
 
 @pytest.mark.parametrize(
-    "gap", ["<null>", "(null)", "missing", "\\N", "#DIV/0!", "#NAME?", ".", "--"]
+    "gap", ["<null>", "(null)", "missing", "\\N", "#DIV/0!", "#NAME?", ".", "--", "*", "\u2014"]
 )
 def test_a_placeholder_among_small_numbers_is_no_code(read, gap):
     counts = np.resize(["0", "1", "2", gap], N)
@@ -158,6 +158,11 @@ def test_a_placeholder_among_small_numbers_is_no_code(read, gap):
     assert data.X.ravel().tolist() == [0, 1, 2] * 15
     with pytest.raises(InputError, match="is not a finite number"):
         read({"size": SIZE, "label": counts})
+
+
+def test_a_placeholder_beside_real_codes_is_one_of_them(read):
+    data = read({"shelf": np.resize(["1", "2", "K1", "-"], N), "label": KIND}, one_hot=True)
+    assert set(data.feature_names) == {"shelf=1", "shelf=2", "shelf=K1", "shelf=-"}
 
 
 def test_dropping_most_rows_is_warned_of(read):

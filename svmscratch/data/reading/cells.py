@@ -6,6 +6,9 @@ from collections.abc import Iterable
 from svmscratch.errors import InputError
 
 MISSING = frozenset({"", "na", "n/a", "nan", "null", "?", "#n/a", "<na>"})
+# What programs write where they have no value, such as <null>, \N, #DIV/0! or a lone point.
+# These are not in MISSING, because in a column of words one of them may be a category.
+PLACEHOLDER = re.compile(r"(?i)\W?(null|missing)\W?|\\N|#.+[!?]|[-.*\u2013\u2014]+")
 
 
 def _pattern(decimal: str, thousands: str) -> re.Pattern[str]:
@@ -30,6 +33,10 @@ def clean(cell: str) -> str:
 
 def is_missing(cell: str) -> bool:
     return cell.lower() in MISSING
+
+
+def is_placeholder(cell: str) -> bool:
+    return bool(PLACEHOLDER.fullmatch(cell))
 
 
 def is_number(cell: str) -> bool:

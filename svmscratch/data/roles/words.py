@@ -1,21 +1,18 @@
 """Words in a column: whether they are categories or mistakes, and the features that they make."""
 
-import re
 from collections import defaultdict
 
 import numpy as np
 
 from svmscratch._utils.arrays import Array
 from svmscratch.data.names import fold, quoted
-from svmscratch.data.reading.cells import is_missing, is_number, is_word
+from svmscratch.data.reading.cells import is_missing, is_number, is_placeholder, is_word
 from svmscratch.data.reading.table import Column, Table
 from svmscratch.errors import InputError, TooLargeError
 
 MAX_ONE_HOT_CELLS = 100_000_000  # for one column: 800 MB as float64
 MAX_CATEGORIES = 1000  # More distinct words than this are names, not categories.
 MOST_NUMBERED_CODES = 20  # Beside more numbers than this, a few words are mistakes.
-# What programs write where they have no value, such as <null>, \N, #DIV/0! or a lone point.
-PLACEHOLDER = re.compile(r"(?i)\W?(null|missing)\W?|\\N|#.+[!?]|[-.*\u2013\u2014]+")
 TRUTH = {"false": 0.0, "true": 1.0}
 
 
@@ -53,12 +50,13 @@ def _is_coded(column: Column) -> bool:
     if column.codes is None or column.is_text or column.dates or column.words.sum() < 2:
         return False
     words = {column.texts[code] for code in np.unique(column.codes[column.words])}
-    if all(map(PLACEHOLDER.fullmatch, words)):
+    # A word that is a number has the other decimal mark, which is a mistake too.
+    if all(map(is_placeholder, words)) or any(map(is_number, words)):
         return False
     repeats = 2 * (len(words) + len(column.distinct)) <= len(column.numbers)
     few_numbers = column.is_discrete and repeats and len(column.distinct) <= MOST_NUMBERED_CODES
     many_words = len(words) > 2 and column.words.mean() > 1 / 20 and (column.is_discrete or repeats)
-    return (few_numbers or many_words) and not any(map(is_number, words))
+    return bool(few_numbers or many_words)
 
 
 def _first_word(table: Table, column: Column) -> str:
