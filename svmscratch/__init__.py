@@ -9,6 +9,12 @@ if TYPE_CHECKING:
     from svmscratch.analysis import compare, recover_alpha
     from svmscratch.data import Dataset, load_dataset, read_dataset
     from svmscratch.errors import ConvergenceWarning, InputError, NotSeparableError
+    from svmscratch.formulations import (
+        NuProblem,
+        NuRegressionProblem,
+        OneClassProblem,
+        RegressionProblem,
+    )
     from svmscratch.kernels import RBF, Linear, Polynomial, Precomputed, Sigmoid
     from svmscratch.kkt import check_kkt
     from svmscratch.problem import Problem
@@ -33,9 +39,13 @@ __all__ = [
     "InputError",
     "Linear",
     "NotSeparableError",
+    "NuProblem",
+    "NuRegressionProblem",
+    "OneClassProblem",
     "Polynomial",
     "Precomputed",
     "Problem",
+    "RegressionProblem",
     "Sigmoid",
     "Solution",
     "Status",
@@ -52,6 +62,7 @@ _HOMES = {
     "analysis": ("compare", "recover_alpha"),
     "data": ("Dataset", "load_dataset", "read_dataset"),
     "errors": ("ConvergenceWarning", "InputError", "NotSeparableError"),
+    "formulations": ("NuProblem", "NuRegressionProblem", "OneClassProblem", "RegressionProblem"),
     "kernels": ("RBF", "Linear", "Polynomial", "Precomputed", "Sigmoid"),
     "kkt": ("check_kkt",),
     "problem": ("Problem",),

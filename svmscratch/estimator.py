@@ -10,10 +10,10 @@ from scipy import sparse
 
 from svmscratch import errors
 from svmscratch._utils.arrays import Array, Matrix, as_count, as_matrix, as_number, read_only
+from svmscratch.base_problem import as_weights
 from svmscratch.errors import InputError
 from svmscratch.kernels import BY_NAME, Kernel, Precomputed, scaled_gamma
 from svmscratch.multiclass import Classifier, fit_pairs
-from svmscratch.problem import as_weights
 from svmscratch.solution import Solution, Status
 from svmscratch.solvers.methods import Options
 from svmscratch.solvers.solve import solve_quietly

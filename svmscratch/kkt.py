@@ -7,7 +7,7 @@ Each condition has three outcomes: it holds, it fails, or rounding is too coarse
 """
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -15,9 +15,10 @@ import numpy as np
 from svmscratch._numerics.stationarity import WeightResidual, fitted_w
 from svmscratch._utils.arrays import ROUNDING, USUAL_SHARE, Array, as_positive, centred
 from svmscratch._utils.frames import DataFrame, frame
+from svmscratch.base_problem import BaseProblem
 from svmscratch.errors import InputError
-from svmscratch.problem import Problem
-from svmscratch.solution import Solution, primal_bound
+from svmscratch.forms import Primal
+from svmscratch.solution import Solution
 
 # The violation accepted by default, on top of rounding. LIBSVM stops at 1e-3.
 DEFAULT_TOL = 1e-8
@@ -64,7 +65,7 @@ class KKTReport:
     Attributes
     ----------
     margins : array of shape (n,)
-        Each y_i f(x_i).
+        Each y_i f(x_i), or for a tube or a contour what `Solution.margins` describes.
     allowance : array of shape (n,)
         How much of each margin's violation is put down to rounding.
     primal_objective, dual_objective : float
@@ -75,6 +76,8 @@ class KKTReport:
         A remark on rounding, if it is large.
     uncertainty : float
         How far rounding is likely to have moved a margin.
+    primal : Primal
+        The constraints that the answer was judged by.
     """
 
     solution: Solution
@@ -90,6 +93,7 @@ class KKTReport:
     tol: float
     notes: tuple[str, ...]
     uncertainty: float = 0.0
+    primal: Primal = field(kw_only=True)
 
     @property
     def conditions(self) -> tuple[Condition, ...]:
@@ -129,18 +133,23 @@ class KKTReport:
     @property
     def on_margin(self) -> Array:
         """Whether y_i f(x_i) = 1, to rounding or as nearly as it is at the free support vectors."""
-        alpha, bounds = self.solution.alpha, self.solution.problem.bounds
-        distance = np.abs(self.margins - 1)
-        spread = min(distance[(alpha > 0) & (alpha < bounds)].max(initial=0.0), self.tol)
-        return (distance <= self.allowance + 4 * spread) & (bounds > 0)
+        return np.logical_or.reduce(self.active)
+
+    @property
+    def active(self) -> Array:
+        """The same for each constraint, with a row for each side of a tube."""
+        distance = np.abs(self.primal.margins - 1)
+        spread = min(distance[self.primal.free].max(initial=0.0), self.tol)
+        return (distance <= self.allowance + 4 * spread) & (self.primal.bounds > 0)
 
     @property
     def kinds(self) -> Array:
         """Each row's part: "free", "bound", "touching", "outside" or "dropped".
 
         Free is 0 < alpha < C and bound is alpha = C. Touching is on the margin with alpha = 0.
+        Outside is clear of the margin with alpha = 0, and so within a tube or a contour.
         """
-        alpha, bounds = self.solution.alpha, self.solution.problem.bounds
+        alpha, bounds = self.primal.alpha.max(axis=0), self.primal.bounds
         return np.select(
             [bounds == 0, alpha >= bounds, alpha > 0, self.on_margin],
             ["dropped", "bound", "free", "touching"],
@@ -177,7 +186,7 @@ class KKTReport:
 
 
 def check_kkt(
-    subject: Solution | Problem,
+    subject: Solution | BaseProblem,
     alpha: Any = None,
     b: float | None = None,
     *,
@@ -188,7 +197,7 @@ def check_kkt(
     Parameters
     ----------
     subject : Solution or Problem
-        The answer to judge, or the problem that `alpha` and `b` answer.
+        The answer to judge, or the problem (of any kind) that `alpha` and `b` answer.
     alpha : array of shape (n,), optional
         The multipliers, given with a Problem.
     b : float, optional
@@ -219,18 +228,18 @@ def check_kkt(
         report = _Judge(solution, tol, w_is_rebuilt).report()
         if w_is_rebuilt and not report.decided:
             # The rounding of alpha blurs w, so try the w that the free points' margins pin down.
-            problem, free = solution.problem, report.kinds == "free"
+            free = report.kinds == "free"
             if free.any() and np.abs(report.margins[free] - 1).max() <= LARGEST_REFIT:
-                w = fitted_w(problem, solution.beta, solution.b, free)
+                w = fitted_w(solution.problem, report.primal, solution.b)
                 again = _Judge(replace(solution, w=w), tol, w_is_rebuilt=False).report()
                 return again if again.satisfied else report
     return report
 
 
-def _claim(subject: Solution | Problem, alpha: Any, b: float | None) -> Solution:
+def _claim(subject: Solution | BaseProblem, alpha: Any, b: float | None) -> Solution:
     if isinstance(subject, Solution) and alpha is None and b is None:
         return subject
-    if not isinstance(subject, Problem) or alpha is None or (b is None and subject.intercept):
+    if not isinstance(subject, BaseProblem) or alpha is None or (b is None and subject.intercept):
         raise InputError("Call check_kkt(solution), or check_kkt(problem, alpha, b).")
     return Solution(subject, alpha, 0.0 if b is None else b)
 
@@ -240,77 +249,79 @@ class _Judge:
 
     def __init__(self, solution: Solution, tol: float, w_is_rebuilt: bool) -> None:
         self.solution, self.problem, self.tol = solution, solution.problem, tol
-        problem, X, w, alpha = solution.problem, solution.problem.X, solution.w, solution.alpha
+        problem, X, w = solution.problem, solution.problem.X, solution.w
         counted = problem.bounds > 0
         if w is None or w_is_rebuilt:
             scores, sizes = problem.kernel.combine(X, X, solution.beta)
         else:
             scores, sizes = X @ w, abs(X) @ np.abs(w)
         self.squared_norm = float(solution.beta @ scores if w is None else w @ w)
-        self.margins = problem.signs * (scores + solution.b)
-        self.shortfall = np.where(counted, np.maximum(1 - self.margins, 0), 0)
-        self.excess = np.where(counted, np.maximum(self.margins - 1, 0), 0)
+        self.primal = primal = problem.primal(solution.alpha, solution.b, scores + solution.b)
+
+        # From here on f and alpha are in the problem's unit, and there is a row for each side.
+        self.alpha, self.C = alpha, C = primal.alpha / primal.unit, primal.bounds / primal.unit
+        self.shortfall = np.where(counted, np.maximum(1 - primal.margins, 0), 0)
+        self.excess = np.where(counted, np.maximum(primal.margins - 1, 0), 0)
+        self.margins = primal.margins.min(axis=0)
 
         # Rounding in a sum grows with the total size of its terms.
-        self.rounding = ROUNDING * (sizes + abs(solution.b) + 1) * counted
+        levels = np.maximum(np.abs(primal.levels).max(axis=0), primal.unit)
+        self.rounding = ROUNDING * (sizes + abs(solution.b) + levels) / primal.unit * counted
         self.allowance = np.minimum(self.rounding, LARGEST_ALLOWANCE)
         self.blur = float((self.rounding / np.maximum(1, np.abs(self.margins))).max())
 
         # A multiplier is large once it rivals its C or the largest alpha, or moves a margin by 1.
-        self.points, self.centre = centred(X, problem.rows, problem.linear and problem.intercept)
+        may_shift = problem.linear and problem.intercept and not primal.balance
+        self.points, self.centre = centred(X, problem.rows, may_shift)
         lengths = np.abs(problem.kernel.diagonal(self.points))
-        self.longest = lengths[alpha != 0].max(initial=0.0)  # of the support vectors' k(x, x)
-        large = np.minimum(np.where(counted, problem.bounds, np.inf), np.abs(alpha).max() or np.inf)
+        self.longest = lengths[solution.alpha != 0].max(initial=0.0)  # of the support's k(x, x)
+        large = np.minimum(np.where(counted, C, np.inf), np.abs(alpha).max() or np.inf)
         self.large = np.minimum(large, 1 / np.maximum(lengths, self.longest))
 
     def stationarity(self) -> Condition:
         """Each sum must be right for its own size, and so right that its error moves no margin."""
-        problem, alpha, w = self.problem, self.solution.alpha, self.solution.w
+        problem, primal, alpha, w = self.problem, self.primal, self.alpha, self.solution.w
         total = np.abs(alpha).sum()
-        imbalance = max(abs(self.solution.beta.sum()) - USUAL_SHARE * ROUNDING * total, 0)
-        imbalance *= problem.intercept
+        imbalance = abs(self.solution.beta.sum() - primal.balance) / primal.unit
+        imbalance = max(imbalance - USUAL_SHARE * ROUNDING * total, 0) * problem.intercept
         # Alphas at a huge C would dwarf any imbalance, so it is measured against the others.
-        size = min(total, max(alpha[alpha < problem.bounds].sum(), 1 / self.longest))
-        relative, moved, rounding = imbalance and imbalance / size, imbalance * self.longest, 0.0
+        size = min(total, max(alpha[alpha < self.C].sum(), 1 / self.longest))
+        relative = max(imbalance and imbalance / size, primal.misspent)
+        moved, rounding = imbalance * self.longest, 0.0
         if w is not None:  # In a kernel's feature space, w is sum(alpha y x) by definition.
             on_margin = self.shortfall + self.excess <= self.tol + self.allowance
-            error = WeightResidual(
-                problem, self.solution.beta, w, self.margins, self.points, self.centre, self.longest
-            )
+            error = WeightResidual(problem, primal, w, self.points, self.centre, self.longest)
             relative, moved, rounding = max(relative, error.relative), error.moved, error.rounding
             if relative <= self.tol and moved + USUAL_SHARE * rounding > max(self.tol, NOTEWORTHY):
                 moved = error.moved_exactly(on_margin, enough=self.tol)
-        statement = "w = sum(alpha y x)" + ", sum(alpha y) = 0" * problem.intercept
-        found = self._condition(
-            "stationarity", statement, [relative, moved], np.array([0, rounding])
-        )
+        words = "stationarity", primal.statements.stationarity
+        found = self._condition(*words, [relative, moved], np.array([0, rounding]))
         return replace(found, per_point=None)
 
     def primal_feasibility(self) -> Condition:
         """A soft margin pays for a shortfall with slack, so only a hard one can be infeasible."""
         hard, no_b = self.problem.hard_margin, not self.problem.intercept
-        statement = "y f(x) >= 1" + " - slack" * (not hard) + ", b = 0" * no_b
-        violation = self.shortfall * hard + abs(self.solution.b) * no_b
-        return self._condition("primal feasibility", statement, violation, self.rounding * hard)
+        violation = self.shortfall * hard + abs(self.solution.b) / self.primal.unit * no_b
+        words = "primal feasibility", self.primal.statements.primal_feasibility
+        return self._condition(*words, violation, self.rounding * hard)
 
     def dual_feasibility(self) -> Condition:
-        alpha, C = self.solution.alpha, self.problem.bounds
-        statement = "alpha >= 0" if self.problem.hard_margin else "0 <= alpha <= C"
-        outside = np.maximum(np.maximum(-alpha, alpha - C * (1 + ROUNDING)), 0)
-        return self._condition("dual feasibility", statement, outside / self.large, 0.0)
+        outside = np.maximum(np.maximum(-self.alpha, self.alpha - self.C * (1 + ROUNDING)), 0)
+        words = "dual feasibility", self.primal.statements.dual_feasibility
+        return self._condition(*words, outside / self.large, 0.0)
 
     def complementary_slackness(self) -> Condition:
         """The margin's multiplier is alpha, and that of slack >= 0 is C - alpha."""
-        alpha, C = self.solution.alpha, self.problem.bounds
-        statement = "alpha = 0 beyond the margin"
-        violation = np.clip(alpha / self.large, 0, 1) * self.excess
+        violation = np.clip(self.alpha / self.large, 0, 1) * self.excess
         if not self.problem.hard_margin:
-            statement += ", alpha = C inside it"
-            violation += np.clip((C - alpha) / self.large, 0, 1) * self.shortfall
-        return self._condition("complementary slackness", statement, violation, self.rounding)
+            violation += np.clip((self.C - self.alpha) / self.large, 0, 1) * self.shortfall
+        words = "complementary slackness", self.primal.statements.complementary_slackness
+        return self._condition(*words, violation, self.rounding)
 
-    def strong_duality(self, primal: float, dual: float) -> Condition:
-        gap = abs(primal - dual) / (np.abs(self.solution.alpha).sum() or np.float64(primal))
+    def strong_duality(self, dual: float) -> Condition:
+        # A shortfall that the other conditions accept is not held against the answer again.
+        primal = self.primal.objective(self.squared_norm, forgiven=self.tol + self.allowance)
+        gap = abs(primal - dual) and abs(primal - dual) / np.abs(self.primal.size or primal)
         words = ("duality gap", "primal = dual objective")
         found = self._condition(*words, gap / GAP_PER_VIOLATION, self.rounding.max())
         gap = GAP_PER_VIOLATION * found.worst
@@ -320,8 +331,7 @@ class _Judge:
         solution, stationarity, dual_norm = self.solution, self.stationarity(), self.squared_norm
         if solution.w is not None and stationarity.decided and not stationarity.holds:
             dual_norm = np.square(self.problem.X.T @ solution.beta).sum()  # Alpha has another w.
-        primal = primal_bound(self.problem, solution.alpha, self.margins, self.squared_norm)
-        dual = float(solution.alpha.sum() - dual_norm / 2)
+        dual = self.problem.dual_objective(solution.alpha, dual_norm)
         note = (
             f"Rounding alone could move a margin by {self.blur:.0e} here, so the check is no "
             "sharper than that. Standardising the features, or a smaller C, would help."
@@ -332,19 +342,20 @@ class _Judge:
             self.primal_feasibility(),
             self.dual_feasibility(),
             self.complementary_slackness(),
-            self.strong_duality(primal, dual),
+            self.strong_duality(dual),
             self.margins,
             self.allowance,
-            primal,
+            self.primal.objective(self.squared_norm),
             dual,
             self.tol,
             (note,) * (self.blur > NOTEWORTHY),
             USUAL_SHARE * self.blur,
+            primal=self.primal,
         )
 
     def _condition(self, name: str, statement: str, violation: Any, rounding: Any) -> Condition:
         """It holds within the allowance, fails past all rounding, and is undecided in between."""
-        violation = np.nan_to_num(violation, nan=np.inf, posinf=np.inf)
+        violation = np.atleast_2d(np.nan_to_num(violation, nan=np.inf, posinf=np.inf)).max(axis=0)
         sharp = USUAL_SHARE * self.blur <= max(self.tol, LARGEST_ALLOWANCE) or not np.any(rounding)
         within = violation <= self.tol + np.minimum(rounding, LARGEST_ALLOWANCE)
         holds = sharp and bool(within.all())

@@ -6,25 +6,32 @@ Solution, where the class that sorts last is positive.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from itertools import combinations
 from typing import Any
 
 import numpy as np
 from scipy import sparse
+from scipy.special import expit
 
 from svmscratch._numerics.kernel_sums import kernel_sums
 from svmscratch._utils.arrays import Array, Matrix, as_matrix, dense
 from svmscratch._utils.progress import Progress, silent
+from svmscratch.base_problem import as_weights
+from svmscratch.decision import finite, support_rows, with_columns
 from svmscratch.errors import InputError, NotSeparableError
+from svmscratch.formulations import NuProblem
 from svmscratch.kernels import Kernel, Linear, Precomputed, as_kernel
-from svmscratch.problem import Problem, as_labels, as_weights, sorted_classes
+from svmscratch.probability import couple, fit_sigmoid, held_out_values
+from svmscratch.problem import Problem, as_labels, sorted_classes
 from svmscratch.solution import Solution
 from svmscratch.solvers import solve
 
 # The number of SVMs grows as the square of this. More classes are probably a numeric target.
 MOST_CLASSES = 1000
 VALUES_AT_ONCE = 2**22  # coefficients or pair values held while predicting: 32 MB
+FOLD_TOL = 1e-3  # The folds behind a sigmoid need no more, unless the caller gives a tol.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -41,6 +48,7 @@ class Classifier:
     coefficients: Array
     intercepts: Array  # b for each pair
     w: Array | None  # a row for each pair, if the kernel is linear
+    sigmoids: Array | None = None  # each pair's A and B, if it has probabilities
 
     @property
     def pairs(self) -> list[tuple[int, int]]:
@@ -48,16 +56,8 @@ class Classifier:
 
     def pair_values(self, X: Any) -> Array:
         """f(x), with a row for each row of X and a column for each pair."""
-        X = as_matrix(X, copy=False)
-        if X.shape[1] != self.features:
-            raise InputError(
-                f"X has {X.shape[1]} columns, but the model was trained on {self.features}. "
-                "Give the same columns, in the same order."
-            )
-        values = self._kernel_values(X) if self.w is None else X @ self.w.T + self.intercepts
-        if not np.isfinite(values).all():
-            raise InputError("The decision values overflow float64. Check the data's units.")
-        return values
+        X = with_columns(X, self.features)
+        return finite(self._kernel_values(X) if self.w is None else X @ self.w.T + self.intercepts)
 
     def _kernel_values(self, X: Matrix) -> Array:
         values = np.tile(self.intercepts, (X.shape[0], 1))
@@ -85,6 +85,15 @@ class Classifier:
         winners = [self.vote(self.pair_values(X[i : i + step])) for i in range(0, X.shape[0], step)]
         return self.classes[np.concatenate(winners)]
 
+    def probabilities(self, X: Any) -> Array:
+        """A column for each class. The likeliest class is not always the one with most votes."""
+        if self.sigmoids is None:
+            raise InputError("This model has no probabilities. Fit it with probability=True.")
+        X, k, (A, B) = as_matrix(X, copy=False), len(self.classes), self.sigmoids.T
+        step = max(1, VALUES_AT_ONCE // k**2)
+        parts = (self.pair_values(X[i : i + step]) for i in range(0, X.shape[0], step))
+        return np.concatenate([couple(expit(-(A * values + B)), k) for values in parts])
+
     def by_pair(self) -> Matrix:
         """The coefficients, sparse, with a row per support vector and a column per pair."""
         k = len(self.classes)
@@ -105,6 +114,9 @@ def fit_pairs(
     intercept: bool = True,
     sample_weight: Any = None,
     *,
+    nu: float | None = None,
+    probability: bool = False,
+    seed: int = 0,
     keep_solutions: bool = False,
     solver: Callable[..., Solution] = solve,
     progress: Progress = silent,
@@ -112,7 +124,8 @@ def fit_pairs(
 ) -> tuple[Classifier, list[Solution]]:
     """Solve every pair, passing `options` to `solver`. A Solution holds a copy of its pair's rows.
 
-    A class whose weights are all zero is left out.
+    A class whose weights are all zero is left out. With `nu`, each pair is a NuProblem and C is not
+    used. With `probability`, each also gets a sigmoid, from folds that `seed` shuffles.
     """
     X = as_matrix(X, copy=False)
     y, kernel = as_labels(y, X.shape[0]), as_kernel(kernel, X)
@@ -121,27 +134,40 @@ def fit_pairs(
     members = [np.flatnonzero(y == label) for label in classes]
     if isinstance(kernel, Precomputed) and X.shape[0] != X.shape[1]:
         raise InputError(f"A precomputed kernel X must be square, but has shape {X.shape}.")
+    if nu is not None and not intercept:
+        raise InputError("nu-SVC needs an intercept. Keep it, or give C in place of nu.")
 
     pairs = list(combinations(range(len(classes)), 2))
-    solutions, found = [], []
+    solver = partial(solver, progress=silent if len(pairs) > 1 else progress, **options)
+    fold_solver = partial(solver, tol=options.get("tol") or FOLD_TOL)
+    solutions, found, sigmoids, random = [], [], [], np.random.default_rng(seed)
     for done, (first, second) in enumerate(pairs):
         rows = np.sort(np.concatenate([members[first], members[second]]))
         part = X if len(rows) == len(y) else X[rows]
         part = part[:, rows] if isinstance(kernel, Precomputed) and part is not X else part
-        problem = Problem(part, y[rows], C, kernel, intercept, weights[rows])
+        problem: Problem | NuProblem
+        if nu is None:
+            problem = Problem(part, y[rows], C, kernel, intercept, weights[rows])
+        else:
+            problem = NuProblem(part, y[rows], nu, kernel, weights[rows])
         if len(pairs) > 1:
             progress("Pairs of classes", done, len(pairs))
         try:
-            solution = solver(problem, progress=silent if len(pairs) > 1 else progress, **options)
+            solution = solver(problem)
         except NotSeparableError as error:
-            raise _in_all_rows(error, problem, rows, len(y)) from None
+            raise _in_all_rows(error, problem.classes, rows, len(y)) from None
         found.append(
             _Found(
                 rows[solution.support], -solution.beta[solution.support], -solution.b, solution.w
             )
         )
         solutions += [solution] * keep_solutions
-    return _assemble(X, kernel, classes, members, found), solutions
+        if probability:  # A fold may not allow the same nu, but it always allows the same C.
+            same = Problem(part, y[rows], solution.C, kernel, intercept, weights[rows])
+            values = held_out_values(same, fold_solver, random)[same.rows]
+            sigmoids.append(fit_sigmoid(-values, same.signs[same.rows] < 0))
+    model = _assemble(X, kernel, classes, members, found)
+    return replace(model, sigmoids=np.array(sigmoids)) if probability else model, solutions
 
 
 @dataclass(frozen=True)
@@ -186,19 +212,19 @@ def _assemble(
         X.shape[1],
         support,
         np.array([len(group) for group in groups]),
-        np.zeros((len(support), 0)) if isinstance(kernel, Precomputed) else X[support],
+        support_rows(kernel, X, support),
         coefficients,
         np.array([pair.intercept for pair in found]) + 0.0,
         -np.array([pair.w for pair in found]) if isinstance(kernel, Linear) else None,
     )
 
 
-def _in_all_rows(error: NotSeparableError, pair: Problem, rows: Array, n: int) -> NotSeparableError:
+def _in_all_rows(error: NotSeparableError, pair: Array, rows: Array, n: int) -> NotSeparableError:
     if len(rows) == n:
         return error
     certificate = np.zeros(n)
     certificate[rows] = error.certificate
-    first, second = pair.classes
+    first, second = pair
     return NotSeparableError(
         f"Classes {first} and {second} are not separable. Use a finite C, such as C=1.", certificate
     )

@@ -1,30 +1,33 @@
-"""The SVM problem, checked once so that no solver has to.
+"""The SVM that classifies, as a primal and as a dual.
 
     minimise    |w|^2 / 2 + sum(C_i slack_i)
     subject to  y_i (w.x_i + b) >= 1 - slack_i,   slack_i >= 0
 
 C = inf forbids slack (a hard margin), and intercept=False fixes b = 0.
+
+In beta = y * alpha, hard and soft margins, weights and both labels have one dual:
+
+    maximise    y.beta - beta.K.beta / 2
+    subject to  0 <= y_i beta_i <= C_i,   and sum(beta) = 0 if there is an intercept
+
+The multiplier of that last constraint is b.
 """
 
 import math
-import numbers
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
-from svmscratch._utils.arrays import Array, Matrix, as_matrix, as_vector, read_only
+from svmscratch._utils.arrays import Array, Matrix, as_vector, read_only
+from svmscratch.base_problem import BaseProblem
 from svmscratch.errors import InputError
-from svmscratch.kernels import Custom, Kernel, Linear, Precomputed, as_kernel
-
-# A kernel matrix may differ from its transpose by this share of its largest entry. One made in
-# float32 does, since the squared distances in an RBF kernel lose half of their seven digits or so.
-SYMMETRY_TOLERANCE = 1e-3
+from svmscratch.forms import Dual, Primal, Statements
+from svmscratch.kernels import Kernel, Linear
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Problem:
+class Problem(BaseProblem):
     """Points X, their labels y, and the kind of SVM to fit. It keeps its own copy of the data.
 
     Parameters
@@ -63,60 +66,42 @@ class Problem:
     bounds: Array = field(init=False)  # C_i, the upper bound on each alpha
 
     def __post_init__(self) -> None:
-        X = as_matrix(self.X)
-        if not isinstance(self.C, numbers.Real) or not float(self.C) > 0:
-            raise InputError(f"C must be positive (math.inf for a hard margin), not {self.C!r}.")
-        if self.intercept not in (True, False):
-            raise InputError(f"intercept must be True or False, not {self.intercept!r}.")
-        y = as_labels(self.y, X.shape[0])
-        weights = None if self.sample_weight is None else as_weights(self.sample_weight, len(y))
-        bounds = _bounds(float(self.C), np.ones(len(y)) if weights is None else weights)
-        classes, signs = _signs(y, bounds > 0, self.intercept)
-        kernel = as_kernel(self.kernel, X)
-        X = _symmetric(kernel, X)
-        read_only(X.data if sparse.issparse(X) else X)
-        checked = {
-            "X": X,
-            "y": y,
-            "C": float(self.C),
-            "kernel": kernel,
-            "intercept": bool(self.intercept),
-            "sample_weight": weights,
-            "classes": read_only(classes),
-            "signs": read_only(signs),
-            "bounds": read_only(bounds),
-        }
-        for name, value in checked.items():
-            object.__setattr__(self, name, value)
+        self._check_shared(self.C)
+        y = as_labels(self.y, self.n)
+        classes, signs = signs_of(y, self.bounds > 0, self.intercept)
+        self._set(y=y, C=float(self.C), classes=classes, signs=signs)
 
-    @property
-    def n(self) -> int:
-        """The number of rows, those of weight zero included."""
-        return len(self.y)
+    def dual(self) -> Dual:
+        y, everyone = self.signs[None, :], np.ones((1, self.n), dtype=bool)
+        return Dual(y, y, self.bounds, [everyone] * self.intercept, [0.0] * self.intercept)
 
-    @property
-    def d(self) -> int:
-        """The number of features."""
-        return int(self.X.shape[1])
+    def primal(self, alpha: Array, b: float, f: Array) -> Primal:
+        soft, has_b = not self.hard_margin, self.intercept
+        statements = Statements(
+            "w = sum(alpha y x)" + ", sum(alpha y) = 0" * has_b,
+            "y f(x) >= 1" + " - slack" * soft + ", b = 0" * (not has_b),
+            "0 <= alpha <= C" if soft else "alpha >= 0",
+            "alpha = 0 beyond the margin" + ", alpha = C inside it" * soft,
+        )
+        y, levels = self.signs[None, :], np.ones((1, self.n))
+        return Primal(f, y, levels, self.split(alpha), self.bounds, statements, C=self.C)
 
-    @property
-    def rows(self) -> Array:
-        """The indices of the rows that count: those whose weight is not zero."""
-        return np.flatnonzero(self.bounds)
+    def dual_objective(self, alpha: Array, squared_norm: float) -> float:
+        return float(alpha.sum() - squared_norm / 2)
 
-    @property
-    def hard_margin(self) -> bool:
-        return math.isinf(self.C)
-
-    @property
-    def linear(self) -> bool:
-        return isinstance(self.kernel, Linear)
+    def predictions(self, f: Array) -> Array:
+        """As in LIBSVM, f(x) = 0 gives the label that sorts last."""
+        return self.classes[np.where(f >= 0, -1, 0)]
 
     def __repr__(self) -> str:
-        return (
-            f"Problem({self.n} x {self.d}, C={self.C:g}, kernel={self.kernel}, "
-            f"intercept={self.intercept})"
-        )
+        return self._shown(C=self.C)
+
+
+def classifier(problem: Any, purpose: str) -> Problem:
+    """That problem, if it is a Problem. `purpose` begins the sentence that refuses any other."""
+    if not isinstance(problem, Problem):
+        raise InputError(f"{purpose} takes a Problem(X, y), not {type(problem).__name__}.")
+    return problem
 
 
 def as_labels(values: Any, n: int) -> Array:
@@ -138,32 +123,6 @@ def as_labels(values: Any, n: int) -> Array:
     return read_only(y)
 
 
-def as_weights(values: Any, n: int) -> Array:
-    """One weight per row, none negative and not all zero."""
-    weights = as_vector(values, "sample_weight", n)
-    if weights.min() < 0:
-        row = int(np.argmax(weights < 0))
-        raise InputError(
-            f"sample_weight is negative at row {row}: {weights[row]:g}. Use 0 or more."
-        )
-    if not weights.any():
-        raise InputError("Every sample_weight is zero. Give some rows a positive weight.")
-    return weights
-
-
-def _bounds(C: float, weights: Array) -> Array:
-    bounds = np.zeros(len(weights))
-    with np.errstate(over="ignore"):
-        np.multiply(C, weights, out=bounds, where=weights > 0)
-    lost = (weights > 0) & ((bounds == 0) | (np.isinf(bounds) & math.isfinite(C)))
-    if lost.any():
-        raise InputError(
-            f"C times sample_weight is outside float64's range at row {np.argmax(lost)}. "
-            "Bring C or the weights nearer to 1."
-        )
-    return bounds
-
-
 def sorted_classes(y: Array) -> Array:
     try:
         return np.unique(y)
@@ -171,7 +130,8 @@ def sorted_classes(y: Array) -> Array:
         raise InputError("y mixes labels that cannot be sorted. Give them one type.") from None
 
 
-def _signs(y: Array, counted: Array, intercept: bool) -> tuple[Array, Array]:
+def signs_of(y: Array, counted: Array, intercept: bool) -> tuple[Array, Array]:
+    """The classes, and each label as -1.0 or +1.0."""
     classes = sorted_classes(y)
     if len(classes) > 2:
         classes = np.unique(y[counted])
@@ -190,29 +150,3 @@ def _signs(y: Array, counted: Array, intercept: bool) -> tuple[Array, Array]:
             "Add rows of a second class, or solve without an intercept."
         )
     return classes, signs
-
-
-def _symmetric(kernel: Kernel, X: Matrix) -> Matrix:
-    """X, with a precomputed kernel made exactly symmetric so that solver and checker see one K."""
-    if isinstance(kernel, Custom):
-        _asymmetry(kernel.against(X[:32], X, slice(32)))
-    if not isinstance(kernel, Precomputed):
-        return X
-    if X.shape[0] != X.shape[1]:
-        raise InputError(f"A precomputed kernel X must be square, but has shape {X.shape}.")
-    return as_matrix((X + X.T) / 2, copy=False) if _asymmetry(X) else X
-
-
-def _asymmetry(K: Matrix) -> float:
-    """The most that K differs from its transpose, which is refused if it is more than rounding."""
-    limit, most = SYMMETRY_TOLERANCE * max(K.max(), -K.min()), 0.0
-    for start in range(0, K.shape[0], 256):
-        band = slice(start, start + 256)
-        difference = abs(K[band] - K[:, band].T)
-        if (most := max(most, difference.max())) > limit:
-            i, j = (difference > limit).nonzero()
-            raise InputError(
-                f"The kernel is not symmetric: it differs between rows {start + i[0]} and {j[0]} "
-                "of X and the reverse. Use (K + K.T) / 2 if that is what you mean."
-            )
-    return most

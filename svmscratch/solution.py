@@ -11,8 +11,9 @@ import numpy as np
 from svmscratch._numerics.kernel_sums import kernel_sums
 from svmscratch._utils.arrays import Array, Matrix, as_matrix, as_number, as_vector
 from svmscratch._utils.fields import OrSelf
+from svmscratch.base_problem import BaseProblem
 from svmscratch.errors import InputError
-from svmscratch.problem import Problem
+from svmscratch.forms import Primal
 
 
 class Status(StrEnum):
@@ -67,16 +68,18 @@ class Step:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Solution:
-    """The classifier f(x) = sum(alpha_i y_i k(x_i, x)) + b, which is w.x + b if k is linear.
+    """The function f(x) = sum(alpha_i y_i k(x_i, x)) + b, which is w.x + b if k is linear.
+
+    In regression and one-class there are no labels, so y_i is left out of that sum.
 
     Building one checks shapes only. `check_kkt` says whether it is the optimum.
 
     Parameters
     ----------
     problem : Problem
-        What it answers.
+        What it answers: a Problem, or one of the other kinds that `solve` takes.
     alpha : array of shape (n,)
-        The multiplier of each row's constraint.
+        The multiplier of each row's constraint. In regression it is alpha - alpha*, with a sign.
     b : float
         The intercept.
     w : array of shape (d,), optional
@@ -116,7 +119,7 @@ class Solution:
     [1.] [1. 1.] ['yes']
     """
 
-    problem: Problem
+    problem: BaseProblem
     alpha: Array
     b: float = 0.0
     w: Array | None = None
@@ -155,13 +158,30 @@ class Solution:
 
     @property
     def support(self) -> Array:
-        """The sorted indices with alpha > 0."""
-        return np.flatnonzero(self.alpha > 0)
+        """The sorted indices with alpha > 0 (or in regression alpha* > 0)."""
+        return np.flatnonzero(self.problem.split(self.alpha).max(axis=0) > 0)
+
+    @cached_property
+    def _primal(self) -> Primal:
+        return self.problem.primal(self.alpha, self.b, self.decision_function(self.problem.X))
 
     @cached_property
     def margins(self) -> Array:
-        """y_i f(x_i) for every row: 1 on the margin, negative if misclassified."""
-        return self.problem.signs * self.decision_function(self.problem.X)
+        """y_i f(x_i) for every row: 1 on the margin, negative if misclassified.
+
+        For a tube or a contour it is likewise 1 on the edge and less outside, in `problem.unit`s.
+        """
+        return self._primal.margins.min(axis=0)
+
+    @property
+    def C(self) -> float:
+        """The price of slack. For a NuProblem, the C at which a Problem has this answer."""
+        return self._primal.C
+
+    @property
+    def epsilon(self) -> float | None:
+        """The tube's half-width, which nu-SVR finds for itself. None if there is no tube."""
+        return self._primal.epsilon
 
     @cached_property
     def squared_norm(self) -> float:
@@ -178,13 +198,13 @@ class Solution:
 
     @property
     def dual_objective(self) -> float:
-        """sum(alpha) - |w|^2 / 2"""
-        return float(self.alpha.sum() - self.squared_norm / 2)
+        """For a Problem, sum(alpha) - |w|^2 / 2."""
+        return self.problem.dual_objective(self.alpha, self.squared_norm)
 
     @property
     def primal_objective(self) -> float:
-        """|w|^2 / 2 + sum(C_i slack_i): an upper bound on the optimum, unless `indefinite`."""
-        return primal_bound(self.problem, self.alpha, self.margins, self.squared_norm)
+        """For a Problem, |w|^2 / 2 + sum(C_i slack_i): an upper bound, unless `indefinite`."""
+        return self._primal.objective(self.squared_norm)
 
     @property
     def duality_gap(self) -> float:
@@ -212,9 +232,8 @@ class Solution:
         return (self._scores(X) if self.w is None else X @ self.w) + self.b
 
     def predict(self, X: Any) -> Array:
-        """The label of each row of X. As in LIBSVM, f(x) = 0 gives the label that sorts last."""
-        classes = self.problem.classes
-        return classes[np.where(self.decision_function(X) >= 0, -1, 0)]
+        """For each row of X its label, its value in regression, or in one-class +1 or -1."""
+        return self.problem.predictions(self.decision_function(X))
 
     def _scores(self, X: Matrix) -> Array:
         return kernel_sums(self.problem.kernel, X, self.problem.X, self.beta[:, None])[:, 0]
@@ -224,24 +243,3 @@ class Solution:
             f"Solution({self.status}, by {self.credit}: {self.problem}, "
             f"{len(self.support)} support vectors, b={self.b:.6g})"
         )
-
-
-def primal_bound(problem: Problem, alpha: Array, margins: Array, squared_norm: float) -> float:
-    """The primal objective of (w, b), or of a stretched copy if that is lower.
-
-    A margin that falls short of 1 by rounding costs C times as much, and makes a hard margin
-    infeasible. Stretching (w, b) until such points reach 1 gives a feasible point, so the result
-    is a true upper bound either way.
-    """
-    rows = problem.rows
-    bounds, margins = problem.bounds[rows], margins[rows]
-
-    def objective(shortest: float) -> float:
-        slack = 1 - margins / shortest
-        with np.errstate(over="ignore"):
-            return float(
-                squared_norm / shortest / shortest / 2 + bounds[slack > 0] @ slack[slack > 0]
-            )
-
-    shortest = float(margins[alpha[rows] < bounds].min(initial=1.0))
-    return min(objective(1.0), objective(shortest)) if shortest > 0 else objective(1.0)

@@ -13,7 +13,8 @@ from scipy import sparse
 
 from svmscratch._numerics.exact_sum import exact_sum
 from svmscratch._utils.arrays import ROUNDING, USUAL_SHARE, Array, Matrix, centred, dense
-from svmscratch.problem import Problem
+from svmscratch.base_problem import BaseProblem
+from svmscratch.forms import Primal
 
 # In each round, a column's error is weighted by this power of its size. With 1, that is how far it
 # moves the margins. Lower powers level the columns, which keeps the digits of far smaller ones.
@@ -33,35 +34,37 @@ class WeightResidual:
 
     def __init__(
         self,
-        problem: Problem,
-        beta: Array,
+        problem: BaseProblem,
+        primal: Primal,
         w: Array,
-        margins: Array,
         X: Matrix,
         centre: Array,
         longest: float,
     ) -> None:
+        beta, w = (primal.signs * primal.alpha).sum(axis=0) / primal.unit, w / primal.unit
         self.problem, self.beta, self.w, self.X, self.centre = problem, beta, w, X, centre
+        self.primal, self.balance = primal, primal.balance / primal.unit
         self.magnitudes = abs(self.X)
-        self.scale = (problem.bounds > 0) / np.maximum(1, np.abs(margins))
+        self.scale = (problem.bounds > 0) / np.maximum(1, np.abs(primal.margins.min(axis=0)))
         self.longest = longest * problem.intercept  # It scales an imbalance.
 
         rebuilt, total = self.X.T @ beta, np.abs(beta).sum()
         noise = self.magnitudes.T @ np.abs(beta) + USUAL_SHARE * total * np.abs(self.centre)
         length = max(np.abs(w).max(), np.abs(rebuilt).max(), np.finfo(float).tiny)
         self.relative = float((np.abs(w - rebuilt) - ROUNDING * noise).max() / length)
-        self.moved = self._effect(w - rebuilt) + self.longest * abs(beta.sum())
+        self.moved = self._effect(w - rebuilt) + self.longest * abs(beta.sum() - self.balance)
         self.rounding = ROUNDING * (self._effect(noise) + self.longest * total)
 
     def moved_exactly(self, on_margin: Array, enough: float) -> float:
         """`moved` by exact sums, once those points have absorbed what their boxes let them."""
         problem, beta, w, least = self.problem, self.beta, self.w, math.inf
-        ends = np.sort([-beta, 0 * beta, problem.signs * problem.bounds - beta], axis=0)
-        low, _, high = np.where(on_margin, ends, 0)
+        signs, alpha, C = self.primal.signs, self.primal.alpha, self.primal.bounds
+        ends = np.sort(signs * np.array([-alpha, 0 * alpha, C - alpha]), axis=0)
+        low, _, high = np.where(on_margin, ends, 0).sum(axis=1) / self.primal.unit
         rows, weights = np.flatnonzero(beta), beta[beta != 0]
         for power in (*POWERS, None):
             terms = sparse.vstack([sparse.csr_array(w[None, :]), sparse.csr_array(problem.X[rows])])
-            imbalance = math.fsum(weights.tolist()) * problem.intercept
+            imbalance = math.fsum([*weights.tolist(), -self.balance]) * problem.intercept
             error = exact_sum(terms, np.append(1, -weights)) + imbalance * self.centre
             # An error that is small beside w may also cancel in every margin.
             share = np.abs(error).max() / np.abs(w).max()
@@ -106,11 +109,12 @@ class WeightResidual:
         return np.bincount(rows, signs * amounts, len(rises)) * units[1] / units[0]
 
 
-def fitted_w(problem: Problem, beta: Array, b: float, free: Array) -> Array:
+def fitted_w(problem: BaseProblem, primal: Primal, b: float) -> Array:
     """The w nearest to sum(beta x) that puts the free points on the margin. It proves nothing."""
     from scipy.sparse.linalg import lsqr
 
-    X, used = problem.X, np.flatnonzero(beta)
-    w = exact_sum(X[used], beta[used]) - beta.sum() * centred(X, used, problem.intercept)[1]
-    miss = problem.signs[free] - b - X[free] @ w
+    X, beta, free = problem.X, (primal.signs * primal.alpha).sum(axis=0), primal.free.nonzero()[1]
+    used, imbalance = np.flatnonzero(beta), beta.sum() - primal.balance
+    w = exact_sum(X[used], beta[used]) - imbalance * centred(X, used, problem.intercept)[1]
+    miss = (primal.signs * primal.levels)[primal.free] - b - X[free] @ w
     return w + lsqr(X[free], miss, atol=1e-12, btol=1e-9, conlim=0, iter_lim=500)[0]

@@ -11,9 +11,9 @@ from svmscratch._utils.frames import DataFrame, frame
 from svmscratch._utils.progress import Progress, silent
 from svmscratch.analysis.uniqueness import alpha_is_unique, b_interval
 from svmscratch.analysis.user_solver import UserSolver, named, run_user_solver
+from svmscratch.base_problem import BaseProblem
 from svmscratch.errors import IndefiniteKernelError, InputError
 from svmscratch.kkt import GAP_PER_VIOLATION, KKTReport, check_kkt
-from svmscratch.problem import Problem
 from svmscratch.solution import Solution
 from svmscratch.solvers import solve
 from svmscratch.solvers.methods import METHODS, refusal
@@ -45,7 +45,7 @@ class Comparison:
         The lowest and the highest optimal b.
     """
 
-    problem: Problem
+    problem: BaseProblem
     solutions: dict[str, Solution]
     reports: dict[str, KKTReport]
     own_reports: dict[str, KKTReport]
@@ -103,7 +103,7 @@ class Comparison:
 
 
 def compare(
-    problem: Problem,
+    problem: BaseProblem,
     methods: Sequence[str | UserSolver] | None = None,
     *,
     record: bool = False,
@@ -115,7 +115,7 @@ def compare(
     Parameters
     ----------
     problem : Problem
-        The data and the kind of SVM.
+        The data and the kind of SVM: any problem that `solve` takes.
     methods : list, optional
         Names of solvers, or functions of your own that map a Problem to (alpha, b). Yours are
         never polished, and an exception or a wrong shape is reported as their result. By default,
@@ -144,7 +144,7 @@ def compare(
     'differ'
     """
     if (
-        not isinstance(problem, Problem)
+        not isinstance(problem, BaseProblem)
         or isinstance(methods, str)
         or callable(methods)
         or methods in ([], ())
@@ -210,7 +210,7 @@ def _difference(report: KKTReport, reference: KKTReport, alpha_unique: bool) -> 
     slack = sum(
         GAP_PER_VIOLATION * r.tol for r in (report, reference) if r.solution.method not in METHODS
     )
-    if abs(one.dual_objective - other.dual_objective) > (limit + slack) * other.alpha.sum():
+    if abs(one.dual_objective - other.dual_objective) > (limit + slack) * reference.primal.size:
         return f"its objective differs from {other.method}'s."
     if slack:
         return None  # A user's tolerance bounds the objective, but not b or the support set.

@@ -6,7 +6,7 @@ import numpy as np
 
 from svmscratch._utils.arrays import as_positive
 from svmscratch.errors import InputError
-from svmscratch.problem import Problem
+from svmscratch.problem import Problem, classifier
 from svmscratch.solution import Solution, Status
 from svmscratch.solvers.reduction import Reduction
 from svmscratch.solvers.refinement import polished
@@ -40,7 +40,7 @@ def recover_alpha(problem: Problem, w: Any, b: float = 0.0, *, tol: float = 0.01
     >>> recover_alpha(Problem([[0], [2], [5]], [-1, 1, 1]), w=[0.999], b=-1).alpha
     array([0.5, 0.5, 0. ])
     """
-    if not problem.linear:
+    if not classifier(problem, "recover_alpha").linear:
         raise InputError("Only a linear SVM has a w. Use check_kkt(problem, alpha, b) instead.")
     tol = as_positive(tol, "tol")
     given = Solution(problem, np.zeros(problem.n), b, w)

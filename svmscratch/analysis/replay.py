@@ -35,7 +35,8 @@ def replay(solution: Solution, most: int = 200) -> Iterator[Frame]:
         b = dual.multipliers(beta, dual.p - scores)
         now = reduction.solution(Answer(beta, b, Status.UNCHECKED, done), method="smo")
         if dual.n == problem.n:  # Fill its cached properties, or each frame would redo K.
-            vars(now).update(margins=dual.p * (scores + b.sum()), squared_norm=beta @ scores)
+            primal = problem.primal(now.alpha, now.b, scores + b.sum())
+            vars(now).update(_primal=primal, squared_norm=beta @ scores)
         yield Frame(done, solution.steps[done - 1] if done else None, now)
 
 

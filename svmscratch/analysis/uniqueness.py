@@ -20,10 +20,11 @@ def alpha_is_unique(report: KKTReport) -> bool | None:
     from scipy.optimize import linprog
 
     reduction = Reduction(report.solution.problem)
-    dual, beta = reduction.dual, report.solution.beta[reduction.rows]
-    free = dual.free(beta)
-    candidates = np.flatnonzero(report.on_margin[reduction.rows] | free)
-    if len(candidates) > MOST_MARGIN_POINTS:
+    dual, primal = reduction.dual, report.primal
+    free, tight = reduction.variables(primal.free), report.active | primal.free
+    candidates = np.flatnonzero(reduction.variables(tight))
+    # In a tube of no width alpha and alpha* can rise together, which changes no Solution.
+    if len(candidates) > MOST_MARGIN_POINTS or (tight.sum(axis=0) > 1).any():
         return None
     face = face_of(dual, candidates)
     if not len(face.dependent):
@@ -35,7 +36,8 @@ def alpha_is_unique(report: KKTReport) -> bool | None:
     points = np.concatenate([face.basis, face.dependent])
     trades = np.vstack([-face.dependencies(), np.eye(len(face.dependent))])
     trades[np.abs(trades) < SMALLEST_TRADE] = 0.0
-    inwards = (np.where(beta == dual.lower, 1.0, -1.0)[points, None] * trades)[~free[points]]
+    away = reduction.variables(np.where(primal.alpha == 0, primal.signs, -primal.signs))
+    inwards = (away[points, None] * trades)[~free[points]]
     found = linprog(
         np.zeros(trades.shape[1]),
         A_ub=-inwards,
@@ -51,11 +53,11 @@ def alpha_is_unique(report: KKTReport) -> bool | None:
 def b_interval(report: KKTReport) -> tuple[float, float]:
     """The lowest and highest optimal b. They differ only if no alpha is strictly inside its box."""
     solution = report.solution
-    problem, b = solution.problem, solution.b
-    if not problem.intercept or not report.satisfied or (report.kinds == "free").any():
+    problem, b, primal = solution.problem, solution.b, report.primal
+    if not problem.intercept or not report.satisfied or primal.free.any():
         return b, b
-    wanted = b + problem.signs * (1 - report.margins)  # the b that puts each point on the margin
-    from_below = (solution.alpha == 0) == (problem.signs > 0)
+    wanted = b + primal.signs * (1 - primal.margins) * primal.unit  # puts a point on the margin
+    from_below = (primal.alpha == 0) == (primal.signs > 0)
     low = float(wanted[from_below & (problem.bounds > 0)].max(initial=-np.inf))
     high = float(wanted[~from_below & (problem.bounds > 0)].min(initial=np.inf))
-    return (low, high) if high - low > 2 * report.allowance.max() else (b, b)
+    return (low, high) if high - low > 2 * report.allowance.max() * primal.unit else (b, b)

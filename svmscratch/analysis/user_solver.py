@@ -9,14 +9,14 @@ from typing import Any
 
 import numpy as np
 
+from svmscratch.base_problem import BaseProblem
 from svmscratch.errors import InputError
 from svmscratch.kkt import check_kkt
-from svmscratch.problem import Problem
 from svmscratch.solution import Solution, Status
 from svmscratch.solvers.methods import METHODS
 from svmscratch.solvers.reduction import Reduction
 
-UserSolver = Callable[[Problem], tuple[Any, Any]]
+UserSolver = Callable[[Any], tuple[Any, Any]]
 
 
 def named(methods: Sequence[str | UserSolver]) -> dict[str, str | UserSolver]:
@@ -32,7 +32,9 @@ def named(methods: Sequence[str | UserSolver]) -> dict[str, str | UserSolver]:
     return solvers
 
 
-def run_user_solver(problem: Problem, name: str, solver: UserSolver, tol: float) -> Solution | str:
+def run_user_solver(
+    problem: BaseProblem, name: str, solver: UserSolver, tol: float
+) -> Solution | str:
     """Its answer exactly as it gave it, with a status at `tol`, or else what went wrong."""
     started = time.perf_counter()
     try:

@@ -17,7 +17,7 @@ from svmscratch._utils.arrays import EPS, as_count
 from svmscratch._utils.progress import Progress, silent
 from svmscratch.implicit_bias.curvature import stability
 from svmscratch.implicit_bias.descent import DEFAULT_STEPS, StopRule, Trajectory, descend
-from svmscratch.implicit_bias.features import hard_margin_features
+from svmscratch.implicit_bias.features import hard_margin_features, problem_of
 from svmscratch.implicit_bias.flow import LONG_INTERVAL, Flow, gradient_flow
 from svmscratch.implicit_bias.geometry import Margin, name_rows
 from svmscratch.implicit_bias.losses import loss_named
@@ -132,7 +132,7 @@ def check_within(
     most_steps = steps or max(DEFAULT_STEPS, affordable)
 
     def run_for(count: int, stop_rule: StopRule | None = None) -> Trajectory:
-        problem = solution.problem
+        problem = problem_of(solution)
         return descend(problem, step_size, count, loss, mean, None, optimiser, progress, stop_rule)
 
     if optimiser is DESCENT:

@@ -19,7 +19,7 @@ from svmscratch.implicit_bias.points import (
     check_descent_problem,
     times_signs,
 )
-from svmscratch.problem import Problem
+from svmscratch.problem import Problem, classifier
 from svmscratch.solution import Solution
 from svmscratch.solvers.gram import gram
 
@@ -61,7 +61,7 @@ def features(problem: Problem) -> Features:
 def hard_margin_features(solution: Solution) -> Features:
     """The features of a Solution, if it answers a problem that descent converges to."""
     refuse_soft_margin(problem_of(solution))
-    return features(solution.problem)
+    return features(problem_of(solution))
 
 
 def problem_of(solution: Solution) -> Problem:
@@ -70,7 +70,7 @@ def problem_of(solution: Solution) -> Problem:
             f"Expected a Solution, not {type(solution).__name__}. "
             "Get one with solve(Problem(X, y))."
         )
-    return solution.problem
+    return classifier(solution.problem, "The theory of implicit bias")
 
 
 def refuse_soft_margin(problem: Problem) -> None:

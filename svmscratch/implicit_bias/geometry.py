@@ -238,7 +238,7 @@ class Margin:
 def hard_margin_points(solution: Solution) -> Matrix:
     """The points z_i of a Solution, if it answers the paper's own problem."""
     Z = signed_points(problem_of(solution))
-    refuse_soft_margin(solution.problem)
+    refuse_soft_margin(problem_of(solution))
     return Z
 
 

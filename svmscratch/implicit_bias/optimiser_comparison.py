@@ -12,6 +12,7 @@ from svmscratch._utils.progress import Progress, silent
 from svmscratch._utils.wording import listing
 from svmscratch.errors import InputError
 from svmscratch.implicit_bias.descent import Trajectory, gradient_descent
+from svmscratch.implicit_bias.features import problem_of
 from svmscratch.implicit_bias.geometry import Margin, hard_margin_points
 from svmscratch.implicit_bias.losses import Logistic
 from svmscratch.implicit_bias.norms import best_margin, margins_in
@@ -139,7 +140,7 @@ def compare_optimisers(
     runs = {}
     for name, rule in chosen.items():
         path = gradient_descent(
-            solution.problem, sizes.get(name), steps, optimiser=rule, progress=progress
+            problem_of(solution), sizes.get(name), steps, optimiser=rule, progress=progress
         )
         W = path.w[:, columns]
         gaps = {n: read_only((1 - margins_in(n, Z, W) / best[n]).clip(0)) for n in NORMS}

@@ -16,6 +16,7 @@ from svmscratch.implicit_bias.alpha_condition import MOST_WORK, check_within
 from svmscratch.implicit_bias.curvature import sharpness
 from svmscratch.implicit_bias.descent import DEFAULT_STEPS
 from svmscratch.implicit_bias.edge import EdgeRun, watch
+from svmscratch.implicit_bias.features import problem_of
 from svmscratch.implicit_bias.geometry import hard_margin_points
 from svmscratch.implicit_bias.losses import Logistic
 from svmscratch.implicit_bias.points import compact, used_columns
@@ -137,7 +138,7 @@ def sweep_step_sizes(
     """
     Z = compact(hard_margin_points(solution))[0]
     used_columns(Z)  # refuses what the check would, before any work
-    problem = solution.problem
+    problem = problem_of(solution)
     sizes = _default_sizes(problem, mean) if step_sizes is None else _checked(step_sizes)
     steps = None if steps is None else as_count(steps, "steps")
     runs, reports, left = [], [], SHARED_WORK

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 from svmscratch._utils.arrays import Array, as_count, as_positive
 from svmscratch._utils.progress import Progress, silent
+from svmscratch.base_problem import BaseProblem
 from svmscratch.errors import InputError, TooLargeError
-from svmscratch.problem import Problem
+from svmscratch.problem import classifier
 from svmscratch.solution import Solution
 from svmscratch.solvers.dual import Answer, DualQP, Settings
 from svmscratch.solvers.fast import fast_smo
@@ -21,7 +22,8 @@ METHODS: dict[str, Callable[[DualQP, Array, Settings], Answer]] = {
     "fast-smo": fast_smo,
 }
 
-# Up to this many rows an exact answer is quicker than loading Numba, so `tol` saves nothing.
+# Sizes here count the dual's variables: one for each row, or in regression two.
+# Up to this many an exact answer is quicker than loading Numba, so `tol` saves nothing.
 TINY = 400
 # Up to this many, an exact answer comes as soon from the plain solvers as from the tuned one.
 SMALL = 2000
@@ -59,13 +61,15 @@ class Options:
             raise InputError("start must be a Solution. Make one with Solution(problem, alpha).")
 
 
-def choose(problem: Problem, options: Options) -> str:
+def choose(problem: BaseProblem, options: Options) -> str:
     """The method to run, with "auto" resolved."""
-    if not isinstance(problem, Problem):
+    if not isinstance(problem, BaseProblem):
         raise InputError(f"solve takes a Problem(X, y), not {type(problem).__name__}.")
+    if options.record:
+        classifier(problem, "record=True")
     method = "smo" if options.record else options.method
     if method == "auto":
-        large = len(problem.rows) > (SMALL if options.tol is None else TINY)
+        large = problem.sides * len(problem.rows) > (SMALL if options.tol is None else TINY)
         narrow = problem.linear and problem.d <= FEW_FEATURES and options.start is None
         method = "fast-smo" if large else "primal" if narrow else "smo"
     if error := refusal(problem, method):
@@ -73,11 +77,11 @@ def choose(problem: Problem, options: Options) -> str:
     return method
 
 
-def settings_for(problem: Problem, method: str, options: Options) -> Settings:
+def settings_for(problem: BaseProblem, method: str, options: Options) -> Settings:
     """The caller's stopping rule, with the method's own in place of what was left out."""
     # SMO's tolerance is near enough for polishing's first guess to be right. Well-scaled data
     # needs a fraction of these numbers of steps, and past them polishing is faster.
-    n, d, tol = len(problem.rows), problem.d, 1e-9
+    n, d, tol = problem.sides * len(problem.rows), problem.d, 1e-9
     if method in ("primal", "qp"):
         tol, limit = 1e-3, 100.0  # On unscaled data, a gap of 1e-10 leaves violations near this.
     elif method == "smo":
@@ -97,18 +101,18 @@ def settings_for(problem: Problem, method: str, options: Options) -> Settings:
     return Settings(*stop, options.progress, options.record, options.cache_size, gap)
 
 
-def refusal(problem: Problem, method: str) -> InputError | None:
+def refusal(problem: BaseProblem, method: str) -> InputError | None:
     """Why that method does not take this problem, found before anything large is allocated."""
     n = len(problem.rows)
     d = min(problem.d, problem.X.size)  # The size of a sparse array counts its stored entries.
-    way_out = 'Use method="fast-smo".'
+    values, way_out = problem.sides * n * d, 'Use method="fast-smo".'
     if method == "primal" and not problem.linear:
         return InputError('The primal needs the linear kernel. Use method="smo" or "qp".')
-    if method == "primal" and (min(n, d) > MOST_PRIMAL_UNKNOWNS or n * d > MOST_PRIMAL_VALUES):
+    if method == "primal" and (min(n, d) > MOST_PRIMAL_UNKNOWNS or values > MOST_PRIMAL_VALUES):
         return TooLargeError(f"{n:,} x {d:,} values are too large for the primal QP. {way_out}")
-    if n > MOST_ROWS.get(method, n):
+    if method in MOST_ROWS and n > (most := MOST_ROWS[method] // problem.sides):
         return TooLargeError(
             f'{n:,} rows are too large for method="{method}", which holds the whole kernel matrix '
-            f"and takes up to {MOST_ROWS[method]:,}. {way_out}"
+            f"and takes up to {most:,}. {way_out}"
         )
     return None

@@ -6,17 +6,13 @@ import numpy as np
 
 from svmscratch._utils.arrays import ROUNDING
 from svmscratch.kkt import DEFAULT_TOL, KKTReport, check_kkt
-from svmscratch.solution import Solution, Status, primal_bound
+from svmscratch.solution import Solution, Status
 from svmscratch.solvers.dual import Answer, Settings
 from svmscratch.solvers.reduction import Reduction
 from svmscratch.solvers.separability import unbounded_error
 
 INDEFINITE = (
     "The kernel matrix is not positive semidefinite, so this KKT point may not be the optimum."
-)
-USUAL_CAUSE = (
-    "features on very different scales or far from 0, or a large or infinite C: "
-    "standardise them, or lower C"
 )
 
 
@@ -42,7 +38,7 @@ def judged(report: KKTReport) -> Solution:
         best = Status.KKT_POINT if solution.indefinite else Status.OPTIMAL
         status = best if solution.exact else Status.TOLERANCE
     else:
-        status, cause = Status.INEXACT, USUAL_CAUSE
+        status, cause = Status.INEXACT, solution.problem.usual_cause
         if solution.status is Status.ITERATION_LIMIT:
             status = solution.status
             cause = f"max_iter={solution.iterations}: raise it, or else suspect {cause}"
@@ -64,9 +60,12 @@ def _gap_from_gradient(reduction: Reduction, answer: Answer, own: Solution) -> f
     dual, beta, gradient, b = reduction.dual, answer.beta, answer.gradient, answer.multipliers
     if gradient is None or answer.status is not Status.TOLERANCE:
         return None
-    rounding = ROUNDING * np.abs(dual.K.kernel.diagonal(dual.K.X)).max() * own.alpha.sum()
-    if max(rounding, dual.violations(beta, gradient, b).max()) > max(own.tol or 0, DEFAULT_TOL):
+    rounding = ROUNDING * np.abs(dual.K.kernel.diagonal(dual.K.X)).max() * np.abs(beta).sum()
+    worst = max(rounding, dual.violations(beta, gradient, b).max())
+    if not worst <= max(own.tol or 0, DEFAULT_TOL) * reduction.margin(answer):
         return None
-    margins, squared_norm = 1 - dual.p * (gradient - b.sum()), float(beta @ (dual.p - gradient))
-    primal = primal_bound(own.problem, own.alpha, reduction.spread(margins), squared_norm)
-    return primal - (own.alpha.sum() - squared_norm / 2)
+    problem, (scale, intercept) = own.problem, reduction.scale_and_b(answer)
+    scores = scale * reduction.spread(dual.p - gradient) / problem.sides
+    primal = problem.primal(own.alpha, own.b, scores + intercept)
+    squared_norm = float(own.beta @ scores)
+    return primal.objective(squared_norm) - problem.dual_objective(own.alpha, squared_norm)

@@ -8,7 +8,8 @@ from svmscratch.kkt import NOTEWORTHY, KKTReport, check_kkt
 from svmscratch.solution import Solution, Status
 from svmscratch.solvers.dual import Answer
 from svmscratch.solvers.methods import METHODS, TINY, Options, refusal, settings_for
-from svmscratch.solvers.outcome import USUAL_CAUSE, judged
+from svmscratch.solvers.nu_margin import refuse_if_no_margin
+from svmscratch.solvers.outcome import judged
 from svmscratch.solvers.polish.active_set import polish, round_cost
 from svmscratch.solvers.polish.rational import polish_in_fractions
 from svmscratch.solvers.reduction import Reduction
@@ -57,7 +58,7 @@ def refined(
     note = (
         f"{raw.method} did not get there by itself: it {how} {raw.iterations:,} iterations with "
         f"the objective at {raw.dual_objective:.10g}, and {' and '.join(helpers)} took that to "
-        f"{solution.dual_objective:.10g}. The likely cause is {USUAL_CAUSE}."
+        f"{solution.dual_objective:.10g}. The likely cause is {problem.usual_cause}."
     )
     return replace(solution, rescued_by=tuple(helpers), notes=(note, *solution.notes))
 
@@ -70,6 +71,8 @@ def polished(
     def checked(found: Answer) -> KKTReport:
         if found.status is Status.UNBOUNDED:
             raise unbounded_error(reduction, found.beta)
+        if found.status is Status.OPTIMAL:
+            refuse_if_no_margin(reduction, found, converged=True)
         new = reduction.solution(found)
         return check_kkt(replace(like, alpha=new.alpha, b=new.b, w=new.w, exact=True))
 

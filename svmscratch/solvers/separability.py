@@ -12,6 +12,7 @@ from scipy import linalg, sparse
 from svmscratch._utils.arrays import EPS, ROUNDING, Array, dense_columns
 from svmscratch._utils.wording import listing
 from svmscratch.errors import IndefiniteKernelError, InputError, NotSeparableError
+from svmscratch.problem import Problem
 from svmscratch.solvers.dual import DualQP
 from svmscratch.solvers.polish.faces import pivoted_cholesky
 from svmscratch.solvers.reduction import Reduction
@@ -26,6 +27,8 @@ SLACK_STEPS, MOST_SLACK_WORK = 200, 1e11
 def refuse_if_not_separable(reduction: Reduction) -> None:
     """Raise NotSeparableError if a certificate is found. Polishing has the last word."""
     dual, linear = reduction.dual, reduction.problem.linear
+    if not isinstance(reduction.problem, Problem):  # Only polishing tests a tube.
+        return
     if found := _among_features(dual) if linear else _twins(dual) or _in_kernel_space(dual):
         raise _not_separable(reduction, np.bincount(*found, minlength=dual.n))
 
@@ -36,6 +39,12 @@ def unbounded_error(reduction: Reduction, ray: Array) -> InputError:
         return IndefiniteKernelError(
             "The kernel matrix is not positive semidefinite, and with a hard margin its dual has "
             "no maximum. Use a finite C, such as C=1, or another kernel."
+        )
+    if not isinstance(reduction.problem, Problem):
+        return InputError(
+            "No function with this kernel is within epsilon of all of rows "
+            f"{listing(np.flatnonzero(reduction.spread(ray)), 8)} (counting from 0). "
+            "Use a finite C, such as C=1, or a larger epsilon."
         )
     return _not_separable(reduction, np.abs(ray))
 

@@ -7,17 +7,18 @@ from dataclasses import replace
 import numpy as np
 
 from svmscratch._utils.progress import Progress, silent
+from svmscratch.base_problem import BaseProblem
 from svmscratch.errors import ConvergenceWarning
-from svmscratch.problem import Problem
 from svmscratch.solution import Solution
 from svmscratch.solvers.methods import METHODS, Options, choose, settings_for
+from svmscratch.solvers.nu_margin import to_tolerance
 from svmscratch.solvers.outcome import own_answer
 from svmscratch.solvers.reduction import Reduction
 from svmscratch.solvers.refinement import refined
 from svmscratch.solvers.separability import refuse_if_not_separable
 
 
-def solve_quietly(problem: Problem, options: Options) -> Solution:
+def solve_quietly(problem: BaseProblem, options: Options) -> Solution:
     """The whole plan. An answer that falls short says so in its `status` and `warning`."""
     started, method = time.perf_counter(), choose(problem, options)
     settings = settings_for(problem, method, options)
@@ -30,7 +31,7 @@ def solve_quietly(problem: Problem, options: Options) -> Solution:
 
         # 2. Solve it.
         options.progress(f"Solving by {method}", 0, None)
-        answer = METHODS[method](reduction.dual, reduction.start(options.start), settings)
+        answer = to_tolerance(reduction, METHODS[method], reduction.start(options.start), settings)
 
         # 3. Read back what the solver reached alone, and check it against the KKT conditions.
         raw, gap = own_answer(reduction, answer, method, settings, time.perf_counter() - started)
@@ -41,7 +42,7 @@ def solve_quietly(problem: Problem, options: Options) -> Solution:
 
 
 def solve(
-    problem: Problem,
+    problem: BaseProblem,
     method: str = "auto",
     *,
     tol: float | None = None,
@@ -57,7 +58,8 @@ def solve(
     Parameters
     ----------
     problem : Problem
-        The data and the kind of SVM.
+        The data and the kind of SVM. It may also be a NuProblem, a RegressionProblem, a
+        NuRegressionProblem or a OneClassProblem.
     method : str
         "auto", "smo", "fast-smo", "qp" or "primal".
     tol : float, optional
@@ -65,7 +67,7 @@ def solve(
     max_iter : int, optional
         At this many iterations the best answer so far is returned, unpolished.
     record : bool
-        Keep every step of the textbook SMO in `solution.steps`.
+        Keep every step of the textbook SMO in `solution.steps`. Only a Problem can.
     cache_size : float
         The megabytes of kernel rows that the tuned SMO may keep.
     progress : callable

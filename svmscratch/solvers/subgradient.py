@@ -12,7 +12,7 @@ import numpy as np
 
 from svmscratch._utils.arrays import Array, as_count, centred
 from svmscratch.errors import InputError
-from svmscratch.problem import Problem
+from svmscratch.problem import Problem, classifier
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +45,7 @@ def subgradient_descent(problem: Problem, steps: int = 10_000) -> SubgradientRun
     >>> subgradient_descent(Problem([[0], [2]], [-1, 1], C=1)).w.round(1)
     array([1.])
     """
-    if problem.hard_margin or not problem.linear:
+    if classifier(problem, "subgradient_descent").hard_margin or not problem.linear:
         raise InputError("The hinge loss needs a finite C and the linear kernel. Try C=1.")
     X, centre = centred(problem.X[problem.rows], slice(None), problem.intercept)
     y, C = problem.signs[problem.rows], problem.bounds[problem.rows]

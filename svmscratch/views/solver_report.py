@@ -8,10 +8,10 @@ import numpy as np
 
 from svmscratch._utils.wording import listing
 from svmscratch.analysis.comparison import Comparison
+from svmscratch.base_problem import BaseProblem
 from svmscratch.kkt import Condition, KKTReport
-from svmscratch.problem import Problem
+from svmscratch.problem import classifier
 from svmscratch.solution import Solution, Status
-from svmscratch.solvers.outcome import USUAL_CAUSE
 from svmscratch.views.blocks import Block, Conclusion, Heading, Paragraph, Table, number
 
 SOLVERS = {
@@ -29,7 +29,8 @@ KINDS = {
 }
 
 
-def problem_text(problem: Problem) -> str:
+def problem_text(problem: BaseProblem) -> str:
+    problem = classifier(problem, "The report")
     margin = "a hard margin" if problem.hard_margin else f"a soft margin (C = {problem.C:g})"
     kernel = "the linear kernel" if problem.linear else f"the kernel {problem.kernel}"
     return f"{margin}, {kernel} and {'an' if problem.intercept else 'no'} intercept"
@@ -72,7 +73,7 @@ def comparison_blocks(comparison: Comparison) -> list[Block]:
 
 
 def comparison_record(comparison: Comparison) -> dict[str, Any]:
-    problem = comparison.problem
+    problem = classifier(comparison.problem, "The report")
     return {
         "verdict": comparison.verdict,
         "agree": comparison.agree,
@@ -250,7 +251,8 @@ def _conclusion(comparison: Comparison) -> Conclusion:
         shortfalls = " ".join(_shortfall(comparison, name) for name in comparison.rescued)
         taken_over = any("primal" in s.rescued_by for s in comparison.solutions.values())
         who = "The primal QP and polishing" if taken_over else "Polishing"
-        text = f"The likely cause is {USUAL_CAUSE}. {who} did the rest. {_agreement(comparison)}"
+        cause = comparison.problem.usual_cause
+        text = f"The likely cause is {cause}. {who} did the rest. {_agreement(comparison)}"
         title = f"{listing(comparison.rescued)} had to be rescued"
         return Conclusion(title, f"{shortfalls} {text}", False)
     title = "The solvers differ" if several else "The answer differs from the optimum"

@@ -242,7 +242,7 @@ def plot_support_images(
 
 
 def class_name(solution: Solution, sign: int, data: Dataset | None) -> str:
-    label = solution.problem.classes[-1 if sign > 0 else 0]
+    label = solution.problem.predictions(np.array(sign))
     return data.label_text(label) if data else str(label)
 
 

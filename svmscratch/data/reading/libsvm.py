@@ -9,11 +9,11 @@ import numpy as np
 from scipy import sparse
 
 from svmscratch._utils.arrays import Matrix
+from svmscratch.base_problem import SYMMETRY_TOLERANCE
 from svmscratch.data.names import quoted
 from svmscratch.data.reading.cells import MISSING
 from svmscratch.data.reading.table import MAX_FEATURES, Column, Points
 from svmscratch.errors import InputError, TooLargeError
-from svmscratch.problem import SYMMETRY_TOLERANCE
 
 # Entries such as 3:-0.5, each with a space after it. Eight digits keep below MAX_FEATURES.
 ORDINARY = re.compile(r"(?:\d{1,8}+:-?\d++\.?\d*+(?:e[-+]\d++)? )++")

@@ -12,6 +12,7 @@ from svmscratch._utils.frames import DataFrame
 from svmscratch._utils.progress import Progress, silent
 from svmscratch.errors import InputError
 from svmscratch.implicit_bias.descent import DEFAULT_STEPS, gradient_descent
+from svmscratch.implicit_bias.features import problem_of
 from svmscratch.implicit_bias.theorems.decomposition import Constants, Decomposition, decompose
 from svmscratch.implicit_bias.theorems.iterates import (
     check_step,
@@ -149,7 +150,7 @@ def check_theorems(
         )
     progress("the geometry", 0, None)
     space = decompose(solution, progress=progress)
-    start = gradient_descent(solution.problem, step_size, 0, mean=mean)
+    start = gradient_descent(problem_of(solution), step_size, 0, mean=mean)
     eta = start.eta * space.scale**2
     check_step(eta)
     constants = space.constants(eta)

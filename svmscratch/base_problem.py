@@ -1,0 +1,171 @@
+"""What every kind of SVM shares: points, a kernel and weights, checked once for all the solvers.
+
+Each kind states its dual, which a solver takes, and its primal, by which `check_kkt` judges the
+answer. The two are written separately, so that a mistake in either one shows.
+"""
+
+import math
+import numbers
+from abc import ABC, abstractmethod
+from typing import Any, ClassVar
+
+import numpy as np
+from scipy import sparse
+
+from svmscratch._utils.arrays import Array, Matrix, as_matrix, as_vector, read_only
+from svmscratch.errors import InputError
+from svmscratch.forms import Dual, Primal
+from svmscratch.kernels import Custom, Kernel, Linear, Precomputed, as_kernel
+
+# A kernel matrix may differ from its transpose by this share of its largest entry. One made in
+# float32 does, since the squared distances in an RBF kernel lose half of their seven digits or so.
+SYMMETRY_TOLERANCE = 1e-3
+
+
+class BaseProblem(ABC):
+    """Any problem that `solve` takes. Its answer is f(x) = sum(signs_i alpha_i k(x_i, x)) + b."""
+
+    X: Matrix
+    kernel: Kernel
+    intercept: bool
+    sample_weight: Array | None
+    signs: Array
+    bounds: Array  # the upper bound on each alpha
+
+    sides: ClassVar[int] = 1  # how many constraints each row has
+    usual_cause: ClassVar[str] = (  # of a solver falling short, and the way out
+        "features on very different scales or far from 0, or a large or infinite C: "
+        "standardise them, or lower C"
+    )
+
+    @abstractmethod
+    def dual(self) -> Dual:
+        """The quadratic programme to solve."""
+
+    @abstractmethod
+    def primal(self, alpha: Array, b: float, f: Array) -> Primal:
+        """The primal's constraints at a claimed answer, whose decision values on X are `f`."""
+
+    @abstractmethod
+    def dual_objective(self, alpha: Array, squared_norm: float) -> float:
+        """The dual objective at that alpha, whose |w|^2 is `squared_norm`."""
+
+    @abstractmethod
+    def predictions(self, f: Array) -> Array:
+        """What those decision values predict."""
+
+    def split(self, alpha: Array) -> Array:
+        """The multiplier of each constraint, with a row for each side."""
+        return alpha[None, :]
+
+    @property
+    def unit(self) -> float:
+        """The change in f that counts as 1 in a tolerance. To classify, that is the margin."""
+        return 1.0
+
+    @property
+    def n(self) -> int:
+        """The number of rows, those of weight zero included."""
+        return int(self.X.shape[0])
+
+    @property
+    def d(self) -> int:
+        """The number of features."""
+        return int(self.X.shape[1])
+
+    @property
+    def rows(self) -> Array:
+        """The indices of the rows that count: those whose weight is not zero."""
+        return np.flatnonzero(self.bounds)
+
+    @property
+    def weights(self) -> Array:
+        """Each row's weight, which is 1 if none were given."""
+        return np.ones(self.n) if self.sample_weight is None else self.sample_weight
+
+    @property
+    def hard_margin(self) -> bool:
+        return math.isinf(self.bounds.max())
+
+    @property
+    def linear(self) -> bool:
+        return isinstance(self.kernel, Linear)
+
+    def _check_shared(self, C: Any = 1.0) -> None:
+        """Replace the shared fields by checked copies, and set `bounds` to C times the weights."""
+        self._set(X=as_matrix(self.X))
+        if not isinstance(C, numbers.Real) or not float(C) > 0:
+            raise InputError(f"C must be positive (math.inf for a hard margin), not {C!r}.")
+        if self.intercept not in (True, False):
+            raise InputError(f"intercept must be True or False, not {self.intercept!r}.")
+        if self.sample_weight is not None:
+            self._set(sample_weight=as_weights(self.sample_weight, self.n))
+        kernel = as_kernel(self.kernel, self.X)
+        X, bounds = _symmetric(kernel, self.X), _bounds(float(C), self.weights)
+        self._set(X=X, kernel=kernel, intercept=bool(self.intercept), bounds=bounds)
+
+    def _set(self, **fields: Any) -> None:
+        """Fill in fields of a frozen problem, and make its arrays read-only."""
+        for name, value in fields.items():
+            if isinstance(array := value.data if sparse.issparse(value) else value, np.ndarray):
+                read_only(array)
+            object.__setattr__(self, name, value)
+
+    def _shown(self, **settings: float) -> str:
+        words = "".join(f"{name}={value:g}, " for name, value in settings.items())
+        return (
+            f"{type(self).__name__}({self.n} x {self.d}, {words}kernel={self.kernel}, "
+            f"intercept={self.intercept})"
+        )
+
+
+def as_weights(values: Any, n: int) -> Array:
+    """One weight per row, none negative and not all zero."""
+    weights = as_vector(values, "sample_weight", n)
+    if weights.min() < 0:
+        row = int(np.argmax(weights < 0))
+        raise InputError(
+            f"sample_weight is negative at row {row}: {weights[row]:g}. Use 0 or more."
+        )
+    if not weights.any():
+        raise InputError("Every sample_weight is zero. Give some rows a positive weight.")
+    return weights
+
+
+def _bounds(C: float, weights: Array) -> Array:
+    bounds = np.zeros(len(weights))
+    with np.errstate(over="ignore"):
+        np.multiply(C, weights, out=bounds, where=weights > 0)
+    lost = (weights > 0) & ((bounds == 0) | (np.isinf(bounds) & math.isfinite(C)))
+    if lost.any():
+        raise InputError(
+            f"C times sample_weight is outside float64's range at row {np.argmax(lost)}. "
+            "Bring C or the weights nearer to 1."
+        )
+    return bounds
+
+
+def _symmetric(kernel: Kernel, X: Matrix) -> Matrix:
+    """X, with a precomputed kernel made exactly symmetric so that solver and checker see one K."""
+    if isinstance(kernel, Custom):
+        _asymmetry(kernel.against(X[:32], X, slice(32)))
+    if not isinstance(kernel, Precomputed):
+        return X
+    if X.shape[0] != X.shape[1]:
+        raise InputError(f"A precomputed kernel X must be square, but has shape {X.shape}.")
+    return as_matrix((X + X.T) / 2, copy=False) if _asymmetry(X) else X
+
+
+def _asymmetry(K: Matrix) -> float:
+    """The most that K differs from its transpose, which is refused if it is more than rounding."""
+    limit, most = SYMMETRY_TOLERANCE * max(K.max(), -K.min()), 0.0
+    for start in range(0, K.shape[0], 256):
+        band = slice(start, start + 256)
+        difference = abs(K[band] - K[:, band].T)
+        if (most := max(most, difference.max())) > limit:
+            i, j = (difference > limit).nonzero()
+            raise InputError(
+                f"The kernel is not symmetric: it differs between rows {start + i[0]} and {j[0]} "
+                "of X and the reverse. Use (K + K.T) / 2 if that is what you mean."
+            )
+    return most

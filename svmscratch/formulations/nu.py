@@ -1,0 +1,132 @@
+"""The nu-SVM of Schölkopf and others (2000), in which a share nu takes the place of C.
+
+The margin rho is a variable, and the objective pays for widening it:
+
+    minimise    |w|^2 / 2 + sum(slack_i) - nu n rho
+    subject to  y_i (w.x_i + b) >= rho - slack_i,   slack_i >= 0
+
+In beta = y * alpha, the dual is
+
+    maximise    -beta.K.beta / 2
+    subject to  0 <= alpha_i <= 1,   and in each class sum(alpha) = nu n / 2
+
+A point inside the margin has alpha = 1, so at most nu n are, and at least nu n are support vectors.
+
+As in LIBSVM, the answer is divided by rho, which puts the margin at 1. It is then the ordinary SVM
+with C = 1 / rho, and its alphas add up to C nu n.
+"""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from svmscratch._utils.arrays import NOISE, Array, Matrix, centred
+from svmscratch.base_problem import BaseProblem
+from svmscratch.errors import InputError
+from svmscratch.forms import Dual, Primal, Statements
+from svmscratch.formulations.scales import as_nu, typical_term
+from svmscratch.kernels import Kernel, Linear
+from svmscratch.problem import as_labels, signs_of
+
+# C is read from a long sum, so an alpha this near to it, relatively, is at its bound.
+AT_BOUND = 1e-10
+STATEMENTS = Statements(
+    "w = sum(alpha y x), sum(alpha y) = 0",
+    "y f(x) >= 1 - slack",
+    "0 <= alpha <= C = sum(alpha) / (nu n)",
+    "alpha = 0 beyond the margin, alpha = C inside it",
+)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class NuProblem(BaseProblem):
+    """Points of two classes, with a bound on the share that may fall inside the margin.
+
+    Its Solution's `C` is the C at which a Problem has the same answer.
+
+    Parameters
+    ----------
+    X : array, data frame or sparse matrix of shape (n, d)
+        A row for each point.
+    y : array of shape (n,)
+        Two labels. The one that sorts last is +1.
+    nu : float
+        Above 0, and at most twice the smaller class's share. At most this share of the points is
+        inside the margin, and at least this share are support vectors.
+    kernel : kernel or callable
+        As for Problem.
+    sample_weight : array of shape (n,), optional
+        How many points each row counts as.
+
+    Examples
+    --------
+    >>> from svmscratch import solve
+    >>> solution = solve(NuProblem([[0], [1], [3], [4]], [-1, -1, 1, 1], nu=0.25))
+    >>> print(solution.alpha, solution.C)
+    [0.  0.5 0.5 0. ] 1.0
+    """
+
+    X: Matrix
+    y: Array
+    nu: float = 0.5
+    kernel: Kernel = field(default_factory=Linear)
+    sample_weight: Array | None = None
+
+    classes: Array = field(init=False)
+    intercept = True
+    usual_cause = (
+        "features on very different scales or far from 0, or a small nu: "
+        "standardise them, or raise nu"
+    )
+
+    def __post_init__(self) -> None:
+        self._check_shared()
+        y = as_labels(self.y, self.n)
+        classes, signs = signs_of(y, self.bounds > 0, self.intercept)
+        self._set(y=y, nu=as_nu(self.nu), classes=classes, signs=signs)
+        if self.nu > self.highest_nu * (1 + NOISE):
+            raise InputError(
+                f"The specified nu is infeasible: for classes {classes[0]} and {classes[1]} it "
+                f"must be in (0, {rounded_down(self.highest_nu)}], not {self.nu:g}. The limit is "
+                "twice the smaller class's share, since each class carries half of sum(alpha)."
+            )
+
+    @property
+    def highest_nu(self) -> float:
+        """Twice the smaller class's share of the weight."""
+        weights = np.bincount(self.signs > 0, self.weights)
+        return float(2 * weights.min() / weights.sum())
+
+    def dual(self) -> Dual:
+        # Dividing by rho cancels any factor in the bounds, so take one that brings f near 1.
+        bounds = self.bounds / typical_term(self, centred(self.X, self.rows, self.linear)[0])
+        y, half = self.signs[None, :], min(self.nu, self.highest_nu) * bounds.sum() / 2
+        return Dual(0 * y, y, bounds, [y > 0, y < 0], [half, -half])
+
+    def primal(self, alpha: Array, b: float, f: Array) -> Primal:
+        C = self._equivalent_C(alpha)
+        bounds = C * self.weights
+        bounds = np.where(np.abs(alpha - bounds) <= AT_BOUND * bounds, alpha, bounds)
+        constraints = self.signs[None, :], np.ones((1, self.n)), self.split(alpha), bounds
+        shift = -C * self.nu * self.weights.sum()
+        return Primal(f, *constraints, STATEMENTS, shift=shift, scale=1 / C / C, C=C)
+
+    def dual_objective(self, alpha: Array, squared_norm: float) -> float:
+        C = self._equivalent_C(alpha)
+        return -squared_norm / C / C / 2
+
+    def predictions(self, f: Array) -> Array:
+        return self.classes[np.where(f >= 0, -1, 0)]
+
+    def _equivalent_C(self, alpha: Array) -> float:
+        """Stationarity in rho gives it. Alphas that are all 0 give none, and fail at any C."""
+        return float(np.abs(alpha).sum() / (self.nu * self.weights.sum())) or 1.0
+
+    def __repr__(self) -> str:
+        return self._shown(nu=self.nu)
+
+
+def rounded_down(nu: float) -> str:
+    """That upper limit to four digits, such that the number shown is itself allowed."""
+    step = 10.0 ** (np.floor(np.log10(nu)) - 3)
+    return f"{np.floor(nu * (1 + NOISE / 2) / step) * step:.4g}"

@@ -1,0 +1,94 @@
+"""The one-class SVM of Schölkopf and others (2001), which encloses most of the points.
+
+It separates them from the origin of the kernel's feature space. With f(x) = w.x + b,
+
+    minimise    |w|^2 / 2 + sum(slack_i) + nu n b
+    subject to  f(x_i) >= -slack_i,   slack_i >= 0
+
+The literature writes rho for -b. The dual, in LIBSVM's scale, is
+
+    maximise    -alpha.K.alpha / 2
+    subject to  0 <= alpha_i <= 1,   sum(alpha) = nu n
+
+A point outside has alpha = 1, so at most nu n are outside, and at least nu n are support vectors.
+"""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from svmscratch._utils.arrays import Array, Matrix
+from svmscratch.base_problem import BaseProblem
+from svmscratch.forms import Dual, Primal, Statements
+from svmscratch.formulations.scales import as_nu, typical_term
+from svmscratch.kernels import Kernel, Linear
+
+STATEMENTS = Statements(
+    "w = sum(alpha x), sum(alpha) = nu n",
+    "f(x) >= -slack",
+    "0 <= alpha <= 1",
+    "alpha = 0 inside the contour, alpha = 1 outside it",
+)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class OneClassProblem(BaseProblem):
+    """Points with no labels, to be enclosed by the contour f(x) = 0.
+
+    Its Solution predicts +1 inside the contour and -1 for an outlier.
+
+    Parameters
+    ----------
+    X : array, data frame or sparse matrix of shape (n, d)
+        A row for each point.
+    nu : float
+        In (0, 1]. At most this share of the points is left outside.
+    kernel : kernel or callable
+        As for Problem. Use RBF for a closed contour, since Linear gives a half-space.
+    sample_weight : array of shape (n,), optional
+        How many points each row counts as.
+
+    Examples
+    --------
+    >>> from svmscratch import RBF, solve
+    >>> solution = solve(OneClassProblem([[-1], [0], [1]], nu=0.5, kernel=RBF(gamma=0.2)))
+    >>> print(solution.alpha, solution.predict([[0.5], [3]]))
+    [0.75 0.   0.75] [ 1 -1]
+    """
+
+    X: Matrix
+    nu: float = 0.5
+    kernel: Kernel = field(default_factory=Linear)
+    sample_weight: Array | None = None
+
+    intercept = True
+    usual_cause = "features on very different scales or far from 0: rescale them"
+
+    def __post_init__(self) -> None:
+        self._check_shared()
+        self._set(nu=as_nu(self.nu), signs=np.ones(self.n))
+
+    @cached_property
+    def unit(self) -> float:
+        """About k(x, x), which is 1 for the RBF kernel."""
+        return typical_term(self, self.X)
+
+    def dual(self) -> Dual:
+        ones, total = np.ones((1, self.n)), self.nu * self.weights.sum()
+        return Dual(0 * ones, ones, self.bounds, [ones > 0], [total])
+
+    def primal(self, alpha: Array, b: float, f: Array) -> Primal:
+        ones, total = np.ones((1, self.n)), float(self.nu * self.weights.sum())
+        constraints = ones, 0 * ones, self.split(alpha), self.bounds
+        return Primal(f, *constraints, STATEMENTS, self.unit, shift=total * b, balance=total)
+
+    def dual_objective(self, alpha: Array, squared_norm: float) -> float:
+        return -squared_norm / 2
+
+    def predictions(self, f: Array) -> Array:
+        """As in LIBSVM, f(x) = 0 is outside."""
+        return np.where(f > 0, 1, -1)
+
+    def __repr__(self) -> str:
+        return self._shown(nu=self.nu)

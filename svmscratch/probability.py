@@ -1,0 +1,74 @@
+"""Probabilities from decision values: Platt's sigmoid for a pair, and coupling for many classes.
+
+An SVM's f(x) is a distance, not a probability. Platt (1999) fits P = 1 / (1 + exp(A f + B)) to it.
+On the training rows f is too confident, since it was fitted to them, so the values come from
+cross-validation. Wu, Lin and Weng (2004) then combine the pairs' probabilities.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy.special import expit
+
+from svmscratch._utils.arrays import Array
+from svmscratch.problem import Problem
+from svmscratch.solution import Solution
+
+FOLDS = 5
+# As in LIBSVM, no pair's probability is nearer than this to 0 or 1.
+LEAST_PROBABILITY = 1e-7
+
+
+def held_out_values(
+    problem: Problem, solver: Callable[[Problem], Solution], random: np.random.Generator
+) -> Array:
+    """f(x) for each row, by an SVM that was fitted without it. The folds share out each class."""
+    rows = random.permutation(problem.rows)
+    rows = rows[np.argsort(problem.signs[rows], kind="stable")]
+    values = np.zeros(problem.n)
+    for held in (rows[fold::FOLDS] for fold in range(min(FOLDS, len(rows)))):
+        weights = problem.weights.copy()
+        weights[held] = 0
+        left = np.unique(problem.signs[weights > 0])
+        if len(left) == 1:  # The fold took a class's only row, so the other class wins everywhere.
+            values[held] = left[0]
+            continue
+        rest = Problem(problem.X, problem.y, problem.C, problem.kernel, problem.intercept, weights)
+        values[held] = solver(rest).decision_function(problem.X[held])
+    return values
+
+
+def fit_sigmoid(values: Array, positive: Array) -> tuple[float, float]:
+    """The A and B that make P(positive) = 1 / (1 + exp(A f + B)) most likely.
+
+    The targets are Platt's: just short of 1 and 0, so that A stays finite if f separates them.
+    """
+    from scipy.optimize import minimize
+
+    yes, no = positive.sum(), (~positive).sum()
+    targets = np.where(positive, (yes + 1) / (yes + 2), 1 / (no + 2))
+    middle, spread = values.mean(), values.std() or 1.0
+    design = np.column_stack([(values - middle) / spread, np.ones(len(values))])
+
+    def log_loss(line: Array) -> tuple[float, Array]:
+        z = design @ line
+        loss = np.logaddexp(0, z) - (1 - targets) * z
+        return float(loss.mean()), (targets - expit(-z)) @ design / len(z)
+
+    slope, level = minimize(log_loss, np.zeros(2), jac=True, method="BFGS", tol=1e-9).x
+    return float(slope / spread), float(level - slope * middle / spread)
+
+
+def couple(first_wins: Array, classes: int) -> Array:
+    """Each class's probability, from a column for each pair that says how likely its first is.
+
+    If r_ij were exactly p_i / (p_i + p_j), then r_ji p_i - r_ij p_j would be 0. So take the p
+    that sums to 1 and minimises the sum of their squares, p.Q.p. It solves Q p = a constant.
+    """
+    r, (i, j) = np.zeros((len(first_wins), classes, classes)), np.triu_indices(classes, 1)
+    r[:, i, j] = np.clip(first_wins, LEAST_PROBABILITY, 1 - LEAST_PROBABILITY)
+    r[:, j, i] = 1 - r[:, i, j]
+    Q = -r * r.mT + np.eye(classes) * np.square(r).sum(axis=1, keepdims=True)
+    # Q is singular if the pairs agree exactly. Adding 1 to each entry only changes the constant.
+    p = np.maximum(np.linalg.solve(Q + 1, np.ones(classes)), np.finfo(float).tiny)
+    return p / p.sum(axis=1, keepdims=True)

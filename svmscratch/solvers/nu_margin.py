@@ -1,0 +1,92 @@
+"""The margin rho of a NuProblem, which is not known until its dual has been solved.
+
+The answer is divided by rho, and so is every KKT violation. A narrow margin therefore needs a
+tighter tolerance. And if nu is too small for classes that overlap, the optimum has w = 0 and
+rho = 0, which classifies nothing.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+from scipy import sparse
+
+from svmscratch._utils.arrays import ROUNDING, Array
+from svmscratch.errors import InputError
+from svmscratch.formulations.nu import NuProblem, rounded_down
+from svmscratch.solution import Status
+from svmscratch.solvers.dual import Answer, DualQP, Settings
+from svmscratch.solvers.reduction import Reduction
+
+# While rho is smaller than the tolerance it cannot be read, and the tolerance is cut by this.
+TIGHTENING = 100
+
+
+def to_tolerance(
+    reduction: Reduction,
+    solver: Callable[[DualQP, Array, Settings], Answer],
+    start: Array,
+    settings: Settings,
+) -> Answer:
+    """Run the solver, and run it on for as long as the margin is too narrow for its tolerance."""
+    dual, tol = reduction.dual, settings.tol
+    answer = solver(dual, start, settings)
+    if reduction.margin(answer) < min(tol, 1):
+        refuse_if_no_margin(reduction, answer, converged=False)
+    # An interior-point method stops by a relative gap, which needs no correction.
+    while answer.status is Status.TOLERANCE and answer.guess is None:
+        margin, done = reduction.margin(answer), answer.iterations
+        if tol <= 2 * margin * settings.tol or done >= settings.max_iter:
+            break
+        if tol <= (rounding := _rounding(dual, answer.beta)):
+            refuse_if_no_margin(reduction, answer, converged=True)
+            break
+        tol = max(
+            min(settings.tol * margin, tol / 2) if margin > tol else tol / TIGHTENING, rounding
+        )
+        answer = solver(
+            dual, answer.beta, replace(settings, tol=tol, max_iter=settings.max_iter - done)
+        )
+        answer = replace(answer, iterations=done + answer.iterations)
+    return answer
+
+
+def refuse_if_no_margin(reduction: Reduction, answer: Answer, converged: bool) -> None:
+    """Raise an InputError, with the range of nu, if the optimum is shown to have no margin."""
+    problem, dual = reduction.problem, reduction.dual
+    if not isinstance(problem, NuProblem):
+        return
+    if converged and reduction.margin(answer) > _rounding(dual, answer.beta):
+        return
+    lowest = _lowest_nu(dual) if problem.linear else 0.0
+    if not converged and problem.nu > lowest:
+        return
+    lowest, highest = max(lowest, problem.nu), problem.highest_nu
+    way_out = f"It must be above {lowest:.4g}, and at most {rounded_down(highest)}."
+    if lowest >= highest * (1 - 1e-9):
+        way_out = (
+            f"So does every nu up to the limit of {rounded_down(highest)}: use another kernel."
+        )
+    raise InputError(
+        f"The specified nu is infeasible: classes {problem.classes[0]} and {problem.classes[1]} "
+        f"overlap so much that nu={problem.nu:g} leaves no margin, to float64's precision. "
+        + way_out
+    )
+
+
+def _rounding(dual: DualQP, beta: Array) -> float:
+    """A bound on the rounding in K beta."""
+    return float(ROUNDING * np.abs(dual.K.kernel.diagonal(dual.K.X)).max() * np.abs(beta).sum())
+
+
+def _lowest_nu(dual: DualQP) -> float:
+    """The largest nu at which w = 0 is feasible. Finding it is a linear programme."""
+    from scipy.optimize import linprog
+
+    X, widths = sparse.csr_array(dual.K.X), dual.upper - dual.lower
+    sizes = abs(X).max(axis=0).toarray().ravel()
+    equations = sparse.vstack([(X / np.where(sizes > 0, sizes, 1)).T, np.ones((1, dual.n))])
+    box = np.column_stack([dual.lower, dual.upper]) / widths.mean()
+    zeros = np.zeros(equations.shape[0])
+    found = linprog(-np.sign(box.sum(axis=1)), A_eq=equations, b_eq=zeros, bounds=box)
+    return float(-found.fun / dual.n) if found.success else 0.0
