@@ -16,6 +16,7 @@ from svmscratch.data.names import Numbered
 from svmscratch.data.schema import Schema
 from svmscratch.errors import ConvergenceWarning, InputError
 from svmscratch.kernels import BY_NAME, RBF, Kernel, scaled_gamma
+from svmscratch.models.preprocessing import Preprocessing
 from svmscratch.multiclass import Classifier, fit_pairs
 from svmscratch.problem import Problem
 from svmscratch.solution import Solution
@@ -148,8 +149,6 @@ def fit_model(
     """
     if data.y is None:
         raise InputError(f"{data.name} has no labels to learn from. Give it a column of them.")
-    if data.scaling is not None:
-        raise InputError("The data is already standardised. Give it raw, with standardise=True.")
     if len(data.classes) < 2:
         raise InputError(
             f"'{data.label_name}' has only one class, {data.label_text(data.y[0])}, and a "
@@ -157,13 +156,8 @@ def fit_model(
         )
     if not as_classes:
         refuse_measurement(data)
-    X, scaling, typical = data.observed, None, None
-    if data.missing is not None:
-        typical = imputation.typical_values(X, data.schema)
-        X = imputation.filled(X, typical)
-    if standardise:
-        scaling = Scaling.fit(X)
-        X = scaling.apply(X)
+    preprocessing = Preprocessing.fit(data, standardise)
+    X = preprocessing.apply(data.observed)
     chosen = kernel if isinstance(kernel, Kernel) else kernel(X)
     kernel_name(chosen)
     said = _Remarks(data)
@@ -176,12 +170,12 @@ def fit_model(
     names = {label: data.class_names[label] for label in labels if label in data.class_names}
     return Model(
         classifier,
-        scaling,
+        preprocessing.scaling,
         _schema(data),
         data.label_name or "label",
         names,
         data.zero_based,
-        typical,
+        preprocessing.typical,
         (*said.rescues, *said.others),
         said.warning,
     )

@@ -83,7 +83,7 @@ def cross_validate(
         raise InputError(f"{data.name} has no labels to score against. Give it a column of them.")
     if not options.pop("as_classes", False):
         refuse_measurement(data)
-    fold = stratified_folds(data.y, folds, seed)
+    fold = folds_for(data, "classify", folds, seed)
     correct, count = np.zeros(len(fold), dtype=bool), int(folds)
     shortfalls: list[str] = []
     for k in range(count):
@@ -103,6 +103,12 @@ def cross_validate(
         text = f"The solver fell short in {len(shortfalls)} of {count} folds. {shortfalls[0]}"
         warnings.warn(text, ConvergenceWarning, stacklevel=2)
     return CrossValidation(fold, correct, seed)
+
+
+def folds_for(data: Dataset, task: str, folds: int, seed: int) -> Array:
+    """Each row's fold: stratified by class to classify, and otherwise only shuffled."""
+    strata = data.y if task == "classify" else np.zeros(data.X.shape[0])
+    return stratified_folds(strata, folds, seed)
 
 
 def stratified_folds(y: Array, folds: int, seed: int) -> Array:

@@ -1,0 +1,35 @@
+"""What is done to the features before an SVM sees them, as learnt from the training rows."""
+
+from dataclasses import dataclass
+from typing import Self
+
+from svmscratch._utils.arrays import Array, Matrix
+from svmscratch.data import Dataset, Scaling, imputation
+from svmscratch.errors import InputError
+
+
+@dataclass(frozen=True, eq=False)
+class Preprocessing:
+    """Imputation and then standardising. A step that is None is left out."""
+
+    typical: Array | None  # the value that stands in for NaN in each feature
+    scaling: Scaling | None
+
+    @classmethod
+    def fit(cls, data: Dataset, standardise: bool) -> Self:
+        """It imputes if the data was read with imputation."""
+        if data.scaling is not None:
+            raise InputError(
+                "The data is already standardised. Give it raw, with standardise=True."
+            )
+        X, typical = data.observed, None
+        if data.missing is not None:
+            typical = imputation.typical_values(X, data.schema)
+            X = imputation.filled(X, typical)
+        return cls(typical, Scaling.fit(X) if standardise else None)
+
+    def apply(self, X: Matrix) -> Matrix:
+        """X is as it was read, with NaN for what is missing: a Dataset's `observed`."""
+        if self.typical is not None:
+            X = imputation.filled(X, self.typical)
+        return X if self.scaling is None else self.scaling.apply(X)
