@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from svmscratch.data import Dataset
     from svmscratch.views.blocks import Block
 
-BUNDLED = "mnist-0v8, mnist, iris, wine, breast-cancer, digits, blobs, moons, circles, xor"
+BUNDLED = "mnist-0v8, mnist, iris, wine, breast-cancer, digits, blobs, moons, circles, xor, sinc"
 
 # Each flag for files, by the read_dataset option that it sets.
 FILE_FLAGS: dict[str, dict[str, Any]] = {

@@ -2,7 +2,7 @@
 
 from svmscratch.data.bundled import load_dataset
 from svmscratch.data.dataset import Dataset
-from svmscratch.data.generators import make_blobs, make_circles, make_moons, make_xor
+from svmscratch.data.generators import make_blobs, make_circles, make_moons, make_sinc, make_xor
 from svmscratch.data.reader import read_dataset
 from svmscratch.data.scaling import Scaling
 
@@ -13,6 +13,7 @@ __all__ = [
     "make_blobs",
     "make_circles",
     "make_moons",
+    "make_sinc",
     "make_xor",
     "read_dataset",
 ]

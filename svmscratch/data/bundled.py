@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from svmscratch.data.dataset import Dataset
-from svmscratch.data.generators import make_blobs, make_circles, make_moons, make_xor
+from svmscratch.data.generators import make_blobs, make_circles, make_moons, make_sinc, make_xor
 from svmscratch.data.names import Key, did_you_mean, fold, quoted
 from svmscratch.errors import InputError
 
@@ -21,7 +21,8 @@ def load_dataset(
     Parameters
     ----------
     name : str
-        mnist-0v8, mnist, iris, wine, breast-cancer, digits, blobs, moons, circles or xor.
+        mnist-0v8, mnist, iris, wine, breast-cancer, digits, blobs, moons, circles or xor; or sinc,
+        which is for regression.
     classes : list, optional
         The classes to keep, by label or name.
     columns : list, optional
@@ -93,4 +94,5 @@ SETS: dict[str, Callable[[], Dataset]] = {
     "moons": make_moons,
     "circles": make_circles,
     "xor": make_xor,
+    "sinc": make_sinc,
 }

@@ -1,4 +1,4 @@
-"""Small made-up problems, labelled -1 and +1. The same seed gives the same points."""
+"""Small made-up problems. The same seed gives the same points."""
 
 import numpy as np
 
@@ -150,6 +150,34 @@ def make_xor(n: int = 100, *, noise: float = 0.25, seed: int = 0) -> Dataset:
     return _blurred("xor", np.column_stack([first, -y * first]), y, rng, noise, seed)
 
 
+def make_sinc(n: int = 100, *, noise: float = 0.1, seed: int = 0) -> Dataset:
+    """A regression: y = sin(x) / x plus Gaussian noise, with x uniform between -10 and 10.
+
+    Parameters
+    ----------
+    n : int
+        The number of points.
+    noise : float
+        The standard deviation of the Gaussian noise in y.
+    seed : int
+        The seed of the random draws.
+
+    Returns
+    -------
+    Dataset
+        The points, with one feature, and their targets.
+
+    Examples
+    --------
+    >>> make_sinc(40).X.shape
+    (40, 1)
+    """
+    rng = np.random.default_rng(as_count(seed, "seed", least=0))
+    x = rng.uniform(-10, 10, as_count(n, "n", least=2))
+    y = _with_noise(np.sinc(x / np.pi), noise, rng)  # NumPy's sinc is sin(pi x) / (pi x).
+    return _finish("sinc", x[:, None], y, rng, f"noise {noise:g} and seed {seed}")
+
+
 def _start(n: int, seed: int) -> tuple[np.random.Generator, Array]:
     rng = np.random.default_rng(as_count(seed, "seed", least=0))
     return rng, np.arange(as_count(n, "n", least=2)) % 2 * 2 - 1
@@ -162,10 +190,13 @@ def _on_circle(angles: Array) -> Array:
 def _blurred(
     name: str, X: Array, y: Array, rng: np.random.Generator, noise: float, seed: int
 ) -> Dataset:
+    return _finish(name, _with_noise(X, noise, rng), y, rng, f"noise {noise:g} and seed {seed}")
+
+
+def _with_noise(values: Array, noise: float, rng: np.random.Generator) -> Array:
     if as_number(noise, "noise") < 0:
         raise InputError(f"noise must be 0 or more, not {noise}.")
-    X = X + noise * rng.normal(size=X.shape)
-    return _finish(name, X, y, rng, f"noise {noise:g} and seed {seed}")
+    return values + noise * rng.normal(size=values.shape)
 
 
 def _finish(name: str, X: Array, y: Array, rng: np.random.Generator, settings: str) -> Dataset:

@@ -20,8 +20,10 @@ def refuse_measurement(data: Dataset) -> None:
     else:
         measured = fractions or share_alone > (1 / 4 if labels.dtype.kind in "iuf" else 1 / 2)
     if measured:
+        shown = [f"{label:g}" for label in labels] if fractions else labels
         raise InputError(
             f"The label, {quoted(data.label_name)}, looks like a measurement and not like classes: "
-            f"it has {len(labels):,} values in {len(data.y):,} rows ({listing(labels, 4)}). Name "
-            "another --label, or group the values; --as-classes makes each of them a class."
+            f"it has {len(labels):,} values in {len(data.y):,} rows ({listing(shown, 4)}). To "
+            "predict it, use `train --task regress`. Otherwise name another --label, or group the "
+            "values; --as-classes makes each of them a class."
         )

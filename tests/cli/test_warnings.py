@@ -53,6 +53,11 @@ def test_a_continuous_label_is_refused(cli, command):
     assert not Path("m").exists()
 
 
+@pytest.mark.parametrize("command", ["train -o m", "compare", "bias", "theorems", "sweep"])
+def test_commands_that_need_classes_refuse_the_regression_set(cli, command):
+    assert re.search("measurement.*train --task regress", cli(f"{command} sinc", 2))
+
+
 def test_one_may_insist_on_a_continuous_label(cli):
     Path("few.txt").write_text("".join(f"{i}.5 1:{i}\n" for i in range(5)))
     assert "measurement" in cli("train few.txt -o m", 2)

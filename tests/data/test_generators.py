@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.optimize import nnls
 
-from svmscratch.data import load_dataset, make_blobs, make_circles, make_moons, make_xor
+from svmscratch.data import load_dataset, make_blobs, make_circles, make_moons, make_sinc, make_xor
 from svmscratch.errors import InputError
 
 
@@ -33,6 +33,15 @@ def test_shapes_without_noise():
     np.testing.assert_allclose(np.hypot(*circles.X.T), np.where(circles.y > 0, 0.5, 1))
     np.testing.assert_array_equal(xor.X.prod(axis=1), -xor.y)
     assert len(np.unique(xor.X, axis=0)) == 4
+
+
+def test_sinc_is_its_curve_plus_the_noise_asked_for():
+    data = make_sinc(4000, noise=0.3)
+    x = data.X[:, 0]
+    assert np.std(data.y - np.sin(x) / x) == pytest.approx(0.3, rel=0.05)
+    assert -10 < x.min() < -9.9 and 9.9 < x.max() < 10
+    np.testing.assert_array_equal(make_sinc().y, load_dataset("sinc").y)
+    assert not np.array_equal(make_sinc().y, make_sinc(seed=1).y)
 
 
 @pytest.mark.parametrize("bad", [{"n": 1}, {"margin": 0}, {"d": 0}, {"seed": -1}])
