@@ -78,23 +78,26 @@ def add_arguments(parser: argparse.ArgumentParser, *, features: bool = True) -> 
             group.add_argument(_flag(name), default=None, **settings)
 
 
-def load(args: argparse.Namespace, *, binary: bool = True, raw: bool = False) -> Dataset:
+def load(
+    args: argparse.Namespace, *, binary: bool = True, raw: bool = False, task: str = "classify"
+) -> Dataset:
     """The data that the arguments ask for.
 
     With `binary`, more than two classes are refused. With `raw`, the caller does the standardising.
     """
     from svmscratch.data.labels import refuse_measurement
 
-    data = _open(args).select(classes=args.classes)
+    # Whatever the task, --classes says that there is a column of classes to pick rows by.
+    data = _open(args, task if args.classes is None else "classify").select(classes=args.classes)
     warn(args, data.warnings)
-    if not args.as_classes:
+    if task == "classify" and not args.as_classes:
         refuse_measurement(data)
     if binary and len(data.classes) > 2:
         raise InputError(_too_many_classes(data, is_file=os.path.isfile(args.data)))
     return data.standardised() if args.standardise and not raw else data
 
 
-def describe(dataset: Dataset) -> list[Block]:
+def describe(dataset: Dataset, task: str = "classify") -> list[Block]:
     """What was read, and which columns were taken as the label and the features."""
     from svmscratch.views.blocks import Heading, Paragraph
 
@@ -102,7 +105,13 @@ def describe(dataset: Dataset) -> list[Block]:
     names, most = dataset.feature_names, 3 if dataset.image_shape else 10
     features = listing(names, most, width=None)
     text = f"{_count(n, 'point')} with {_count(d, 'feature')}: {features}."
-    if dataset.y is not None:
+    if task == "outliers":
+        unused = f"The label, '{dataset.label_name}', is not used."
+        text += " There is no label." if dataset.label_name is None else f" {unused}"
+    elif task == "regress":
+        span = f"from {dataset.y.min():g} to {dataset.y.max():g}"
+        text += f" The label is '{dataset.label_name}', a number {span}."
+    elif dataset.y is not None:
         classes = [f"{c['name']} ({_count(c['rows'], 'point')})" for c in _classes(dataset)]
         if len(classes) == 2:
             classes = [f"{classes[0]} is y = -1 and {classes[1]} is y = +1"]
@@ -111,7 +120,7 @@ def describe(dataset: Dataset) -> list[Block]:
     return [Heading(f"The data: {dataset.name}"), Paragraph(text), *notes]
 
 
-def record(dataset: Dataset) -> dict[str, Any]:
+def record(dataset: Dataset, task: str = "classify") -> dict[str, Any]:
     """The facts of `describe`, for --json. Millions of numbered features are only counted."""
     names = dataset.feature_names
     return {
@@ -120,7 +129,7 @@ def record(dataset: Dataset) -> dict[str, Any]:
         "columns": len(names),
         "features": list(names) if isinstance(names, tuple) else None,
         "label": dataset.label_name,
-        "classes": _classes(dataset),
+        "classes": _classes(dataset) if task == "classify" else [],
         "standardised": dataset.scaling is not None,
         "notes": list(dataset.notes),
     }
@@ -163,13 +172,13 @@ def check_destinations(sources: Sequence[str], destinations: Sequence[str | None
         taken.append(path)
 
 
-def _open(args: argparse.Namespace) -> Dataset:
+def _open(args: argparse.Namespace, task: str) -> Dataset:
     from svmscratch.data import load_dataset, read_dataset
 
     if (options := file_options(args)) is None:
         return load_dataset(args.data, columns=args.columns)
     options.setdefault("zero_based", "auto")  # there is one file, and a model keeps the answer
-    return read_dataset(args.data, columns=args.columns, **options)
+    return read_dataset(args.data, columns=args.columns, task=task, **options)
 
 
 def _too_many_classes(data: Dataset, is_file: bool) -> str:

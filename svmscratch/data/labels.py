@@ -1,4 +1,4 @@
-"""Telling classes from a measurement, which a classifier would only learn by heart."""
+"""What a label is for, and telling classes from a measurement, which only a regression learns."""
 
 import numpy as np
 
@@ -7,7 +7,13 @@ from svmscratch.data.dataset import Dataset
 from svmscratch.data.names import quoted
 from svmscratch.errors import InputError
 
+TASKS = ("classify", "regress", "outliers")
 TRUSTED_CLASSES = 10  # So few are classes, unless they are fractions that seldom repeat.
+
+
+def check_task(task: str) -> None:
+    if task not in TASKS:
+        raise InputError(f"task must be one of {', '.join(TASKS)}, not {task!r}.")
 
 
 def refuse_measurement(data: Dataset) -> None:

@@ -9,6 +9,7 @@ from typing import Literal
 
 from svmscratch._utils.arrays import as_count
 from svmscratch.data.dataset import Dataset
+from svmscratch.data.labels import check_task
 from svmscratch.data.names import Key
 from svmscratch.data.reading import archives, arff, delimited, formats, libsvm, source, workbook
 from svmscratch.data.reading.table import Points, Table
@@ -35,6 +36,7 @@ def read_dataset(
     sheet: Key | None = None,
     zero_based: bool | Literal["auto"] = False,
     impute: bool = False,
+    task: str = "classify",
 ) -> Dataset:
     r"""Read points from CSV or TSV, xlsx, ARFF, npz, mat or LIBSVM's format, or a gzip of one.
 
@@ -78,6 +80,9 @@ def read_dataset(
     impute : bool
         Fill in each missing feature with its column's median, or its commonest word. A model of
         this data learns such values from its own training rows, and uses them in prediction.
+    task : str
+        What the label is for. To "classify" it holds classes, and to "regress" numbers. For
+        "outliers" there need be none: one that is found is kept out of the features, and y = None.
 
     Returns
     -------
@@ -95,6 +100,7 @@ def read_dataset(
         raise InputError(f"path must be the path of a file, not a {type(path).__name__}.")
     if label is not None and not labelled:
         raise InputError("label names a column, but labelled is False. Leave one of them out.")
+    check_task(task)
     file = Path(os.path.expanduser(path))
     with naming(file):
         found = read_contents(
@@ -111,10 +117,12 @@ def read_dataset(
         )
         if isinstance(found, Points):
             return points.to_dataset(
-                found, file.name, columns, ignore, labelled, drop_missing, impute
+                found, file.name, columns, ignore, labelled, task, drop_missing, impute
             )
-        roles = assign(found, label=label, columns=columns, ignore=ignore, labelled=labelled)
-        return values.to_dataset(found, roles, file.name, drop_missing, one_hot, impute)
+        roles = assign(
+            found, label=label, columns=columns, ignore=ignore, labelled=labelled, task=task
+        )
+        return values.to_dataset(found, roles, file.name, task, drop_missing, one_hot, impute)
 
 
 def read_contents(

@@ -35,7 +35,7 @@ class Schema:
     def is_whole(self) -> bool:
         """Whether the inputs are all of the table's columns but the label, in their order."""
         positions = [column.position for column in self.inputs]
-        return len(positions) == self.width - 1 and positions == sorted(positions)
+        return positions == [j for j in range(self.width) if j != self.label_position]
 
     @property
     def is_numbered(self) -> bool:

@@ -7,8 +7,11 @@ from svmscratch._utils.wording import listing
 from svmscratch.data.names import Key, find_column, find_columns
 from svmscratch.data.reading.table import Column, Table
 from svmscratch.data.roles import ids
-from svmscratch.data.roles.label import guess_label, rivals_of, with_values
+from svmscratch.data.roles.label import guess_label, guess_unused_label
+from svmscratch.data.roles.target import guess_target
 from svmscratch.errors import InputError
+
+GUESSERS = {"classify": guess_label, "regress": guess_target, "outliers": guess_unused_label}
 
 
 @dataclass(frozen=True)
@@ -26,13 +29,14 @@ def assign(
     columns: Iterable[Key] | None,
     ignore: Iterable[Key] | None,
     labelled: bool,
+    task: str,
 ) -> Roles:
     names = [column.name for column in table.columns]
 
     def pick(keys: Iterable[Key] | None) -> list[Column]:
         return [] if keys is None else [table.columns[j] for j in find_columns(keys, names)]
 
-    chosen, ignored, notes, warnings = pick(columns), pick(ignore), [], []
+    chosen, ignored, notes, warnings = pick(columns), pick(ignore), list[str](), list[str]()
     target = None if label is None else table.columns[find_column(label, names)]
     if target in chosen:
         raise InputError(f"The label, {target}, cannot be a feature. Take it out of --columns.")
@@ -47,13 +51,8 @@ def assign(
     if labelled and target is None:
         # Without a header an id is seldom left out, and would hide that the label comes first.
         ends = free[1:] if len(free) > 2 and doubts[free[0]] and not table.has_header else free
-        target, reason = guess_label(ends, names, table.label_is_last)
-        notes.append(f"Took {target} as the label, {reason} (--label overrides this).")
-        if rivals := rivals_of(target, ends):
-            warnings.append(
-                f"Took {target} as the label, but it could also be {with_values(rivals)}. "
-                "Say which with --label."
-            )
+        guess = GUESSERS[task](ends, names, table.label_is_last)
+        target, notes, warnings = guess.label, notes + guess.notes, guess.warnings
     features = [column for column in chosen or free if column not in (target, *ignored)]
     if not features:
         raise InputError(

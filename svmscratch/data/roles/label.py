@@ -1,14 +1,18 @@
 """Guessing which column is the label, and finding the others that could be."""
 
+from dataclasses import dataclass
 from enum import IntEnum
+from typing import Self
 
 from svmscratch._utils.wording import listing
+from svmscratch.data.labels import TRUSTED_CLASSES
 from svmscratch.data.names import LABEL_NAMES, fold, quoted, words_of
 from svmscratch.data.reading.table import Column
 from svmscratch.errors import InputError
 
 # These words in a name only hint at a label.
 HINTS = LABEL_NAMES | {"y", "churn", "default", "quality", "response", "result", "survived"}
+OUTLIER_HINTS = HINTS | {"anomaly", "attack", "fault", "fraud", "normal", "outlier"}
 MOST_CLASSES = 100  # Whole numbers with more distinct values than this are a measurement.
 FEW_CLASSES = 5  # With no more than this, they could be the label wherever they stand.
 MOST_SHOWN = 5  # This many candidates are listed with their values.
@@ -24,7 +28,49 @@ class Likeness(IntEnum):
     SIGNS = 4
 
 
-def guess_label(free: list[Column], names: list[str], prefer_last: bool) -> tuple[Column, str]:
+@dataclass(frozen=True)
+class Guess:
+    label: Column | None
+    notes: list[str]
+    warnings: list[str]
+
+    @classmethod
+    def of(cls, label: Column, reason: str, *warnings: str) -> Self:
+        note = f"Took {label} as the label, {reason} (--label overrides this)."
+        return cls(label, [note], list(warnings))
+
+
+def guess_label(free: list[Column], names: list[str], prefer_last: bool) -> Guess:
+    """The column of classes."""
+    label, reason = _likeliest(free, names, prefer_last)
+    if not (rivals := rivals_of(label, free)):
+        return Guess.of(label, reason)
+    doubt = f"Took {label} as the label, but it could also be {with_values(rivals)}."
+    return Guess.of(label, reason, f"{doubt} Say which with --label.")
+
+
+def guess_unused_label(free: list[Column], names: list[str], prefer_last: bool) -> Guess:
+    """Where no label is needed, only its name makes a column one. Its values earn a warning."""
+    named = [column for column in free if fold(column.name) in LABEL_NAMES]
+    if len(named) == 1:
+        return Guess.of(named[0], "for its name")
+
+    def could_be(column: Column) -> bool:
+        if _likeness(column) == Likeness.NONE:
+            return column in named
+        at_an_end = column in (free[0], free[-1]) and len(column.distinct) <= TRUSTED_CLASSES
+        return at_an_end or _is_hinted(column, OUTLIER_HINTS)
+
+    if not (suspects := list(filter(could_be, free))):
+        return Guess(None, [], [])
+    doubt = (
+        f"No column was taken as a label, but {with_values(suspects)} looks like one. Leave it out "
+        "of the features with --label, or settle that it is one of them with --columns."
+    )
+    return Guess(None, [], [doubt])
+
+
+def _likeliest(free: list[Column], names: list[str], prefer_last: bool) -> tuple[Column, str]:
     if len(free) == 1:
         return free[0], "the only one left"
     best = [column for column in free if fold(column.name) in LABEL_NAMES]
@@ -52,7 +98,8 @@ def guess_label(free: list[Column], names: list[str], prefer_last: bool) -> tupl
         )
     raise InputError(
         "No column looks like a label. Pick one with --label, by position from 0 or by name: "
-        f"{listing(names)}."
+        f"{listing(names)}. To predict a number, or to do without a label, use `train --task "
+        "regress` or `train --task outliers`."
     )
 
 
@@ -78,8 +125,8 @@ def rivals_of(label: Column, free: list[Column]) -> list[Column]:
     return sorted(rivals, key=lambda c: (not _is_hinted(c), len(c.distinct)))
 
 
-def _is_hinted(column: Column) -> bool:
-    return not HINTS.isdisjoint(words_of(column.name).split())
+def _is_hinted(column: Column, hints: frozenset[str] = HINTS) -> bool:
+    return not hints.isdisjoint(words_of(column.name).split())
 
 
 def with_values(columns: list[Column]) -> str:

@@ -11,6 +11,7 @@ from svmscratch.data.dataset import Dataset
 from svmscratch.data.names import Key, Numbered, find_columns, quoted
 from svmscratch.data.reading.table import Column, Points
 from svmscratch.data.roles import ids, values
+from svmscratch.data.roles.target import refuse_words
 from svmscratch.data.roles.words import is_worded_label
 from svmscratch.data.schema import Input, Schema
 from svmscratch.errors import InputError, TooLargeError
@@ -24,23 +25,29 @@ def to_dataset(
     columns: Iterable[Key] | None,
     ignore: Iterable[Key] | None,
     labelled: bool,
+    task: str,
     drop: bool,
     impute: bool,
 ) -> Dataset:
     points, schema, warnings = _picked(points, columns, ignore)
     points, y, notes = usable(points, drop, impute), None, list[str]()
     label = points.label if labelled else None
-    if label is not None:
-        worded = is_worded_label(label)
+    if label is not None and task != "outliers":
+        if task == "regress":
+            refuse_words(label)
+        worded = task == "classify" and is_worded_label(label)
         keep = ~label.missing if worded else np.isfinite(label.numbers)
         fault = f"{quoted(label.cell(keep.argmin()))} is not a finite number like the others"
         fault = "is missing" if label.missing[keep.argmin()] else fault
         points = _keeping(points, keep, drop, f": the label {fault}", imputable=False)
         y = values.to_labels(label, worded, keep, notes)
-    elif labelled:
+    elif labelled and task != "outliers":
         how = "Save them as y, beside X; or, if they are a column of X, give --label its position"
         how = "Start each line with one" if points.unit == "Line" else how
-        raise InputError(f"There are no labels. {how} (in Python, or pass labelled=False).")
+        raise InputError(
+            f"There are no labels. {how} (in Python, or pass labelled=False). "
+            "`train --task outliers` needs none."
+        )
     return values.dataset(
         points.X,
         impute,

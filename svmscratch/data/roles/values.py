@@ -13,6 +13,7 @@ from svmscratch.data.reading.cells import is_missing, is_number
 from svmscratch.data.reading.table import Column, Table
 from svmscratch.data.roles import words
 from svmscratch.data.roles.columns import Roles
+from svmscratch.data.roles.target import refuse_words
 from svmscratch.data.schema import Input, Schema
 from svmscratch.errors import InputError
 
@@ -20,13 +21,17 @@ EXACT_INTEGERS = 2**53  # float64 holds every whole number below this.
 
 
 def to_dataset(
-    table: Table, roles: Roles, name: str, drop: bool, one_hot: bool, impute: bool
+    table: Table, roles: Roles, name: str, task: str, drop: bool, one_hot: bool, impute: bool
 ) -> Dataset:
     notes, warnings = [*table.notes, *roles.notes], list(roles.warnings)
-    features, label = [words.truth_as_numbers(column) for column in roles.features], roles.label
+    features = [words.truth_as_numbers(column) for column in roles.features]
+    label = None if task == "outliers" else roles.label
     used = features if label is None else [*features, label]
     refuse_dates(table, used, drop)
-    worded, mixed = words.categorical(table, features, label, one_hot, drop)
+    if label is not None and task == "regress":
+        refuse_words(label)
+    classes = label if task == "classify" else None
+    worded, mixed = words.categorical(table, features, classes, one_hot, drop)
     warnings += mixed
     if empty := [column for column in used if column.missing.all()]:
         raise InputError(f"There are no values in {empty[0]}. Fill it in, or --ignore it.")
@@ -52,7 +57,7 @@ def to_dataset(
         inputs.append(Input(column.name, position[column.name], tuple(found)))
 
     y = None if label is None else to_labels(label, label in worded, keep, notes)
-    label_name = None if label is None else label.name
+    label_name = None if roles.label is None else roles.label.name
     schema = Schema(tuple(inputs), table.has_header, len(position), position.get(label_name or ""))
     fields = {"name": name, "feature_names": schema.feature_names, "label_name": label_name}
     X = np.stack(parts, axis=1, dtype=np.float64)
