@@ -13,14 +13,16 @@ if TYPE_CHECKING:
     from svmscratch.models import Model
     from svmscratch.models.new_data import NewData
 
-HELP = "Classify rows with a model from `train`, and score it if they have labels."
+HELP = "Predict for rows with a model from `train`, and score it if they have labels."
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", metavar="MODEL", help="a file that `svmscratch train` wrote")
     parser.add_argument("-o", "--output", metavar="FILE.csv", help="write the predictions here")
     parser.add_argument(
-        "--decision-values", action="store_true", help="also give f(x) for each pair of classes"
+        "--decision-values",
+        action="store_true",
+        help="also give f(x), for each pair if there are classes",
     )
     output.add_json(parser)
     data_options.add_arguments(parser, features=False)
@@ -29,7 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from svmscratch.models import load_model
     from svmscratch.models.predictions import predict, write_csv
-    from svmscratch.views import model_report as report
+    from svmscratch.views import prediction_report as report
     from svmscratch.views.terminal import printable, progress_bars, show
 
     data_options.check_destinations([args.model, args.data], [args.output])

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import argparse
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from svmscratch.errors import InputError
 
@@ -20,6 +20,13 @@ KERNELS = {
 }
 
 
+class _Given(argparse.Action):
+    """Stores -C, and that it was given, which its value cannot show if that is the default."""
+
+    def __call__(self, parser: Any, args: argparse.Namespace, value: Any, flag: Any = None) -> None:
+        args.C, args.C_given = value, True
+
+
 def add_arguments(parser: argparse.ArgumentParser, *, C: float, kernel: str) -> None:
     group = parser.add_argument_group("the kind of SVM")
     group.add_argument(
@@ -27,8 +34,10 @@ def add_arguments(parser: argparse.ArgumentParser, *, C: float, kernel: str) -> 
         "--C",
         type=float,
         default=C,
+        action=_Given,
         help="the price of a point inside the margin; inf is a hard margin (default: %(default)g)",
     )
+    parser.set_defaults(C_given=False)
     add_kernel(group, kernel)
     group.add_argument(
         "--intercept",

@@ -4,11 +4,11 @@ import argparse
 from functools import partial
 from typing import Any
 
-from svmscratch.cli import data_options, output, problem_options
+from svmscratch.cli import data_options, output, problem_options, task_options
 from svmscratch.cli.messages import warn
 from svmscratch.errors import InputError
 
-HELP = "Train a classifier on two or more classes, and save it for `predict`."
+HELP = "Train a classifier, a regression or a detector of outliers, and save it for `predict`."
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -17,6 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--seed", type=int, default=0, help="shuffles the folds (default: 0)")
     parser.add_argument("--export-libsvm", metavar="FILE", help="also write LIBSVM's format")
     output.add_json(parser)
+    task_options.add_arguments(parser)
     data_options.add_arguments(parser)
     problem_options.add_arguments(parser, C=1.0, kernel="rbf")
     group = parser.add_argument_group("the solver")
@@ -30,41 +31,41 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--cache-size", type=float, default=200, metavar="MB", help="for kernel rows (default: 200)"
     )
+    # argparse takes any unique start of a flag. These were unique before --task and --class-weight.
+    hidden: dict[str, Any] = {"default": argparse.SUPPRESS, "help": argparse.SUPPRESS}
+    parser.add_argument("--t", dest="tol", type=float, **hidden)
+    parser.add_argument("--cl", "--cla", "--clas", "--class", dest="classes", nargs=2, **hidden)
 
 
 def run(args: argparse.Namespace) -> int:
     from svmscratch import models
     from svmscratch.models.diagnosis import training_warnings
     from svmscratch.models.libsvm import range_path
+    from svmscratch.models.scores import scores_on
     from svmscratch.views import model_report
     from svmscratch.views.blocks import Paragraph
     from svmscratch.views.terminal import printable, progress_bars, show
 
-    export = args.export_libsvm
+    options, export = task_options.options(args), args.export_libsvm
     ranges = range_path(export) if export is not None and args.standardise else None
     data_options.check_destinations([args.data], [args.output, export, ranges])
-    data = data_options.load(args, binary=False, raw=True)
-    names = ("C", "intercept", "standardise", "method", "tol", "max_iter", "cache_size")
-    options: dict[str, Any] = {name: getattr(args, name) for name in names}
-    options |= {
-        "kernel": partial(problem_options.kernel, args),
-        "as_classes": args.as_classes,
-    }
+    data = data_options.load(args, binary=False, raw=True, task=args.task)
+    names = ("standardise", "seed", "method", "tol", "max_iter", "cache_size")
+    options |= {name: getattr(args, name) for name in names}
+    options["kernel"] = partial(problem_options.kernel, args)
     with progress_bars() as progress:
         folds = None
         if args.cv is not None:
-            folds = models.cross_validate(
-                data, args.cv, seed=args.seed, progress=progress, **options
-            )
+            folds = models.cross_validate(data, args.cv, progress=progress, **options)
         model = models.fit_model(data, progress=progress, **options)
         progress("Scoring the training rows", 0, None)
         predicted = model.predict(data.observed)
-    accuracy = float((predicted == data.y).mean())
-    warn(args, training_warnings(model, data, predicted))
+    scores = scores_on(data, args.task, predicted)
+    warn(args, training_warnings(model, data, predicted, args.tol))
 
     models.save_model(model, args.output)
-    blocks = model_report.training_blocks(model, args.C, accuracy, folds)
-    record = {"model": args.output, **model_report.training_record(model, accuracy, folds)}
+    blocks = model_report.training_blocks(model, scores, folds)
+    record = {"model": args.output, **model_report.training_record(model, scores, folds)}
     if export is not None:
         try:
             codes = models.export_libsvm(model, export)
@@ -76,10 +77,10 @@ def run(args: argparse.Namespace) -> int:
         if notes:
             blocks.append(Paragraph(" ".join(["For the export to LIBSVM.", *notes])))
     if args.json:
-        record["data"] = data_options.record(data) | {"standardised": args.standardise}
+        record["data"] = data_options.record(data, args.task) | {"standardised": args.standardise}
         output.print_json(args, record)
     else:
-        show([*data_options.describe(data), *blocks])
+        show([*data_options.describe(data, args.task), *blocks])
         for path in filter(None, (args.output, export, ranges)):
             print(f"Wrote {printable(path)}")
     return 0

@@ -162,7 +162,7 @@ class Dataset:
     def _with_classes(self, keys: list[Any]) -> Self:
         if self.y is None:
             raise InputError(f"{self.name} has no labels, so no classes can be picked from it.")
-        labels = [self._find_class(key) for key in keys]
+        labels = [self.find_class(key) for key in keys]
         texts = [self.label_text(label) for label in labels]
         if len(set(labels)) < len(labels):
             raise InputError(f"A class is picked twice ({listing(texts)}). Pick different ones.")
@@ -175,7 +175,8 @@ class Dataset:
         )
         return replace(self.take(keep), notes=(*self.notes, note))
 
-    def _find_class(self, key: Any) -> Any:
+    def find_class(self, key: Any) -> Any:
+        """The label that a key stands for: itself, its name, or either one written otherwise."""
         labels = self.classes.tolist()
         for matches in (
             lambda label: label == key,

@@ -16,6 +16,29 @@ def check_task(task: str) -> None:
         raise InputError(f"task must be one of {', '.join(TASKS)}, not {task!r}.")
 
 
+def check_labels(data: Dataset, task: str, as_classes: bool = False) -> None:
+    """Refuse labels that the task cannot learn from."""
+    check_task(task)
+    if task == "outliers":
+        return
+    if data.y is None:
+        raise InputError(f"{data.name} has no labels to learn from. Give it a column of them.")
+    if task == "regress":
+        if data.y.dtype.kind not in "biuf":
+            raise InputError(
+                f"A regression needs numbers, but '{data.label_name}' holds values such as "
+                f"{quoted(data.y[0])}. Give it floats, or leave out --task regress."
+            )
+    elif len(data.classes) < 2:
+        raise InputError(
+            f"'{data.label_name}' has only one class, {data.label_text(data.y[0])}, and a "
+            "classifier needs two or more. Add rows of another, name another --label, or learn "
+            "that one class with --task outliers."
+        )
+    elif not as_classes:
+        refuse_measurement(data)
+
+
 def refuse_measurement(data: Dataset) -> None:
     """Refuse labels that are many fractions, or of which many have only one row."""
     labels, counts = np.unique(data.y, return_counts=True)

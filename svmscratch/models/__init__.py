@@ -1,8 +1,9 @@
-"""A classifier with its preprocessing: fitting it, scoring it, keeping it and handing it on."""
+"""An SVM with its preprocessing: fitting it, scoring it, keeping it and handing it on."""
 
 from svmscratch.models.file import load_model, save_model
+from svmscratch.models.fitting import fit_model
 from svmscratch.models.libsvm import export_libsvm
-from svmscratch.models.model import Model, fit_model
+from svmscratch.models.model import Model
 from svmscratch.models.validation import CrossValidation, cross_validate
 
 __all__ = [

@@ -1,5 +1,7 @@
 """Signs that a model has learnt less than its data could teach."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from scipy import sparse
 
@@ -7,14 +9,21 @@ from svmscratch._utils.arrays import Array, Matrix
 from svmscratch._utils.wording import listing
 from svmscratch.data import Dataset
 from svmscratch.data.names import quoted
+from svmscratch.kernels import RBF
 from svmscratch.models.model import Model
+from svmscratch.models.scores import spread
 
 # A kernel sees distances, and a feature's part in those is its part of the total variance.
 SWAMPING_SHARE, MOST_SWAMPING = 0.99, 3
+# C is blamed if the label's standard deviation is this many times C, and the predictions have less
+# than this share of it, which is about half of the variance.
+TIMID_C, TIMID_SPREAD = 5, 0.7
+COARSE_TOL = 0.1  # of the label's standard deviation
+SPARE_SUPPORT = 0.25  # the share of the rows by which support vectors may outnumber nu's bound
 
 
-def training_warnings(model: Model, data: Dataset, predicted: Array) -> list[str]:
-    """What is amiss with a model that gives its training rows those labels."""
+def training_warnings(model: Model, data: Dataset, predicted: Array, tol: float) -> list[str]:
+    """What is amiss with a model that predicts that for its training rows, solved to `tol`."""
     found = []
     if model.scaling is None and len(large := swamping_features(data.X)):
         names = listing([quoted(data.feature_names[j]) for j in large], width=None)
@@ -23,13 +32,74 @@ def training_warnings(model: Model, data: Dataset, predicted: Array) -> list[str
             f"{1 - SWAMPING_SHARE:.0%} of the variance and so hardly count. Give --standardise, "
             "and --ignore any column that is an id."
         )
+    if model.task == "classify":
+        return [*found, *_of_classifier(model, data, predicted)]
+    if model.task == "regress":
+        return [*found, *_of_regression(model, data, predicted, tol)]
+    return [*found, *_of_outliers(model, len(predicted))]
+
+
+def _of_classifier(model: Model, data: Dataset, predicted: Array) -> Iterator[str]:
+    remedy = "--standardise, " * (model.scaling is None)
+    if "class_weight" not in model.parameters and np.ptp(np.unique_counts(data.y).counts):
+        remedy += "--class-weight balanced, "
+    remedy += f"{'a larger -C' if model.kind == 'C-SVC' else 'another --nu'}, or another --kernel"
     if (predicted == predicted[0]).all():
-        remedy = "--standardise, " * (model.scaling is None) + "a larger -C, or another --kernel"
-        found.append(
+        yield (
             f"The model gives every training row one class, {data.label_text(predicted[0])}, so "
             f"its accuracy is only that class's share of the rows. Try {remedy}."
         )
-    return found
+    elif unused := list(map(data.label_text, np.setdiff1d(data.y, predicted))):
+        yield f"The model never predicts {listing(unused)} on its training rows. Try {remedy}."
+
+
+def _of_regression(model: Model, data: Dataset, predicted: Array, tol: float) -> Iterator[str]:
+    """C, epsilon and the tolerance are all in the label's units, whatever --standardise does."""
+    C, epsilon, deviation = model.parameters["C"], model.parameters["epsilon"], spread(data.y)
+    if deviation == 0:
+        yield "The label is the same in every row, so there is nothing to learn. Check --label."
+        return
+    if data.class_names or len(data.classes) == 2 < len(data.y):
+        yield (
+            f"The label, {quoted(data.label_name)}, looks like codes for classes, and was fitted "
+            "as a number. If it is, leave out --task regress."
+        )
+    scale = f"the label's standard deviation is {deviation:.3g}"
+    narrower = f"--epsilon {_rounded(deviation / 10)}"
+    if model.kind == "epsilon-SVR" and epsilon > deviation:
+        swallows = 2 * epsilon >= float(data.y.max()) - float(data.y.min())
+        effect = "every label, and the model is a constant" if swallows else "most labels"
+        yield f"epsilon is {epsilon:g} and {scale}, so the tube swallows {effect}. Try {narrower}."
+    elif deviation > TIMID_C * C and spread(predicted) < TIMID_SPREAD * deviation:
+        yield (
+            f"C is {C:g} but {scale}, which leaves each row too little pull, and the predictions "
+            f"vary far less than the labels. Try -C {_rounded(deviation)}"
+            + f" {narrower}" * (model.kind == "epsilon-SVR")
+            + ", or --tune."
+        )
+    if tol > COARSE_TOL * deviation:
+        yield (
+            f"--tol is {tol:g} and {scale}, so the solver may stop before it has learnt much. "
+            f"Try --tol {_rounded(deviation / 1000)}."
+        )
+
+
+def _of_outliers(model: Model, rows: int) -> Iterator[str]:
+    share, nu = len(model.fitted.support) / rows, model.parameters["nu"]
+    if not isinstance(model.fitted.kernel, RBF):
+        yield (
+            "With this kernel the model flags the rows on the origin's side of a boundary, and not "
+            "those far from the rest. To enclose the data, use --kernel rbf."
+        )
+    elif share > nu + SPARE_SUPPORT:  # Only a support vector can be flagged when it is left out.
+        yield (
+            f"{share:.0%} of the training rows are on or outside the boundary, though nu is "
+            f"{nu:g}, so new rows may be flagged as often. Try a smaller --gamma, or more rows."
+        )
+
+
+def _rounded(value: float) -> str:
+    return f"{float(f'{value:.0e}'):g}"
 
 
 def swamping_features(X: Matrix) -> Array:

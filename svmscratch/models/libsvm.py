@@ -11,6 +11,7 @@ from svmscratch._utils.arrays import NOISE, Array, dense
 from svmscratch._utils.files import atomic_write
 from svmscratch.data import Scaling
 from svmscratch.errors import InputError
+from svmscratch.models.kinds import KINDS
 from svmscratch.models.model import Model, kernel_name
 from svmscratch.multiclass import Classifier
 
@@ -37,7 +38,7 @@ def export_libsvm(model: Model, path: str | os.PathLike[str]) -> list[int]:
     -------
     list of int
         LIBSVM's label for each class: the labels themselves if all are whole numbers, and otherwise
-        0, 1, 2, and so on.
+        0, 1, 2, and so on. It is empty for a regression and for outliers.
 
     Raises
     ------
@@ -51,13 +52,14 @@ def export_libsvm(model: Model, path: str | os.PathLike[str]) -> list[int]:
     >>> export_libsvm(fit_model(load_dataset("iris")), "iris.txt")
     [0, 1, 2]
     """
-    labels = model.classifier.classes.tolist()
+    labels = model.labels
     whole = all(not isinstance(c, str) and c == int(c) and abs(c) < LABEL_LIMIT for c in labels)
     codes = [int(c) for c in labels] if whole else list(range(len(labels)))
-    exported, base = _as_vectors(model.classifier), 0 if model.zero_based else 1
+    exported, base = _as_vectors(_as_pairs(model)), 0 if model.zero_based else 1
     _refuse_if_different(model, exported)
     with atomic_write(path) as stream:
-        stream.writelines(f"{line}\n".encode() for line in _model_lines(exported, codes, base))
+        lines = _model_lines(model.kind, exported, codes, base)
+        stream.writelines(f"{line}\n".encode() for line in lines)
         if model.scaling is not None:
             stream.flush()  # a full disk must stop both files
             with atomic_write(range_path(path)) as ranges:
@@ -67,6 +69,23 @@ def export_libsvm(model: Model, path: str | os.PathLike[str]) -> list[int]:
 
 def range_path(path: str | os.PathLike[str]) -> str:
     return f"{os.fspath(path)}.range"
+
+
+def _as_pairs(model: Model) -> Classifier:
+    """LIBSVM lays out the one function of a regression, or of outliers, as a pair of classes."""
+    if isinstance(f := model.fitted, Classifier):
+        return f
+    return Classifier(
+        np.arange(2),
+        f.kernel,
+        f.features,
+        f.support,
+        np.array([len(f.support), 0]),
+        f.support_vectors,
+        f.coefficients[np.newaxis],
+        np.array([f.intercept]),
+        None if f.w is None else f.w[np.newaxis],
+    )
 
 
 def _as_vectors(fitted: Classifier) -> Classifier:
@@ -87,7 +106,7 @@ def _as_vectors(fitted: Classifier) -> Classifier:
 
 def _refuse_if_different(model: Model, exported: Classifier) -> None:
     """Follow svm-scale and svm-predict, and allow for their adding the terms in another order."""
-    vectors = model.classifier.support_vectors
+    vectors = model.fitted.support_vectors
     if vectors.shape[0] == 0:  # A very loose tolerance can leave nothing but the intercepts.
         return
     points = theirs = vectors[:: 1 + vectors.shape[0] // TRIED_POINTS]
@@ -98,27 +117,37 @@ def _refuse_if_different(model: Model, exported: Classifier) -> None:
             points = model.scaling.apply(raw)
             theirs = np.where(high > low, (raw - low) / (high - low), 0)
         K = exported.kernel.against(theirs, exported.support_vectors, slice(None))
-        weights, ours = exported.by_pair(), model.classifier.pair_values(points)
+        weights, ours = exported.by_pair(), _as_pairs(model).pair_values(points)
         error = abs(K @ weights + exported.intercepts - ours) + NOISE * (abs(K) @ abs(weights))
-    if not (worst := (error / np.maximum(abs(ours), 1)).max()) <= LARGEST_ERROR:
+    # A classifier's margin is 1. The other tasks have no fixed scale, so theirs is measured.
+    name, unit = {
+        "classify": ("the margin", 1),
+        "regress": ("their range", np.ptp(ours)),
+        "outliers": ("the offset rho", abs(exported.intercepts[0])),
+    }[model.task]
+    if not (worst := (error / np.maximum(abs(ours), unit or 1)).max()) <= LARGEST_ERROR:
         raise InputError(
             f"The export to LIBSVM was not written, since its decision values could be off by "
-            f"{worst:.1g} times the margin. The likely cause is a feature far from 0, such as a "
+            f"{worst:.1g} times {name}. The likely cause is a feature far from 0, such as a "
             "timestamp: subtract its mean"
             + (", or train with --standardise." if model.scaling is None else ".")
         )
 
 
-def _model_lines(fitted: Classifier, codes: list[int], base: int) -> Iterator[str]:
+def _model_lines(kind: str, fitted: Classifier, codes: list[int], base: int) -> Iterator[str]:
     name = kernel_name(fitted.kernel)
-    yield "svm_type c_svc"
+    yield f"svm_type {KINDS[kind].svm_type}"
     yield f"kernel_type {'polynomial' if name == 'poly' else name}"
     yield from (f"{key} {value}" for key, value in vars(fitted.kernel).items())
-    yield f"nr_class {len(codes)}"
+    yield f"nr_class {len(fitted.classes)}"
     yield f"total_sv {len(fitted.support)}"
     yield "rho " + " ".join(map(str, (0.0 - fitted.intercepts).tolist()))
-    yield "label " + " ".join(map(str, codes))
-    yield "nr_sv " + " ".join(map(str, fitted.support_counts.tolist()))
+    if codes:
+        yield "label " + " ".join(map(str, codes))
+        if fitted.sigmoids is not None:
+            for key, column in zip(("probA", "probB"), fitted.sigmoids.T.tolist(), strict=True):
+                yield f"{key} " + " ".join(map(str, column))
+        yield "nr_sv " + " ".join(map(str, fitted.support_counts.tolist()))
     yield "SV"
     vectors = sparse.csr_array(fitted.support_vectors).sorted_indices()
     for i, coefficients in enumerate(fitted.coefficients.T):

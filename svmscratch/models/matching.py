@@ -14,6 +14,7 @@ from svmscratch.data.names import (
 )
 from svmscratch.data.reading.table import Column, Table
 from svmscratch.data.roles.columns import Roles
+from svmscratch.data.roles.target import TARGET_NAMES
 from svmscratch.data.schema import Schema
 from svmscratch.errors import InputError
 from svmscratch.models.model import Model
@@ -29,9 +30,9 @@ def match(
     free = [c for c in table.columns if c is not target and c not in ignored]
     schema = model.schema
     if schema is None:
-        if model.classifier.features > len(free):
-            raise _wrong_width(len(free), model.classifier.features)
-        schema = Schema.plain(tuple(f"x{j}" for j in range(model.classifier.features)), False)
+        if model.fitted.features > len(free):
+            raise _wrong_width(len(free), model.fitted.features)
+        schema = Schema.plain(tuple(f"x{j}" for j in range(model.fitted.features)), False)
 
     found = _by_name([column.name for column in schema.inputs], free)
     features = [column for column in found if column is not None]
@@ -47,7 +48,8 @@ def match(
     taken = set(features) if by_name else set()
     rest = [column for column in free if column not in taken]
     if target is None and table.has_header:
-        usual = [column for column in rest if fold(column.name) in LABEL_NAMES]
+        known = LABEL_NAMES & TARGET_NAMES if model.task == "regress" else LABEL_NAMES
+        usual = [column for column in rest if fold(column.name) in known]
         target = _by_name([model.label_name], rest)[0] or (usual[0] if len(usual) == 1 else None)
     rest = [column for column in rest if column is not target]
 
@@ -85,15 +87,16 @@ def _by_position(
 ) -> tuple[list[Column], Column | None]:
     """The training table's order, with or without its label and its unused columns."""
     used, label = sorted(column.position for column in schema.inputs), schema.label_position
-    assert label is not None
-    layouts = [used] if has_label else [used, sorted([*used, label])]
+    layouts = [used] if has_label or label is None else [used, sorted([*used, label])]
     if len(columns) in (schema.width, schema.width - 1):
         whole = list(range(schema.width))
         layouts += [[j for j in whole if j != label]] + ([] if has_label else [whole])
     for layout in layouts:
         if len(layout) == len(columns):
             at = dict(zip(layout, columns, strict=True))
-            return [at[column.position] for column in schema.inputs], at.get(label)
+            return [
+                at[column.position] for column in schema.inputs
+            ], None if label is None else at.get(label)
     raise _wrong_width(len(columns), len(used))
 
 

@@ -1,39 +1,33 @@
-"""A trained classifier, with everything needed to treat new data as its training data was."""
+"""A trained SVM, with everything needed to treat new data as its training data was."""
 
-import warnings
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from svmscratch._utils.arrays import Array, Matrix, as_matrix
-from svmscratch._utils.progress import Progress, silent
 from svmscratch.data import Dataset, Scaling, imputation
-from svmscratch.data.labels import refuse_measurement
 from svmscratch.data.names import Numbered
 from svmscratch.data.schema import Schema
-from svmscratch.errors import ConvergenceWarning, InputError
-from svmscratch.kernels import BY_NAME, RBF, Kernel, scaled_gamma
-from svmscratch.models.preprocessing import Preprocessing
-from svmscratch.multiclass import Classifier, fit_pairs
-from svmscratch.problem import Problem
-from svmscratch.solution import Solution
-from svmscratch.solvers.methods import Options
-from svmscratch.solvers.solve import solve_quietly
+from svmscratch.decision import DecisionFunction
+from svmscratch.errors import InputError
+from svmscratch.kernels import BY_NAME, Kernel
+from svmscratch.models.kinds import KINDS
+from svmscratch.multiclass import Classifier
 
 FILLED_AT_ONCE = 2**23  # cells of sparse data that are standardised together, in prediction
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Model:
-    """A classifier and its preprocessing. Its methods take features from before standardising.
+    """An SVM and its preprocessing. Its methods take features from before standardising.
 
     Parameters
     ----------
-    classifier : Classifier
-        The support vectors and coefficients of every pair of classes.
+    classifier : Classifier or None
+        The support vectors and coefficients of every pair of classes, if the task is to classify.
     scaling : Scaling or None
         The standardising, if there was any.
     schema : Schema or None
@@ -47,9 +41,16 @@ class Model:
     typical : array or None
         If the model imputes, the value that stands in for NaN in each feature.
     notes : tuple of str
-        What the solver said of each pair of classes, the most serious first.
+        What the solver said of each SVM, the most serious first.
     warning : str
-        Empty unless the solver fell short. A model file keeps neither this nor the notes.
+        Empty unless the solver fell short.
+    kind : str
+        "C-SVC", "nu-SVC", "epsilon-SVR", "nu-SVR" or "one-class".
+    function : DecisionFunction or None
+        The support vectors and coefficients of f, if there is no classifier.
+    parameters : dict
+        The C, nu and epsilon that the kind has, and any class_weight, as a list. A model file keeps
+        neither these, nor the notes, nor the warning.
 
     Examples
     --------
@@ -59,7 +60,7 @@ class Model:
     ['setosa', 'versicolor', 'virginica']
     """
 
-    classifier: Classifier
+    classifier: Classifier | None
     scaling: Scaling | None
     schema: Schema | None
     label_name: str
@@ -68,29 +69,72 @@ class Model:
     typical: Array | None = None
     notes: tuple[str, ...] = ()
     warning: str = ""
+    kind: str = "C-SVC"
+    function: DecisionFunction | None = None
+    parameters: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def task(self) -> str:
+        """One of "classify", "regress" and "outliers"."""
+        return KINDS[self.kind].task
+
+    @property
+    def fitted(self) -> Classifier | DecisionFunction:
+        """Whichever of `classifier` and `function` it has."""
+        fitted = self.classifier or self.function
+        assert fitted is not None
+        return fitted
+
+    @property
+    def labels(self) -> list[Any]:
+        """Each class as `predict` gives it. Only a classifier has any."""
+        return [] if self.classifier is None else self.classifier.classes.tolist()
 
     @property
     def names(self) -> list[Any]:
         """Each class as a reader knows it: its name if it has one, or else its label."""
-        return [self.class_names.get(label, label) for label in self.classifier.classes.tolist()]
+        return [self.class_names.get(label, label) for label in self.labels]
 
     @property
     def pairs(self) -> list[tuple[int, int]]:
         """For each decision value, the classes that a positive and a negative one stand for."""
-        return [(1, 0)] if len(self.classifier.classes) == 2 else self.classifier.pairs
+        if self.classifier is None:
+            return []
+        return [(1, 0)] if len(self.labels) == 2 else self.classifier.pairs
+
+    @property
+    def has_probabilities(self) -> bool:
+        return self.classifier is not None and self.classifier.sigmoids is not None
 
     def predict(self, X: Any) -> Array:
-        """The label of each row."""
-        return np.concatenate([self.classifier.predict(part) for part in self._prepared(X)])
+        """Each row's label, by the vote; or its value; or -1 for an outlier and otherwise +1."""
+        if self.classifier is not None:
+            return self._evaluate(self.classifier.predict, X)
+        values = self.decision_values(X)[:, 0]
+        return values if self.task == "regress" else np.where(values > 0, 1, -1)
 
     def decision_values(self, X: Any) -> Array:
-        """f(x), with a column for each of `pairs`. Of two classes, the later one is positive."""
-        values = np.concatenate([self.classifier.pair_values(part) for part in self._prepared(X)])
-        return 0.0 - values if len(self.classifier.classes) == 2 else values
+        """f(x), with a column for each of `pairs`, or one column if there are no classes.
+
+        Of two classes, the later one is positive.
+        """
+        if isinstance(fitted := self.fitted, DecisionFunction):
+            return self._evaluate(fitted.values, X)[:, np.newaxis]
+        values = self._evaluate(fitted.pair_values, X)
+        return 0.0 - values if len(fitted.classes) == 2 else values
+
+    def probabilities(self, X: Any) -> Array:
+        """A column for each of `names`. Near a boundary, the largest may not be the vote's."""
+        if self.classifier is None or not self.has_probabilities:
+            raise InputError("The model has no probabilities. Fit a classifier with --probability.")
+        return self._evaluate(self.classifier.probabilities, X)
+
+    def _evaluate(self, method: Callable[[Matrix], Array], X: Any) -> Array:
+        return np.concatenate([method(part) for part in self._prepared(X)])
 
     def _prepared(self, X: Any) -> Iterator[Matrix]:
         X = as_matrix(X, copy=False, finite=self.typical is None)
-        features = self.classifier.features
+        features = self.fitted.features
         if sparse.issparse(X) and X.shape[1] < features:  # a sparse file omits trailing zeros
             X = sparse.csr_array((X.data, X.indices, X.indptr), shape=(X.shape[0], features))
         if self.typical is not None and X.shape[1] == features:  # Other widths are refused below.
@@ -101,108 +145,6 @@ class Model:
         step = max(1, FILLED_AT_ONCE // features) if sparse.issparse(X) else len(X)
         for start in range(0, X.shape[0], step):
             yield self.scaling.apply(X[start : start + step])
-
-
-def fit_model(
-    data: Dataset,
-    *,
-    C: float = 1.0,
-    kernel: Kernel | Callable[[Matrix], Kernel] = lambda X: RBF(scaled_gamma(X)),
-    intercept: bool = True,
-    standardise: bool = False,
-    as_classes: bool = False,
-    progress: Progress = silent,
-    **options: Any,
-) -> Model:
-    """Fit an SVM to each pair of classes.
-
-    Parameters
-    ----------
-    data : Dataset
-        Labelled points, not yet standardised. If they were imputed, the model imputes.
-    C : float
-        The price of slack.
-    kernel : kernel or callable
-        A kernel, or a function that makes one from the features after any standardising. The
-        default is an RBF with gamma = 1 / (features * variance).
-    intercept : bool
-        Whether each SVM has a b.
-    standardise : bool
-        Whether the model standardises its features, in training and in prediction.
-    as_classes : bool
-        Take each value of the label as a class, even if it looks like a measurement.
-    progress : callable
-        Called with (task, done, total).
-    **options
-        As for `solve`.
-
-    Returns
-    -------
-    Model
-        It predicts, and can be saved.
-
-    Examples
-    --------
-    >>> from svmscratch import load_dataset
-    >>> fit_model(load_dataset("iris"), standardise=True).predict([[5, 3.5, 1.4, 0.2]]).tolist()
-    [0]
-    """
-    if data.y is None:
-        raise InputError(f"{data.name} has no labels to learn from. Give it a column of them.")
-    if len(data.classes) < 2:
-        raise InputError(
-            f"'{data.label_name}' has only one class, {data.label_text(data.y[0])}, and a "
-            "classifier needs two or more. Add rows of another, or name another --label."
-        )
-    if not as_classes:
-        refuse_measurement(data)
-    preprocessing = Preprocessing.fit(data, standardise)
-    X = preprocessing.apply(data.observed)
-    chosen = kernel if isinstance(kernel, Kernel) else kernel(X)
-    kernel_name(chosen)
-    said = _Remarks(data)
-    classifier, _ = fit_pairs(
-        X, data.y, C, chosen, intercept, solver=said.solve, progress=progress, **options
-    )
-    if said.warning:
-        warnings.warn(said.warning, ConvergenceWarning, stacklevel=2)
-    labels = classifier.classes.tolist()
-    names = {label: data.class_names[label] for label in labels if label in data.class_names}
-    return Model(
-        classifier,
-        preprocessing.scaling,
-        _schema(data),
-        data.label_name or "label",
-        names,
-        data.zero_based,
-        preprocessing.typical,
-        (*said.rescues, *said.others),
-        said.warning,
-    )
-
-
-class _Remarks:
-    """Solves each pair of classes, and keeps what was said of it but not its copy of the data."""
-
-    def __init__(self, data: Dataset) -> None:
-        self.label_text, self.many = data.label_text, len(data.classes) > 2
-        self.shortfalls: list[str] = []
-        self.rescues: list[str] = []
-        self.others: list[str] = []
-
-    @property
-    def warning(self) -> str:
-        count = f"Pairs of classes that fell short: {len(self.shortfalls):,}. " * self.many
-        return count + self.shortfalls[0] if self.shortfalls else ""
-
-    def solve(self, problem: Problem, **options: Any) -> Solution:
-        solution = solve_quietly(problem, Options(**options))
-        pair = f"{' against '.join(map(self.label_text, problem.classes.tolist()))}: " * self.many
-        if solution.warning:
-            self.shortfalls.append(pair + solution.warning)
-        if notes := [note for note in solution.notes if note != solution.warning]:
-            (self.rescues if solution.rescued_by else self.others).append(pair + " ".join(notes))
-        return solution
 
 
 def kernel_name(kernel: Kernel) -> str:
@@ -217,9 +159,3 @@ def has_names(data: Dataset) -> bool:
     if isinstance(data.feature_names, Numbered):
         return False
     return any(name != f"x{j}" for j, name in enumerate(data.feature_names))
-
-
-def _schema(data: Dataset) -> Schema | None:
-    if data.schema is not None:
-        return data.schema
-    return Schema.plain(tuple(data.feature_names), named=True) if has_names(data) else None

@@ -1,4 +1,4 @@
-"""Turning new data into a model's features, and its labels into the model's classes."""
+"""Turning new data into a model's features, and its labels into what its task compares."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -27,12 +27,16 @@ UNKNOWN, MISSING = -1, -2  # in place of an index: a value not met in training, 
 class NewData:
     X: Matrix
     rows: Array  # each one's row: in a file as a spreadsheet counts, and otherwise from 0
-    truth: Array | None  # the index of each row's true class, or UNKNOWN, or MISSING
+    # For a classifier, the index of each row's true class, or UNKNOWN, or MISSING. For a
+    # regression, its label or NaN. For outliers, its label as text, which may be empty.
+    truth: Array | None
     notes: tuple[str, ...]
-    unknown_labels: tuple[str, ...] = ()  # as the data spells them
+    unknown_labels: tuple[str, ...] = ()  # those that are no class, or no number, as spelled
     dropped: int = 0  # rows, for a missing or bad value
 
     def of_classes(self, model: Model, keys: Sequence[str]) -> "NewData":
+        if model.classifier is None:
+            raise InputError(f"The model is {model.kind}, and has no --classes. Leave that out.")
         if self.truth is None:
             raise InputError("There are no labels for --classes to pick by. Leave it out.")
         picked = _classes(model, Column.of_text(keys))
@@ -83,10 +87,12 @@ def from_table(
                 f"{shown} (rows {listing(table.rows[new].tolist())})."
             )
     truth, unknown = _truth(model, roles.label and roles.label.take(keep))
-    if guessed and truth is not None and truth.max() == UNKNOWN:
+    if guessed and truth is not None and unknown and not _scorable(model, truth).any():
+        wanted = f"none of the model's classes ({listing(model.names)})"
         raise InputError(
-            f"By position, {roles.label} is the label, but it holds none of the model's classes "
-            f"({listing(model.names)}). Name the label with --label, or use --ignore."
+            f"By position, {roles.label} is the label, but it holds "
+            f"{wanted if model.classifier else 'no numbers'}. Name the label with --label, or use "
+            "--ignore."
         )
     X = np.stack(parts, axis=1, dtype=np.float64)
     return NewData(X, table.rows[keep], truth, tuple(notes), unknown, int((~keep).sum()))
@@ -135,7 +141,7 @@ def _input_names(model: Model) -> tuple[str, ...]:
 
 def _by_index(model: Model, X: Matrix) -> tuple[Matrix, list[str]]:
     """Numbered features. A sparse matrix may stop short of the model's, or run past them."""
-    schema, features, notes, picked = model.schema, model.classifier.features, [], None
+    schema, features, notes, picked = model.schema, model.fitted.features, [], None
     if schema is not None:
         if schema.is_numbered:
             picked, features = [c.position for c in schema.inputs], schema.width - 1
@@ -158,16 +164,27 @@ def _by_index(model: Model, X: Matrix) -> tuple[Matrix, list[str]]:
 
 
 def _truth(model: Model, label: Column | None) -> tuple[Array | None, tuple[str, ...]]:
-    """Each row's true class, and the labels that are none of the model's."""
+    """NewData's `truth` and `unknown_labels`."""
     if label is None:
         return None, ()
-    truth = _classes(model, label)
-    return truth, tuple(sorted({label.cell(i) for i in np.flatnonzero(truth == UNKNOWN)}))
+    if model.task == "outliers":
+        return np.array(["" if gap else label.cell(i) for i, gap in enumerate(label.missing)]), ()
+    if model.task == "regress":
+        truth = np.where(np.isfinite(label.numbers), label.numbers, np.nan)
+    else:
+        truth = _classes(model, label)
+    unknown = ~_scorable(model, truth) & ~label.missing
+    return truth, tuple(sorted({label.cell(i) for i in np.flatnonzero(unknown)}))
+
+
+def _scorable(model: Model, truth: Array) -> Array:
+    """Which rows have a label that the model could have predicted."""
+    return np.isfinite(truth) if model.task == "regress" else truth >= 0
 
 
 def _classes(model: Model, column: Column) -> Array:
     by_name = _look_up(column, model.names)
-    return np.where(by_name >= 0, by_name, _look_up(column, model.classifier.classes.tolist()))
+    return np.where(by_name >= 0, by_name, _look_up(column, model.labels))
 
 
 def _look_up(column: Column, known: Sequence[Any]) -> Array:

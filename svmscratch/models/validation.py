@@ -1,7 +1,7 @@
-"""Cross-validation: accuracy on rows that the model, and its preprocessing, never saw."""
+"""Cross-validation: scores on rows that the model, and its preprocessing, never saw."""
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -9,9 +9,11 @@ import numpy as np
 from svmscratch._utils.arrays import Array, as_count
 from svmscratch._utils.progress import Progress, silent
 from svmscratch.data import Dataset
-from svmscratch.data.labels import refuse_measurement
+from svmscratch.data.labels import check_labels
 from svmscratch.errors import ConvergenceWarning, InputError
-from svmscratch.models.model import fit_model
+from svmscratch.models.fitting import fit_model
+from svmscratch.models.scores import Scores, scores_on
+from svmscratch.models.weights import ClassWeight, for_part
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,10 +24,15 @@ class CrossValidation:
     ----------
     fold : array
         The fold in which each row was held out.
-    correct : array
-        Whether it was then predicted correctly.
+    correct : array or None
+        Whether it was then put in the right class. It is None for the other tasks.
     seed : int
         The seed of the random draws.
+    predicted : array
+        What was then predicted for it.
+    scores : dict
+        Those of all these predictions together: accuracy, balanced_accuracy and confusion_matrix;
+        or rmse, mae and r2; or outliers and outlier_share.
 
     Examples
     --------
@@ -36,42 +43,59 @@ class CrossValidation:
     """
 
     fold: Array
-    correct: Array
+    correct: Array | None
     seed: int
+    predicted: Array | None = None
+    scores: Scores = field(default_factory=dict)
 
     @property
     def accuracy(self) -> float:
-        return float(self.correct.mean())
+        return float(self._correct().mean())
 
     @property
     def fold_accuracies(self) -> Array:
-        return np.bincount(self.fold, self.correct) / np.bincount(self.fold)
+        return np.bincount(self.fold, self._correct()) / np.bincount(self.fold)
+
+    def _correct(self) -> Array:
+        if self.correct is None:
+            raise InputError("Only a classifier has an accuracy. Read `scores` instead.")
+        return self.correct
 
 
 def cross_validate(
-    data: Dataset, folds: int = 5, *, seed: int = 0, progress: Progress = silent, **options: Any
+    data: Dataset,
+    folds: int = 5,
+    *,
+    task: str = "classify",
+    class_weight: ClassWeight = None,
+    seed: int = 0,
+    progress: Progress = silent,
+    **options: Any,
 ) -> CrossValidation:
     """Hold out each fold in turn, and call `fit_model` with `options` on the other rows.
 
-    The imputed values, the scaling and a gamma that depends on the data are found anew each time.
+    The imputed values, the scaling, balanced weights and a gamma that depends on the data are
+    found anew each time.
 
     Parameters
     ----------
     data : Dataset
-        Labelled points.
+        The points, and the labels that the task needs.
     folds : int
-        How many stratified folds.
+        How many folds. To classify, they are stratified.
+    task, class_weight : optional
+        As for `fit_model`.
     seed : int
         The seed of the random draws.
     progress : callable
         Called with (task, done, total).
     **options
-        As for `fit_model`.
+        As for `fit_model`: `nu`, `epsilon` and the rest.
 
     Returns
     -------
     CrossValidation
-        Each row's fold and outcome, and the `accuracy`.
+        Each row's fold and outcome, and the `scores`.
 
     Examples
     --------
@@ -79,30 +103,30 @@ def cross_validate(
     >>> cross_validate(load_dataset("iris"), folds=3).accuracy > 0.9
     True
     """
-    if data.y is None:
-        raise InputError(f"{data.name} has no labels to score against. Give it a column of them.")
-    if not options.pop("as_classes", False):
-        refuse_measurement(data)
-    fold = folds_for(data, "classify", folds, seed)
-    correct, count = np.zeros(len(fold), dtype=bool), int(folds)
+    check_labels(data, task, options.get("as_classes", False))
+    fold, count = folds_for(data, task, folds, seed), int(folds)
+    if task == "classify":  # The labels have been checked, and the vote needs no probabilities.
+        options |= {"as_classes": True, "probability": False}
+    predicted = np.zeros(len(fold), dtype=data.y.dtype if task == "classify" else float)
     shortfalls: list[str] = []
     for k in range(count):
         progress("Folds", k, count)
-        held, rest = np.flatnonzero(fold == k), np.flatnonzero(fold != k)
-        part = data.take(rest)
-        if len(part.classes) < 2 <= len(data.classes):
+        held, part = np.flatnonzero(fold == k), data.take(np.flatnonzero(fold != k))
+        if task == "classify" and len(part.classes) < 2:
             raise InputError(
                 f"Without fold {k + 1}, only one class is left to train on. Cross-validation "
                 "needs two rows or more of each class: add rows, or leave out --cv."
             )
+        weights = for_part(part, data, class_weight) if task == "classify" else class_weight
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            model = fit_model(part, as_classes=True, **options)  # One warning for all follows.
+            model = fit_model(part, task=task, class_weight=weights, **options)
         shortfalls += [f"Fold {k + 1}: {model.warning}"] * bool(model.warning)
-        correct[held] = model.predict(data.take(held).observed) == data.y[held]
+        predicted[held] = model.predict(data.take(held).observed)
     if shortfalls:
         text = f"The solver fell short in {len(shortfalls)} of {count} folds. {shortfalls[0]}"
         warnings.warn(text, ConvergenceWarning, stacklevel=2)
-    return CrossValidation(fold, correct, seed)
+    correct = predicted == data.y if task == "classify" else None
+    return CrossValidation(fold, correct, seed, predicted, scores_on(data, task, predicted))
 
 
 def folds_for(data: Dataset, task: str, folds: int, seed: int) -> Array:

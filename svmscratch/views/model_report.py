@@ -1,64 +1,107 @@
-"""What `train` and `predict` say."""
+"""What `train` says."""
 
 from typing import Any
 
 from svmscratch._utils.wording import as_flags, listing
-from svmscratch.data.names import quoted
 from svmscratch.models import CrossValidation, Model
 from svmscratch.models.libsvm import range_path
 from svmscratch.models.model import kernel_name
-from svmscratch.models.new_data import UNKNOWN
-from svmscratch.models.predictions import Predictions
-from svmscratch.views.blocks import Block, Heading, Paragraph, Table, number
+from svmscratch.models.scores import Scores
+from svmscratch.views.blocks import Block, Heading, Paragraph, number
+from svmscratch.views.score_report import confusion_blocks, outlier_words, regression_words
 
-ROWS_SHOWN, COLUMNS_SHOWN = 20, 5
+FLATTERED = "That flatters the model; --cv 5 estimates it on unseen rows."
 
 
-def training_blocks(
-    model: Model, C: float, accuracy: float, folds: CrossValidation | None
-) -> list[Block]:
-    fitted = model.classifier
-    settings = "".join(f", {key} = {number(value)}" for key, value in vars(fitted.kernel).items())
-    text = f"The {kernel_name(fitted.kernel)} kernel{settings}, C = {number(C)}."
-    if len(fitted.classes) > 2:
-        text += f" An SVM for each of the {len(fitted.intercepts):,} pairs of classes, and a vote."
-    text += f" Support vectors: {len(fitted.support):,}."
+def training_blocks(model: Model, scores: Scores, folds: CrossValidation | None) -> list[Block]:
+    notes = [f"The solver's notes. {as_flags(note)}" for note in model.notes[:1]]
+    if more := len(model.notes[1:]):
+        notes[0] += f" There are notes on {more:,} more of the pairs in --json."
+    scored = {"classify": _accuracy, "regress": _error, "outliers": _flagged}[model.task]
+    paragraphs = map(Paragraph, [_description(model), *notes])
+    return [Heading("The model"), *paragraphs, *scored(model, scores, folds)]
+
+
+def training_record(model: Model, scores: Scores, folds: CrossValidation | None) -> dict[str, Any]:
+    kernel, validation = model.fitted.kernel, None
+    if folds is not None:
+        validation = folds.scores | {"seed": folds.seed}
+        if model.classifier is not None:
+            validation["fold_accuracies"] = folds.fold_accuracies.tolist()
+    return {
+        "task": model.task,
+        "kind": model.kind,
+        "parameters": dict(model.parameters),
+        "kernel": {"name": kernel_name(kernel), **vars(kernel)},
+        "classes": model.names,
+        "probability": model.has_probabilities,
+        "support_vectors": len(model.fitted.support),
+        "standardised": model.scaling is not None,
+        "imputed": model.typical is not None,
+        "solver_notes": list(map(as_flags, model.notes)),
+        **{f"training_{name}": value for name, value in scores.items()},
+        "cross_validation": validation,
+    }
+
+
+def _description(model: Model) -> str:
+    kernel, parameters = model.fitted.kernel, dict(model.parameters)
+    weights = parameters.pop("class_weight", None)
+    found = parameters.pop("epsilon") if model.kind == "nu-SVR" else None
+    settings = "".join(f", {k} = {number(v)}" for k, v in (vars(kernel) | parameters).items())
+    text = f"{model.kind} with the {kernel_name(kernel)} kernel{settings}."
+    if found is not None:
+        text += f" It found epsilon = {number(found)}."
+    if weights is not None:
+        pairs = [f"{name} ({number(w, 3)})" for name, w in zip(model.names, weights, strict=True)]
+        text += f" Class weights: {listing(pairs, 10, width=None)}."
+    if len(model.pairs) > 1:
+        text += f" An SVM for each of the {len(model.pairs):,} pairs of classes, and a vote."
+    text += f" Support vectors: {len(model.fitted.support):,}."
+    if model.has_probabilities:
+        text += " It gives probabilities, by Platt's sigmoid on cross-validated decision values."
     if model.scaling is not None:
         text += " The model standardises its features, in training and in prediction."
     if model.typical is not None:
         text += " It fills in missing values with those typical of its training rows."
-    score = f"Accuracy on the training rows: {accuracy:.2%}."
+    return text
+
+
+def _accuracy(model: Model, scores: Scores, folds: CrossValidation | None) -> list[Block]:
+    text = (
+        f"Accuracy on the training rows: {scores['accuracy']:.2%}, and balanced accuracy "
+        f"{scores['balanced_accuracy']:.2%}."
+    )
     if folds is None:
-        score += " That flatters the model; --cv 5 estimates it on unseen rows."
-    else:
-        each = folds.fold_accuracies
-        score += (
-            f" Cross-validated accuracy: {folds.accuracy:.2%}, over {len(each):,} stratified folds "
-            f"that range from {each.min():.2%} to {each.max():.2%}."
-        )
-    notes = [f"The solver's notes. {as_flags(note)}" for note in model.notes[:1]]
-    if more := len(model.notes[1:]):
-        notes[0] += f" There are notes on {more:,} more of the pairs in --json."
-    return [Heading("The model"), *map(Paragraph, [text, *notes, score])]
+        matrix = confusion_blocks(scores, model.names, "the training rows")
+        return [Paragraph(f"{text} {FLATTERED}"), *matrix]
+    each = folds.fold_accuracies
+    text += (
+        f" Cross-validated accuracy: {folds.accuracy:.2%}, over {len(each):,} stratified folds "
+        f"that range from {each.min():.2%} to {each.max():.2%}, and balanced accuracy "
+        f"{folds.scores['balanced_accuracy']:.2%}."
+    )
+    return [Paragraph(text), *confusion_blocks(folds.scores, model.names, "the held-out rows")]
 
 
-def training_record(model: Model, accuracy: float, folds: CrossValidation | None) -> dict[str, Any]:
-    fitted = model.classifier
-    return {
-        "kernel": {"name": kernel_name(fitted.kernel), **vars(fitted.kernel)},
-        "classes": model.names,
-        "support_vectors": len(fitted.support),
-        "standardised": model.scaling is not None,
-        "imputed": model.typical is not None,
-        "solver_notes": list(map(as_flags, model.notes)),
-        "training_accuracy": accuracy,
-        "cross_validation": folds
-        and {
-            "accuracy": folds.accuracy,
-            "fold_accuracies": folds.fold_accuracies.tolist(),
-            "seed": folds.seed,
-        },
-    }
+def _error(model: Model, scores: Scores, folds: CrossValidation | None) -> list[Block]:
+    unseen = FLATTERED
+    if folds is not None:
+        count = folds.fold.max() + 1
+        unseen = f"Cross-validated over {count:,} folds: {regression_words(folds.scores)}."
+    return [Paragraph(f"On the training rows: {regression_words(scores)}. {unseen}")]
+
+
+def _flagged(model: Model, scores: Scores, folds: CrossValidation | None) -> list[Block]:
+    unseen = "Unseen rows may be flagged more often; --cv 5 estimates how often."
+    if folds is not None:
+        count = folds.fold.max() + 1
+        unseen = f"Flagged when held out, over {count:,} folds: {outlier_words(folds.scores)}."
+    text = (
+        f"Training rows flagged as outliers: {outlier_words(scores)}. That share is set by --nu, "
+        f"give or take the rows on the boundary, and says nothing of the data. {unseen}"
+    )
+    return [Paragraph(text)]
 
 
 def export_notes(model: Model, path: str, codes: list[int]) -> list[str]:
@@ -72,6 +115,16 @@ def export_notes(model: Model, path: str, codes: list[int]) -> list[str]:
     if model.schema is not None:
         names = listing(model.schema.feature_names, 10, width=None)
         notes.append(f"Its features, numbered from {int(not model.zero_based)}, are: {names}.")
+    if model.kind == "nu-SVC" and len(codes) > 2:
+        notes.append(
+            "Python's svm_predict, in LIBSVM 3.37, can crash on any nu-SVC of three or more "
+            "classes. For that, change nu_svc to c_svc in the first line, which predicts the same."
+        )
+    if model.has_probabilities:
+        notes.append(
+            "`svm-predict -b 1` gives the probabilities, and then predicts the most probable class "
+            "in place of the vote's."
+        )
     if model.scaling is not None:
         notes.append(
             "Its format cannot hold the standardising, so pass data through "
@@ -99,61 +152,3 @@ def export_warnings(model: Model) -> list[str]:
     if model.zero_based and model.scaling is not None:
         found.append("svm-scale leaves out index 0 where a line lacks it, so write 0:0 there.")
     return found
-
-
-def prediction_warnings(found: Predictions) -> list[str]:
-    data, warnings = found.data, []
-    if data.unknown_labels:
-        theirs, ours = (
-            listing(list(map(quoted, names)), width=None)
-            for names in (data.unknown_labels, found.model.names)
-        )
-        warnings.append(
-            f"The data has labels that the model never saw: {theirs}. The model's are: {ours}. "
-            "Spell them alike, or name another column with --label."
-        )
-    if data.dropped:
-        warnings.append(
-            f"{data.dropped:,} of the rows got no prediction, for a missing or bad value."
-            + " A model trained with --impute fills in missing ones."
-            * (found.model.typical is None)
-        )
-    return warnings
-
-
-def prediction_blocks(found: Predictions, name: str, *, preview: bool) -> list[Block]:
-    n, truth = len(found.winners), found.data.truth
-    blocks: list[Block] = [Heading(f"Predictions: {name}")]
-    if found.data.notes:
-        blocks.append(Paragraph(" ".join(found.data.notes)))
-    if preview:
-        labels, shown = found.labels, range(min(n, ROWS_SHOWN))
-        rows = [[str(found.data.rows[i]), str(labels[i])] for i in shown]
-        if found.values is not None:
-            rows = [[*rows[i], *map(number, found.values[i])][:COLUMNS_SHOWN] for i in shown]
-        blocks.append(Table(found.columns[:COLUMNS_SHOWN], rows))
-        if n > ROWS_SHOWN or len(found.columns) > COLUMNS_SHOWN:
-            blocks.append(Paragraph("That is only the start: -o FILE.csv or --json gives it all."))
-    counts = [f"{c} ({(found.winners == k).sum():,})" for k, c in enumerate(found.model.names)]
-    text = f"Predicted {n:,} row{'s' * (n != 1)}: {listing(counts, 10, width=None)}."
-    if truth is not None and found.scored:
-        share = found.correct / found.scored
-        text += f" Accuracy: {share:.2%} ({found.correct:,} of {found.scored:,} labelled rows)."
-        if unknown := (truth == UNKNOWN).sum():
-            text += f" Rows of a class that the model never saw count as wrong: {unknown:,}."
-    return [*blocks, Paragraph(text)]
-
-
-def prediction_record(found: Predictions) -> dict[str, Any]:
-    record: dict[str, Any] = {"predictions": found.labels, "rows": found.data.rows.tolist()}
-    if found.data.truth is not None and found.scored:
-        record["accuracy"] = found.correct / found.scored
-        record["labelled_rows"] = found.scored
-        record["unknown_labels"] = int((found.data.truth == UNKNOWN).sum())
-    if found.values is not None:
-        names, pairs = found.model.names, found.model.pairs
-        record["decision_values"] = (
-            found.values[:, 0] if len(pairs) == 1 else found.values
-        ).tolist()
-        record["decision_pairs"] = [[names[a], names[b]] for a, b in pairs]
-    return record | {"notes": list(found.data.notes)}

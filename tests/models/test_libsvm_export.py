@@ -1,3 +1,4 @@
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -11,8 +12,13 @@ from svmscratch.models import export_libsvm, fit_model, libsvm
 
 def by_libsvm(path, X):
     svmutil = pytest.importorskip("libsvm.svmutil")
-    labels, _, values = svmutil.svm_predict([], X.tolist(), svmutil.svm_load_model(str(path)), "-q")
-    return np.array(labels), np.array(values)
+    theirs = svmutil.svm_load_model(str(path))
+    # svm_predict leaves room for one decision value of a nu-SVC, and crashes if there are more.
+    labels, values = [], np.zeros((len(X), math.comb(theirs.get_nr_class(), 2)))
+    for x, row in zip(X.tolist(), values, strict=True):
+        nodes, _ = svmutil.gen_svm_nodearray(x)
+        labels.append(svmutil.libsvm.svm_predict_values(theirs, nodes, np.ctypeslib.as_ctypes(row)))
+    return np.array(labels), values
 
 
 @pytest.mark.parametrize("kernel", [Linear(), RBF(0.3), Polynomial(2, 0.1, 1), Sigmoid(0.01, -0.2)])
@@ -83,3 +89,34 @@ def test_terms_that_cancel_are_refused_even_where_our_two_sums_agree(tmp_path):
     huge = replace(model.classifier, coefficients=2.0**50 * model.classifier.coefficients)
     with pytest.raises(InputError, match="could be off"):
         export_libsvm(replace(model, classifier=huge), tmp_path / "m")
+
+
+@pytest.mark.parametrize("kernel", [Linear(), RBF(0.3), Polynomial(2, 0.1, 1)])
+def test_libsvm_predicts_with_every_kind(fit_each, kernel, tmp_path):
+    svmutil = pytest.importorskip("libsvm.svmutil")
+    model, data = fit_each(kernel=kernel)
+    export_libsvm(model, tmp_path / "m")
+    X = data.X + 0.013  # On the boundary, where some training rows lie, rounding picks the side.
+    predicted, values = by_libsvm(tmp_path / "m", X)
+    ours = model.classifier.pair_values(X) if model.classifier else model.decision_values(X)
+    np.testing.assert_allclose(values, ours, atol=1e-9)
+    np.testing.assert_allclose(predicted, model.predict(X), atol=1e-9)
+
+    theirs = svmutil.svm_load_model(str(tmp_path / "m"))
+    kinds = ["C-SVC", "nu-SVC", "one-class", "epsilon-SVR", "nu-SVR"]  # in the order of its -s
+    assert kinds[theirs.get_svm_type()] == model.kind
+    assert theirs.is_probability_model() == model.has_probabilities
+    if model.has_probabilities:  # LIBSVM stops its coupling at an error of 0.005 / classes.
+        probabilities = svmutil.svm_predict([], X.tolist(), theirs, "-q -b 1")[2]
+        np.testing.assert_allclose(probabilities, model.probabilities(X), atol=0.005)
+
+
+@pytest.mark.parametrize("task", ["regress", "outliers"])
+def test_a_spoilt_export_is_caught_however_small_the_values(task, tmp_path):
+    data = with_timestamp(4, offset=1e15)
+    options = {"epsilon": 0} if task == "regress" else {}
+    model = fit_model(data, task=task, standardise=True, **options)
+    f = model.function
+    tiny = replace(f, coefficients=1e-9 * f.coefficients, intercept=1e-9 * f.intercept)
+    with pytest.raises(InputError, match="subtract its mean"):
+        export_libsvm(replace(model, function=tiny), tmp_path / "m")

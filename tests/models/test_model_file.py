@@ -1,6 +1,7 @@
 import hashlib
 import json
 import pickle
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -14,10 +15,16 @@ from svmscratch.models import fit_model, load_model, save_model
 
 # Trained on size,colour,label = 0,red,no and 2,blue,yes: linear, standardised, one-hot.
 SAMPLE = Path(__file__).with_name("format-1.svm")
+# These are linear too, with one feature. The regression has C = 9 and epsilon = 0.5, and fits y = 0
+# and 5 at x = 0 and 2. The outliers have nu = 0.5, and no label, at x = 1, 2, 4 and 8. The classes
+# have nu = 0.5, and are "no" at x = 0 to 3, and "yes" at x = 4 to 7.
+REGRESSION, OUTLIERS, PROBABILITIES = (
+    SAMPLE.with_name(f"format-3-{name}.svm") for name in ("regression", "outliers", "probabilities")
+)
 
 
-def sealed(header, body):
-    content = b"svmscratch model, format 1\n" + json.dumps(header).encode() + b"\n" + body
+def sealed(header, body, title=b"svmscratch model, format 1"):
+    content = title + b"\n" + json.dumps(header).encode() + b"\n" + body
     return content + hashlib.sha256(content).digest()
 
 
@@ -28,6 +35,48 @@ def test_format_1_is_still_read_and_written(tmp_path):
     assert model.schema.inputs[1].categories == ("blue", "red")
     save_model(model, tmp_path / "m")
     assert (tmp_path / "m").read_bytes() == SAMPLE.read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("path", "kind", "values", "predicted"),
+    [
+        (REGRESSION, "epsilon-SVR", [0.5, 12.5], [0.5, 12.5]),  # f = 2 x + 0.5
+        (OUTLIERS, "one-class", [-9, 9], [-1, 1]),  # f = 3 x - rho, and rho is between 6 and 12
+        (PROBABILITIES, "nu-SVC", [-1.75, 1.25], ["no", "yes"]),  # f = (x - 3.5) / 2
+    ],
+)
+def test_format_3_is_still_read_and_written(path, kind, values, predicted, tmp_path):
+    model = load_model(path)
+    assert (model.kind, model.predict([[0], [6]]).tolist()) == (kind, pytest.approx(predicted))
+    np.testing.assert_allclose(model.decision_values([[0], [6]])[:, 0], values, atol=1e-12)
+    save_model(model, tmp_path / "m")
+    assert (tmp_path / "m").read_bytes() == path.read_bytes()
+
+
+def test_stored_probabilities_are_still_read():
+    yes = load_model(PROBABILITIES).probabilities([[0], [6]])[:, 1]
+    np.testing.assert_allclose(yes, [0.105117, 0.820696], atol=1e-6)
+
+
+@pytest.mark.parametrize("kernel", [Linear(), RBF(0.3)])
+@pytest.mark.parametrize("is_sparse", [False, True])
+def test_every_kind_comes_back_the_same(fit_each, kernel, is_sparse, tmp_path):
+    def change(data):
+        X = sparse.csr_array(data.X) if is_sparse else data.X
+        return replace(data, X=X, missing=sparse.csr_array(data.X.max() - 0.1 < data.X))
+
+    model, data = fit_each(change, kernel=kernel, standardise=not is_sparse)
+    save_model(model, tmp_path / "m")
+    assert (tmp_path / "m").read_bytes().startswith(b"svmscratch model, format 3\n")
+    loaded, X = load_model(tmp_path / "m"), data.observed
+    assert (loaded.kind, loaded.has_probabilities) == (model.kind, model.has_probabilities)
+    for method in ["predict", "decision_values", *["probabilities"] * model.has_probabilities]:
+        assert np.array_equal(getattr(loaded, method)(X), getattr(model, method)(X))
+
+
+def test_class_weights_need_no_new_format(tmp_path):
+    save_model(fit_model(load_dataset("moons"), class_weight={1: 3}), tmp_path / "m")
+    assert (tmp_path / "m").read_bytes().startswith(b"svmscratch model, format 1\n")
 
 
 @pytest.mark.parametrize("kernel", [Linear(), RBF(0.3), Polynomial(2, 0.1, 1), Sigmoid(0.01)])
@@ -64,23 +113,32 @@ def test_every_cut_and_seeded_bit_flips_are_refused(tmp_path):
             load_model(tmp_path / str(i))
 
 
-def test_inconsistent_files_with_a_good_checksum_are_refused(tmp_path):
-    _, line, body = SAMPLE.read_bytes()[:-32].split(b"\n", 2)
+@pytest.mark.parametrize(
+    "path", [SAMPLE, REGRESSION, OUTLIERS, PROBABILITIES], ids=lambda p: p.stem
+)
+def test_inconsistent_files_with_a_good_checksum_are_refused(path, tmp_path):
+    title, line, body = path.read_bytes()[:-32].split(b"\n", 2)
     header = json.loads(line)
-    assert sealed(header, body) == SAMPLE.read_bytes()
+    assert sealed(header, body, title) == path.read_bytes()
     wrong = [-1, 10**30, 1.5, [], [10**15, 10**15], [[1], [2]], {"a": 1}]
-    files = [sealed(header | {key: value}, body) for key in header for value in wrong]
-    files += [sealed({k: v for k, v in header.items() if k != key}, body) for key in header]
-    files += [sealed(header, b) for b in (body[:-8], body + bytes(8), body[:-8] + b"\xff" * 8)]
-    for content in [*files, sealed([], body), sealed(header | {"sparse": True}, body)]:
-        (tmp_path / "m").write_bytes(content)
+    changes = [{key: value} for key in header for value in wrong if value != header[key]]
+    changes.append({"sparse": True})
+    if "kind" in header:
+        changes += [{"kind": "nu-SVR" if header["classes"] else "nu-SVC"}, {"kind": "LS-SVM"}]
+        changes.append({"probability": not header["probability"]})
+    files = [(header | change, body) for change in changes]
+    files += [({k: v for k, v in header.items() if k != key}, body) for key in header]
+    files += [(header, b) for b in (body[:-8], body + bytes(8), body[:-8] + b"\xff" * 8)]
+    files += [([], body), (header | {"probability": True, "kind": "nu-SVR"}, body + bytes(16))]
+    for parts in files:
+        (tmp_path / "m").write_bytes(sealed(*parts, title))
         with pytest.raises(InputError, match="damaged"):
             load_model(tmp_path / "m")
 
 
 @pytest.mark.parametrize(
     ("content", "message"),
-    [(pickle.dumps([1]), "not a svmscratch"), (b"svmscratch model, format 3\n", "Upgrade")],
+    [(pickle.dumps([1]), "not a svmscratch"), (b"svmscratch model, format 4\n", "Upgrade")],
 )
 def test_foreign_and_newer_files(content, message, tmp_path):
     (tmp_path / "m").write_bytes(content)

@@ -1,0 +1,79 @@
+"""The flags of `train` that say what is to be learnt."""
+
+import argparse
+import re
+from typing import Any
+
+from svmscratch.errors import InputError
+
+# A label may hold "=" or a comma, as <=50K does. A weight holds neither.
+PAIR = re.compile(r"(.+?)=([^=,]+)(?:,|$)")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("the task")
+    group.add_argument(
+        "--task",
+        choices=("classify", "regress", "outliers"),
+        default="classify",
+        help="predict a class (the default) or a number, or flag unusual rows without labels",
+    )
+    group.add_argument(
+        "--nu",
+        type=float,
+        help="a bound on the share of margin errors, in place of -C to classify and of --epsilon "
+        "to regress; for outliers, about the share to flag (default there: 0.5)",
+    )
+    group.add_argument(
+        "--epsilon",
+        type=float,
+        help="the error that a regression does not pay for, in the label's units (default: 0.1)",
+    )
+    group.add_argument(
+        "--class-weight",
+        nargs="+",
+        action="extend",
+        metavar="LABEL=WEIGHT",
+        help="multiply the price of errors in these classes; or `balanced`, by their rarity",
+    )
+    group.add_argument(
+        "--probability", action="store_true", help="also give each class's probability in `predict`"
+    )
+    # Otherwise argparse takes the weight of the label -1, as in -1=5, for an unknown flag.
+    parser._negative_number_matcher = re.compile(r"-\.?\d")
+
+
+def options(args: argparse.Namespace) -> dict[str, Any]:
+    """These flags as `fit_model`'s keywords. A flag that would have no effect is refused."""
+    from svmscratch.models.kinds import choose_kind
+
+    names = ("task", "nu", "epsilon", "intercept", "probability", "as_classes")
+    found = {name: getattr(args, name) for name in names}
+    found["class_weight"] = _class_weight(args.class_weight)
+    choose_kind(C=args.C if args.C_given else None, **found)
+    if args.task == "regress" and args.classes is not None:
+        raise InputError("A regression has no --classes. Leave that out, or change --task.")
+    return found | {"C": args.C}
+
+
+def _class_weight(words: list[str] | None) -> dict[str, float] | str | None:
+    if words is None:
+        return None
+    if words == ["balanced"]:
+        return "balanced"
+    weights: dict[str, float] = {}
+    for word in words:
+        try:
+            if not word or PAIR.sub("", word):
+                raise ValueError
+            pairs = [(label, float(weight)) for label, weight in PAIR.findall(word)]
+        except ValueError:
+            raise InputError(
+                f"--class-weight takes `balanced` alone, or pairs such as yes=5 no=1, and not "
+                f"{word!r}."
+            ) from None
+        for label, weight in pairs:
+            if label in weights:
+                raise InputError(f"The class {label!r} has two weights. Give it one.")
+            weights[label] = weight
+    return weights

@@ -1,0 +1,68 @@
+"""How good predictions are, in the terms of each task. The names are the keys in --json."""
+
+import math
+from typing import Any
+
+import numpy as np
+from scipy.linalg import norm
+
+from svmscratch._utils.arrays import Array
+from svmscratch.data import Dataset
+
+Scores = dict[str, Any]
+
+
+def scores_on(data: Dataset, task: str, predicted: Array) -> Scores:
+    """The scores of a prediction for each of the data's rows."""
+    if task == "outliers":
+        return outlier_scores(predicted)
+    if task == "regress":
+        return regression_scores(data.y, predicted)
+    classes = data.classes
+    truth, chosen = np.searchsorted(classes, data.y), np.searchsorted(classes, predicted)
+    return class_scores(truth, chosen, len(classes))
+
+
+def class_scores(truth: Array, predicted: Array, classes: int) -> Scores:
+    """Classes go by index. The confusion matrix has a row for each true one.
+
+    A true index equal to `classes` is a class that the model never saw, and gets a last row.
+    Balanced accuracy is the mean recall of the classes that have any rows.
+    """
+    matrix = np.zeros((max(classes, truth.max() + 1), classes), dtype=int)
+    np.add.at(matrix, (truth, predicted), 1)
+    rows = matrix.sum(axis=1)
+    recalls = matrix.diagonal() / np.maximum(rows[:classes], 1)
+    return {
+        "accuracy": float(matrix.trace() / len(truth)),
+        "balanced_accuracy": float(recalls.sum() / np.count_nonzero(rows)),
+        "confusion_matrix": matrix.tolist(),
+    }
+
+
+def regression_scores(truth: Array, predicted: Array) -> Scores:
+    """R^2 compares the error with that of guessing the mean, so it is None if that has none."""
+    errors = predicted - truth
+    rmse, deviation = root_mean_square(errors), spread(truth)
+    ratio = rmse / deviation if deviation else None
+    return {
+        "rmse": rmse,
+        "mae": float(np.abs(errors).mean()),
+        "r2": None if ratio is None else 1 - ratio * ratio,
+    }
+
+
+def outlier_scores(predicted: Array) -> Scores:
+    flagged = predicted < 0
+    return {"outliers": int(flagged.sum()), "outlier_share": float(flagged.mean())}
+
+
+def spread(values: Array) -> float:
+    """The standard deviation. It is exactly 0 if the values are all equal."""
+    offsets = values - float(values[0])
+    return root_mean_square(offsets - offsets.mean())
+
+
+def root_mean_square(values: Array) -> float:
+    """SciPy's norm does not overflow where the squares would."""
+    return float(norm(values, check_finite=False)) / math.sqrt(len(values))
