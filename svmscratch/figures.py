@@ -13,6 +13,7 @@ from svmscratch.views.smo_figures import plot_objectives, plot_smo_step
 from svmscratch.views.style import BLUE, GREEN, GREY, INK, ORANGE, PURPLE, SKY, VERMILION
 from svmscratch.views.svm_figures import plot_alphas, plot_boundary, plot_kkt, plot_support_images
 from svmscratch.views.theorem_figures import plot_bound, plot_looseness, plot_two_losses
+from svmscratch.views.tuning_figures import plot_tuning
 
 __all__ = [
     "BLUE",
@@ -40,5 +41,6 @@ __all__ = [
     "plot_smo_step",
     "plot_support_images",
     "plot_sweep",
+    "plot_tuning",
     "plot_two_losses",
 ]

@@ -1,0 +1,61 @@
+"""The heat map of a grid search."""
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.colors import PowerNorm
+from matplotlib.patches import Rectangle
+from matplotlib.ticker import PercentFormatter
+
+from svmscratch.models.tuning import Tuning
+from svmscratch.views.style import GREY, VERMILION, axes, legend_below
+from svmscratch.views.tuning_report import METRICS, axis_labels, score_text, winner
+
+MOST_TICKS = 12
+# Most cells are near the best, so the colours are spread by this power, to tell those apart.
+SPREAD = 3.0
+
+
+def plot_tuning(tuning: Tuning, ax: Axes | None = None) -> Axes:
+    """The score of each C and gamma as a heat map, in which brighter is better.
+
+    Parameters
+    ----------
+    tuning : Tuning
+        From `tune`.
+    ax : Axes, optional
+        Where to draw. By default, on a new figure.
+
+    Returns
+    -------
+    Axes
+        The Axes that were drawn on.
+
+    Examples
+    --------
+    >>> from svmscratch import load_dataset
+    >>> from svmscratch.models import tune
+    >>> plot_tuning(tune(load_dataset("iris"))).get_xlabel()
+    'gamma'
+    """
+    ax, rmse, metric = axes(ax), tuning.metric == "rmse", METRICS[tuning.metric]
+    colours = colormaps["viridis_r" if rmse else "viridis"].with_extremes(bad="white")
+    norm = PowerNorm(1 / SPREAD if rmse else SPREAD)
+    image = ax.imshow(tuning.scores, colours, norm, origin="lower", aspect="auto")
+    ticks = None if rmse else PercentFormatter(1)
+    ax.figure.colorbar(image, ax=ax, label=f"cross-validated {metric}", format=ticks)
+
+    for axis, name, values in ((ax.yaxis, "C", tuning.Cs), (ax.xaxis, "gamma", tuning.gammas)):
+        labels = [] if values is None else axis_labels(values, "$2^{{{}}}$")
+        step = 1 + (len(labels) - 1) // MOST_TICKS or 1
+        axis.set_ticks(range(0, len(labels), step), labels[::step])
+        axis.set_label_text(name if labels else "")
+    row, column = tuning.cell
+    best = Rectangle((column - 0.5, row - 0.5), 1, 1, fill=False, label=winner(tuning))
+    ax.add_patch(best).set(edgecolor=VERMILION, linewidth=2.5, clip_on=False, zorder=3)
+    rows, columns = np.nonzero(np.isnan(tuning.scores))
+    if len(rows):
+        ax.scatter(columns, rows, marker="x", color=GREY, label="the solver fell short")
+    ax.set_title(f"Best {metric}: {score_text(tuning, tuning.score)} (optimistic)")
+    legend_below(ax)
+    return ax
