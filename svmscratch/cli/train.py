@@ -4,7 +4,7 @@ import argparse
 from functools import partial
 from typing import Any
 
-from svmscratch.cli import data_options, output, problem_options, task_options
+from svmscratch.cli import data_options, output, problem_options, task_options, tuning
 from svmscratch.cli.messages import warn
 from svmscratch.errors import InputError
 
@@ -20,6 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     task_options.add_arguments(parser)
     data_options.add_arguments(parser)
     problem_options.add_arguments(parser, C=1.0, kernel="rbf")
+    tuning.add_arguments(parser)
     group = parser.add_argument_group("the solver")
     group.add_argument(
         "--method", default="auto", metavar="NAME", help="auto (default), fast-smo, smo, qp, primal"
@@ -48,14 +49,18 @@ def run(args: argparse.Namespace) -> int:
 
     options, export = task_options.options(args), args.export_libsvm
     ranges = range_path(export) if export is not None and args.standardise else None
-    data_options.check_destinations([args.data], [args.output, export, ranges])
+    tuning.check(args)
+    data_options.check_destinations([args.data], [args.output, export, ranges, args.plot])
     data = data_options.load(args, binary=False, raw=True, task=args.task)
     names = ("standardise", "seed", "method", "tol", "max_iter", "cache_size")
     options |= {name: getattr(args, name) for name in names}
     options["kernel"] = partial(problem_options.kernel, args)
     with progress_bars() as progress:
-        folds = None
-        if args.cv is not None:
+        folds = search = None
+        if args.tune:
+            search = tuning.search(args, data, options, progress)
+            options |= search.best
+        elif args.cv is not None:
             folds = models.cross_validate(data, args.cv, progress=progress, **options)
         model = models.fit_model(data, progress=progress, **options)
         progress("Scoring the training rows", 0, None)
@@ -66,6 +71,10 @@ def run(args: argparse.Namespace) -> int:
     models.save_model(model, args.output)
     blocks = model_report.training_blocks(model, scores, folds)
     record = {"model": args.output, **model_report.training_record(model, scores, folds)}
+    if search:
+        searched, record["tuning"] = tuning.report(args, search)
+        blocks = [*searched, *blocks]
+        tuning.draw(args, search)
     if export is not None:
         try:
             codes = models.export_libsvm(model, export)
@@ -81,6 +90,6 @@ def run(args: argparse.Namespace) -> int:
         output.print_json(args, record)
     else:
         show([*data_options.describe(data, args.task), *blocks])
-        for path in filter(None, (args.output, export, ranges)):
+        for path in filter(None, (args.output, export, ranges, args.plot)):
             print(f"Wrote {printable(path)}")
     return 0
