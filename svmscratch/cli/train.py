@@ -66,10 +66,11 @@ def run(args: argparse.Namespace) -> int:
         progress("Scoring the training rows", 0, None)
         predicted = model.predict(data.observed)
     scores = scores_on(data, args.task, predicted)
-    warn(args, training_warnings(model, data, predicted, args.tol))
+    C_was_tuned = args.tune and not args.C_given
+    warn(args, training_warnings(model, data, predicted, args.tol, C_was_tuned))
 
     models.save_model(model, args.output)
-    blocks = model_report.training_blocks(model, scores, folds)
+    blocks = model_report.training_blocks(model, scores, folds, args.tune)
     record = {"model": args.output, **model_report.training_record(model, scores, folds)}
     if search:
         searched, record["tuning"] = tuning.report(args, search)

@@ -22,7 +22,9 @@ COARSE_TOL = 0.1  # of the label's standard deviation
 SPARE_SUPPORT = 0.25  # the share of the rows by which support vectors may outnumber nu's bound
 
 
-def training_warnings(model: Model, data: Dataset, predicted: Array, tol: float) -> list[str]:
+def training_warnings(
+    model: Model, data: Dataset, predicted: Array, tol: float, C_was_tuned: bool
+) -> list[str]:
     """What is amiss with a model that predicts that for its training rows, solved to `tol`."""
     found = []
     if model.scaling is None and len(large := swamping_features(data.X)):
@@ -35,7 +37,7 @@ def training_warnings(model: Model, data: Dataset, predicted: Array, tol: float)
     if model.task == "classify":
         return [*found, *_of_classifier(model, data, predicted)]
     if model.task == "regress":
-        return [*found, *_of_regression(model, data, predicted, tol)]
+        return [*found, *_of_regression(model, data, predicted, tol, C_was_tuned)]
     return [*found, *_of_outliers(model, len(predicted))]
 
 
@@ -53,7 +55,9 @@ def _of_classifier(model: Model, data: Dataset, predicted: Array) -> Iterator[st
         yield f"The model never predicts {listing(unused)} on its training rows. Try {remedy}."
 
 
-def _of_regression(model: Model, data: Dataset, predicted: Array, tol: float) -> Iterator[str]:
+def _of_regression(
+    model: Model, data: Dataset, predicted: Array, tol: float, C_was_tuned: bool
+) -> Iterator[str]:
     """C, epsilon and the tolerance are all in the label's units, whatever --standardise does."""
     C, epsilon, deviation = model.parameters["C"], model.parameters["epsilon"], spread(data.y)
     if deviation == 0:
@@ -66,11 +70,12 @@ def _of_regression(model: Model, data: Dataset, predicted: Array, tol: float) ->
         )
     scale = f"the label's standard deviation is {deviation:.3g}"
     narrower = f"--epsilon {_rounded(deviation / 10)}"
+    timid = deviation > TIMID_C * C and spread(predicted) < TIMID_SPREAD * deviation
     if model.kind == "epsilon-SVR" and epsilon > deviation:
         swallows = 2 * epsilon >= float(data.y.max()) - float(data.y.min())
         effect = "every label, and the model is a constant" if swallows else "most labels"
         yield f"epsilon is {epsilon:g} and {scale}, so the tube swallows {effect}. Try {narrower}."
-    elif deviation > TIMID_C * C and spread(predicted) < TIMID_SPREAD * deviation:
+    elif timid and not C_was_tuned:
         yield (
             f"C is {C:g} but {scale}, which leaves each row too little pull, and the predictions "
             f"vary far less than the labels. Try -C {_rounded(deviation)}"

@@ -10,16 +10,28 @@ from svmscratch.models.scores import Scores
 from svmscratch.views.blocks import Block, Heading, Paragraph, number
 from svmscratch.views.score_report import confusion_blocks, outlier_words, regression_words
 
-FLATTERED = "That flatters the model; --cv 5 estimates it on unseen rows."
 
-
-def training_blocks(model: Model, scores: Scores, folds: CrossValidation | None) -> list[Block]:
+def training_blocks(
+    model: Model, scores: Scores, folds: CrossValidation | None, tuned: bool
+) -> list[Block]:
     notes = [f"The solver's notes. {as_flags(note)}" for note in model.notes[:1]]
     if more := len(model.notes[1:]):
         notes[0] += f" There are notes on {more:,} more of the pairs in --json."
-    scored = {"classify": _accuracy, "regress": _error, "outliers": _flagged}[model.task]
-    paragraphs = map(Paragraph, [_description(model), *notes])
-    return [Heading("The model"), *paragraphs, *scored(model, scores, folds)]
+    text = _training_words(model.task, scores)
+    if folds is not None:
+        text += f" {_held_out_words(model.task, folds)}"
+    elif model.task == "outliers":
+        text += " Unseen rows may be flagged more often; --cv 5 estimates how often."
+    else:  # After a search, --cv only sets its folds.
+        text += f" That flatters the model{'; --cv 5 estimates it on unseen rows' * (not tuned)}."
+    blocks: list[Block] = [
+        Heading("The model"),
+        *map(Paragraph, [_description(model), *notes, text]),
+    ]
+    if model.classifier is None:
+        return blocks
+    shown, rows = (scores, "training") if folds is None else (folds.scores, "held-out")
+    return [*blocks, *confusion_blocks(shown, model.names, f"the {rows} rows")]
 
 
 def training_record(model: Model, scores: Scores, folds: CrossValidation | None) -> dict[str, Any]:
@@ -67,41 +79,32 @@ def _description(model: Model) -> str:
     return text
 
 
-def _accuracy(model: Model, scores: Scores, folds: CrossValidation | None) -> list[Block]:
-    text = (
+def _training_words(task: str, scores: Scores) -> str:
+    if task == "regress":
+        return f"On the training rows: {regression_words(scores)}."
+    if task == "outliers":
+        return (
+            f"Training rows flagged as outliers: {outlier_words(scores)}. That share is set by "
+            "--nu, give or take the rows on the boundary, and says nothing of the data."
+        )
+    return (
         f"Accuracy on the training rows: {scores['accuracy']:.2%}, and balanced accuracy "
         f"{scores['balanced_accuracy']:.2%}."
     )
-    if folds is None:
-        matrix = confusion_blocks(scores, model.names, "the training rows")
-        return [Paragraph(f"{text} {FLATTERED}"), *matrix]
+
+
+def _held_out_words(task: str, folds: CrossValidation) -> str:
+    count = folds.fold.max() + 1
+    if task == "regress":
+        return f"Cross-validated over {count:,} folds: {regression_words(folds.scores)}."
+    if task == "outliers":
+        return f"Flagged when held out, over {count:,} folds: {outlier_words(folds.scores)}."
     each = folds.fold_accuracies
-    text += (
-        f" Cross-validated accuracy: {folds.accuracy:.2%}, over {len(each):,} stratified folds "
-        f"that range from {each.min():.2%} to {each.max():.2%}, and balanced accuracy "
+    return (
+        f"Cross-validated accuracy: {folds.accuracy:.2%}, over {count:,} stratified folds that "
+        f"range from {each.min():.2%} to {each.max():.2%}, and balanced accuracy "
         f"{folds.scores['balanced_accuracy']:.2%}."
     )
-    return [Paragraph(text), *confusion_blocks(folds.scores, model.names, "the held-out rows")]
-
-
-def _error(model: Model, scores: Scores, folds: CrossValidation | None) -> list[Block]:
-    unseen = FLATTERED
-    if folds is not None:
-        count = folds.fold.max() + 1
-        unseen = f"Cross-validated over {count:,} folds: {regression_words(folds.scores)}."
-    return [Paragraph(f"On the training rows: {regression_words(scores)}. {unseen}")]
-
-
-def _flagged(model: Model, scores: Scores, folds: CrossValidation | None) -> list[Block]:
-    unseen = "Unseen rows may be flagged more often; --cv 5 estimates how often."
-    if folds is not None:
-        count = folds.fold.max() + 1
-        unseen = f"Flagged when held out, over {count:,} folds: {outlier_words(folds.scores)}."
-    text = (
-        f"Training rows flagged as outliers: {outlier_words(scores)}. That share is set by --nu, "
-        f"give or take the rows on the boundary, and says nothing of the data. {unseen}"
-    )
-    return [Paragraph(text)]
 
 
 def export_notes(model: Model, path: str, codes: list[int]) -> list[str]:
@@ -115,20 +118,20 @@ def export_notes(model: Model, path: str, codes: list[int]) -> list[str]:
     if model.schema is not None:
         names = listing(model.schema.feature_names, 10, width=None)
         notes.append(f"Its features, numbered from {int(not model.zero_based)}, are: {names}.")
-    if model.kind == "nu-SVC" and len(codes) > 2:
+    if model.scaling is not None:
         notes.append(
-            "Python's svm_predict, in LIBSVM 3.37, can crash on any nu-SVC of three or more "
-            "classes. For that, change nu_svc to c_svc in the first line, which predicts the same."
+            "Its format cannot hold the standardising, so pass data through "
+            f"`svm-scale -r {range_path(path)}` before svm-predict."
         )
     if model.has_probabilities:
         notes.append(
             "`svm-predict -b 1` gives the probabilities, and then predicts the most probable class "
             "in place of the vote's."
         )
-    if model.scaling is not None:
+    if model.kind == "nu-SVC" and len(codes) > 2:
         notes.append(
-            "Its format cannot hold the standardising, so pass data through "
-            f"`svm-scale -r {range_path(path)}` before svm-predict."
+            "Python's svm_predict, in LIBSVM 3.37, can crash on any nu-SVC of three or more "
+            "classes. For that, change nu_svc to c_svc in the first line, which predicts the same."
         )
     return notes
 

@@ -94,6 +94,15 @@ def test_a_label_on_another_scale_gets_advice_that_works(cli, unit, flags, patte
     assert mended["warnings"] == [] and mended["training_r2"] > 0.9
 
 
+@pytest.mark.slow
+def test_after_a_search_neither_C_nor_cv_is_advised(cli, shown):
+    write("noise.csv", "x,y", np.arange(60) % 2, np.random.default_rng(0).normal(0, 1e6, 60))
+    command = "train noise.csv -o m --task regress --kernel linear"
+    assert advice(cli(command), "C is 1 but") and "--cv 5 estimates" in shown(command)
+    assert "Try -C" not in str(cli(f"{command} --tune")["warnings"])
+    assert "--cv 5 estimates" not in shown(f"{command} --tune")
+
+
 def test_a_tolerance_as_large_as_the_labels_gets_advice_that_works(cli):
     write("d.csv", "x,y", SINC.X[:, 0], 1e-4 * SINC.y)
     command = "train d.csv -o m --task regress --gamma 0.1 --nu 0.5 -C 1e-4 --method smo"
