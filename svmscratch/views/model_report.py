@@ -84,8 +84,8 @@ def _training_words(task: str, scores: Scores) -> str:
         return f"On the training rows: {regression_words(scores)}."
     if task == "outliers":
         return (
-            f"Training rows flagged as outliers: {outlier_words(scores)}. That share is set by "
-            "--nu, give or take the rows on the boundary, and says nothing of the data."
+            f"Training rows flagged as outliers: {outlier_words(scores)}. --nu sets that share, "
+            "give or take the rows on the boundary, so it does not measure how many are unusual."
         )
     return (
         f"Accuracy on the training rows: {scores['accuracy']:.2%}, and balanced accuracy "
