@@ -222,6 +222,8 @@ def test_probabilities_are_written_beside_the_vote(cli, shown):
     assert found["predictions"] == np.where(table[:, 2] >= 0, "b", "a").tolist()
     differ = np.sum((table[:, 1] > 0.5) != (table[:, 2] >= 0))
     assert f"most probable: {differ}." in shown("predict m new.csv")
+    cli("train d.csv -o m --kernel linear --probability --seed 1")
+    assert cli("predict m new.csv")["probabilities"] != found["probabilities"]
 
 
 @pytest.mark.parametrize(

@@ -71,6 +71,14 @@ def test_probabilities_are_seeded_and_leave_the_vote_alone():
 def test_the_folds_behind_probabilities_are_not_counted_as_pairs():
     with pytest.warns(ConvergenceWarning, match="fell short: 3. setosa against versicolor"):
         fit_model(IRIS, probability=True, method="smo", max_iter=2)
+    plain, with_folds = (fit_model(IRIS, method="smo", tol=0.1, probability=p) for p in (0, 1))
+    assert plain.notes and with_folds.notes == plain.notes
+
+
+def test_a_regression_without_an_intercept():
+    data = Dataset([[1], [2]], [3, 4])  # Through the origin, the least absolute error is at w = 2.
+    model = fit_model(data, task="regress", C=99, epsilon=0, kernel=Linear(), intercept=False)
+    assert_allclose(model.predict([[0], [5]]), [0, 10], atol=1e-9)
 
 
 def test_nu_svr_reports_the_tube_that_it_found():
