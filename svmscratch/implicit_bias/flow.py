@@ -45,6 +45,8 @@ LONG_INTERVAL = 1e3
 STANDSTILL = 1e-4
 # Before this, rounding in the margins is below SETTLED.
 DRIFT_LOG_T = 1e6
+# Past this it is above 1e-4, and an alpha that it has moved can come to rest by accident.
+NOISY_LOG_T = 1e12
 # Past this, rounding in log t is of the size of log(a_i) itself.
 LARGEST_LOG_T = 1e15
 # s grows as log t / gamma^2, so no margin that float64 can show takes it past this.
@@ -55,6 +57,7 @@ MOST_STEPS, MOST_OPERATIONS = 15_000, 1e13
 STALLED, STALLED_PER_RANK = 1500, 20
 # A record is kept each time log t has grown by this factor.
 RECORD_SPACING = 1.06
+TOO_FEW_DIGITS = "float64 has too few digits to follow the flow any further"
 
 # It takes the points, and the states at both ends of an interval, and says whether to end there.
 Arrival = Callable[[Array, State, State], bool]
@@ -179,7 +182,9 @@ def flow_from(
     positions = np.array([state.position for state in states])
     log_alpha = np.array([state.log_alpha for state in states]) - 2 * math.log(radius)
     log_t, w = positions[:, -1] - offset, positions[:, :-1] / radius
-    kept = slice(_before_drift(log_t, log_alpha) if stopped else None)
+    if settled and log_t[-1] > NOISY_LOG_T:
+        settled, stopped, log_t = False, TOO_FEW_DIGITS, log_t[log_t <= NOISY_LOG_T]
+    kept = slice((_before_drift(log_t, log_alpha) if stopped else None) or len(log_t))
     return Flow(log_t[kept], w[kept], log_alpha[kept], settled, stopped)
 
 
@@ -240,7 +245,7 @@ def _follow(
             stopped = None
             too_far = state.position[-1] - offset > LARGEST_LOG_T or goal > LARGEST_S
             if state is last or too_far or steps > stalled:
-                stopped = "float64 has too few digits to follow the flow any further"
+                stopped = TOO_FEW_DIGITS
             elif steps > MOST_STEPS or work > MOST_OPERATIONS:
                 stopped = f"the flow reached its limit of work, after {steps:,} integration steps"
             if stopped:
