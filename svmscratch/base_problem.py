@@ -51,8 +51,8 @@ class BaseProblem(ABC):
         """The dual objective at that alpha, whose |w|^2 is `squared_norm`."""
 
     @abstractmethod
-    def predictions(self, f: Array) -> Array:
-        """What those decision values predict."""
+    def predictions(self, f: Array, b: float) -> Array:
+        """What the decision values f predict. b says how large their terms were."""
 
     def split(self, alpha: Array) -> Array:
         """The multiplier of each constraint, with a row for each side."""

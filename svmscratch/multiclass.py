@@ -143,8 +143,7 @@ def fit_pairs(
     solutions, found, sigmoids, random = [], [], [], np.random.default_rng(seed)
     for done, (first, second) in enumerate(pairs):
         rows = np.sort(np.concatenate([members[first], members[second]]))
-        part = X if len(rows) == len(y) else X[rows]
-        part = part[:, rows] if isinstance(kernel, Precomputed) and part is not X else part
+        part = rows_of(X, rows, kernel)
         problem: Problem | NuProblem
         if nu is None:
             problem = Problem(part, y[rows], C, kernel, intercept, weights[rows])
@@ -168,6 +167,13 @@ def fit_pairs(
             sigmoids.append(fit_sigmoid(-values, same.signs[same.rows] < 0))
     model = _assemble(X, kernel, classes, members, found)
     return replace(model, sigmoids=np.array(sigmoids)) if probability else model, solutions
+
+
+def rows_of(X: Matrix, rows: Array, kernel: Kernel) -> Matrix:
+    """The training data of those sorted rows alone. A precomputed kernel loses columns too."""
+    if len(rows) == X.shape[0]:
+        return X
+    return X[rows][:, rows] if isinstance(kernel, Precomputed) else X[rows]
 
 
 @dataclass(frozen=True)

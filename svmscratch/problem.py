@@ -89,7 +89,7 @@ class Problem(BaseProblem):
     def dual_objective(self, alpha: Array, squared_norm: float) -> float:
         return float(alpha.sum() - squared_norm / 2)
 
-    def predictions(self, f: Array) -> Array:
+    def predictions(self, f: Array, b: float) -> Array:
         """As in LIBSVM, f(x) = 0 gives the label that sorts last."""
         return self.classes[np.where(f >= 0, -1, 0)]
 

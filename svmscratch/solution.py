@@ -233,7 +233,7 @@ class Solution:
 
     def predict(self, X: Any) -> Array:
         """For each row of X its label, its value in regression, or in one-class +1 or -1."""
-        return self.problem.predictions(self.decision_function(X))
+        return self.problem.predictions(self.decision_function(X), self.b)
 
     def _scores(self, X: Matrix) -> Array:
         return kernel_sums(self.problem.kernel, X, self.problem.X, self.beta[:, None])[:, 0]

@@ -115,7 +115,7 @@ class NuProblem(BaseProblem):
         C = self._equivalent_C(alpha)
         return -squared_norm / C / C / 2
 
-    def predictions(self, f: Array) -> Array:
+    def predictions(self, f: Array, b: float) -> Array:
         return self.classes[np.where(f >= 0, -1, 0)]
 
     def _equivalent_C(self, alpha: Array) -> float:

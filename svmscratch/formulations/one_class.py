@@ -24,6 +24,8 @@ from svmscratch.forms import Dual, Primal, Statements
 from svmscratch.formulations.scales import as_nu, typical_term
 from svmscratch.kernels import Kernel, Linear
 
+# An f(x) this near to 0, as a share of b, is on the contour.
+ON_CONTOUR = 1e-11
 STATEMENTS = Statements(
     "w = sum(alpha x), sum(alpha) = nu n",
     "f(x) >= -slack",
@@ -36,7 +38,7 @@ STATEMENTS = Statements(
 class OneClassProblem(BaseProblem):
     """Points with no labels, to be enclosed by the contour f(x) = 0.
 
-    Its Solution predicts +1 inside the contour and -1 for an outlier.
+    Its Solution predicts +1 inside the contour or on it, and -1 for an outlier.
 
     Parameters
     ----------
@@ -86,9 +88,13 @@ class OneClassProblem(BaseProblem):
     def dual_objective(self, alpha: Array, squared_norm: float) -> float:
         return -squared_norm / 2
 
-    def predictions(self, f: Array) -> Array:
-        """As in LIBSVM, f(x) = 0 is outside."""
-        return np.where(f > 0, 1, -1)
+    def predictions(self, f: Array, b: float) -> Array:
+        return np.where(snapped(f, b) >= 0, 1, -1)
 
     def __repr__(self) -> str:
         return self._shown(nu=self.nu)
+
+
+def snapped(f: Array, b: float) -> Array:
+    """f with rounding made 0. Free support vectors have f = 0, and rounding must not flag them."""
+    return np.where(np.abs(f) <= ON_CONTOUR * abs(b), 0.0, f)

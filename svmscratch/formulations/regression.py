@@ -58,7 +58,7 @@ class TubeProblem(BaseProblem):
     def split(self, alpha: Array) -> Array:
         return np.maximum(SIDES * alpha, 0)
 
-    def predictions(self, f: Array) -> Array:
+    def predictions(self, f: Array, b: float) -> Array:
         return f
 
     def _tube(self, alpha: Array, f: Array, epsilon: float) -> Primal:

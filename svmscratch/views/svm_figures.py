@@ -242,7 +242,7 @@ def plot_support_images(
 
 
 def class_name(solution: Solution, sign: int, data: Dataset | None) -> str:
-    label = solution.problem.predictions(np.array(sign))
+    label = solution.problem.predictions(np.array(sign), 0.0)
     return data.label_text(label) if data else str(label)
 
 
