@@ -6,6 +6,7 @@ own. INK and GREY are those of lines.
 
 from svmscratch.views.bias_figures import plot_alpha_error, plot_alpha_history, plot_descent
 from svmscratch.views.edge_figures import plot_loss, plot_sharpness, plot_sweep
+from svmscratch.views.family_figures import plot_contour, plot_tube
 from svmscratch.views.iterate_figures import plot_bracket
 from svmscratch.views.limit_figures import plot_limit
 from svmscratch.views.optimiser_figures import plot_optimisers
@@ -30,6 +31,7 @@ __all__ = [
     "plot_bound",
     "plot_boundary",
     "plot_bracket",
+    "plot_contour",
     "plot_descent",
     "plot_kkt",
     "plot_limit",
@@ -41,6 +43,7 @@ __all__ = [
     "plot_smo_step",
     "plot_support_images",
     "plot_sweep",
+    "plot_tube",
     "plot_tuning",
     "plot_two_losses",
 ]

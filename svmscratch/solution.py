@@ -165,6 +165,11 @@ class Solution:
     def _primal(self) -> Primal:
         return self.problem.primal(self.alpha, self.b, self.decision_function(self.problem.X))
 
+    @property
+    def decision_values(self) -> Array:
+        """f(x_i) for every row."""
+        return self._primal.f
+
     @cached_property
     def margins(self) -> Array:
         """y_i f(x_i) for every row: 1 on the margin, negative if misclassified.

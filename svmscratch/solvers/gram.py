@@ -51,11 +51,35 @@ class LinearGram(Gram):
         super().__init__(Linear(), X)
 
 
-def gram(kernel: Kernel, X: Matrix, rows: Array | slice, centre: bool = False) -> Gram:
-    """The Gram matrix of those rows of X, which may repeat.
+class TwiceGram(Gram):
+    """[[K, K], [K, K]], for regression's two variables a point. No kernel value is made twice."""
+
+    def __init__(self, once: Gram) -> None:
+        super().__init__(once.kernel, once.X)
+        self.once, self.points = once, np.tile(np.arange(once.X.shape[0]), 2)
+
+    def full(self) -> Array:
+        if self.stored is None:
+            self.stored = np.tile(self.once.full(), (2, 2))
+        return self.stored
+
+    def block(self, rows: Array) -> Array:
+        return self.once.block(self.points[rows])
+
+    def times(self, beta: Array, rows: Array | slice = slice(None)) -> tuple[Array, Array]:
+        wanted, places = np.unique(self.points[rows], return_inverse=True)
+        sums, sizes = self.once.times(np.bincount(self.points, beta), wanted)
+        return sums[places], sizes[places]
+
+
+def gram(
+    kernel: Kernel, X: Matrix, rows: Array | slice, centre: bool = False, twice: bool = False
+) -> Gram:
+    """The Gram matrix of those rows of X, or of all of them and then all of them again.
 
     Linear features may be centred if sum(beta) = 0, for the multiplier then absorbs the shift.
     """
     if isinstance(kernel, Linear):
-        return LinearGram(X[rows], centre)
-    return Gram(kernel, X[rows][:, rows] if isinstance(kernel, Precomputed) else X[rows])
+        return LinearGram(X[np.tile(np.arange(X.shape[0])[rows], 2) if twice else rows], centre)
+    once = Gram(kernel, X[rows][:, rows] if isinstance(kernel, Precomputed) else X[rows])
+    return TwiceGram(once) if twice else once

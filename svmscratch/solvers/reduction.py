@@ -27,9 +27,9 @@ class Reduction:
         p, sums = self.variables(stated.p) / problem.unit, np.array(stated.sums) / problem.unit
         far_ends = self.variables(stated.signs * stated.bounds) / problem.unit
         groups = np.array([self.variables(g) for g in stated.groups], bool).reshape(-1, len(p))
-        whole = problem.sides == 1 and len(p) == problem.n  # A slice copies nothing.
-        rows = slice(None) if whole else np.tile(self.rows, problem.sides)
-        K = gram(problem.kernel, problem.X, rows, centre=problem.intercept and not sums.sum())
+        rows = self.rows if len(self.rows) < problem.n else slice(None)  # A slice copies nothing.
+        centre = problem.intercept and not sums.sum()
+        K = gram(problem.kernel, problem.X, rows, centre, twice=problem.sides == 2)
         self.dual = DualQP(K, p, np.minimum(far_ends, 0), np.maximum(far_ends, 0), groups, sums)
 
         size = 0 if isinstance(problem.kernel, Precomputed) else max(K.X.max(), -K.X.min())

@@ -11,6 +11,8 @@ from svmscratch.data import Dataset
 from svmscratch.kernels import Precomputed
 from svmscratch.solution import Solution
 
+GRID = 160  # points along each side of the grid that a boundary is traced on
+
 
 @dataclass(frozen=True)
 class Plane:
@@ -27,7 +29,7 @@ def plane_of(solution: Solution, data: Dataset | None = None) -> Plane:
     if problem.d == 2 and not isinstance(problem.kernel, Precomputed):
         first, second = data.feature_names if data else ("x0", "x1")
         return Plane(dense(problem.X), (first, second), None, "")
-    f, w = problem.signs * solution.margins, solution.w
+    f, w = solution.decision_values, solution.w
     slope, across, unit = 1.0, "decision value f(x)", np.zeros(problem.d)
     if w is not None and w.any():
         slope, across = 1 / solution.gamma, "signed distance from the boundary"
@@ -39,6 +41,21 @@ def plane_of(solution: Solution, data: Dataset | None = None) -> Plane:
         label = "widest direction" + (" along the boundary" if unit.any() else " of the data")
     description = f"projected from {problem.d:,} dimensions" if problem.d > 2 else ""
     return Plane(np.column_stack([f / slope, other]), (across, label), slope, description)
+
+
+def padded(points: Array) -> tuple[Array, Array]:
+    """The corners of a box around the points, with room to spare."""
+    low, high = points.min(axis=0), points.max(axis=0)
+    spare = np.where(high > low, 0.12 * (high - low), (high - low).max() / 2 or 1.0)
+    return low - spare, high + spare
+
+
+def on_grid(solution: Solution, low: Array, high: Array) -> Array:
+    """f on a grid over that box, in the plane of two features."""
+    across, up = np.meshgrid(*np.linspace(low, high, GRID).T)
+    return solution.decision_function(np.column_stack([across.ravel(), up.ravel()])).reshape(
+        GRID, GRID
+    )
 
 
 def _widest_direction(X: Matrix, unit: Array) -> Array:

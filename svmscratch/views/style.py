@@ -10,6 +10,8 @@ from matplotlib import font_manager, rcParams
 from matplotlib.axes import Axes
 from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.figure import Figure
+from matplotlib.legend import Legend
+from matplotlib.text import Text
 from matplotlib.transforms import ScaledTranslation
 
 from svmscratch._utils.files import atomic_write, check_writable
@@ -96,3 +98,11 @@ def legend_below(ax: Axes) -> None:
     below = ax.transAxes + ScaledTranslation(0, -0.48, ax.figure.dpi_scale_trans)
     place = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "bbox_transform": below}
     ax.legend(**place, ncols=3, frameon=False, fontsize="small", columnspacing=1, handletextpad=0.4)  # type: ignore[call-overload]
+
+
+def label_axes(ax: Axes, across: str, up: str) -> None:
+    """Add the axis labels and the legend, where either may hold a user's text."""
+    ax.set(xlabel=literal(across), ylabel=literal(up))
+    legend_below(ax)
+    for text in (ax.xaxis.label, ax.yaxis.label, *ax.findobj(Legend)[0].findobj(Text)):
+        text.set_fontfamily(fonts_for(text.get_text()))

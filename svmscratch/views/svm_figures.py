@@ -4,17 +4,17 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.legend import Legend
 from matplotlib.patches import Rectangle
-from matplotlib.text import Text
 
-from svmscratch._utils.arrays import Array, dense
+from svmscratch._utils.arrays import dense
 from svmscratch.data import Dataset
 from svmscratch.errors import InputError
+from svmscratch.formulations import NuProblem
 from svmscratch.kkt import KKTReport
+from svmscratch.problem import Problem
 from svmscratch.solution import Solution
 from svmscratch.views import style
-from svmscratch.views.plane import plane_of
+from svmscratch.views.plane import GRID, on_grid, padded, plane_of
 
 CLASS_STYLE = ((-1, style.BLUE, "o"), (+1, style.VERMILION, "^"))
 KIND_STYLE = {
@@ -23,7 +23,6 @@ KIND_STYLE = {
     "free": (style.GREEN, "o", r"free, $0 < \alpha < C$"),
     "bound": (style.ORANGE, "s", r"at the bound, $\alpha = C$"),
 }
-GRID = 160  # points along each side of the grid that the boundary is traced on
 
 
 def plot_boundary(
@@ -55,7 +54,9 @@ def plot_boundary(
     >>> plot_boundary(solve(problem), data=data).get_title()
     '12 support vectors'
     """
-    ax, problem, plane = style.axes(ax), solution.problem, plane_of(solution, data)
+    if not isinstance(problem := solution.problem, Problem | NuProblem):
+        raise InputError("Only a classifier has this boundary. Use plot_tube or plot_contour.")
+    ax, plane = style.axes(ax), plane_of(solution, data)
     points, crowded = plane.points, problem.n > 300
     for sign, colour, marker in CLASS_STYLE:
         rows = (problem.signs == sign) & (problem.bounds > 0)
@@ -77,7 +78,7 @@ def plot_boundary(
 
     low, high = padded(points)
     if plane.slope is None:
-        f = _on_grid(solution, low, high)
+        f = on_grid(solution, low, high)
     else:
         low[0], high[0] = min(low[0], -1.2 / plane.slope), max(high[0], 1.2 / plane.slope)
         f = np.tile(plane.slope * np.linspace(low[0], high[0], GRID), (GRID, 1))
@@ -93,10 +94,7 @@ def plot_boundary(
         f", {plane.description}" * bool(plane.description)
     )
     ax.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), title=title)
-    ax.set(xlabel=style.literal(plane.labels[0]), ylabel=style.literal(plane.labels[1]))
-    style.legend_below(ax)
-    for text in (ax.xaxis.label, ax.yaxis.label, *ax.findobj(Legend)[0].findobj(Text)):
-        text.set_fontfamily(style.fonts_for(text.get_text()))
+    style.label_axes(ax, *plane.labels)
     return ax
 
 
@@ -125,9 +123,8 @@ def plot_kkt(report: KKTReport, ax: Axes | None = None) -> Axes:
     problem, kinds = solution.problem, report.kinds
     soft = bool((kinds == "bound").any() or report.margins[problem.rows].min() < 0.999)
     soft = soft and not problem.hard_margin
-    alpha = (
-        solution.alpha / np.where(problem.bounds > 0, problem.bounds, 1) if soft else solution.alpha
-    )
+    alpha, bounds = report.primal.alpha.max(axis=0), report.primal.bounds
+    alpha = alpha / np.where(bounds > 0, bounds, 1) if soft else alpha
     margins = report.margins[problem.rows]
     top, right = 1.0 if soft else 1.1 * alpha.max(), max(margins.max(), 1.5)
     path = [(right, 0), (1, 0), (1, top)] + [(min(margins.min(), 0.5), top)] * soft
@@ -148,7 +145,8 @@ def plot_kkt(report: KKTReport, ax: Axes | None = None) -> Axes:
             zorder=4,
         )
     verdict = "hold" if report.satisfied else "do not hold" if report.decided else "are undecided"
-    ax.set(xlabel=r"margin $y_i f(x_i)$", ylabel=r"$\alpha_i / C_i$" if soft else r"$\alpha_i$")
+    across = "$y_i f(x_i)$" if isinstance(problem, Problem | NuProblem) else "(1 on the edge)"
+    ax.set(xlabel=f"margin {across}", ylabel=r"$\alpha_i / C_i$" if soft else r"$\alpha_i$")
     ax.set_title(f"The KKT conditions {verdict} (worst {report.worst_violation:.0e})")
     style.legend_below(ax)
     return ax
@@ -181,8 +179,8 @@ def plot_alphas(first: Solution, second: Solution, ax: Axes | None = None) -> Ax
     if first.problem.n != second.problem.n:
         raise InputError("The two Solutions have different rows. Solve one Problem twice.")
     ax, x, y = style.axes(ax), first.raw.alpha, second.raw.alpha
-    top = max(x.max(), y.max())
-    ax.plot([0, top], [0, top], color=style.GREY, lw=1, label="equal")
+    ends = [min(x.min(), y.min(), 0), max(x.max(), y.max())]
+    ax.plot(ends, ends, color=style.GREY, lw=1, label="equal")
     ax.scatter(x, y, s=22, c=style.BLUE, label="one point", zorder=3)
     ax.set_xlabel(rf"$\alpha$ by {style.literal(first.method)}")
     ax.set_ylabel(rf"$\alpha$ by {style.literal(second.method)}")
@@ -225,17 +223,18 @@ def plot_support_images(
             f"Pictures need support vectors, and a shape with {problem.d} pixels, not {shape}."
         )
     ax = style.axes(ax)
-    shown = support[np.argsort(-solution.alpha[support], kind="stable")[:most]]
+    shown = support[np.argsort(-np.abs(solution.alpha[support]), kind="stable")[:most]]
     images, columns = dense(problem.X[shown]), min(8, len(shown))
     shades: dict[str, Any] = {"cmap": "gray_r", "vmin": images.min(), "vmax": images.max()}
     for place, (row, image) in enumerate(zip(shown, images, strict=True)):
         left, top = 1.15 * (place % columns), 1.45 * (place // columns)
         ax.imshow(image.reshape(shape), extent=(left, left + 1, top + 1, top), **shades)
-        colour, dashes = (style.VERMILION, "--") if problem.signs[row] > 0 else (style.BLUE, "-")
+        colour, dashes = (style.VERMILION, "--") if solution.beta[row] > 0 else (style.BLUE, "-")
         ax.add_patch(Rectangle((left, top), 1, 1, fill=False, ec=colour, ls=dashes))
         ax.text(left + 0.5, top + 1.08, f"{solution.alpha[row]:.2g}", ha="center", va="top", size=7)
     ax.set(xlim=(-0.1, 1.15 * columns), ylim=(top + 1.4, -0.1), xticks=[], yticks=[])
-    ax.set(xlabel="solid frame: y = -1; dashed frame: y = +1")
+    signs = ("y = -1", "y = +1") if hasattr(problem, "classes") else ("alpha < 0", "alpha > 0")
+    ax.set(xlabel=f"solid frame: {signs[0]}; dashed frame: {signs[1]}")
     ax.set_title(rf"{len(shown)} of {len(support):,} support vectors, with their $\alpha$")
     ax.spines[:].set_visible(False)
     return ax
@@ -244,17 +243,3 @@ def plot_support_images(
 def class_name(solution: Solution, sign: int, data: Dataset | None) -> str:
     label = solution.problem.predictions(np.array(sign), 0.0)
     return data.label_text(label) if data else str(label)
-
-
-def padded(points: Array) -> tuple[Array, Array]:
-    """The corners of a box around the points, with room to spare."""
-    low, high = points.min(axis=0), points.max(axis=0)
-    spare = np.where(high > low, 0.12 * (high - low), (high - low).max() / 2 or 1.0)
-    return low - spare, high + spare
-
-
-def _on_grid(solution: Solution, low: Array, high: Array) -> Array:
-    across, up = np.meshgrid(*np.linspace(low, high, GRID).T)
-    return solution.decision_function(np.column_stack([across.ravel(), up.ravel()])).reshape(
-        GRID, GRID
-    )

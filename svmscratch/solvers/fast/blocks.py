@@ -19,7 +19,8 @@ from svmscratch._utils.threads import ParallelFor, thread_pool
 from svmscratch.kernels import LARGEST_VALUE, overflow_error
 from svmscratch.solvers.dual import Answer, DualQP, Settings, midpoints, status_of
 from svmscratch.solvers.fast.inner import Box, pair_steps, single_steps
-from svmscratch.solvers.fast.rows import Rows
+from svmscratch.solvers.fast.rows import Rows, TwiceRows
+from svmscratch.solvers.gram import TwiceGram
 
 BLOCK = 1024
 WHOLE = 1500  # this few active points are solved as one block
@@ -92,7 +93,9 @@ class _BlockSMO:
         K = self.dual.K
         if self.lift is None:
             return K.times(beta)[0]
-        return weighted_sums(self.lift, K.X, K.X, beta[:, None], self.parallel_for)[0]
+        each_point = beta.reshape(-1, K.X.shape[0]).sum(axis=0)  # It may have two variables.
+        sums = weighted_sums(self.lift, K.X, K.X, each_point[:, None], self.parallel_for)[0]
+        return np.resize(sums, len(beta))
 
     def _box(self, points: Array) -> Box:
         dual = self.dual
@@ -103,7 +106,8 @@ class _BlockSMO:
         result, active = beta.copy(), np.arange(len(points))
         room = int(self.settings.cache_size * 2**20) // self.dtype().itemsize
         cache = np.empty(min(room, len(points) ** 2), self.dtype)
-        rows = Rows(self.dual.K, points, self.lift, cache, self.parallel_for)
+        kind: Any = TwiceRows if isinstance(self.dual.K, TwiceGram) else Rows
+        rows = kind(self.dual.K, points, self.lift, cache, self.parallel_for)
         box, carried = self._box(points), active[:0]
         while self.steps < self.settings.max_iter:
             slopes = Slopes(gradient, beta, box)

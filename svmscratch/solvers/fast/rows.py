@@ -8,7 +8,7 @@ from svmscratch._numerics.tiles import WORK_PER_CALL, Lift, accumulate, apply, m
 from svmscratch._utils.arrays import Array
 from svmscratch._utils.compiled import jit
 from svmscratch._utils.threads import ParallelFor
-from svmscratch.solvers.gram import Gram
+from svmscratch.solvers.gram import Gram, TwiceGram
 
 # With fewer features than this, computing a kernel value is as quick as fetching it.
 CHEAP_FEATURES = 40
@@ -131,6 +131,27 @@ class Rows:
             values = self._generic(new, self.points[columns])
             gradient[columns] += weights @ values
             self.store[homes[stored], columns] = values[stored]
+
+
+class TwiceRows:
+    """The same for regression, where a point's two variables share one row and one column."""
+
+    def __init__(self, K: TwiceGram, variables: Array, *others: Any) -> None:
+        points, self.place = np.unique(K.points[variables], return_inverse=True)
+        self.rows = Rows(K.once, points, *others)
+
+    def among(self, block: Array) -> Array:
+        return self.rows.among(self.place[block])
+
+    def subtract(self, gradient: Array, moved: Array, change: Array, again: Array) -> None:
+        points, which = np.unique(self.place[moved], return_inverse=True)
+        added = np.zeros(len(self.rows.points))
+        self.rows.subtract(added, points, np.bincount(which, change), np.bincount(which, again) > 0)
+        gradient += added[self.place]
+
+    def keep(self, kept: Array) -> None:
+        points, self.place = np.unique(self.place[kept], return_inverse=True)
+        self.rows.keep(points)
 
 
 @jit

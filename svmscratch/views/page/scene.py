@@ -8,8 +8,8 @@ from svmscratch.analysis.replay import Frame
 from svmscratch.data import Dataset
 from svmscratch.solution import Solution
 from svmscratch.views.page.chart import LEFT, RIGHT, TALL, Chart, Layer, Window
-from svmscratch.views.plane import plane_of
-from svmscratch.views.svm_figures import class_name, padded
+from svmscratch.views.plane import padded, plane_of
+from svmscratch.views.svm_figures import class_name
 
 # These bound the size of a frame, and so of the page.
 MOST_POINTS, MOST_RINGS = 1000, 150
