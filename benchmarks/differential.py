@@ -2,6 +2,7 @@
 
     python benchmarks/differential.py [--count 10000] [--first 0]
     python benchmarks/differential.py --large
+    python benchmarks/differential.py --family [--large]
 
 The solvers must agree, or raise the same named error. Each claimed optimum of a linear problem is
 compared with the one found in exact rational arithmetic: the objective to 1e-6, and decision values
@@ -9,6 +10,8 @@ to 1e-5. An answer that came with a ConvergenceWarning claims nothing, and is co
 
 --large takes 300 problems of 50 to 3,000 rows. Fractions are too slow for those, so this script
 recomputes each answer's KKT conditions itself, in the platform's longest floats.
+
+--family turns the same data into regression, nu and one-class problems, and does likewise.
 """
 
 import argparse
@@ -20,6 +23,7 @@ import warnings
 from collections import Counter
 from functools import partial
 
+import differential_family
 import numpy as np
 from measure import print_machine, print_table
 
@@ -189,26 +193,31 @@ def _proved(problem: Problem, error: InputError) -> bool:
     return bool(beta @ K @ beta <= 1e-13 * (u @ np.abs(K) @ u))
 
 
-def trial(seed: int, large: bool = False) -> tuple[int, str, float]:
+def trial(seed: int, large: bool = False, family: bool = False) -> tuple[int, str, float]:
     problem, outcomes, slowest = random_problem(seed, large), [], 0.0
+    problem = differential_family.recast(problem, seed) if family else problem
     for method in (name for name in METHODS if refusal(problem, name) is None):
         started = time.perf_counter()
         outcomes.append(attempt(problem, method))
         slowest = max(slowest, time.perf_counter() - started)
-    return seed, judge(problem, outcomes), slowest
+    return seed, (differential_family.judge if family else judge)(problem, outcomes), slowest
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--count", type=int, help="default: 10,000, or 300 large ones")
     parser.add_argument("--large", action="store_true", help="50 to 3,000 rows, not 2 to 12")
+    parser.add_argument("--family", action="store_true", help="the other four kinds of SVM")
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     args = parser.parse_args()
     count, patience = (args.count or 300, 1200) if args.large else (args.count or 10_000, 120)
     print_machine()
     os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
     with multiprocessing.get_context("spawn").Pool() as pool:
-        pending = pool.imap(partial(trial, large=args.large), range(args.first, args.first + count))
+        pending = pool.imap(
+            partial(trial, large=args.large, family=args.family),
+            range(args.first, args.first + count),
+        )
         results = [pending.next(timeout=patience) for _ in range(count)]  # A hang ends the run.
     counts = Counter(outcome for _, outcome, _ in results)
     seeds = {name: [seed for seed, outcome, _ in results if outcome == name] for name in counts}

@@ -65,7 +65,7 @@ class Kernel(ABC):
         """
         shape = (A.shape[0], *beta.shape[1:])
         sums, sizes = np.zeros(shape), np.zeros(shape)
-        used = np.flatnonzero(beta.reshape(len(beta), -1).any(axis=1))
+        used = np.flatnonzero(beta.any(axis=tuple(range(1, beta.ndim))))
 
         def add(first: int, last: int) -> None:
             for tile in (slice(i, min(i + TILE, last)) for i in range(first, last, TILE)):

@@ -137,18 +137,22 @@ def fit_pairs(
     if nu is not None and not intercept:
         raise InputError("nu-SVC needs an intercept. Keep it, or give C in place of nu.")
 
+    def pair(first: int, second: int) -> tuple[Array, Problem | NuProblem]:
+        rows = np.sort(np.concatenate([members[first], members[second]]))
+        data = rows_of(X, rows, kernel), y[rows]
+        if nu is None:
+            return rows, Problem(*data, C, kernel, intercept, weights[rows])
+        return rows, NuProblem(*data, nu, kernel, weights[rows])
+
+    if nu is not None and len(classes) > 2:  # The most uneven pair sets nu's limit for them all.
+        pair(*np.argsort([weights[rows].sum() for rows in members])[[0, -1]])
+
     pairs = list(combinations(range(len(classes)), 2))
     solver = partial(solver, progress=silent if len(pairs) > 1 else progress, **options)
     fold_solver = partial(solver, tol=options.get("tol") or FOLD_TOL)
     solutions, found, sigmoids, random = [], [], [], np.random.default_rng(seed)
     for done, (first, second) in enumerate(pairs):
-        rows = np.sort(np.concatenate([members[first], members[second]]))
-        part = rows_of(X, rows, kernel)
-        problem: Problem | NuProblem
-        if nu is None:
-            problem = Problem(part, y[rows], C, kernel, intercept, weights[rows])
-        else:
-            problem = NuProblem(part, y[rows], nu, kernel, weights[rows])
+        rows, problem = pair(first, second)
         if len(pairs) > 1:
             progress("Pairs of classes", done, len(pairs))
         try:
@@ -162,7 +166,7 @@ def fit_pairs(
         )
         solutions += [solution] * keep_solutions
         if probability:  # A fold may not allow the same nu, but it always allows the same C.
-            same = Problem(part, y[rows], solution.C, kernel, intercept, weights[rows])
+            same = Problem(problem.X, problem.y, solution.C, kernel, intercept, weights[rows])
             values = held_out_values(same, fold_solver, random)[same.rows]
             sigmoids.append(fit_sigmoid(-values, same.signs[same.rows] < 0))
     model = _assemble(X, kernel, classes, members, found)

@@ -38,6 +38,10 @@ class TubeProblem(BaseProblem):
     y: Array
     C: float
     sides = 2
+    usual_cause = (
+        "features on very different scales, features or targets far from 0, or a C that is large "
+        "for the targets' spread: standardise them, or lower C"
+    )
 
     def _check_targets(self) -> None:
         self._check_shared(self.C)

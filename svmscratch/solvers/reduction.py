@@ -66,6 +66,11 @@ class Reduction:
         widest = ((dual.upper - dual.lower)[used] / np.abs(beta[used])).min(initial=np.inf)
         return dual.feasible(beta * min(best if best > 0 else 0.0, widest * (1 + NOISE)))
 
+    def netted(self, beta: Array) -> Array:
+        """beta with no row on both sides of a tube at once. That leaves f as it is."""
+        problem = self.problem
+        return self.signs * self.variables(problem.split(problem.signs * self.spread(beta)))
+
     def margin(self, answer: Answer) -> float:
         """The margin in the dual's units. A NuProblem's two multipliers are b - rho and b + rho."""
         if isinstance(self.problem, NuProblem):

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from svmscratch._utils.arrays import Array
 from svmscratch._utils.progress import Progress, silent
+from svmscratch.formulations import NuRegressionProblem, RegressionProblem
 from svmscratch.kkt import NOTEWORTHY, KKTReport, check_kkt
 from svmscratch.solution import Solution, Status
 from svmscratch.solvers.dual import Answer
@@ -76,7 +77,15 @@ def polished(
         new = reduction.solution(found)
         return check_kkt(replace(like, alpha=new.alpha, b=new.b, w=new.w, exact=True))
 
-    found = polish(reduction.dual, start, progress)
+    problem, netted = reduction.problem, reduction.netted(start)
+    if isinstance(problem, NuRegressionProblem) and (netted != start).any():
+        # With epsilon = 0, the sums are made up by alpha and alpha* that cancel, and lose digits.
+        tube = RegressionProblem(
+            problem.X, problem.y, problem.C, 0, problem.kernel, True, problem.sample_weight
+        )
+        if (report := polished(Reduction(tube), netted, like, progress)).satisfied:
+            return report
+    found = polish(reduction.dual, start if reduction.dual.sums.any() else netted, progress)
     report = checked(found)
     in_doubt = not report.satisfied or report.stationarity.worst > NOTEWORTHY
     settled = in_doubt and polish_in_fractions(reduction.dual, found.beta, progress)

@@ -138,7 +138,10 @@ def _shed_dependent(face: Face, beta: Array, free: Array) -> None:
         points, direction = np.append(basis, point), np.append(-T[:, column], 1.0)
         sizes = np.abs(T[:, column])
         direction[:-1] *= sizes > ZERO_COEFFICIENT * sizes.max(initial=0)
-        direction *= 1.0 if slopes[points] @ direction >= 0 else -1.0
+        slope = slopes[points] @ direction
+        if abs(slope) <= ZERO_COEFFICIENT * np.abs(slopes[points]) @ np.abs(direction):
+            slope = -beta[points] @ direction  # It is level, and small alphas keep more digits.
+        direction *= 1.0 if slope >= 0 else -1.0
         stopped = _move(face.dual, beta, free, points, direction, furthest=np.inf)
         if stopped < len(basis):  # a basis point left, and this one takes its place
             pivot = T[stopped, column]
