@@ -13,6 +13,7 @@ from svmscratch.data.names import Numbered
 from svmscratch.data.schema import Schema
 from svmscratch.decision import DecisionFunction
 from svmscratch.errors import InputError
+from svmscratch.formulations.one_class import snapped
 from svmscratch.kernels import BY_NAME, Kernel
 from svmscratch.models.kinds import KINDS
 from svmscratch.multiclass import Classifier
@@ -111,7 +112,7 @@ class Model:
         if self.classifier is not None:
             return self._evaluate(self.classifier.predict, X)
         values = self.decision_values(X)[:, 0]
-        return values if self.task == "regress" else np.where(values > 0, 1, -1)
+        return values if self.task == "regress" else np.where(values >= 0, 1, -1)
 
     def decision_values(self, X: Any) -> Array:
         """f(x), with a column for each of `pairs`, or one column if there are no classes.
@@ -119,7 +120,8 @@ class Model:
         Of two classes, the later one is positive.
         """
         if isinstance(fitted := self.fitted, DecisionFunction):
-            return self._evaluate(fitted.values, X)[:, np.newaxis]
+            values = self._evaluate(fitted.values, X)[:, np.newaxis]
+            return snapped(values, fitted.intercept) if self.task == "outliers" else values
         values = self._evaluate(fitted.pair_values, X)
         return 0.0 - values if len(fitted.classes) == 2 else values
 

@@ -179,6 +179,25 @@ def test_the_differential_runs_own_conditions_reject_wrong_answers(differential,
     assert not differential.is_optimal(replace(right, alpha=0.999 * right.alpha))
 
 
+@pytest.mark.parametrize("seed", [*range(12), 27, 147, 738, 1362, 1375])
+def test_a_slice_of_the_familys_differential_run(differential, seed):
+    assert differential.trial(seed, family=True)[1] in differential.GOOD
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_familys_judge_rejects_wrong_answers(differential, seed):
+    family, X = differential.differential_family, np.random.default_rng(0).normal(size=(20, 2))
+    problem = family.recast(Problem(X, X[:, 0] > 0, 1, RBF()), seed + 8)
+    right = solve(problem)
+    assert family.judge(problem, [right]) in differential.GOOD
+    for wrong in (
+        replace(right, b=right.b + problem.unit),
+        replace(right, alpha=0.9 * right.alpha),
+    ):
+        assert family.judge(problem, [right, wrong]).startswith("WRONG")
+    assert family.judge(problem, [right, InputError("The specified nu")]).startswith("WRONG")
+
+
 def test_the_differential_judge_rejects_wrong_answers(differential):
     problem = Problem(X, Y, 10)
     right = solve(problem)

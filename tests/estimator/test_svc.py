@@ -23,7 +23,8 @@ from sklearn.utils import estimator_checks
 
 from svmscratch import RBF, ConvergenceWarning, InputError, NotSeparableError, check_kkt
 from svmscratch._utils.arrays import dense
-from svmscratch.estimator import PICKLE_VERSION, SVC
+from svmscratch.estimator import SVC
+from svmscratch.estimator.pickling import PICKLE_VERSION
 
 # LIBSVM keeps kernel values in float32, which limits how well its alphas can agree.
 AGREEMENT = 1e-3
@@ -217,6 +218,7 @@ def test_one_warning_that_either_filter_matches(category):
         ("class_weight", "even"),
         ("decision_function_shape", "all"),
         ("break_ties", "no"),
+        ("probability", "yes"),
         ("fit_intercept", "no"),
     ],
 )
@@ -225,10 +227,8 @@ def test_bad_parameters_are_named(name, value):
         SVC(**{name: value}).fit(*blobs())
 
 
-def test_probabilities_come_from_calibration():
+def test_it_can_be_calibrated():
     X, y = blobs()
-    with pytest.raises(InputError, match="CalibratedClassifierCV"):
-        SVC(probability=True).fit(X, y)
     models = SVC(probability=False, shrinking=False, verbose=True, random_state=1), libsvm()
     ours, theirs = (CalibratedClassifierCV(m, ensemble=False).fit(X, y) for m in models)
     assert_allclose(ours.predict_proba(X), theirs.predict_proba(X), atol=AGREEMENT)
@@ -245,7 +245,7 @@ def test_grid_search_over_a_pipeline_in_two_processes():
 
 @pytest.mark.slow
 def test_the_documented_dask_recipe_as_a_script(tmp_path):
-    page = (Path(__file__).parents[1] / "docs" / "estimator.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[2] / "docs" / "estimator.md").read_text(encoding="utf-8")
     first, *_, recipe = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
     recipe = recipe.replace(
         ".fit(X, y)\n", ".fit(X, y)\n        tasks = cluster.scheduler.n_tasks\n"
@@ -274,7 +274,7 @@ def test_pickles_with_or_without_its_solutions():
 
 def test_a_newer_pickle_is_refused(monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr("svmscratch.estimator.PICKLE_VERSION", PICKLE_VERSION + 1)
+        patch.setattr("svmscratch.estimator.pickling.PICKLE_VERSION", PICKLE_VERSION + 1)
         stored = pickle.dumps(SVC())
     with pytest.raises(InputError, match="newer svmscratch"):
         pickle.loads(stored)
@@ -285,14 +285,14 @@ def test_a_stored_pickle_still_loads(version):
     if version == 1:
         model = pickle.loads(zlib.decompress(base64.b64decode(FORMAT_1)))
     else:
-        model = pickle.loads(
-            Path(__file__).with_name(f"estimator-format-{version}.pickle").read_bytes()
-        )
+        model = pickle.loads(Path(__file__).with_name(f"format-{version}.pickle").read_bytes())
     assert model.solutions_[0].status == "optimal"
     assert_allclose(model.decision_function([[0.5], [4]]), [-0.5, 3])
     assert model.predict([[0.5], [4]]).tolist() == ["no", "yes"]
     assert_allclose(model.coef_, [[1]])
     assert check_kkt(model.solutions_[0]).satisfied
+    assert model.solutions_[0].raw.status == ("tolerance" if version > 1 else "unchecked")
+    assert isinstance(model._gamma, float) and not model._probA.size
 
 
 @pytest.mark.parametrize(
@@ -319,7 +319,7 @@ def test_format_1_notes_become_a_status(note, helpers, status):
 
 
 def test_without_scikit_learn_the_import_names_the_extra(monkeypatch):
-    monkeypatch.setitem(sys.modules, "sklearn", None)
+    monkeypatch.setitem(sys.modules, "sklearn.utils.validation", None)
     monkeypatch.delitem(sys.modules, "svmscratch.estimator")
     with pytest.raises(ImportError, match=r"svmscratch\[sklearn\]"):
         __import__("svmscratch.estimator")
