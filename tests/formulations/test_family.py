@@ -113,7 +113,9 @@ def test_every_solver_agrees_with_libsvm(kind, kernel, options, store):
     }[kind].set_params(tol=1e-8, **options)
     theirs.fit(X, getattr(problem, "y", None), weights)
     comparison = compare(problem)
-    assert comparison.verdict == "agree" and comparison.alpha_unique and comparison.b_unique
+    assert comparison.agree and comparison.alpha_unique and comparison.b_unique
+    for method in comparison.rescued:  # Coordinate steps get fewer steps if polishing may follow.
+        assert solve(problem, method, tol=1e-6, polish=False).status == "tolerance"
     expected = getattr(theirs, "decision_function", theirs.predict)(0.9 * X)
     for solution in comparison.solutions.values():
         assert_array_equal(solution.support, np.sort(theirs.support_))
