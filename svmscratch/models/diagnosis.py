@@ -18,14 +18,13 @@ SWAMPING_SHARE, MOST_SWAMPING = 0.99, 3
 # C is blamed if the label's standard deviation is this many times C, and the predictions have less
 # than this share of it, which is about half of the variance.
 TIMID_C, TIMID_SPREAD = 5, 0.7
-COARSE_TOL = 0.1  # of the label's standard deviation
 SPARE_SUPPORT = 0.25  # the share of the rows by which support vectors may outnumber nu's bound
 
 
 def training_warnings(
-    model: Model, data: Dataset, predicted: Array, tol: float, C_was_tuned: bool
+    model: Model, data: Dataset, predicted: Array, C_was_tuned: bool
 ) -> list[str]:
-    """What is amiss with a model that predicts that for its training rows, solved to `tol`."""
+    """What is amiss with a model that predicts that for its training rows."""
     found = []
     if model.scaling is None and len(large := swamping_features(data.X)):
         names = listing([quoted(data.feature_names[j]) for j in large], width=None)
@@ -37,7 +36,7 @@ def training_warnings(
     if model.task == "classify":
         return [*found, *_of_classifier(model, data, predicted)]
     if model.task == "regress":
-        return [*found, *_of_regression(model, data, predicted, tol, C_was_tuned)]
+        return [*found, *_of_regression(model, data, predicted, C_was_tuned)]
     return [*found, *_of_outliers(model, len(predicted))]
 
 
@@ -56,9 +55,9 @@ def _of_classifier(model: Model, data: Dataset, predicted: Array) -> Iterator[st
 
 
 def _of_regression(
-    model: Model, data: Dataset, predicted: Array, tol: float, C_was_tuned: bool
+    model: Model, data: Dataset, predicted: Array, C_was_tuned: bool
 ) -> Iterator[str]:
-    """C, epsilon and the tolerance are all in the label's units, whatever --standardise does."""
+    """C and epsilon are in the label's units, whatever --standardise does."""
     C, epsilon, deviation = model.parameters["C"], model.parameters["epsilon"], spread(data.y)
     if deviation == 0:
         yield "The label is the same in every row, so there is nothing to learn. Check --label."
@@ -81,11 +80,6 @@ def _of_regression(
             f"vary far less than the labels. Try -C {_rounded(deviation)}"
             + f" {narrower}" * (model.kind == "epsilon-SVR")
             + ", or --tune."
-        )
-    if tol > COARSE_TOL * deviation:
-        yield (
-            f"--tol is {tol:g} and {scale}, so the solver may stop before it has learnt much. "
-            f"Try --tol {_rounded(deviation / 1000)}."
         )
 
 

@@ -94,9 +94,8 @@ def _by_position(
     for layout in layouts:
         if len(layout) == len(columns):
             at = dict(zip(layout, columns, strict=True))
-            return [
-                at[column.position] for column in schema.inputs
-            ], None if label is None else at.get(label)
+            features = [at[column.position] for column in schema.inputs]
+            return features, None if label is None else at.get(label)
     raise _wrong_width(len(columns), len(used))
 
 

@@ -36,9 +36,8 @@ class Predictions:
         if self.probabilities is not None:
             columns += [f"P({name})" for name in names]
         if self.values is not None:
-            columns += [f"f({names[a]} against {names[b]})" for a, b in self.model.pairs] or [
-                "f(x)"
-            ]
+            by_pair = [f"f({names[a]} against {names[b]})" for a, b in self.model.pairs]
+            columns += by_pair or ["f(x)"]
         return columns
 
     def numbers(self, row: int) -> list[float]:

@@ -103,11 +103,11 @@ def test_after_a_search_neither_C_nor_cv_is_advised(cli, shown):
     assert "--cv 5 estimates" not in shown(f"{command} --tune")
 
 
-def test_a_tolerance_as_large_as_the_labels_gets_advice_that_works(cli):
+def test_labels_smaller_than_the_tolerance_are_still_learnt(cli):
     write("d.csv", "x,y", SINC.X[:, 0], 1e-4 * SINC.y)
     command = "train d.csv -o m --task regress --gamma 0.1 --nu 0.5 -C 1e-4 --method smo"
-    mended = cli(f"{command} {advice(cli(command), '--tol is')}")
-    assert mended["warnings"] == [] and mended["training_r2"] > 0.9
+    result = cli(command)
+    assert result["warnings"] == [] and result["training_r2"] > 0.9
 
 
 def test_labels_that_suit_no_regression(cli, shown):
