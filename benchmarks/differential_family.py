@@ -71,7 +71,9 @@ def is_optimal(solution: Solution) -> bool:
         f = problem.kernel(X, X) @ beta + solution.b
     else:
         f = X @ solution.w.astype(np.longdouble) + solution.b
-        rounding = 1e-13 * np.abs(alpha) @ np.abs(X)
+        # With an intercept the points may be centred, which multiplies the rounding of sum(beta).
+        shift = np.finfo(float).eps * np.abs(alpha).sum() * np.abs(X).max(axis=0)
+        rounding = 1e-13 * np.abs(alpha) @ np.abs(X) + shift * problem.intercept
         if (np.abs(beta @ X - solution.w) > rounding + 1e-8 * np.abs(solution.w).max()).any():
             return False
     total, C, wanted_sum = np.abs(alpha).sum(), solution.C * weights, 0.0

@@ -9,7 +9,7 @@ squared slacks, since that sum's gradient is -2 sum(slack_i z_i).
 import numpy as np
 from scipy import linalg, sparse
 
-from svmscratch._utils.arrays import EPS, ROUNDING, Array, dense_columns
+from svmscratch._utils.arrays import EPS, ROUNDING, Array, dense_columns, squared_norms
 from svmscratch._utils.wording import listing
 from svmscratch.errors import IndefiniteKernelError, InputError, NotSeparableError
 from svmscratch.problem import Problem
@@ -27,7 +27,11 @@ SLACK_STEPS, MOST_SLACK_WORK = 200, 1e11
 def refuse_if_not_separable(reduction: Reduction) -> None:
     """Raise NotSeparableError if a certificate is found. Polishing has the last word."""
     dual, linear = reduction.dual, reduction.problem.linear
-    if not isinstance(reduction.problem, Problem):  # Only polishing tests a tube.
+    if not isinstance(reduction.problem, Problem):
+        # Polishing tests a tube, but a solver would first overflow on a row where f is always 0.
+        stuck = linear and not len(dual.groups) and squared_norms(dual.K.X) == 0
+        if (ray := reduction.signs * (stuck & (reduction.signs * dual.p > 0))).any():
+            raise unbounded_error(reduction, ray)
         return
     if found := _among_features(dual) if linear else _twins(dual) or _in_kernel_space(dual):
         raise _not_separable(reduction, np.bincount(*found, minlength=dual.n))
