@@ -3,9 +3,9 @@
 Widening the box by a factor C is the same as multiplying K by C, with beta = C u. So the dual for
 C = 1 serves the whole path, and each answer u is a feasible start for the next.
 
-In a round, compiled SMO steps solve a block of the worst violators roughly, in float32, and then
-every gradient is updated in float64. At the end, one matrix product recomputes the gradients of
-all the answers, and only those that meet the tolerance are returned.
+Block SMO does the work. It crawls when C is large, and then alternates with Newton steps. At the
+end, one matrix product in float64 recomputes the gradients of all the answers, and only those that
+meet the tolerance are used.
 """
 
 import numpy as np
@@ -14,21 +14,24 @@ from svmscratch._utils.arrays import Array
 from svmscratch.solution import Status
 from svmscratch.solvers.dual import Answer, Settings
 from svmscratch.solvers.fast import stored
-from svmscratch.solvers.fast.blocks import BLOCK_GAIN
-from svmscratch.solvers.fast.inner import pair_steps, single_steps
+from svmscratch.solvers.fast.blocks import STEPS_PER_CALL
+from svmscratch.solvers.fast.newton import newton_step
+from svmscratch.solvers.nu_margin import TIGHTENING
 from svmscratch.solvers.reduction import Reduction
 
-WHOLE = 200  # This few variables are one block, as choosing among them would save nothing.
-STEPS_EACH = 50  # A round takes at most this many steps for each variable of its block.
+MOST_FREE = 2000  # A Newton step in this many variables takes about half a second.
 # With this share of the support vectors at a bound, beta grows with C. With fewer, it stays put.
 MANY_AT_BOUND = 0.1
+LEEWAY = 0.99  # The solver aims this far inside the tolerance, as the check rounds differently.
 
 
-def values_along_C(reduction: Reduction, K: Array, Cs: Array, settings: Settings) -> Array:
-    """f at some new points, with a row for each C up to the first that misses `settings.tol`.
+def solve_path(
+    reduction: Reduction, K: Array, Cs: Array, settings: Settings
+) -> tuple[Array, Array]:
+    """The beta and b of f, with a row for each C up to the first that misses `settings.tol`.
 
-    `reduction` is of the problem with C = 1, and its points and kernel are not read. K has a row
-    for each of those points. Its columns are the same points, followed by the new ones.
+    `reduction` is of the problem with C = 1, and K is its kernel matrix, so its points and kernel
+    are not read. Any further columns of K are ignored.
     """
     run, n, answers = _Run(reduction, K, settings), len(K), []
     for C in Cs.tolist():
@@ -36,71 +39,66 @@ def values_along_C(reduction: Reduction, K: Array, Cs: Array, settings: Settings
             break
         answers.append(answer)
     if not answers:
-        return np.zeros((0, K.shape[1] - n))
+        return np.zeros((0, n)), np.zeros((0, 1))
 
     dual, us = reduction.dual, np.array([answer.beta for answer in answers])
-    sums = np.array([reduction.spread(u) for u in us]) @ K * Cs[: len(us), None]
+    betas = np.array([reduction.spread(u) for u in us]) * Cs[: len(us), None]
+    gradients = dual.p - (betas @ K[:, :n])[:, run.points]
     multipliers = np.array([answer.multipliers for answer in answers])
-    violations = 2 * dual.violations(us, dual.p - sums[:, run.points], multipliers).max(axis=1)
+    violations = 2 * dual.violations(us, gradients, multipliers).max(axis=1)
     met = violations <= [settings.tol * reduction.margin(answer) for answer in answers]
-    scale, b = np.array([reduction.scale_and_b(answer) for answer in answers]).T
-    return (scale[:, None] * sums[:, n:] + b[:, None])[np.logical_and.accumulate(met)]
+    reached = np.logical_and.accumulate(met)
+    scale, b = np.array([reduction.scale_and_b(answer) for answer in answers]).T[:, :, None]
+    return (scale * betas)[reached], b[reached]
 
 
 class _Run:
     """u and K u, which each C takes over from the one before."""
 
     def __init__(self, reduction: Reduction, K: Array, settings: Settings) -> None:
-        self.reduction, self.dual, self.K, self.settings = reduction, reduction.dual, K, settings
+        dual = self.dual = reduction.dual
+        self.reduction, self.K, self.settings = reduction, K, settings
         self.points = np.tile(reduction.rows, reduction.problem.sides)
-        self.box = self.dual.lower, self.dual.upper, self.dual.groups
-        self.u, self.Ku, self.C = np.zeros(self.dual.n), np.zeros(len(K)), np.inf
-        if self.dual.sums.any():
-            everyone = np.arange(self.dual.n)
-            stored.move(K, self.points, self.u, self.Ku, everyone, reduction.start(None))
+        self.box, self.widths = (dual.lower, dual.upper, dual.groups), dual.upper - dual.lower
+        self.u, self.Ku, self.slope = np.zeros(dual.n), np.zeros(len(K)), np.empty(dual.n)
+        self.C, self.fixed_size = 1.0, bool(dual.sums.any())
+        if self.fixed_size:
+            stored.move(K, self.points, self.u, self.Ku, np.arange(dual.n), reduction.start(None))
 
     def solve(self, C: float) -> Answer | None:
         """The answer for that C, with u in the place of beta, or None if it was not reached."""
-        dual, settings, u, steps = self.dual, self.settings, self.u, 0
         self._warm_start(C)
-        slope, multipliers = np.empty(dual.n), np.empty(len(dual.groups))
-        answer = Answer(u, multipliers, Status.TOLERANCE)
-        while True:
+        settings, fixed = self.settings, (self.K, self.points, self.dual.p, self.box, C)
+        answer = Answer(self.u, np.empty(len(self.dual.groups)), Status.TOLERANCE)
+        state = self.u, self.Ku, self.slope, answer.multipliers
+        steps, goal = 0, LEEWAY * settings.tol
+        while steps < settings.max_iter:
             settings.progress("Tuned SMO", steps, None)
-            violation = stored.slopes(
-                dual.p, C, self.Ku, self.points, u, self.box, slope, multipliers
-            )
-            # The goal leaves room for the check at the end, which rounds differently.
-            goal = 0.99 * settings.tol * self.reduction.margin(answer)
-            if violation <= goal:
-                self.u = u.copy()
+            most = min(STEPS_PER_CALL, settings.max_iter - steps)
+            violation, taken, crawling = stored.rounds(*fixed, state, goal, most)
+            # The tolerance is a share of the margin, which a NuProblem finds as it goes.
+            wanted = LEEWAY * settings.tol * self.reduction.margin(answer)
+            if violation <= wanted and wanted > 0:
                 return answer
-            taken = steps < settings.max_iter and self._round(slope, violation, goal, steps)
-            if not taken:
-                return None
-            steps += taken
+            if not taken and not 0 < violation <= goal:
+                break
+            steps += taken + (self._newton_step() if crawling else 0)
+            goal = max(wanted, violation / TIGHTENING)
+        return None
 
     def _warm_start(self, C: float) -> None:
-        dual, u = self.dual, self.u
-        at_bound = np.count_nonzero(np.abs(u) == dual.upper - dual.lower)
-        if at_bound < MANY_AT_BOUND * np.count_nonzero(u) and not dual.sums.any():
-            u *= self.C / C
-            self.Ku *= self.C / C
-        self.C = C
+        at_bound = np.count_nonzero(np.abs(self.u) == self.widths)
+        grows = self.fixed_size or at_bound >= MANY_AT_BOUND * np.count_nonzero(self.u)
+        factor = 1.0 if grows else self.C / C
+        self.u, self.Ku, self.C = factor * self.u, factor * self.Ku, C
 
-    def _round(self, slope: Array, violation: float, goal: float, steps: int) -> int:
-        """Improve one block. Return the work done, in steps, or 0 if no step could be taken."""
-        (lower, upper, groups), whole = self.box, self.dual.n <= WHOLE
-        if whole:
-            block = np.arange(self.dual.n)
-        else:
-            block = stored.violators(slope, self.u, self.box, violation).nonzero()[0]
-        K, after = np.empty((len(block), len(block)), np.float32), self.u[block]
-        stored.fill_block(self.K, self.points[block], self.C, len(groups) > 0, K)
-        enough = max(0.9 * goal, violation * (BLOCK_GAIN**4 if whole else BLOCK_GAIN))
-        most = min(STEPS_EACH * max(len(block), WHOLE), self.settings.max_iter - steps)
-        box = lower[block], upper[block], groups.take(block, axis=1)
-        take = pair_steps if len(groups) else single_steps
-        taken = take(K, slope[block].astype(np.float32), after, box, enough, most)
-        stored.move(self.K, self.points, self.u, self.Ku, block, after)
-        return taken and max(taken, len(block))  # Preparing a block costs about that many steps.
+    def _newton_step(self) -> int:
+        """Return about how many SMO steps would have taken as long."""
+        (lower, upper, groups), free = self.box, np.flatnonzero(self.dual.free(self.u))
+        if not 0 < len(free) <= MOST_FREE:
+            return 0
+        K = self.C * stored.submatrix(self.K, self.points[free], self.points[free])
+        box = lower[free], upper[free], groups[:, free]
+        after = newton_step(K, self.slope[free], self.u[free], box)
+        stored.move(self.K, self.points, self.u, self.Ku, free, after)
+        return len(free) * (10 + len(free) // 10)
