@@ -1,9 +1,4 @@
-"""`svmscratch train --tune`: its flags, the search, and what is said and drawn of it.
-
-`train` calls `check` before it reads the data, and `search` before it fits. The search's `best`
-then replaces C and the kernel among the options for `fit_model`. `report` gives the blocks and the
-JSON, and `draw` writes --plot.
-"""
+"""`svmscratch train --tune`: its flags, the search, and what is said and drawn of it."""
 
 from __future__ import annotations
 
@@ -51,6 +46,9 @@ def search(
 ) -> Tuning:
     """Tune the model that `fit_model(data, **options)` would fit."""
     from svmscratch.models.tuning import tune
+    from svmscratch.solvers.methods import Options
+
+    Options(args.method)  # Only the final fit uses it, and a wrong name should not wait for that.
 
     def kernel(gamma: float | None) -> Any:
         return problem_options.kernel(argparse.Namespace(**vars(args) | {"gamma": gamma}), None)

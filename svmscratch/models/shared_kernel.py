@@ -20,21 +20,19 @@ class SharedKernel:
     def __init__(
         self, kind: Kernel, X: Matrix, held: Matrix, intercept: bool, progress: Progress
     ) -> None:
-        n, points = (
-            X.shape[0],
-            sparse.vstack([X, held], "csr") if sparse.issparse(X) else np.vstack([X, held]),
-        )
+        n = X.shape[0]
+        points = sparse.vstack([X, held], "csr") if sparse.issparse(X) else np.vstack([X, held])
         # Moving the origin keeps more digits. Distances do not notice, and an intercept absorbs it.
         movable = isinstance(kind, RBF) or (isinstance(kind, Linear) and intercept)
-        points = centred(points, slice(n), movable)[0]
-        self.shared, norms = np.empty((n, points.shape[0])), squared_norms(points)
-        columns = points.T.tocsr() if sparse.issparse(X) else points.T
+        moved = centred(points, slice(n), movable)[0]
+        self.shared, norms = np.empty((n, points.shape[0])), squared_norms(moved)
+        columns = moved.T.tocsr() if sparse.issparse(X) else moved.T
         for start in range(0, n, BAND):
             progress("Distances", start, n)
             band = slice(start, min(start + BAND, n))
-            self.shared[band] = dense(points[band] @ columns)
+            self.shared[band] = dense(moved[band] @ columns)
             if isinstance(kind, RBF):
-                _to_squared_distances(self.shared[band], points, norms, band)
+                _to_squared_distances(self.shared[band], norms, band, points)
 
     def matrix(self, kernel: Kernel) -> Array:
         if not isinstance(kernel, RBF | Polynomial | Sigmoid):
@@ -50,8 +48,11 @@ class SharedKernel:
         return K
 
 
-def _to_squared_distances(products: Array, points: Matrix, norms: Array, band: slice) -> None:
-    """Turn the inner products of points[band] with all the points into |a - b|^2, in place."""
+def _to_squared_distances(products: Array, norms: Array, band: slice, points: Matrix) -> None:
+    """Turn a band of inner products into |a - b|^2, in place.
+
+    Where that loses too many digits, the distance is taken from the points themselves.
+    """
     sizes = norms[band, None] + norms
     products *= -2
     products += sizes

@@ -208,8 +208,8 @@ def tune(
     recipe = Recipe(regress, nu, width, intercept, class_weight, standardise)
     search = GridSearch(data, fold, kernels, np.ones(1) if Cs is None else Cs, recipe, options)
     losses, weights = search.run(), np.bincount(fold, search.row_weights)
-    means = losses.sum(axis=0) / weights.sum(), losses / weights[:, None, None]
-    scores, fold_scores = (np.sqrt(mean) if regress else np.maximum(1 - mean, 0) for mean in means)
+    scores = _score(losses.sum(axis=0), weights.sum(), regress)
+    fold_scores = _score(losses, weights[:, None, None], regress)
     _report_shortfall(scores, options, kind)
     metric = "rmse" if regress else _accuracy_name(class_weight)
     return Tuning(Cs, gammas, kernels, metric, scores, fold_scores, fold, seed)
@@ -256,6 +256,10 @@ def _check_classes(data: Dataset, fold: Array) -> None:
                 f"Without fold {k + 1}, only one class is left to train on. A search needs two "
                 "rows or more of each class: add rows, or leave out --tune."
             )
+
+
+def _score(losses: Array, weight: Array, regress: bool) -> Array:
+    return np.sqrt(losses / weight) if regress else np.maximum(weight - losses, 0) / weight
 
 
 def _accuracy_name(class_weight: ClassWeight) -> str:

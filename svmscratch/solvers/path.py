@@ -19,10 +19,10 @@ from svmscratch.solvers.fast.newton import newton_step
 from svmscratch.solvers.nu_margin import TIGHTENING
 from svmscratch.solvers.reduction import Reduction
 
-MOST_FREE = 2000  # A Newton step in this many variables takes about half a second.
+MOST_FREE = 3500  # A Newton step in this many variables takes a second or two, and 300 MB.
 # With this share of the support vectors at a bound, beta grows with C. With fewer, it stays put.
 MANY_AT_BOUND = 0.1
-LEEWAY = 0.99  # The solver aims this far inside the tolerance, as the check rounds differently.
+LEEWAY = 0.8  # The solver aims at this share of the tolerance, as the check rounds differently.
 
 
 def solve_path(
@@ -71,7 +71,7 @@ class _Run:
         settings, fixed = self.settings, (self.K, self.points, self.dual.p, self.box, C)
         answer = Answer(self.u, np.empty(len(self.dual.groups)), Status.TOLERANCE)
         state = self.u, self.Ku, self.slope, answer.multipliers
-        steps, goal = 0, LEEWAY * settings.tol
+        steps, since_newton, goal = 0, 0, LEEWAY * settings.tol
         while steps < settings.max_iter:
             settings.progress("Tuned SMO", steps, None)
             most = min(STEPS_PER_CALL, settings.max_iter - steps)
@@ -82,7 +82,12 @@ class _Run:
                 return answer
             if not taken and not 0 < violation <= goal:
                 break
-            steps += taken + (self._newton_step() if crawling else 0)
+            steps, since_newton = steps + taken, since_newton + taken
+            free = np.flatnonzero(self.dual.free(self.u))
+            cost = len(free) * (10 + len(free) // 10)  # A Newton step takes as long as this many.
+            if 0 < len(free) <= MOST_FREE and (crawling or since_newton > cost):
+                self._newton_step(free)
+                steps, since_newton = steps + cost, 0
             goal = max(wanted, violation / TIGHTENING)
         return None
 
@@ -92,13 +97,9 @@ class _Run:
         factor = 1.0 if grows else self.C / C
         self.u, self.Ku, self.C = factor * self.u, factor * self.Ku, C
 
-    def _newton_step(self) -> int:
-        """Return about how many SMO steps would have taken as long."""
-        (lower, upper, groups), free = self.box, np.flatnonzero(self.dual.free(self.u))
-        if not 0 < len(free) <= MOST_FREE:
-            return 0
-        K = self.C * stored.submatrix(self.K, self.points[free], self.points[free])
+    def _newton_step(self, free: Array) -> None:
+        lower, upper, groups = self.box
+        K = stored.submatrix(self.K, self.points[free], self.points[free])
         box = lower[free], upper[free], groups[:, free]
-        after = newton_step(K, self.slope[free], self.u[free], box)
+        after = newton_step(K, self.slope[free] / self.C, self.u[free], box)
         stored.move(self.K, self.points, self.u, self.Ku, free, after)
-        return len(free) * (10 + len(free) // 10)

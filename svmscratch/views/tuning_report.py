@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from svmscratch._utils.arrays import Array
 from svmscratch.models.tuning import Tuning
 from svmscratch.views.blocks import Block, Heading, Paragraph, Table, number
 
@@ -73,7 +74,7 @@ def score_text(tuning: Tuning, score: float) -> str:
     return number(score, 4) if tuning.metric == "rmse" else f"{score:.2%}"
 
 
-def axis_labels(values: np.ndarray | None, power: str = "2^{}") -> list[str]:
+def axis_labels(values: Array | None, power: str = "2^{}") -> list[str]:
     """Each value as a power of two, if all are. An axis that the model lacks has one blank."""
     if values is None:
         return [""]
@@ -90,12 +91,11 @@ def _table(tuning: Tuning) -> Table:
         for row in tuning.scores
     ]
     cells[best_row][best_column] += "*"
-    caption = f"The {METRICS[tuning.metric]}{' in percent' * (not rmse)}. * marks the best."
+    metric = METRICS[tuning.metric]
+    caption = f"The {metric}{' in percent' * (not rmse)}. * marks the best."
     if np.isnan(tuning.scores).any():
         caption += " A dash marks a cell where the solver fell short."
-    if tuning.gammas is None:
-        rows = [[label, *row] for label, row in zip(axis_labels(tuning.Cs), cells, strict=True)]
-        return Table(["C", METRICS[tuning.metric]], rows, caption)
     corner = "gamma" if tuning.Cs is None else "C \\ gamma"
     rows = [[label, *row] for label, row in zip(axis_labels(tuning.Cs), cells, strict=True)]
-    return Table([corner, *axis_labels(tuning.gammas)], rows, caption)
+    columns = ["C", metric] if tuning.gammas is None else [corner, *axis_labels(tuning.gammas)]
+    return Table(columns, rows, caption)

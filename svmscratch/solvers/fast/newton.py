@@ -18,7 +18,9 @@ RIDGE = 1e-12
 def newton_step(K: Array, slope: Array, beta: Array, box: Box) -> Array:
     """A feasible beta at which the dual is higher, or else the same beta."""
     (lower, upper, groups), m = box, len(beta)
-    factor, indefinite = lapack.dpotrf(K + RIDGE * np.abs(K.diagonal()).max() * np.eye(m))
+    H = K.copy()
+    H.flat[:: m + 1] += RIDGE * np.abs(K.diagonal()).max()
+    factor, indefinite = lapack.dpotrf(H.T, overwrite_a=True)
     if indefinite:
         return beta
     H = lapack.dpotri(factor, overwrite_c=True)[0].T
