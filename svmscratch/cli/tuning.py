@@ -12,7 +12,7 @@ from svmscratch.errors import InputError
 if TYPE_CHECKING:
     from svmscratch._utils.progress import Progress
     from svmscratch.data import Dataset
-    from svmscratch.models.tuning import Tuning
+    from svmscratch.models.grid import Tuning
     from svmscratch.views.blocks import Block
 
 FOLDS = 5

@@ -2,9 +2,10 @@
 
 from svmscratch.models.file import load_model, save_model
 from svmscratch.models.fitting import fit_model
+from svmscratch.models.grid import Tuning
 from svmscratch.models.libsvm import export_libsvm
 from svmscratch.models.model import Model
-from svmscratch.models.tuning import Tuning, tune
+from svmscratch.models.tuning import tune
 from svmscratch.models.validation import CrossValidation, cross_validate
 
 __all__ = [

@@ -48,13 +48,13 @@ class GridSearch:
         self.taking, self.recording = threading.Lock(), threading.Lock()
         self.done, self.shown = 0, -1
 
-        each = MATRICES_EACH * 8 * len(fold) * (len(fold) - np.bincount(fold).min())
-        room = int(max(MATRIX_MEGABYTES, options.cache_size) * 2**20 // each)
-        self.whole_matrices = room > 0
-        # With kernel rows, `solve` shares each problem between the cores. Linear solvers do not.
-        self.threads = min(
-            thread_count(), room or (len(fold) if isinstance(kernels[0], Linear) else 1)
-        )
+        values = len(fold) * (len(fold) - np.bincount(fold).min())
+        self.megabytes_each = MATRICES_EACH * 8 * values / 2**20
+        room = int(max(MATRIX_MEGABYTES, options.cache_size) / self.megabytes_each)
+        self.whole_matrices, self.threads = room > 0, thread_count()
+        if self.whole_matrices or not isinstance(kernels[0], Linear):
+            # With no room, `solve` works from kernel rows, and itself uses all the cores.
+            self.threads = min(self.threads, room or 1)
 
     def run(self) -> Array:
         """The weighted sum of held-out losses by fold, C and kernel. NaN if a cell fell short."""

@@ -7,7 +7,7 @@ from matplotlib.colors import PowerNorm
 from matplotlib.patches import Rectangle
 from matplotlib.ticker import PercentFormatter
 
-from svmscratch.models.tuning import Tuning
+from svmscratch.models.grid import Tuning
 from svmscratch.views.style import GREY, VERMILION, axes, legend_below
 from svmscratch.views.tuning_report import METRICS, axis_labels, score_text, winner
 
@@ -42,12 +42,14 @@ def plot_tuning(tuning: Tuning, ax: Axes | None = None) -> Axes:
     colours = colormaps["viridis_r" if rmse else "viridis"].with_extremes(bad="white")
     norm = PowerNorm(1 / SPREAD if rmse else SPREAD)
     image = ax.imshow(tuning.scores, colours, norm, origin="lower", aspect="auto")
-    ticks = None if rmse else PercentFormatter(1)
-    ax.figure.colorbar(image, ax=ax, label=f"cross-validated {metric}", format=ticks)
+    bar = ax.figure.colorbar(image, ax=ax, label=f"cross-validated {metric}")
+    bar.ax.set_yscale("linear")  # On the colours' own scale, the ticks would pile up at one end.
+    if not rmse:
+        bar.ax.yaxis.set_major_formatter(PercentFormatter(1))
 
     for axis, name, values in ((ax.yaxis, "C", tuning.Cs), (ax.xaxis, "gamma", tuning.gammas)):
         labels = [] if values is None else axis_labels(values, "$2^{{{}}}$")
-        step = 1 + (len(labels) - 1) // MOST_TICKS or 1
+        step = 1 + len(labels) // MOST_TICKS
         axis.set_ticks(range(0, len(labels), step), labels[::step])
         axis.set_label_text(name if labels else "")
     row, column = tuning.cell

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from svmscratch._utils.arrays import Array
-from svmscratch.models.tuning import Tuning
+from svmscratch.models.grid import Tuning
 from svmscratch.views.blocks import Block, Heading, Paragraph, Table, number
 
 METRICS = {
@@ -33,7 +33,16 @@ def tuning_blocks(tuning: Tuning) -> list[Block]:
         f"inside the fold. The best is {winner(tuning)}, with a cross-validated "
         f"{METRICS[tuning.metric]} of {score_text(tuning, tuning.score)}."
     )
-    return [Heading("The search"), _table(tuning), Paragraph(f"{text} {OPTIMISTIC}")]
+    key = f"Each cell's {METRICS[tuning.metric]}{' in percent' * (tuning.metric != 'rmse')}."
+    key += " A star marks the best."
+    if np.isnan(tuning.scores).any():
+        key += " A dash marks one where the solver fell short."
+    return [
+        Heading("The search"),
+        Paragraph(key),
+        _table(tuning),
+        Paragraph(f"{text} {OPTIMISTIC}"),
+    ]
 
 
 def tuning_record(tuning: Tuning) -> dict[str, Any]:
@@ -91,11 +100,8 @@ def _table(tuning: Tuning) -> Table:
         for row in tuning.scores
     ]
     cells[best_row][best_column] += "*"
-    metric = METRICS[tuning.metric]
-    caption = f"The {metric}{' in percent' * (not rmse)}. * marks the best."
-    if np.isnan(tuning.scores).any():
-        caption += " A dash marks a cell where the solver fell short."
     corner = "gamma" if tuning.Cs is None else "C \\ gamma"
     rows = [[label, *row] for label, row in zip(axis_labels(tuning.Cs), cells, strict=True)]
-    columns = ["C", metric] if tuning.gammas is None else [corner, *axis_labels(tuning.gammas)]
-    return Table(columns, rows, caption)
+    if tuning.gammas is None:
+        return Table(["C", METRICS[tuning.metric]], rows)
+    return Table([corner, *axis_labels(tuning.gammas)], rows)
