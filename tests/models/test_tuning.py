@@ -27,8 +27,9 @@ from svmscratch import (
 from svmscratch._utils.progress import silent
 from svmscratch.data import Dataset
 from svmscratch.models import Tuning, cross_validate, fit_model, grid_search, tune
-from svmscratch.models.fold import Fold
+from svmscratch.models.fold import Fold, Recipe
 from svmscratch.models.shared_kernel import SharedKernel
+from svmscratch.solvers.methods import Options
 
 pytestmark = pytest.mark.filterwarnings("ignore:The kernel matrices of")
 GRID, TOL = {"C": [0.3, 4.0, 50.0], "gamma": [0.02, 0.2, 1.0]}, 1e-7
@@ -249,6 +250,20 @@ def test_a_kernel_that_overflows_loses_only_its_own_cells(memory):
     with pytest.warns(ConvergenceWarning, match="2 of the 4 cells"):
         tuning = tune(classes(60, 2), 2, C=[1, 2], gamma=[0.1, 1e200], kernel=Polynomial, **memory)
     assert tuning.gamma == 0.1
+
+
+def test_no_score_comes_from_an_unfinished_fit_or_from_infinite_values(memory):
+    with pytest.raises(InputError, match="every cell"):
+        tune(classes(), 2, max_iter=1, **GRID, **memory)
+    data = classes(60, 2)
+    data.X[0, 0] = 1e110  # When it is held out, its kernel values overflow.
+    fold = Fold(
+        data, np.arange(60) < 9, Recipe(False, None, 0, True, None, False), Options(tol=0.1)
+    )
+    with np.errstate(all="ignore"):
+        if hasattr(fold, "share"):
+            fold.share(Polynomial())
+        assert len(fold.losses(Polynomial(), np.ones(1))) == 0
 
 
 def test_threads_change_nothing_and_progress_stays_in_the_callers(monkeypatch):
