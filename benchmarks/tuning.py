@@ -5,8 +5,10 @@
 
 Both search LIBSVM's grid of 110 cells with the RBF kernel, on the same five folds, standardising
 inside each, at tol = 1e-3. Neither refits the winner. Both warm up first, so compiling and starting
-the peer's processes are not timed. Each set keeps all of its classes. Exit 1 if on any set ours is
-under five times as fast, or the best scores differ.
+the peer's processes are not timed. Each set keeps all of its classes.
+
+Where the best scores differ, both winning cells are solved again to the exact optimum, and the
+difference is printed. Exit 1 if ours is then the wrong one, or is under five times as fast.
 """
 
 import argparse
@@ -21,7 +23,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 from svmscratch.data import Dataset
-from svmscratch.models import Tuning, tune
+from svmscratch.models import Tuning, cross_validate, tune
 
 ROWS, TOL, TARGET = 2000, 1e-3, 5
 USUAL = ("phoneme", "magic", "satimage", "penbased")
@@ -42,10 +44,15 @@ def peer_scores(data: Dataset, like: Tuning) -> np.ndarray:
     return search.cv_results_["mean_test_score"].reshape(like.scores.shape)
 
 
+def exact_score(data: Dataset, grid: Tuning, cell: tuple[int, ...]) -> float:
+    C, kernel = grid.Cs[cell[0]], grid.kernels[cell[1]]
+    return cross_validate(data, C=C, kernel=kernel, standardise=True).accuracy
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--sets", nargs="+", choices=sets.KEEL, default=USUAL)
-    names, ratios, missed = parser.parse_args().sets, [], []
+    names, ratios, missed, notes = parser.parse_args().sets, [], [], []
     print_machine()
     few = sample("phoneme").take(np.arange(400))
     peer_scores(few, tune(few, C=[1, 4], gamma=[0.5, 2], standardise=True))
@@ -59,7 +66,12 @@ def main() -> None:
         seconds, peer_seconds = between - started, time.perf_counter() - between
         ratios.append(peer_seconds / seconds)
         rows_apart = np.rint(np.abs(ours.scores - theirs) * ROWS)
-        if ratios[-1] < TARGET or round(ours.score * ROWS) != round(theirs.max() * ROWS):
+        right = ours.score
+        if round(ours.score * ROWS) != round(theirs.max() * ROWS):
+            winners = {ours.cell, np.unravel_index(theirs.argmax(), theirs.shape)}
+            right = max(exact_score(data, ours, cell) for cell in winners)
+            notes.append(f"The best scores differ on {name}. The exact optimum gives {right:.2%}.")
+        if ratios[-1] < TARGET or right != ours.score:
             missed.append(name)
         return [
             *(name, f"{len(data.classes)}", f"{seconds:.2f}"),
@@ -73,6 +85,8 @@ def main() -> None:
     print_table([*columns, "cells with equal scores", "most rows apart"], map(row, names))
     mean = np.exp(np.log(ratios).mean())
     print(f"\nTimes faster: {mean:.1f} in geometric mean, and {min(ratios):.1f} at least.")
+    for note in notes:
+        print(note)
     if missed:
         raise SystemExit(f"The target was missed on {', '.join(missed)}.")
 
