@@ -37,7 +37,7 @@ class Rows:
         """The kernel matrix of a block."""
         K = np.empty((len(block), len(block)), self.memory.dtype)
         slots = np.full(len(block), -1) if self.cheap else self.slot[block]
-        _gather(self.store, slots, block, K)
+        gather(self.store, slots, block, K)
         missing = np.flatnonzero(slots < 0)
         if self.lift is None:
             if len(missing):
@@ -167,7 +167,7 @@ def _subtract_rows(
 
 
 @jit
-def _gather(store: Array, slots: Array, block: Array, K: Array) -> None:
+def gather(store: Array, slots: Array, block: Array, K: Array) -> None:
     for i in range(len(slots)):
         if slots[i] >= 0:
             row, target = store[slots[i]], K[i]

@@ -13,7 +13,7 @@ from svmscratch._utils.compiled import inlined, jit
 from svmscratch.solvers.fast import inner
 from svmscratch.solvers.fast.blocks import BLOCK, BLOCK_GAIN, SWEEP_GAIN
 from svmscratch.solvers.fast.inner import Box
-from svmscratch.solvers.fast.rows import _gather
+from svmscratch.solvers.fast.rows import gather
 
 WHOLE = 150  # This few variables are one block, as choosing among them would save nothing.
 # A variable joins the block if it is this near to violating, as a share of the worst violation.
@@ -28,7 +28,7 @@ _pair_steps, _single_steps = inlined(unwrap(inner.pair_steps)), inlined(unwrap(i
 def submatrix(K: Array, rows: Array, columns: Array) -> Array:
     """K[np.ix_(rows, columns)], several times as fast."""
     part = np.empty((len(rows), len(columns)))
-    _gather(K, rows, columns, part)
+    gather(K, rows, columns, part)
     return part
 
 
