@@ -21,7 +21,7 @@ from sklearn.model_selection import train_test_split
 from svmscratch import estimator, load_dataset
 
 MODELS = ("SVR", "NuSVR", "NuSVC", "OneClassSVM")
-SPLITS, MOST_ROWS = 3, 4000  # for the log loss
+SPLITS, MOST_ROWS = 20, 4000  # for the log loss
 
 
 def task(model: str, name: str) -> tuple[np.ndarray, np.ndarray, dict[str, float]]:
@@ -59,7 +59,7 @@ def speed(models: list[str], names: list[str]) -> None:
 
 
 def probabilities(names: list[str]) -> None:
-    """The log loss on a held-out third of the rows, averaged over a few splits."""
+    """The log loss on a held-out third of the rows, averaged over many splits."""
 
     def row(name: str, X: np.ndarray, y: np.ndarray) -> list[str]:
         losses = np.zeros(2)

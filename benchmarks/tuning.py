@@ -26,7 +26,6 @@ from svmscratch.data import Dataset
 from svmscratch.models import Tuning, cross_validate, tune
 
 ROWS, TOL, TARGET = 2000, 1e-3, 5
-USUAL = ("phoneme", "magic", "satimage", "penbased")
 
 
 def sample(name: str) -> Dataset:
@@ -51,7 +50,7 @@ def exact_score(data: Dataset, grid: Tuning, cell: tuple[int, ...]) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--sets", nargs="+", choices=sets.KEEL, default=USUAL)
+    parser.add_argument("--sets", nargs="+", choices=sets.KEEL, default=list(sets.KEEL))
     names, ratios, missed, notes = parser.parse_args().sets, [], [], []
     print_machine()
     few = sample("phoneme").take(np.arange(400))

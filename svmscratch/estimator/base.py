@@ -57,6 +57,9 @@ class BaseSVM(BaseEstimator, ABC):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Solve the SVM, or one for each pair of classes. A row's weight multiplies its C."""
+        return self._fit(X, y, sample_weight)
+
+    def _fit(self, X: Any, y: Any, sample_weight: Any) -> Self:
         self._forget()
         self._check_parameters()
         self._function: Any = None  # a kernel function, and the training data that it needs
@@ -64,10 +67,8 @@ class BaseSVM(BaseEstimator, ABC):
             # A function may compare anything, such as strings, so only its result is validated.
             check_consistent_length(X, y)
             y = column_or_1d(y, warn=True) if self.__sklearn_tags__().target_tags.required else None
-            self._function, shape = (
-                (self.kernel, copy.copy(X)),
-                getattr(X, "shape", None) or (len(X),),
-            )
+            self._function = self.kernel, copy.copy(X)
+            shape = getattr(X, "shape", None) or (len(X),)
             X = self._similarities(X)
         else:
             checked = validate_data(self, X, y, **MATRIX)
@@ -189,7 +190,7 @@ class BaseSVM(BaseEstimator, ABC):
         if notes:
             pairs = len(self.solutions_)
             count = f"{len(notes)} of {pairs} pairs of classes did not converge. The first: "
-            warnings.warn(count * (pairs > 1) + notes[0], ConvergenceWarning, stacklevel=3)
+            warnings.warn(count * (pairs > 1) + notes[0], ConvergenceWarning, stacklevel=4)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_model")
@@ -219,5 +220,5 @@ def _sample_weights(sample_weight: Any, n: int) -> Array:
         )
     if weights.min() < 0:
         rows = f"{np.sum(weights < 0):,} of {n:,} rows"
-        warnings.warn(f"sample_weight is negative in {rows}, which are dropped.", stacklevel=3)
+        warnings.warn(f"sample_weight is negative in {rows}, which are dropped.", stacklevel=4)
     return np.maximum(weights, 0)

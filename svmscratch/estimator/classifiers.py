@@ -121,7 +121,7 @@ class BaseClassifier(ClassifierMixin, LibsvmAttributes, BaseSVM):
     ) -> tuple[Classifier, list[Solution]]:
         options = self._kind() | self._options
         if _wants_probabilities(self):
-            warn_as_scikit_learn_does("The `probability` parameter", stacklevel=3)
+            warn_as_scikit_learn_does("The `probability` parameter", stacklevel=4)
             random = check_random_state(0 if self.random_state is None else self.random_state)
             options |= {"probability": True, "seed": random.randint(2**31 - 1)}
         options |= {"keep_solutions": True, "solver": self._solver}

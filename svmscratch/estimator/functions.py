@@ -181,7 +181,7 @@ class OneClassSVM(OutlierMixin, BaseFunction):
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Enclose most of the rows of X. y is not used."""
-        return super().fit(X, None, sample_weight)
+        return self._fit(X, None, sample_weight)
 
     def decision_function(self, X: Any) -> Array:
         """f(x): negative for an outlier, and 0 on the contour."""

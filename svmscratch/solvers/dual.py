@@ -17,7 +17,7 @@ from statistics import fmean
 import numpy as np
 from scipy import linalg
 
-from svmscratch._utils.arrays import EPS, NOISE, Array
+from svmscratch._utils.arrays import EPS, NOISE, ROUNDING, Array
 from svmscratch._utils.progress import Progress, silent
 from svmscratch.solution import Status, Step
 from svmscratch.solvers.gram import Gram
@@ -80,6 +80,10 @@ class DualQP:
         """Each variable's KKT violation: the size of its slope, if the box lets it follow it."""
         slope = gradient - multipliers.dot(self.groups)
         return np.abs(slope) * np.where(slope > 0, beta < self.upper, beta > self.lower)
+
+    def rounding(self, beta: Array) -> float:
+        """A bound on the rounding in K beta."""
+        return float(ROUNDING * np.abs(self.K.kernel.diagonal(self.K.X)).max() * np.abs(beta).sum())
 
     def feasible(self, start: Array) -> Array:
         """A beta near `start` that meets every constraint.

@@ -11,8 +11,8 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 
-from svmscratch._utils.arrays import ROUNDING, Array
-from svmscratch.errors import InputError
+from svmscratch._utils.arrays import Array
+from svmscratch.errors import IndefiniteKernelError, InputError
 from svmscratch.formulations.nu import NuProblem, rounded_down
 from svmscratch.solution import Status
 from svmscratch.solvers.dual import Answer, DualQP, Settings
@@ -38,15 +38,12 @@ def to_tolerance(
         margin, done = reduction.margin(answer), answer.iterations
         if tol <= 2 * margin * settings.tol or done >= settings.max_iter:
             break
-        if tol <= (rounding := _rounding(dual, answer.beta)):
+        if tol <= (rounding := dual.rounding(answer.beta)):
             refuse_if_no_margin(reduction, answer, converged=True)
             break
-        tol = max(
-            min(settings.tol * margin, tol / 2) if margin > tol else tol / TIGHTENING, rounding
-        )
-        answer = solver(
-            dual, answer.beta, replace(settings, tol=tol, max_iter=settings.max_iter - done)
-        )
+        tighter = min(settings.tol * margin, tol / 2) if margin > tol else tol / TIGHTENING
+        tol, left = max(tighter, rounding), settings.max_iter - done
+        answer = solver(dual, answer.beta, replace(settings, tol=tol, max_iter=left))
         answer = replace(answer, iterations=done + answer.iterations)
     return answer
 
@@ -56,8 +53,14 @@ def refuse_if_no_margin(reduction: Reduction, answer: Answer, converged: bool) -
     problem, dual = reduction.problem, reduction.dual
     if not isinstance(problem, NuProblem):
         return
-    if converged and reduction.margin(answer) > _rounding(dual, answer.beta):
+    margin, rounding = reduction.margin(answer), dual.rounding(answer.beta)
+    if converged and margin > rounding:
         return
+    if converged and margin < -rounding and not problem.kernel.always_semidefinite:
+        raise IndefiniteKernelError(
+            f"The kernel matrix is not positive semidefinite, and with nu={problem.nu:g} its KKT "
+            "point has no margin. Raise nu, use C in its place, or use another kernel."
+        )
     lowest = _lowest_nu(dual) if problem.linear else 0.0
     if not converged and problem.nu > lowest:
         return
@@ -72,11 +75,6 @@ def refuse_if_no_margin(reduction: Reduction, answer: Answer, converged: bool) -
         f"overlap so much that nu={problem.nu:g} leaves no margin, to float64's precision. "
         + way_out
     )
-
-
-def _rounding(dual: DualQP, beta: Array) -> float:
-    """A bound on the rounding in K beta."""
-    return float(ROUNDING * np.abs(dual.K.kernel.diagonal(dual.K.X)).max() * np.abs(beta).sum())
 
 
 def _lowest_nu(dual: DualQP) -> float:

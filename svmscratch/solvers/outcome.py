@@ -2,9 +2,6 @@
 
 from dataclasses import replace
 
-import numpy as np
-
-from svmscratch._utils.arrays import ROUNDING
 from svmscratch.kkt import DEFAULT_TOL, KKTReport, check_kkt
 from svmscratch.solution import Solution, Status
 from svmscratch.solvers.dual import Answer, Settings
@@ -60,8 +57,7 @@ def _gap_from_gradient(reduction: Reduction, answer: Answer, own: Solution) -> f
     dual, beta, gradient, b = reduction.dual, answer.beta, answer.gradient, answer.multipliers
     if gradient is None or answer.status is not Status.TOLERANCE:
         return None
-    rounding = ROUNDING * np.abs(dual.K.kernel.diagonal(dual.K.X)).max() * np.abs(beta).sum()
-    worst = max(rounding, dual.violations(beta, gradient, b).max())
+    worst = max(dual.rounding(beta), dual.violations(beta, gradient, b).max())
     if not worst <= max(own.tol or 0, DEFAULT_TOL) * reduction.margin(answer):
         return None
     problem, (scale, intercept) = own.problem, reduction.scale_and_b(answer)

@@ -11,6 +11,7 @@ meet the tolerance are used.
 import numpy as np
 
 from svmscratch._utils.arrays import Array
+from svmscratch.formulations import NuProblem
 from svmscratch.solution import Status
 from svmscratch.solvers.dual import Answer, Settings
 from svmscratch.solvers.fast import stored
@@ -20,8 +21,6 @@ from svmscratch.solvers.nu_margin import TIGHTENING
 from svmscratch.solvers.reduction import Reduction
 
 MOST_FREE = 3500  # A Newton step in this many variables takes a second or two, and 300 MB.
-# With this share of the support vectors at a bound, beta grows with C. With fewer, it stays put.
-MANY_AT_BOUND = 0.1
 LEEWAY = 0.8  # The solver aims at this share of the tolerance, as the check rounds differently.
 
 
@@ -33,73 +32,66 @@ def solve_path(
     `reduction` is of the problem with C = 1, and K is its kernel matrix, so its points and kernel
     are not read. Any further columns of K are ignored.
     """
-    run, n, answers = _Run(reduction, K, settings), len(K), []
-    for C in Cs.tolist():
-        if (answer := run.solve(C)) is None:
-            break
-        answers.append(answer)
-    if not answers:
+    run, dual, n = _Run(reduction, K, Cs, settings), reduction.dual, len(K)
+    if not (count := run.solve()):
         return np.zeros((0, n)), np.zeros((0, 1))
 
-    dual, us = reduction.dual, np.array([answer.beta for answer in answers])
-    betas = np.array([reduction.spread(u) for u in us]) * Cs[: len(us), None]
+    us, multipliers, betas = run.us[:count], run.multipliers[:count], np.zeros((count, n))
+    betas[:, reduction.rows] = us.reshape(count, -1, len(reduction.rows)).sum(axis=1)
+    betas *= Cs[:count, None]
     gradients = dual.p - (betas @ K[:, :n])[:, run.points]
-    multipliers = np.array([answer.multipliers for answer in answers])
     violations = 2 * dual.violations(us, gradients, multipliers).max(axis=1)
-    met = violations <= [settings.tol * reduction.margin(answer) for answer in answers]
-    reached = np.logical_and.accumulate(met)
-    scale, b = np.array([reduction.scale_and_b(answer) for answer in answers]).T[:, :, None]
+    # Only a NuProblem's margin and scale depend on its answer, and its path has a single step.
+    first = Answer(us[0], multipliers[0], Status.TOLERANCE)
+    reached = np.logical_and.accumulate(violations <= settings.tol * reduction.margin(first))
+    scale = reduction.scale_and_b(first)[0]
+    b = reduction.offset + scale * multipliers.sum(axis=1, keepdims=True) / (len(dual.groups) or 1)
     return (scale * betas)[reached], b[reached]
 
 
 class _Run:
-    """u and K u, which each C takes over from the one before."""
+    """u and K u, which each C takes over from the one before, and the answers so far."""
 
-    def __init__(self, reduction: Reduction, K: Array, settings: Settings) -> None:
+    def __init__(self, reduction: Reduction, K: Array, Cs: Array, settings: Settings) -> None:
         dual = self.dual = reduction.dual
-        self.reduction, self.K, self.settings = reduction, K, settings
-        self.points = np.tile(reduction.rows, reduction.problem.sides)
-        self.box, self.widths = (dual.lower, dual.upper, dual.groups), dual.upper - dual.lower
+        self.K, self.Cs, self.settings = K, np.array(Cs, dtype=float), settings
+        self.points = np.concatenate([reduction.rows] * reduction.problem.sides)
+        self.box = dual.lower, dual.upper, dual.groups
         self.u, self.Ku, self.slope = np.zeros(dual.n), np.zeros(len(K)), np.empty(dual.n)
-        self.C, self.fixed_size = 1.0, bool(dual.sums.any())
-        if self.fixed_size:
+        self.us, self.multipliers = np.empty((len(Cs), dual.n)), np.empty((len(Cs), len(dual.sums)))
+        self.kind = bool(dual.sums.any()), isinstance(reduction.problem, NuProblem)
+        if dual.sums.any():
             stored.move(K, self.points, self.u, self.Ku, np.arange(dual.n), reduction.start(None))
 
-    def solve(self, C: float) -> Answer | None:
-        """The answer for that C, with u in the place of beta, or None if it was not reached."""
-        self._warm_start(C)
-        settings, fixed = self.settings, (self.K, self.points, self.dual.p, self.box, C)
-        answer = Answer(self.u, np.empty(len(self.dual.groups)), Status.TOLERANCE)
-        state = self.u, self.Ku, self.slope, answer.multipliers
-        steps, since_newton, goal = 0, 0, LEEWAY * settings.tol
+    def solve(self) -> int:
+        """Follow the path as far as the steps allow, and return how many Cs were solved."""
+        settings, tol = self.settings, LEEWAY * self.settings.tol
+        problem = self.K, self.points, self.dual.p, self.box, self.Cs, *self.kind
+        state = self.u, self.Ku, self.slope, self.us, self.multipliers
+        solved, steps, since_newton, goal = 0, 0, 0, tol
         while steps < settings.max_iter:
             settings.progress("Tuned SMO", steps, None)
-            most = min(STEPS_PER_CALL, settings.max_iter - steps)
-            violation, taken, crawling = stored.rounds(*fixed, state, goal, most)
-            # The tolerance is a share of the margin, which a NuProblem finds as it goes.
-            wanted = LEEWAY * settings.tol * self.reduction.margin(answer)
-            if violation <= wanted and wanted > 0:
-                return answer
-            if not taken and not 0 < violation <= goal:
+            most, before = min(STEPS_PER_CALL, settings.max_iter - steps), solved
+            found = stored.along_C(*problem, state, solved, tol, goal, most)
+            solved, violation, wanted, taken, crawling = found
+            if solved == len(self.Cs):
+                break
+            if solved > before:
+                steps, since_newton = 0, 0
+            elif not taken and not 0 < violation <= goal:
                 break
             steps, since_newton = steps + taken, since_newton + taken
             free = np.flatnonzero(self.dual.free(self.u))
             cost = len(free) * (10 + len(free) // 10)  # A Newton step takes as long as this many.
             if 0 < len(free) <= MOST_FREE and (crawling or since_newton > cost):
-                self._newton_step(free)
+                self._newton_step(free, self.Cs[solved])
                 steps, since_newton = steps + cost, 0
             goal = max(wanted, violation / TIGHTENING)
-        return None
+        return solved
 
-    def _warm_start(self, C: float) -> None:
-        at_bound = np.count_nonzero(np.abs(self.u) == self.widths)
-        grows = self.fixed_size or at_bound >= MANY_AT_BOUND * np.count_nonzero(self.u)
-        factor = 1.0 if grows else self.C / C
-        self.u, self.Ku, self.C = factor * self.u, factor * self.Ku, C
-
-    def _newton_step(self, free: Array) -> None:
+    def _newton_step(self, free: Array, C: float) -> None:
         lower, upper, groups = self.box
         K = stored.submatrix(self.K, self.points[free], self.points[free])
         box = lower[free], upper[free], groups[:, free]
-        after = newton_step(K, self.slope[free] / self.C, self.u[free], box)
+        after = newton_step(K, self.slope[free] / C, self.u[free], box)
         stored.move(self.K, self.points, self.u, self.Ku, free, after)

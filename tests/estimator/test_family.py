@@ -105,8 +105,9 @@ def test_tol_is_no_looser_than_libsvms_on_large_targets():
 @every_estimator
 def test_a_negative_weight_drops_its_row_with_a_warning(kind):
     (X, y), weights = blobs(), np.where(np.arange(61) % 5, 1.0, -1.0)
-    with pytest.warns(UserWarning, match="negative in 13 of 61 rows"):
+    with pytest.warns(UserWarning, match="negative in 13 of 61 rows") as caught:
         model = kind(gamma=0.3).fit(X, y, weights)
+    assert caught[0].filename == __file__
     kept = kind(gamma=0.3).fit(X[weights > 0], y[weights > 0])
     assert_allclose(values(model, X), values(kept, X), atol=1e-9)
     with pytest.raises(InputError, match="zero or negative"):

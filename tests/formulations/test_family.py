@@ -264,6 +264,11 @@ def test_too_small_a_nu_gets_the_range_that_leaves_a_margin(method):
         solve(NuProblem(X, y, lowest - 1e-3), method)
 
 
+def test_an_indefinite_kernel_with_no_margin_is_named_as_the_cause():
+    with pytest.raises(InputError, match="not positive semidefinite"):
+        solve(NuProblem([[0, 1], [1, 0]], [0, 1], kernel=Precomputed()))
+
+
 def test_classes_that_no_nu_separates_say_so():
     with pytest.raises(InputError, match=r"every nu up to the limit of 1: use another kernel"):
         solve(NuProblem([[0, 0], [1, 1], [0, 1], [1, 0]], [0, 0, 1, 1]))

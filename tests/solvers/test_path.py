@@ -64,30 +64,32 @@ def test_a_tolerance_below_rounding_is_not_claimed():
 
 
 def test_the_final_check_rejects_a_solver_that_lies(monkeypatch):
-    honest = stored.rounds
+    honest = stored.along_C
 
-    def lazy_at_the_third_C(*arguments):
-        return (0.0, 0, False) if arguments[4] == CS[2] else honest(*arguments)
+    def wrong_at_the_third_C(*arguments):
+        result, answers = honest(*arguments), arguments[7][3]
+        answers[2] = answers[1]
+        return result
 
-    monkeypatch.setattr(stored, "rounds", lazy_at_the_third_C)
+    monkeypatch.setattr(stored, "along_C", wrong_at_the_third_C)
     assert len(path("no intercept", 60)[0]) == 2
 
 
 def test_warm_starts_and_newton_steps_save_work(monkeypatch):
-    honest, steps = stored.rounds, []
+    honest, calls = stored.along_C, []
 
     def counted(*arguments):
-        result = honest(*arguments)
-        steps.append(result[1])
-        return result
+        calls.append(honest(*arguments))
+        return calls[-1]
 
     def work(Cs):
-        steps.clear()
+        """The steps taken at the last C."""
+        calls.clear()
         path("weights", 300, np.array(Cs))
-        return sum(steps)
+        return sum(steps for solved, _, _, steps, _ in calls if solved >= len(Cs) - 1)
 
-    monkeypatch.setattr(stored, "rounds", counted)
-    assert work([5.0, 5.01]) - work([5.0]) < work([5.01]) / 2
+    monkeypatch.setattr(stored, "along_C", counted)
+    assert 0 < work([5.0, 5.01]) < work([5.01]) / 2
     with_newton = work(CS)
     monkeypatch.setattr("svmscratch.solvers.path.MOST_FREE", 0)
     assert work(CS) > 5 * with_newton

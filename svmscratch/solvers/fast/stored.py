@@ -21,6 +21,8 @@ SPARE = 0.2
 HALVINGS = 12  # in the search for the cut that leaves a block's worth of violators
 STEPS_EACH = 5  # SMO is crawling if a block takes this many steps for each of its variables,
 FEWEST_STEPS = 1000  # and this many in all.
+# With this share of the support vectors at a bound, beta grows with C. With fewer, it stays put.
+MANY_AT_BOUND = 0.1
 
 _pair_steps, _single_steps = inlined(unwrap(inner.pair_steps)), inlined(unwrap(inner.single_steps))
 
@@ -33,7 +35,49 @@ def submatrix(K: Array, rows: Array, columns: Array) -> Array:
 
 
 @jit
-def rounds(
+def along_C(
+    K: Array,
+    points: Array,
+    p: Array,
+    box: Box,
+    Cs: Array,
+    fixed_size: bool,
+    finds_margin: bool,
+    state: tuple[Array, ...],
+    solved: int,
+    tol: float,
+    goal: float,
+    most: int,
+) -> tuple[int, float, float, int, bool]:
+    """Solve for each C after the first `solved`, until one needs help or `most` steps are taken.
+
+    Return how many are now solved, and then for the next C its violation, the violation wanted, its
+    steps, and whether SMO was crawling. `state` is u, K u, the slopes, and a row for each C of the
+    answers and of their multipliers.
+    """
+    (u, Ku, slope, us, multipliers), (lower, upper, _) = state, box
+    while True:
+        b = multipliers[solved]
+        found = _rounds(K, points, p, box, Cs[solved], (u, Ku, slope, b), goal, most)
+        violation, steps, crawling = found
+        wanted = tol * ((b[1] - b[0]) / 2 if finds_margin else 1.0)  # a share of the margin
+        if not (violation <= wanted and wanted > 0):
+            return solved, violation, wanted, steps, crawling
+        at_bound, support = 0, 0
+        for i in range(len(u)):
+            us[solved, i] = u[i]
+            at_bound, support = at_bound + (abs(u[i]) == upper[i] - lower[i]), support + (u[i] != 0)
+        solved, goal, most = solved + 1, tol, most - steps
+        if solved == len(Cs):
+            return solved, violation, wanted, steps, crawling
+        if not fixed_size and at_bound < MANY_AT_BOUND * support:
+            for values in (u, Ku):
+                for i in range(len(values)):
+                    values[i] *= Cs[solved - 1] / Cs[solved]
+
+
+@inlined
+def _rounds(
     K: Array,
     points: Array,
     p: Array,
