@@ -176,6 +176,7 @@ def test_train_shows_the_held_out_matrix_if_it_has_one(cli, shown):
     assert re.search(f"held-out rows.*─ -1 {a} {b} ", shown(command))
 
 
+@pytest.mark.slow
 def test_matrices_too_wide_for_a_terminal(shown):
     write("d.csv", "x,label", np.arange(26) // 2, [f"c{i // 2:02}" for i in range(26)])
     shown("train d.csv -o m --kernel linear -C 9")

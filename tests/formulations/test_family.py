@@ -92,13 +92,19 @@ def test_one_class_by_hand(method):
 
 
 @every_kind
-@pytest.mark.parametrize("store", [np.array, sparse.csr_matrix])
+@pytest.mark.parametrize(
+    "store", [np.array, pytest.param(sparse.csr_matrix, marks=pytest.mark.slow)]
+)
 @pytest.mark.parametrize(
     ("kernel", "options"),
     [
         (Linear(), {"kernel": "linear"}),
         (GAUSS, {"gamma": 0.5}),
-        (Polynomial(2, 0.1, 1), {"kernel": "poly", "degree": 2, "gamma": 0.1, "coef0": 1}),
+        pytest.param(
+            Polynomial(2, 0.1, 1),
+            {"kernel": "poly", "degree": 2, "gamma": 0.1, "coef0": 1},
+            marks=pytest.mark.slow,
+        ),
     ],
     ids=str,
 )
