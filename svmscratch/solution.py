@@ -174,7 +174,7 @@ class Solution:
     def margins(self) -> Array:
         """y_i f(x_i) for every row: 1 on the margin, negative if misclassified.
 
-        For a tube or a contour it is likewise 1 on the edge and less outside, in `problem.unit`s.
+        For a tube or a contour it is 1 on the edge and less outside, in units of `problem.unit`.
         """
         return self._primal.margins.min(axis=0)
 
