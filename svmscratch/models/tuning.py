@@ -15,7 +15,7 @@ from svmscratch.kernels import RBF, Kernel, Linear
 from svmscratch.models.grid import Tuning
 from svmscratch.models.kinds import DEFAULT_EPSILON, choose_kind
 from svmscratch.models.model import kernel_name
-from svmscratch.models.validation import folds_for
+from svmscratch.models.validation import check_folds, folds_for
 from svmscratch.models.weights import ClassWeight
 from svmscratch.multiclass import MOST_CLASSES
 from svmscratch.solvers.methods import Options
@@ -102,7 +102,8 @@ def tune(
     options = Options("auto", as_positive(tol, "tol"), max_iter, False, cache_size, progress)
     fold, regress = folds_for(data, task, folds, seed), task == "regress"
     if not regress:
-        _check_classes(data, fold)
+        _check_class_count(data)
+        check_folds(data, fold, nu, class_weight, "--tune")
 
     width = DEFAULT_EPSILON if epsilon is None else epsilon
     recipe = Recipe(regress, nu, width, intercept, class_weight, standardise)
@@ -151,18 +152,12 @@ def _kernels(
     return gammas, kernels
 
 
-def _check_classes(data: Dataset, fold: Array) -> None:
+def _check_class_count(data: Dataset) -> None:
     if len(data.classes) > MOST_CLASSES:
         raise InputError(
             f"There are {len(data.classes):,} classes, and the limit is {MOST_CLASSES:,}. If the "
             "label is a measurement, use --task regress."
         )
-    for k in range(fold.max() + 1):
-        if len(np.unique(data.y[fold != k])) < 2:
-            raise InputError(
-                f"Without fold {k + 1}, only one class is left to train on. A search needs two "
-                "rows or more of each class: add rows, or leave out --tune."
-            )
 
 
 def _score(losses: Array, weight: Array, regress: bool) -> Array:

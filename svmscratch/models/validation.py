@@ -6,14 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from svmscratch._utils.arrays import Array, as_count
+from svmscratch._utils.arrays import NOISE, Array, as_count
 from svmscratch._utils.progress import Progress, silent
 from svmscratch.data import Dataset
 from svmscratch.data.labels import check_labels
 from svmscratch.errors import ConvergenceWarning, InputError
+from svmscratch.formulations.nu import rounded_down
+from svmscratch.formulations.scales import as_nu
 from svmscratch.models.fitting import fit_model
 from svmscratch.models.scores import Scores, scores_on
-from svmscratch.models.weights import ClassWeight, for_part
+from svmscratch.models.weights import ClassWeight, for_part, row_weights
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,16 +109,12 @@ def cross_validate(
     fold, count = folds_for(data, task, folds, seed), int(folds)
     if task == "classify":  # The labels have been checked, and the vote needs no probabilities.
         options |= {"as_classes": True, "probability": False}
+        check_folds(data, fold, options.get("nu"), class_weight, "--cv")
     predicted = np.zeros(len(fold), dtype=data.y.dtype if task == "classify" else float)
     shortfalls: list[str] = []
     for k in range(count):
         progress("Folds", k, count)
         held, part = np.flatnonzero(fold == k), data.take(np.flatnonzero(fold != k))
-        if task == "classify" and len(part.classes) < 2:
-            raise InputError(
-                f"Without fold {k + 1}, only one class is left to train on. Cross-validation "
-                "needs two rows or more of each class: add rows, or leave out --cv."
-            )
         weights = for_part(part, data, class_weight) if task == "classify" else class_weight
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             model = fit_model(part, task=task, class_weight=weights, **options)
@@ -133,6 +131,29 @@ def folds_for(data: Dataset, task: str, folds: int, seed: int) -> Array:
     """Each row's fold: stratified by class to classify, and otherwise only shuffled."""
     strata = data.y if task == "classify" else np.zeros(data.X.shape[0])
     return stratified_folds(strata, folds, seed)
+
+
+def check_folds(
+    data: Dataset, fold: Array, nu: float | None, class_weight: ClassWeight, flag: str
+) -> None:
+    """Refuse, before any is solved, folds that leave rows on which no classifier can be fitted."""
+    labels, highest_nu = Dataset(np.zeros((len(fold), 1)), data.y), 1.0
+    for k in range(fold.max() + 1):
+        part = labels.take(np.flatnonzero(fold != k))
+        if len(part.classes) < 2:
+            raise InputError(
+                f"Without fold {k + 1}, only one class is left to train on. Cross-validation "
+                f"needs two rows or more of each class: add rows, or leave out {flag}."
+            )
+        weights = row_weights(part, for_part(part, data, class_weight))
+        totals = np.bincount(np.searchsorted(part.classes, part.y), weights)
+        highest_nu = min(highest_nu, 2 * totals.min() / (totals.min() + totals.max()))
+    if nu is not None and as_nu(nu) > highest_nu * (1 + NOISE):
+        raise InputError(
+            f"The specified nu is infeasible: to suit every fold of {flag} it must be in "
+            f"(0, {rounded_down(highest_nu)}], not {nu:g}. The limit is twice the smaller class's "
+            "share of the most uneven pair, among the rows that are left when a fold is held out."
+        )
 
 
 def stratified_folds(y: Array, folds: int, seed: int) -> Array:

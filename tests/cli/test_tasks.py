@@ -257,6 +257,15 @@ def test_refusals(cli, flags, message):
     assert not Path("m").exists()
 
 
+@pytest.mark.parametrize("flags", ["--cv 7", "--cv 3 --class-weight a=0.5", "--tune --cv 4"])
+def test_the_limit_on_nu_that_is_given_suits_every_fold(cli, flags):
+    write("d.csv", "x,label", np.arange(37) / 9, "a" * 17 + "b" * 11 + "c" * 9)
+    command = f"train d.csv -o m {flags} --nu"
+    limit = float(re.search(r"every fold.*\(0, (.*)\]", cli(f"{command} 1", 2))[1])
+    assert cli(f"{command} {limit}")["kind"] == "nu-SVC"
+    assert "every fold" in cli(f"{command} {limit + 1e-4}", 2)
+
+
 def test_a_table_with_no_classes_points_to_the_other_tasks(cli):
     write("d.csv", "a,b", SINC.X[:, 0], SINC.y)
     assert re.search("--task regress.*--task outliers", cli("train d.csv -o m", 2))
