@@ -21,8 +21,8 @@ def test_the_sigmoid_is_the_logistic_regression_of_those_targets(scale):
     positive = random.random(200) < expit(2 * f + 1)
     yes, no = positive.sum(), (~positive).sum()
     targets = np.where(positive, (yes + 1) / (yes + 2), 1 / (no + 2))
-    oracle = LogisticRegression(C=1e12, tol=1e-10)
-    oracle.fit(np.r_[f, f][:, None], [1] * 200 + [0] * 200, np.r_[targets, 1 - targets])
+    weights = 1e12 * np.r_[targets, 1 - targets]  # Beside these, the penalty counts for nothing.
+    oracle = LogisticRegression(tol=1e-10).fit(np.r_[f, f][:, None], [1] * 200 + [0] * 200, weights)
     A, B = fit_sigmoid(scale * f, positive)
     assert_allclose([-A * scale, -B], [oracle.coef_[0, 0], oracle.intercept_[0]], rtol=1e-5)
 
