@@ -179,7 +179,9 @@ def test_the_differential_runs_own_conditions_reject_wrong_answers(differential,
     assert not differential.is_optimal(replace(right, alpha=0.999 * right.alpha))
 
 
-@pytest.mark.parametrize("seed", [*range(12), 27, 147, 738, 1362, 1375, 2990, 7707])
+@pytest.mark.parametrize(
+    "seed", [*range(12), 27, 147, 738, 1362, 1375, 2106, 2990, 4954, 7178, 7707]
+)
 def test_a_slice_of_the_familys_differential_run(differential, seed):
     assert differential.trial(seed, family=True)[1] in differential.GOOD
 
