@@ -94,8 +94,7 @@ class NuProblem(BaseProblem):
     @property
     def highest_nu(self) -> float:
         """Twice the smaller class's share of the weight."""
-        weights = np.bincount(self.signs > 0, self.weights)
-        return float(2 * weights.min() / weights.sum())
+        return nu_limit(np.bincount(self.signs > 0, self.weights))
 
     def dual(self) -> Dual:
         # Dividing by rho cancels any factor in the bounds, so take one that brings f near 1.
@@ -124,6 +123,12 @@ class NuProblem(BaseProblem):
 
     def __repr__(self) -> str:
         return self._shown(nu=self.nu)
+
+
+def nu_limit(class_totals: Array) -> float:
+    """The highest nu that suits every pair of classes, given each class's total weight."""
+    lightest, heaviest = class_totals.min(), class_totals.max()
+    return float(2 * lightest / (lightest + heaviest))
 
 
 def rounded_down(nu: float) -> str:

@@ -11,7 +11,7 @@ from svmscratch._utils.progress import Progress, silent
 from svmscratch.data import Dataset
 from svmscratch.data.labels import check_labels
 from svmscratch.errors import ConvergenceWarning, InputError
-from svmscratch.formulations.nu import rounded_down
+from svmscratch.formulations.nu import nu_limit, rounded_down
 from svmscratch.formulations.scales import as_nu
 from svmscratch.models.fitting import fit_model
 from svmscratch.models.scores import Scores, scores_on
@@ -137,23 +137,29 @@ def check_folds(
     data: Dataset, fold: Array, nu: float | None, class_weight: ClassWeight, flag: str
 ) -> None:
     """Refuse, before any is solved, folds that leave rows on which no classifier can be fitted."""
-    labels, highest_nu = Dataset(np.zeros((len(fold), 1)), data.y), 1.0
     for k in range(fold.max() + 1):
-        part = labels.take(np.flatnonzero(fold != k))
-        if len(part.classes) < 2:
+        if len(np.unique(data.y[fold != k])) < 2:
             raise InputError(
                 f"Without fold {k + 1}, only one class is left to train on. Cross-validation "
                 f"needs two rows or more of each class: add rows, or leave out {flag}."
             )
-        weights = row_weights(part, for_part(part, data, class_weight))
-        totals = np.bincount(np.searchsorted(part.classes, part.y), weights)
-        highest_nu = min(highest_nu, 2 * totals.min() / (totals.min() + totals.max()))
-    if nu is not None and as_nu(nu) > highest_nu * (1 + NOISE):
+    if nu is None:
+        return
+    highest_nu = min(_nu_limit_on(fold != k, data, class_weight) for k in range(fold.max() + 1))
+    if as_nu(nu) > highest_nu * (1 + NOISE):
         raise InputError(
             f"The specified nu is infeasible: to suit every fold of {flag} it must be in "
             f"(0, {rounded_down(highest_nu)}], not {nu:g}. The limit is twice the smaller class's "
             "share of the most uneven pair, among the rows that are left when a fold is held out."
         )
+
+
+def _nu_limit_on(rows: Array, data: Dataset, class_weight: ClassWeight) -> float:
+    """The highest nu for a fit to those rows. Only labels matter, so no features are copied."""
+    y = data.y[rows]
+    part = Dataset(np.zeros((len(y), 1)), y)
+    weights = row_weights(part, for_part(part, data, class_weight))
+    return nu_limit(np.bincount(np.searchsorted(part.classes, y), weights))
 
 
 def stratified_folds(y: Array, folds: int, seed: int) -> Array:
