@@ -257,13 +257,28 @@ def test_refusals(cli, flags, message):
     assert not Path("m").exists()
 
 
-@pytest.mark.parametrize("flags", ["--cv 7", "--cv 3 --class-weight a=0.5", "--tune --cv 4"])
-def test_the_limit_on_nu_that_is_given_suits_every_fold(cli, flags):
+@pytest.mark.parametrize(
+    ("flags", "expected"),
+    [
+        ("--cv 7", 0.6666),  # The most uneven fold leaves 7 of c beside 14 of a.
+        ("--cv 3 --class-weight a=0.5", 0.8148),  # It leaves 11 halves of a beside 8 of b.
+        ("--tune --cv 4", 0.6666),  # It leaves 6 of c beside 12 of a.
+    ],
+)
+def test_the_limit_on_nu_that_is_given_suits_every_fold(cli, flags, expected):
     write("d.csv", "x,label", np.arange(37) / 9, "a" * 17 + "b" * 11 + "c" * 9)
     command = f"train d.csv -o m {flags} --nu"
     limit = float(re.search(r"every fold.*\(0, (.*)\]", cli(f"{command} 1", 2))[1])
+    assert limit == expected
     assert cli(f"{command} {limit}")["kind"] == "nu-SVC"
     assert "every fold" in cli(f"{command} {limit + 1e-4}", 2)
+
+
+@pytest.mark.parametrize(("flags", "blamed"), [("--cv 3", "--cv"), ("--tune --cv 3", "--tune")])
+def test_a_fold_that_takes_the_only_row_of_a_class_is_refused(cli, flags, blamed):
+    write("d.csv", "x,label", np.arange(9) / 7, "a" * 8 + "b")
+    message = cli(f"train d.csv -o m {flags}", 2)
+    assert re.search(f"Without fold 3, only one class.*leave out {blamed}", message)
 
 
 def test_a_table_with_no_classes_points_to_the_other_tasks(cli):
