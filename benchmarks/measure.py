@@ -2,6 +2,7 @@
 
 import os
 import platform
+import statistics
 import subprocess
 import sys
 import time
@@ -18,6 +19,14 @@ def best_time(work: Callable[[], Any], repeats: int = 3, enough: float = 10.0) -
         result = work()
         times.append(time.perf_counter() - started)
     return min(times), result
+
+
+def in_turns(works: Sequence[Callable[[], Any]], enough: float = 1.0) -> list[float]:
+    """The median seconds of each, over up to 25 turns after one to warm up, or until `enough`."""
+    turns: list[list[float]] = []
+    while len(turns) < 2 or (len(turns) <= 25 and sum(map(sum, turns[1:])) < enough):
+        turns.append([best_time(work, repeats=1)[0] for work in works])
+    return [statistics.median(times) for times in zip(*turns[1:], strict=True)]
 
 
 def run_python(*arguments: str) -> tuple[float, float]:

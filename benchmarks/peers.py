@@ -4,18 +4,16 @@
     python benchmarks/peers.py [--sets NAME...] [--limit SECONDS]
 
 Every run is a fresh process, in turn, with all the cores, a 200 MB cache and tol = 1e-3. It warms
-up on a few rows and then takes the best of up to three fits, input checks included. A run that
-passes the limit is stopped, and its time and ratio are shown as lower bounds.
+up on a tenth of the rows and then takes the best of up to five fits, input checks included. A run
+that passes the limit is stopped. Its time is shown as a lower bound, and no mean counts it.
 """
 
 import argparse
 import multiprocessing
-import os
 import resource
-import tempfile
-import time
 import warnings
 from collections.abc import Callable
+from statistics import geometric_mean
 from typing import Any
 
 import numpy as np
@@ -54,13 +52,11 @@ def run(library: str, task: str, name: str, C: float, pipe: Any) -> None:
     warnings.simplefilter("ignore")
     X, y = sets.load(name)
     gamma = 1 / (X.shape[1] * X.var())
-    fit, few = fitter(library, task, C, gamma), slice(None, None, len(X) // 450)
-    first = time.perf_counter()
+    fit, few = fitter(library, task, C, gamma), slice(None, None, 10)
     warm_up = fitter(library, task, min(C, 1), gamma)
     warm_up(X[few], y[few]).decision_function(X[:3000])
-    first = time.perf_counter() - first
     pipe.send("started")
-    seconds, model = best_time(lambda: fit(X, y), enough=3)
+    seconds, model = best_time(lambda: fit(X, y), repeats=5, enough=3)
     pipe.send("fitted")
     peak = megabytes(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
     predict = best_time(lambda: model.decision_function(X[:PREDICTED_ROWS]), enough=1)[0]
@@ -71,7 +67,7 @@ def run(library: str, task: str, name: str, C: float, pipe: Any) -> None:
         if library != OURS:
             beta[model.support_] = model.dual_coef_[0]
         worst = violation.of_rbf(X, y, C, gamma, beta)
-    pipe.send({"fit": seconds, "predict": predict, "peak": peak, "kkt": worst, "first": first})
+    pipe.send({"fit": seconds, "predict": predict, "peak": peak, "kkt": worst})
 
 
 def measure(library: str, task: str, name: str, C: float, limit: float) -> dict[str, float]:
@@ -96,11 +92,12 @@ def report(task: str, names: list[str], limit: float) -> None:
     ratios: dict[str, list[float]] = {}
 
     def versus(what: str, peer: str, runs: dict[str, dict[str, float]]) -> str:
-        if what not in runs[peer] or what not in runs[OURS]:
+        if what not in runs[peer] or "kkt" not in runs[OURS]:
             return "-"
         ratio = runs[peer][what] / runs[OURS][what]
-        ratios.setdefault(f"{task} {what} against {peer}", []).append(ratio)
         bound = "" if "kkt" in runs[peer] else ">"
+        if not bound:
+            ratios.setdefault(f"{task} {what} against {peer}", []).append(ratio)
         return f"{bound}{runs[peer][what]:.3g} ({bound}{ratio:.1f}x)"
 
     def row(name: str, C: float) -> list[str]:
@@ -119,21 +116,9 @@ def report(task: str, names: list[str], limit: float) -> None:
     columns += ["peak MB", "KKT violation" + " (upper bound)" * (task == "linear")]
     print_table(columns, (row(name, C) for name in names for C in Cs))
     print_table(
-        ["times faster", "geometric mean", "least"],
-        [(k, f"{np.exp(np.log(v).mean()):.1f}", f"{min(v):.2f}") for k, v in ratios.items()],
+        ["times faster", "runs", "geometric mean", "least"],
+        [(k, len(v), f"{geometric_mean(v):.1f}", f"{min(v):.2f}") for k, v in ratios.items()],
     )
-
-
-def compile_times(name: str) -> None:
-    rows = []
-    for task in TASKS:
-        with tempfile.TemporaryDirectory() as folder:
-            os.environ["NUMBA_CACHE_DIR"] = folder
-            rows.append(
-                [task, *(f"{measure(OURS, task, name, 1, 600)['first']:.1f}" for _ in "12")]
-            )
-    del os.environ["NUMBA_CACHE_DIR"]
-    print_table(["first call, s", "compiling", "in later processes"], rows)
 
 
 def main() -> None:
@@ -145,7 +130,6 @@ def main() -> None:
     print_machine()
     for task in args.tasks:
         report(task, args.sets, args.limit)
-    compile_times(args.sets[0])
 
 
 if __name__ == "__main__":

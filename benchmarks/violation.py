@@ -1,5 +1,8 @@
 """KKT violations recomputed in plain NumPy, the same way for every library's answer."""
 
+from itertools import combinations
+from typing import Any
+
 import numpy as np
 from scipy.optimize import lsq_linear
 
@@ -12,6 +15,25 @@ def of_rbf(X: np.ndarray, y: np.ndarray, C: float, gamma: float, beta: np.ndarra
     for rows in np.array_split(np.arange(len(X)), 1 + len(X) * len(S) // 2**19):
         exponent = (2 * gamma * X[rows]) @ S.T - lengths[rows, None] - lengths[support]
         residual[rows] -= np.exp(exponent) @ beta[support]
+    return _spread(residual, y, C, beta)
+
+
+def of_pairs(model: Any, X: np.ndarray, y: np.ndarray) -> float:
+    """The same for the worst pair of classes in a fitted SVC, with a linear or an RBF kernel."""
+    K = X @ X.T
+    if model.kernel == "rbf":
+        K = np.exp((2 * K - K.diagonal() - K.diagonal()[:, None]) / (X.shape[1] * X.var()))
+    alphas, worst = np.zeros((len(model.classes_) - 1, len(y))), 0.0
+    alphas[:, model.support_] = np.abs(model.dual_coef_)
+    for (i, first), (j, second) in combinations(enumerate(model.classes_), 2):
+        rows = np.flatnonzero((y == first) | (y == second))
+        signs = np.where(y[rows] == first, -1, 1)
+        beta = np.where(signs < 0, -alphas[j - 1, rows], alphas[i, rows])
+        worst = max(worst, _spread(signs - K[np.ix_(rows, rows)] @ beta, signs, model.C, beta))
+    return worst
+
+
+def _spread(residual: np.ndarray, y: np.ndarray, C: float, beta: np.ndarray) -> float:
     above_0, below_C = y * beta > 0, y * beta < C
     rises, falls = np.where(y > 0, below_C, above_0), np.where(y > 0, above_0, below_C)
     return float(residual[rises].max() - residual[falls].min())

@@ -94,14 +94,12 @@ class BaseProblem(ABC):
     def _check_shared(self, C: Any = 1.0) -> None:
         """Replace the shared fields by checked copies, and set `bounds` to C times the weights."""
         self._set(X=as_matrix(self.X))
-        if not isinstance(C, numbers.Real) or not float(C) > 0:
-            raise InputError(f"C must be positive (math.inf for a hard margin), not {C!r}.")
         if self.intercept not in (True, False):
             raise InputError(f"intercept must be True or False, not {self.intercept!r}.")
         if self.sample_weight is not None:
             self._set(sample_weight=as_weights(self.sample_weight, self.n))
-        kernel = as_kernel(self.kernel, self.X)
-        X, bounds = _symmetric(kernel, self.X), _bounds(float(C), self.weights)
+        bounds, kernel = as_bounds(C, self.weights), as_kernel(self.kernel, self.X)
+        X = symmetric(kernel, self.X)
         self._set(X=X, kernel=kernel, intercept=bool(self.intercept), bounds=bounds)
 
     def _set(self, **fields: Any) -> None:
@@ -132,10 +130,13 @@ def as_weights(values: Any, n: int) -> Array:
     return weights
 
 
-def _bounds(C: float, weights: Array) -> Array:
+def as_bounds(C: Any, weights: Array) -> Array:
+    """C times each weight."""
+    if not isinstance(C, numbers.Real) or not float(C) > 0:
+        raise InputError(f"C must be positive (math.inf for a hard margin), not {C!r}.")
     bounds = np.zeros(len(weights))
     with np.errstate(over="ignore"):
-        np.multiply(C, weights, out=bounds, where=weights > 0)
+        np.multiply(float(C), weights, out=bounds, where=weights > 0)
     lost = (weights > 0) & ((bounds == 0) | (np.isinf(bounds) & math.isfinite(C)))
     if lost.any():
         raise InputError(
@@ -145,7 +146,7 @@ def _bounds(C: float, weights: Array) -> Array:
     return bounds
 
 
-def _symmetric(kernel: Kernel, X: Matrix) -> Matrix:
+def symmetric(kernel: Kernel, X: Matrix) -> Matrix:
     """X, with a precomputed kernel made exactly symmetric so that solver and checker see one K."""
     if isinstance(kernel, Custom):
         _asymmetry(kernel.against(X[:32], X, slice(32)))

@@ -21,12 +21,14 @@ from svmscratch._utils.progress import Progress, silent
 from svmscratch.base_problem import as_weights
 from svmscratch.decision import finite, support_rows, with_columns
 from svmscratch.errors import InputError, NotSeparableError
-from svmscratch.formulations import NuProblem
-from svmscratch.kernels import Kernel, Linear, Precomputed, as_kernel
+from svmscratch.kernels import Kernel, Precomputed, as_kernel
+from svmscratch.pairs import Answers, Pairs, solve_together
 from svmscratch.probability import couple, fit_sigmoid, held_out_values
 from svmscratch.problem import Problem, as_labels, sorted_classes
 from svmscratch.solution import Solution
 from svmscratch.solvers import solve
+from svmscratch.solvers.methods import Options
+from svmscratch.solvers.small import checked, solve_small, suits
 
 # The number of SVMs grows as the square of this. More classes are probably a numeric target.
 MOST_CLASSES = 1000
@@ -118,74 +120,102 @@ def fit_pairs(
     probability: bool = False,
     seed: int = 0,
     keep_solutions: bool = False,
+    together: bool = False,
     solver: Callable[..., Solution] = solve,
     progress: Progress = silent,
     **options: Any,
-) -> tuple[Classifier, list[Solution]]:
+) -> tuple[Classifier, "PairSolutions"]:
     """Solve every pair, passing `options` to `solver`. A Solution holds a copy of its pair's rows.
 
     A class whose weights are all zero is left out. With `nu`, each pair is a NuProblem and C is not
-    used. With `probability`, each also gets a sigmoid, from folds that `seed` shuffles.
+    used. With `probability`, each also gets a sigmoid, from folds that `seed` shuffles. With
+    `together`, the small pairs are solved at once in compiled code, and `solver` gets the rest.
     """
+    pairs = _pairs(X, y, C if nu is None else 1.0, nu, kernel, intercept, sample_weight)
+    answers, count, settings = Answers(pairs), pairs.members.shape[1], Options(**options)
+    if together := together and suits(pairs.kernel, intercept, settings):
+        solve_together(pairs, answers, replace(settings, progress=progress))
+
+    solver = partial(solver, progress=silent if count > 1 else progress, **options)
+    alone: dict[int, Solution] = {}
+    sigmoids, random = [], np.random.default_rng(seed) if probability else None
+    for pair in np.flatnonzero(~answers.known | probability).tolist():
+        if count > 1:
+            progress("Pairs of classes", pair, count)
+        if answers.known[pair]:
+            solution = answers.solution(pairs, pair)
+        else:
+            answers.record(pairs, pair, solution := _solve_alone(pairs, pair, solver))
+            alone |= {pair: solution} if keep_solutions else {}
+        if random is not None:
+            folds = replace(settings, tol=settings.tol or FOLD_TOL)
+            sigmoids.append(_sigmoid(solution, solver, folds, together, random))
+    model = _assemble(pairs, answers, np.array(sigmoids) if probability else None)
+    return model, PairSolutions(pairs, answers, alone, count * keep_solutions)
+
+
+class PairSolutions:
+    """Each pair's Solution. One that was solved with the others is made and checked when read."""
+
+    def __init__(self, pairs: Pairs, answers: Answers, alone: dict[int, Solution], count: int):
+        self.answers, self.alone, self.count, self.pairs = answers, alone, count, pairs
+        if count:  # The caller may change X before then.
+            whole = count == len(alone) == 1 and alone[0].problem.n == len(pairs.y)
+            self.pairs = replace(pairs, X=alone[0].problem.X if whole else pairs.X.copy())
+
+    def __len__(self) -> int:
+        return self.count
+
+    def __getitem__(self, pair: int) -> Solution:
+        pair = range(self.count)[pair]
+        return self.alone.get(pair) or checked(self.answers.solution(self.pairs, pair))
+
+
+def _pairs(
+    X: Any, y: Any, C: float, nu: float | None, kernel: Any, intercept: bool, sample_weight: Any
+) -> Pairs:
+    """The arguments, checked."""
     X = as_matrix(X, copy=False)
     y, kernel = as_labels(y, X.shape[0]), as_kernel(kernel, X)
     weights = np.ones(len(y)) if sample_weight is None else as_weights(sample_weight, len(y))
     classes = _classes(y[weights > 0])
-    members = [np.flatnonzero(y == label) for label in classes]
+    labels = np.searchsorted(classes[:-1], y)
+    labels[classes[labels] != y] = -1
     if isinstance(kernel, Precomputed) and X.shape[0] != X.shape[1]:
         raise InputError(f"A precomputed kernel X must be square, but has shape {X.shape}.")
     if nu is not None and not intercept:
         raise InputError("nu-SVC needs an intercept. Keep it, or give C in place of nu.")
-
-    def pair(first: int, second: int) -> tuple[Array, Problem | NuProblem]:
-        rows = np.sort(np.concatenate([members[first], members[second]]))
-        data = rows_of(X, rows, kernel), y[rows]
-        if nu is None:
-            return rows, Problem(*data, C, kernel, intercept, weights[rows])
-        return rows, NuProblem(*data, nu, kernel, weights[rows])
-
-    if nu is not None and len(classes) > 2:  # The most uneven pair sets nu's limit for them all.
-        pair(*np.argsort([weights[rows].sum() for rows in members])[[0, -1]])
-
-    pairs = list(combinations(range(len(classes)), 2))
-    solver = partial(solver, progress=silent if len(pairs) > 1 else progress, **options)
-    fold_solver = partial(solver, tol=options.get("tol") or FOLD_TOL)
-    solutions, found, sigmoids, random = [], [], [], np.random.default_rng(seed)
-    for done, (first, second) in enumerate(pairs):
-        rows, problem = pair(first, second)
-        if len(pairs) > 1:
-            progress("Pairs of classes", done, len(pairs))
-        try:
-            solution = solver(problem)
-        except NotSeparableError as error:
-            raise _in_all_rows(error, problem.classes, rows, len(y)) from None
-        found.append(
-            _Found(
-                rows[solution.support], -solution.beta[solution.support], -solution.b, solution.w
-            )
-        )
-        solutions += [solution] * keep_solutions
-        if probability:  # A fold may not allow the same nu, but it always allows the same C.
-            same = Problem(problem.X, problem.y, solution.C, kernel, intercept, weights[rows])
-            values = held_out_values(same, fold_solver, random)[same.rows]
-            sigmoids.append(fit_sigmoid(-values, same.signs[same.rows] < 0))
-    model = _assemble(X, kernel, classes, members, found)
-    return replace(model, sigmoids=np.array(sigmoids)) if probability else model, solutions
+    pairs = Pairs(X, y, weights, labels, classes, C, nu, kernel, intercept)
+    if nu is not None:  # The most uneven pair sets nu's limit for them all.
+        pairs.problem(*np.argsort(np.bincount(labels + 1, weights)[1:])[[0, -1]])
+    return pairs
 
 
-def rows_of(X: Matrix, rows: Array, kernel: Kernel) -> Matrix:
-    """The training data of those sorted rows alone. A precomputed kernel loses columns too."""
-    if len(rows) == X.shape[0]:
-        return X
-    return X[rows][:, rows] if isinstance(kernel, Precomputed) else X[rows]
+def _solve_alone(pairs: Pairs, pair: int, solver: Callable[..., Solution]) -> Solution:
+    problem = pairs.problem(*pairs.members[:, pair])
+    try:
+        return solver(problem)
+    except NotSeparableError as error:
+        rows = pairs.rows(*pairs.members[:, pair])
+        raise _in_all_rows(error, problem.classes, rows, len(pairs.y)) from None
 
 
-@dataclass(frozen=True)
-class _Found:
-    rows: Array
-    coefficients: Array
-    intercept: float
-    w: Array | None  # in the Solution's sign
+def _sigmoid(
+    solution: Solution,
+    solver: Callable[..., Solution],
+    options: Options,
+    compiled: bool,
+    random: np.random.Generator,
+) -> tuple[float, float]:
+    def solve_fold(fold: Problem) -> Solution:
+        return (compiled and solve_small(fold, options)) or solver(fold, tol=options.tol)
+
+    # A fold may not allow the same nu, but it always allows the same C.
+    own: Any = solution.problem
+    C = own.C if isinstance(own, Problem) else solution.C
+    same = Problem(own.X, own.y, C, own.kernel, own.intercept, own.sample_weight)
+    values = held_out_values(same, solve_fold, random)[same.rows]
+    return fit_sigmoid(-values, same.signs[same.rows] < 0)
 
 
 def _classes(labels: Array) -> Array:
@@ -203,29 +233,20 @@ def _classes(labels: Array) -> Array:
     return classes
 
 
-def _assemble(
-    X: Matrix, kernel: Kernel, classes: Array, members: list[Array], found: list[_Found]
-) -> Classifier:
-    used = np.zeros(X.shape[0], dtype=bool)
-    used[np.concatenate([pair.rows for pair in found])] = True
-    groups = [rows[used[rows]] for rows in members]
-    support = np.concatenate(groups)
-    column = np.zeros(X.shape[0], dtype=int)
-    column[support] = np.arange(len(support))
-    coefficients = np.zeros((len(classes) - 1, len(support)))
-    for pair, (first, second) in zip(found, combinations(range(len(classes)), 2), strict=True):
-        place = np.where(pair.coefficients > 0, second - 1, first)
-        coefficients[place, column[pair.rows]] = pair.coefficients
+def _assemble(pairs: Pairs, answers: Answers, sigmoids: Array | None) -> Classifier:
+    support = answers.beta.any(axis=0).nonzero()[0]
+    support = support[np.argsort(pairs.labels[support], kind="stable")]
     return Classifier(
-        classes,
-        kernel,
-        X.shape[1],
+        pairs.classes,
+        pairs.kernel,
+        pairs.X.shape[1],
         support,
-        np.array([len(group) for group in groups]),
-        support_rows(kernel, X, support),
-        coefficients,
-        np.array([pair.intercept for pair in found]) + 0.0,
-        -np.array([pair.w for pair in found]) if isinstance(kernel, Linear) else None,
+        np.bincount(pairs.labels[support], minlength=len(pairs.classes)),
+        support_rows(pairs.kernel, pairs.X, support),
+        0.0 - answers.beta.take(support, axis=1),
+        0.0 - answers.b,
+        None if answers.w is None else -answers.w,
+        sigmoids,
     )
 
 

@@ -3,8 +3,9 @@
 import copy
 import warnings
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass, fields
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
@@ -27,7 +28,6 @@ from svmscratch.base_problem import BaseProblem
 from svmscratch.errors import InputError
 from svmscratch.estimator.pickling import Solutions, stamped, upgraded
 from svmscratch.kernels import BY_NAME, LARGEST_VALUE, Kernel, Precomputed, scaled_gamma
-from svmscratch.kkt import DEFAULT_TOL
 from svmscratch.solution import Solution
 from svmscratch.solvers.methods import Options
 from svmscratch.solvers.solve import solve_quietly
@@ -37,6 +37,13 @@ MATRIX: dict[str, Any] = {"accept_sparse": "csr", "dtype": np.float64, "order": 
 
 class ConvergenceWarning(errors.ConvergenceWarning, exceptions.ConvergenceWarning):
     """Matched by a filter on either package's ConvergenceWarning."""
+
+
+class Fit(NamedTuple):
+    model: Any  # what prediction needs
+    iterations: Array  # for each SVM
+    warnings: list[str]
+    solutions: Callable[[], Solutions]
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -80,18 +87,36 @@ class BaseSVM(BaseEstimator, ABC):
                 "The dual coefficients or intercepts are not finite for X this large. Scale X down."
             )
         gamma = self._gamma_for(X)
-        model, solutions = self._solve(X, y, self._kernel_for(gamma), weights)
+        fit = self._solve(X, y, self._kernel_for(gamma), weights)
 
+        model = fit.model
         self._model: Any = model
-        self.solutions_ = Solutions(solutions, X, y, weights)
+        self.solutions_ = fit.solutions
         self.shape_fit_, self._gamma = shape, gamma
         self.support_ = model.support.astype(np.int32)
         self.support_vectors_ = self._stored_like_X(model.support_vectors)
         if isinstance(model.kernel, Precomputed):
             self.support_vectors_ = np.empty((0, 0))
-        self._publish()
-        self._report_shortfalls()
+        self._publish(fit.iterations)
+        self._report_shortfalls(fit)
         return self
+
+    @property
+    def solutions_(self) -> list[Solution]:
+        """The Solutions behind the model. They are made and checked when they are first read."""
+        if "solutions_" not in vars(self):
+            raise AttributeError(f"This {type(self).__name__} has no solutions_. Fit it first.")
+        if callable(make := vars(self)["solutions_"]):
+            self.solutions_ = make()
+        return vars(self)["solutions_"]
+
+    @solutions_.setter
+    def solutions_(self, solutions: Any) -> None:
+        vars(self)["solutions_"] = solutions
+
+    @solutions_.deleter
+    def solutions_(self) -> None:
+        vars(self).pop("solutions_", None)
 
     @property
     def coef_(self) -> Matrix:
@@ -102,13 +127,10 @@ class BaseSVM(BaseEstimator, ABC):
         return self._stored_like_X(read_only(self._sign * np.atleast_2d(self._model.w)))
 
     @abstractmethod
-    def _solve(
-        self, X: Matrix, y: Any, kernel: Kernel, weights: Array
-    ) -> tuple[Any, list[Solution]]:
-        """What prediction needs, and the Solutions behind it."""
+    def _solve(self, X: Matrix, y: Any, kernel: Kernel, weights: Array) -> Fit: ...
 
     @abstractmethod
-    def _publish(self) -> None:
+    def _publish(self, iterations: Array) -> None:
         """Set the attributes whose layout depends on the kind of model."""
 
     @property
@@ -118,11 +140,9 @@ class BaseSVM(BaseEstimator, ABC):
     def _weights(self, y: Any, sample_weights: Array) -> Array:
         return sample_weights
 
-    def _solver(self, problem: BaseProblem, tol: float | None, **options: Any) -> Solution:
+    def _solver(self, problem: BaseProblem, **options: Any) -> Solution:
         """Solve without a warning, since one for the whole fit follows."""
-        if tol is not None:  # LIBSVM's tol is in the units of f, and ours is no looser than that.
-            tol = min(as_number(tol, "tol"), max(tol / problem.unit, DEFAULT_TOL))
-        return solve_quietly(problem, Options(tol=tol, **options))
+        return solve_quietly(problem, Options(**options))
 
     @property
     def _options(self) -> dict[str, Any]:
@@ -184,11 +204,10 @@ class BaseSVM(BaseEstimator, ABC):
         arrays = get_config().get("sparse_interface") == "sparray"
         return sparse.csr_array(matrix) if arrays else sparse.csr_matrix(matrix)
 
-    def _report_shortfalls(self) -> None:
-        notes = [solution.warning for solution in self.solutions_ if solution.warning]
+    def _report_shortfalls(self, fit: Fit) -> None:
+        notes, pairs = [note for note in fit.warnings if note], len(fit.iterations)
         self.fit_status_ = int(bool(notes))
         if notes:
-            pairs = len(self.solutions_)
             count = f"{len(notes)} of {pairs} pairs of classes did not converge. The first: "
             warnings.warn(count * (pairs > 1) + notes[0], ConvergenceWarning, stacklevel=4)
 
@@ -202,7 +221,8 @@ class BaseSVM(BaseEstimator, ABC):
         return tags
 
     def __getstate__(self) -> dict[str, Any]:
-        return stamped(super().__getstate__())
+        made = {"solutions_": self.solutions_} if "solutions_" in vars(self) else {}
+        return stamped(super().__getstate__() | made)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(upgraded(state, type(self).__name__))

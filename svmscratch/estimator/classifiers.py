@@ -14,12 +14,12 @@ from sklearn.utils.validation import check_is_fitted
 
 from svmscratch._utils.arrays import Array, Matrix
 from svmscratch.errors import InputError
-from svmscratch.estimator.base import BaseSVM
+from svmscratch.estimator.base import BaseSVM, Fit
 from svmscratch.estimator.libsvm_attributes import LibsvmAttributes, warn_as_scikit_learn_does
+from svmscratch.estimator.pickling import Solutions
 from svmscratch.formulations.scales import as_nu
 from svmscratch.kernels import Kernel
-from svmscratch.multiclass import Classifier, fit_pairs
-from svmscratch.solution import Solution
+from svmscratch.multiclass import fit_pairs
 
 
 def _wants_probabilities(model: "BaseClassifier") -> bool:
@@ -116,16 +116,21 @@ class BaseClassifier(ClassifierMixin, LibsvmAttributes, BaseSVM):
         self.class_weight_ = by_class[left]
         return weights
 
-    def _solve(
-        self, X: Matrix, y: Array, kernel: Kernel, weights: Array
-    ) -> tuple[Classifier, list[Solution]]:
+    def _solve(self, X: Matrix, y: Array, kernel: Kernel, weights: Array) -> Fit:
         options = self._kind() | self._options
         if _wants_probabilities(self):
             warn_as_scikit_learn_does("The `probability` parameter", stacklevel=4)
             random = check_random_state(0 if self.random_state is None else self.random_state)
             options |= {"probability": True, "seed": random.randint(2**31 - 1)}
-        options |= {"keep_solutions": True, "solver": self._solver}
-        return fit_pairs(X, y, kernel=kernel, sample_weight=weights, **options)
+        options |= {"keep_solutions": True, "together": True, "solver": self._solver}
+        model, found = fit_pairs(X, y, kernel=kernel, sample_weight=weights, **options)
+        pairs, notes = found.pairs, [solution.warning for solution in found.alone.values()]
+        return Fit(
+            model,
+            found.answers.iterations.copy(),
+            notes,
+            lambda: Solutions(list(found), pairs.X, pairs.y, pairs.weights),
+        )
 
     def _checked(self, X: Any) -> Matrix:
         X = super()._checked(X)
@@ -136,13 +141,13 @@ class BaseClassifier(ClassifierMixin, LibsvmAttributes, BaseSVM):
             )
         return X
 
-    def _publish(self) -> None:
+    def _publish(self, iterations: Array) -> None:
         model = self._model
         self.classes_ = model.classes
         self.n_support_ = model.support_counts.astype(np.int32)
         self.dual_coef_ = self._stored_like_X(self._sign * model.coefficients)
         self.intercept_ = self._sign * model.intercepts + 0.0
-        self.n_iter_ = np.array([solution.iterations for solution in self.solutions_])
+        self.n_iter_ = iterations
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

@@ -10,11 +10,15 @@ from sklearn.base import OutlierMixin, RegressorMixin
 from svmscratch._utils.arrays import Array, Matrix
 from svmscratch.base_problem import BaseProblem
 from svmscratch.decision import DecisionFunction
-from svmscratch.estimator.base import BaseSVM
+from svmscratch.estimator.base import BaseSVM, Fit
+from svmscratch.estimator.pickling import Solutions
 from svmscratch.formulations import NuRegressionProblem, OneClassProblem, RegressionProblem
 from svmscratch.formulations.one_class import snapped
 from svmscratch.kernels import Kernel
-from svmscratch.solution import Solution
+from svmscratch.kkt import DEFAULT_TOL
+from svmscratch.solvers.methods import Options
+from svmscratch.solvers.small import checked, solve_small
+from svmscratch.solvers.solve import solve_quietly
 
 
 class BaseFunction(BaseSVM):
@@ -23,18 +27,27 @@ class BaseFunction(BaseSVM):
     @abstractmethod
     def _problem(self, X: Matrix, y: Any, kernel: Kernel, weights: Array) -> BaseProblem: ...
 
-    def _solve(
-        self, X: Matrix, y: Any, kernel: Kernel, weights: Array
-    ) -> tuple[DecisionFunction, list[Solution]]:
-        solution = self._solver(self._problem(X, y, kernel, weights), **self._options)
-        return DecisionFunction.of(solution), [solution]
+    def _solve(self, X: Matrix, y: Any, kernel: Kernel, weights: Array) -> Fit:
+        problem, options = self._problem(X, y, kernel, weights), Options(**self._options)
+        if (
+            tol := options.tol
+        ):  # LIBSVM's tol is in the units of f, and ours is no looser than that.
+            options.tol = min(tol, max(tol / problem.unit, DEFAULT_TOL))
+        solution = solve_small(problem, options) or solve_quietly(problem, options)
+        targets = getattr(problem, "y", None)
+        return Fit(
+            DecisionFunction.of(solution),
+            np.array([solution.iterations]),
+            [solution.warning],
+            lambda: Solutions([checked(solution)], problem.X, targets, weights),
+        )
 
-    def _publish(self) -> None:
+    def _publish(self, iterations: Array) -> None:
         model = self._model
         self.n_support_ = np.array([len(model.support)], dtype=np.int32)
         self.dual_coef_ = self._stored_like_X(model.coefficients[None, :].copy())
         self.intercept_ = np.array([model.intercept])
-        self.n_iter_ = int(self.solutions_[0].iterations)
+        self.n_iter_ = int(iterations[0])
 
 
 class BaseRegressor(RegressorMixin, BaseFunction):
@@ -199,6 +212,6 @@ class OneClassSVM(OutlierMixin, BaseFunction):
     def _problem(self, X: Matrix, y: Any, kernel: Kernel, weights: Array) -> BaseProblem:
         return OneClassProblem(X, self.nu, kernel, weights)
 
-    def _publish(self) -> None:
-        super()._publish()
+    def _publish(self, iterations: Array) -> None:
+        super()._publish(iterations)
         self.offset_ = -self.intercept_

@@ -1,0 +1,81 @@
+"""Small problems at the speed of compiled code, for callers that fit many and read few.
+
+On a hundred rows, `solve` spends longer on polishing and the KKT check than a compiled solver needs
+for the whole job. So here the solver goes on until only rounding is left, and the check is put off
+until someone asks for the Solution. Whatever that solver cannot vouch for is left to `solve`.
+"""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from svmscratch._utils.arrays import Array
+from svmscratch.base_problem import BaseProblem
+from svmscratch.kernels import Custom, Kernel
+from svmscratch.kkt import check_kkt
+from svmscratch.solution import Solution, Status
+from svmscratch.solvers.dual import Answer
+from svmscratch.solvers.gram import LinearGram
+from svmscratch.solvers.methods import TINY, Options
+from svmscratch.solvers.outcome import judged
+from svmscratch.solvers.reduction import Reduction
+
+# Past this many points, the block SMO's float32 and its threads repay its overheads.
+MOST_POINTS = 3000
+
+
+def suits(kernel: Kernel, intercept: bool, options: Options) -> bool:
+    """Whether the choice of solver is ours, and the compiled one takes this kind of problem."""
+    unasked = options.method == "auto" and options.start is None and not options.record
+    return intercept is True and unasked and options.polish and not isinstance(kernel, Custom)
+
+
+def most_points(options: Options) -> int:
+    """The most points whose kernel matrix may be held."""
+    return min(MOST_POINTS, math.isqrt(int(options.cache_size * 2**20) // 8))
+
+
+def tolerances(variables: Array, options: Options) -> Array:
+    """The KKT violation to stop at, for duals of those sizes. It is 0 for an exact answer."""
+    return (variables > TINY) * (options.tol or 0.0)
+
+
+def solve_small(problem: BaseProblem, options: Options) -> Solution | None:
+    """An answer for `checked` to judge, or None if the problem is one for `solve`.
+
+    It does not take a NuProblem, whose groups must first be sorted apart, as `pairs.py` does.
+    """
+    n = len(problem.rows)
+    if n > most_points(options) or not suits(problem.kernel, problem.intercept, options):
+        return None
+    from svmscratch.solvers.fast.batch import Batch, solve_batch
+
+    with np.errstate(all="ignore"):
+        reduction = Reduction(problem)
+        dual, K = reduction.dual, reduction.dual.K
+        centre = K.centre if isinstance(K, LinearGram) else np.zeros(1)
+        layout = np.array([0, n, dual.n]), np.arange(dual.n) % n
+        tols, start = tolerances(np.array([dual.n]), options), reduction.start(None)
+        duals = (*layout, dual.p, dual.lower, dual.upper, start, tols)
+        batch = Batch(K.kernel, K.X[:n], centre, *duals, groups=len(dual.groups))
+        found = solve_batch(batch, options.max_iter, options.progress)
+        if not found.solved[0]:
+            return None
+        solution = reduction.solution(Answer(found.beta, found.multipliers[0], Status.TOLERANCE))
+    return unchecked(solution, tols[0], found.iterations[0])
+
+
+def unchecked(solution: Solution, tol: float, iterations: int) -> Solution:
+    """That answer, with what the compiled solver claims for it."""
+    claims = {"exact": not tol, "tol": float(tol) or None, "iterations": int(iterations)}
+    return replace(solution, method="fast-smo", status=Status.UNCHECKED, **claims)
+
+
+def checked(solution: Solution) -> Solution:
+    """That Solution with the status that it has earned, if it has none yet."""
+    if solution.status is not Status.UNCHECKED:
+        return solution
+    with np.errstate(all="ignore"):
+        indefinite = Reduction(solution.problem).dual.indefinite
+    return judged(check_kkt(replace(solution, indefinite=indefinite)))
