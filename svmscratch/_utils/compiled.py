@@ -1,11 +1,13 @@
 """Compiling an inner loop. Import this only where one is about to run: Numba is slow to load."""
 
+import gc
 from collections.abc import Callable
 from contextlib import suppress
 from functools import wraps
 from typing import Any
 
 import numba
+from numba.extending import register_jitable
 
 # Sums may be reordered and fused, so that they vectorise. Infinity and NaN keep their meaning.
 OPTIONS: dict[str, Any] = {
@@ -21,23 +23,30 @@ def inlined(function: Callable[..., Any]) -> Any:
     The disk cache notices only edits to the caller's own file. So after editing a helper that
     lives in another, delete the caller's `__pycache__`.
     """
-    return numba.njit(**OPTIONS)(function)
+    return register_jitable(**OPTIONS)(function)
 
 
 def jit(function: Callable[..., Any]) -> Any:
     """A function for Python to call: compiled on first use, and kept on disk if possible."""
-    compiled = uncached = inlined(function)
+    compiled = uncached = numba.njit(**OPTIONS)(function)
     with suppress(RuntimeError):  # Numba found no folder that it may write to.
         compiled = numba.njit(cache=True, **OPTIONS)(function)
 
     @wraps(function)
     def call(*arguments: Any) -> Any:
         nonlocal compiled
+        # Compiling makes millions of objects, and collecting them would take a fifth of its time.
+        paused = not compiled.overloads and gc.isenabled()
         try:
+            if paused:
+                gc.disable()
             return _call_with_mending(compiled, arguments)
         except OSError:  # Only the cache touches the disk, and it does so before the function runs.
             compiled = uncached
             return compiled(*arguments)
+        finally:
+            if paused:
+                gc.enable()
 
     return call
 

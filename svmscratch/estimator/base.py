@@ -78,7 +78,7 @@ class BaseSVM(BaseEstimator, ABC):
             shape = getattr(X, "shape", None) or (len(X),)
             X = self._similarities(X)
         else:
-            checked = validate_data(self, X, y, **MATRIX)
+            checked = validate_data(self, X, y, skip_check_array=_needs_no_conversion(X, y), **MATRIX)
             X, y = (checked, None) if y is None else checked
             shape = X.shape
         weights = self._weights(y, _sample_weights(sample_weight, X.shape[0]))
@@ -226,6 +226,15 @@ class BaseSVM(BaseEstimator, ABC):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(upgraded(state, type(self).__name__))
+
+
+def _needs_no_conversion(X: Any, y: Any) -> bool:
+    """Whether scikit-learn's checks would return both as they are. They outlast a small fit."""
+    if type(X) is not np.ndarray or X.dtype != np.float64 or X.ndim != 2 or not X.size:
+        return False
+    plain = type(y) is np.ndarray and y.shape == X.shape[:1] and y.dtype.kind in "biufU"
+    finite = np.isfinite(X).all() and (not plain or y.dtype.kind != "f" or np.isfinite(y).all())
+    return bool(X.flags.c_contiguous and finite and (plain or y is None))
 
 
 def _sample_weights(sample_weight: Any, n: int) -> Array:

@@ -97,9 +97,13 @@ class BaseClassifier(ClassifierMixin, LibsvmAttributes, BaseSVM):
         """The arguments of `fit_pairs` that say which problem each pair is."""
 
     def _weights(self, y: Array, sample_weights: Array) -> Array:
-        check_classification_targets(y)
+        # On a few plain labels, scikit-learn's check has nothing to say, and outlasts a small fit.
+        if y.dtype.kind not in "biuU" or 2 * len(np.unique(y)) > len(y):
+            check_classification_targets(y)
         classes, index = np.unique(y, return_inverse=True)
-        by_class = compute_class_weight(self.class_weight, classes=classes, y=y)
+        by_class = np.ones(len(classes))
+        if self.class_weight is not None:
+            by_class = compute_class_weight(self.class_weight, classes=classes, y=y)
         if not (np.isfinite(by_class).all() and by_class.min() >= 0 and by_class.any()):
             raise InputError(
                 "class_weight must be finite, not negative and not all zero, "

@@ -4,17 +4,15 @@ To let the searches vectorise, each candidate's score and index are packed into 
 the largest integer wins.
 """
 
-from inspect import unwrap
-
 import numpy as np
 
-from svmscratch._utils.arrays import Array
+from svmscratch._utils.arrays import EPS, Array
 from svmscratch._utils.compiled import inlined, jit
 
 LARGEST_BLOCK = 2048  # an index takes the low 11 bits, leaving a score about four digits
 INDEX = LARGEST_BLOCK - 1
 NOBODY = -(2**31)
-HALVINGS = 12  # in the search for the cut that leaves a block's worth of violators
+EPS32 = float(np.finfo(np.float32).eps)
 # The lower bounds, upper bounds and groups of some of the points.
 Box = tuple[Array, Array, Array]
 
@@ -36,41 +34,47 @@ def _key(score: float, index: int) -> np.int32:
 def pair_steps(K: Array, gradient: Array, beta: Array, box: Box, tol: float, most: int) -> int:
     """Take pair steps, in each group in turn, until the violation is below tol. Return how many."""
     (lower, upper, groups), real, n = box, K.dtype.type, len(beta)
-    diagonal, flat = np.empty(n, K.dtype), real(1e-30)
-    rises, falls = np.empty((len(groups), n), np.int32), np.empty((len(groups), n), np.int32)
+    # The rows are K's diagonal, and each group's mask of what can rise and of what can fall.
+    table, flat = np.empty((1 + 2 * len(groups), n), K.dtype), real(1e-30)
     for k in range(n):
-        diagonal[k], flat = K[k, k], max(flat, real(abs(K[k, k]) * np.finfo(K.dtype).eps))
+        table[0, k] = K[k, k]
+        flat = abs(K[k, k]) if abs(K[k, k]) > flat else flat
         for g in range(len(groups)):
-            rises[g, k] = groups[g, k] & (beta[k] < upper[k])
-            falls[g, k] = groups[g, k] & (beta[k] > lower[k])
-    step, i, j, steps, turn, idle = real(0), 0, 0, 0, 0, 0
+            table[2 * g + 1, k] = groups[g, k] & (beta[k] < upper[k])
+            table[2 * g + 2, k] = groups[g, k] & (beta[k] > lower[k])
+    flat *= real(EPS32 if K.itemsize == 4 else EPS)
+    step, top, i, j, steps, falls, idle = real(0), real(0), 0, 0, 0, 0, 0
     while idle < len(groups):
-        turn, idle = turn + 1 if turn + 1 < len(groups) else 0, idle + 1
-        best = np.int32(NOBODY)
+        falls, idle, best = falls % (2 * len(groups)) + 2, idle + 1, np.int32(NOBODY)
+        near = top if len(groups) == 1 else real(0)  # The scores' digits are spent near the best.
         for k in range(n):
             gradient[k] -= step * (K[i, k] - K[j, k])
-            best = max(best, np.int32(_key(gradient[k], k) if rises[turn, k] else NOBODY))
+            key = _key(np.float32(gradient[k] - near), k)
+            best = key if (table[falls - 1, k] > 0) & (key > best) else best
         step = real(0)
         if best == NOBODY or steps == most:
             continue
         i = best & INDEX
-        top, own = gradient[i], diagonal[i]
+        top, own = gradient[i], table[0, i]
 
-        best, violators, enough = np.int32(NOBODY), np.int32(0), real(tol)
+        best, violators, enough = np.int32(NOBODY), False, real(tol)
         for k in range(n):
-            slope = top - gradient[k] if falls[turn, k] else real(0)
-            curvature = max(own + diagonal[k] - real(2) * K[i, k], flat)
-            best = max(best, np.int32(_key(slope * abs(slope) / curvature, k)))
-            violators = max(violators, np.int32(slope > enough))
+            slope = (top - gradient[k]) * table[falls, k]
+            curvature = abs(own + table[0, k] - real(2) * K[i, k]) + flat
+            key = _key(np.float32(slope * abs(slope) / curvature), k)
+            best, violators = key if key > best else best, violators | (slope > enough)
         j = best & INDEX
 
-        curvature = np.float64(own) + diagonal[j] - 2.0 * K[i, j]
-        room = min(upper[i] - beta[i], beta[j] - lower[j])
-        change = min((top - gradient[j]) / max(curvature, flat), room)
+        curvature = np.float64(own) + table[0, j] - 2.0 * K[i, j]
+        change = (top - gradient[j]) / (curvature if curvature > flat else flat)
+        rise, fall = upper[i] - beta[i], beta[j] - lower[j]
+        change = rise if rise < change else change
+        change = fall if fall < change else change
         if violators and 0 < change < 1e300:
-            for m, sign in ((i, 1.0), (j, -1.0)):
-                beta[m] = _moved(beta[m], sign * change, lower[m], upper[m])
-                rises[turn, m], falls[turn, m] = beta[m] < upper[m], beta[m] > lower[m]
+            beta[i] = upper[i] if change == rise else beta[i] + change
+            beta[j] = lower[j] if change == fall else beta[j] - change
+            for k in (i, j):
+                table[falls - 1, k], table[falls, k] = beta[k] < upper[k], beta[k] > lower[k]
             step, steps, idle = real(change), steps + 1, 0
     return steps
 
@@ -99,25 +103,3 @@ def single_steps(K: Array, gradient: Array, beta: Array, box: Box, tol: float, m
         rise[i], fall[i] = beta[i] < upper[i], beta[i] > lower[i]
         step, row = real(change), K[i]
     return steps
-
-
-# The same two, for compiled callers.
-inlined_pair_steps, inlined_single_steps = (inlined(unwrap(f)) for f in (pair_steps, single_steps))
-
-
-@inlined
-def mark_highest(values: Array, low: float, high: float, most: int, marks: Array) -> None:
-    """Mark the values above `low`, or if they are too many, about the `most` highest."""
-    cut = low
-    for _ in range(HALVINGS):
-        above = 0
-        for i in range(len(values)):
-            above += values[i] > cut
-        low, high = (cut, high) if above > most else (low, cut)
-        if low == high:
-            break
-        cut = (low + high) / 2
-    for floor, ceiling in ((high, np.inf), (low, high)):
-        for i in range(len(values)):
-            if most and floor < values[i] <= ceiling:
-                marks[i], most = True, most - 1

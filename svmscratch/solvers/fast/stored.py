@@ -4,26 +4,27 @@ In a round, SMO steps solve a block of the worst violators roughly, in float32. 
 is updated in float64. Variable i belongs to point points[i], which is that row and column of K.
 """
 
+from inspect import unwrap
+
 import numpy as np
 
 from svmscratch._utils.arrays import Array
 from svmscratch._utils.compiled import inlined, jit
+from svmscratch.solvers.fast import inner
 from svmscratch.solvers.fast.blocks import BLOCK, BLOCK_GAIN, SWEEP_GAIN
-from svmscratch.solvers.fast.inner import (
-    Box,
-    inlined_pair_steps,
-    inlined_single_steps,
-    mark_highest,
-)
+from svmscratch.solvers.fast.inner import Box
 from svmscratch.solvers.fast.rows import gather
 
 WHOLE = 150  # This few variables are one block, as choosing among them would save nothing.
 # A variable joins the block if it is this near to violating, as a share of the worst violation.
 SPARE = 0.2
+HALVINGS = 12  # in the search for the cut that leaves a block's worth of violators
 STEPS_EACH = 5  # SMO is crawling if a block takes this many steps for each of its variables,
 FEWEST_STEPS = 1000  # and this many in all.
 # With this share of the support vectors at a bound, beta grows with C. With fewer, it stays put.
 MANY_AT_BOUND = 0.1
+
+_pair_steps, _single_steps = inlined(unwrap(inner.pair_steps)), inlined(unwrap(inner.single_steps))
 
 
 def submatrix(K: Array, rows: Array, columns: Array) -> Array:
@@ -104,9 +105,9 @@ def _rounds(
         patience = max(STEPS_EACH * len(block), FEWEST_STEPS)
         allowed = min(patience, most - steps)
         if len(multipliers):
-            taken = inlined_pair_steps(among, own_slope, after, own_box, enough, allowed)
+            taken = _pair_steps(among, own_slope, after, own_box, enough, allowed)
         else:
-            taken = inlined_single_steps(among, own_slope, after, own_box, enough, allowed)
+            taken = _single_steps(among, own_slope, after, own_box, enough, allowed)
         if not taken:
             return violation, steps, False
         _move(K, points, u, Ku, block, after)
@@ -144,11 +145,29 @@ def _violators(slope: Array, u: Array, box: Box, violation: float) -> Array:
         for i in range(n):
             member = len(groups) == 0 or groups[side // 2, i]
             steepness[i] = sign * slope[i] if member and u[i] != bound[i] else -np.inf
-        mark_highest(steepness, -SPARE * violation, violation, BLOCK // sides, chosen)
+        _mark_highest(steepness, -SPARE * violation, violation, BLOCK // sides, chosen)
     block, size = np.empty(n, np.int64), 0
     for i in range(n):
         block[size], size = i, size + chosen[i]
     return block[:size]
+
+
+@inlined
+def _mark_highest(values: Array, low: float, high: float, most: int, marks: Array) -> None:
+    """Mark the values above `low`, or if they are too many, about the `most` highest."""
+    cut = low
+    for _ in range(HALVINGS):
+        above = 0
+        for i in range(len(values)):
+            above += values[i] > cut
+        low, high = (cut, high) if above > most else (low, cut)
+        if low == high:
+            break
+        cut = (low + high) / 2
+    for floor, ceiling in ((high, np.inf), (low, high)):
+        for i in range(len(values)):
+            if most and floor < values[i] <= ceiling:
+                marks[i], most = True, most - 1
 
 
 @inlined
