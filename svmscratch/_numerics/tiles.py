@@ -12,67 +12,16 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from svmscratch._numerics.lift import EXP, POWER, TANH, Lift, lift_for, mirrored
 from svmscratch._utils.arrays import Array, Matrix, dense, squared_norms, typical_row
 from svmscratch._utils.compiled import inlined, jit
 from svmscratch._utils.exp import exp32, exp64
 from svmscratch._utils.threads import ParallelFor
 from svmscratch.kernels import RBF, Kernel, Polynomial, Sigmoid
 
-EXP, POWER, TANH = range(3)
-# The exponent's rounding is about gamma |x|^2 machine epsilons, so past this tiles are not used.
-FURTHEST = 1e4
-# Tiles are dense. Sparse rows are expanded unless they have this many columns per stored entry.
-SPARSEST = 40
 # Multiply-adds between returns to Python, where Ctrl-C is noticed: about a fifth of a second.
 WORK_PER_CALL = 4e9
 LIFTED_VALUES = 2**21  # held at once while summing: 16 MB
-
-
-@dataclass(frozen=True)
-class Lift:
-    """How points become rows whose inner products, through `function`, are kernel values."""
-
-    function: int
-    degree: int
-    scale: float
-    centre: Array | float
-    coef0: float
-
-    def __call__(self, X: Matrix, dtype: Any) -> Array:
-        P = np.empty((X.shape[0], X.shape[1] + 2), dtype)
-        step = max(1, 2**16 // P.shape[1])
-        for rows in (slice(i, i + step) for i in range(0, len(P), step)):
-            x = dense(X[rows]) - self.centre
-            x *= self.scale
-            P[rows, :-2], P[rows, -1] = x, 1
-            P[rows, -2] = -squared_norms(x) / 2 if self.function == EXP else self.coef0 / 2
-        return P
-
-
-def lift_for(kernel: Kernel, X: Matrix) -> tuple[Lift | None, float]:
-    """The Lift, if tiles suit this kernel and data, and how large their inner products get."""
-    if not isinstance(kernel, RBF | Polynomial | Sigmoid):
-        return None, math.inf
-    if sparse.issparse(X) and X.shape[0] * X.shape[1] > SPARSEST * X.nnz:
-        return None, math.inf
-    if isinstance(kernel, RBF):
-        centre = typical_row(dense(X[:: max(1, X.shape[0] // 64)]))
-        step = max(1, 2**16 // X.shape[1])
-        pieces = (dense(X[i : i + step]) - centre for i in range(0, X.shape[0], step))
-        size = kernel.gamma * max(float(squared_norms(piece).max()) for piece in pieces)
-        lift = Lift(EXP, 0, math.sqrt(2 * kernel.gamma), centre, 0.0)
-        return (lift if size <= FURTHEST else None), size
-    size = kernel.gamma * float(squared_norms(X).max()) + abs(kernel.coef0)
-    if isinstance(kernel, Sigmoid):
-        return Lift(TANH, 0, math.sqrt(kernel.gamma), 0.0, kernel.coef0), size
-    lift = Lift(POWER, kernel.degree, math.sqrt(kernel.gamma), 0.0, kernel.coef0)
-    return lift, float(np.float64(size) ** kernel.degree)
-
-
-def mirrored(P: Array) -> Array:
-    """The same points as the other factor of the product, in place."""
-    P[:, -2:] = P[:, :-3:-1].copy()
-    return P
 
 
 def weighted_sums(

@@ -77,8 +77,10 @@ class BaseSVM(BaseEstimator, ABC):
             self._function = self.kernel, copy.copy(X)
             shape = getattr(X, "shape", None) or (len(X),)
             X = self._similarities(X)
+        elif _needs_no_conversion(X, y, self.__sklearn_tags__().target_tags.required):
+            shape, self.n_features_in_ = X.shape, X.shape[1]
         else:
-            checked = validate_data(self, X, y, skip_check_array=_needs_no_conversion(X, y), **MATRIX)
+            checked = validate_data(self, X, y, **MATRIX)
             X, y = (checked, None) if y is None else checked
             shape = X.shape
         weights = self._weights(y, _sample_weights(sample_weight, X.shape[0]))
@@ -228,13 +230,14 @@ class BaseSVM(BaseEstimator, ABC):
         super().__setstate__(upgraded(state, type(self).__name__))
 
 
-def _needs_no_conversion(X: Any, y: Any) -> bool:
-    """Whether scikit-learn's checks would return both as they are. They outlast a small fit."""
+def _needs_no_conversion(X: Any, y: Any, has_y: bool) -> bool:
+    """Whether scikit-learn's checks would pass both unchanged. They take longer than a small fit."""
     if type(X) is not np.ndarray or X.dtype != np.float64 or X.ndim != 2 or not X.size:
         return False
-    plain = type(y) is np.ndarray and y.shape == X.shape[:1] and y.dtype.kind in "biufU"
-    finite = np.isfinite(X).all() and (not plain or y.dtype.kind != "f" or np.isfinite(y).all())
-    return bool(X.flags.c_contiguous and finite and (plain or y is None))
+    if has_y and (type(y) is not np.ndarray or y.shape != X.shape[:1] or y.dtype.kind not in "biufU"):
+        return False
+    finite = np.isfinite(X).all() and (not has_y or y.dtype.kind != "f" or np.isfinite(y).all())
+    return bool(finite and X.flags.c_contiguous)
 
 
 def _sample_weights(sample_weight: Any, n: int) -> Array:

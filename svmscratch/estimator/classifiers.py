@@ -97,10 +97,11 @@ class BaseClassifier(ClassifierMixin, LibsvmAttributes, BaseSVM):
         """The arguments of `fit_pairs` that say which problem each pair is."""
 
     def _weights(self, y: Array, sample_weights: Array) -> Array:
-        # On a few plain labels, scikit-learn's check has nothing to say, and outlasts a small fit.
-        if y.dtype.kind not in "biuU" or 2 * len(np.unique(y)) > len(y):
+        # Of a few plain labels, scikit-learn's check has nothing to say, and it is slow to say so.
+        if y.dtype.kind not in "biuU" or 2 * len(classes := np.unique(y)) > len(y):
             check_classification_targets(y)
-        classes, index = np.unique(y, return_inverse=True)
+            classes = np.unique(y)
+        index = np.searchsorted(classes, y)
         by_class = np.ones(len(classes))
         if self.class_weight is not None:
             by_class = compute_class_weight(self.class_weight, classes=classes, y=y)
@@ -110,7 +111,7 @@ class BaseClassifier(ClassifierMixin, LibsvmAttributes, BaseSVM):
                 f"but is {self.class_weight!r}."
             )
         weights = by_class[index] * sample_weights
-        left = np.unique(index[weights > 0])
+        left = np.bincount(index, weights > 0).nonzero()[0]
         if len(left) == 1 < len(classes):
             raise InputError(
                 "Invalid input - all samples with positive weights belong to the same class"

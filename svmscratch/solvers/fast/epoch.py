@@ -14,11 +14,11 @@ from svmscratch._utils.arrays import Array
 from svmscratch._utils.compiled import inlined, jit
 from svmscratch.solvers.fast.inner import Box, pair_steps
 
-RIDGE = 1e-12  # This share of K's size is added to its diagonal, since K is often singular.
+RIDGE = 1e-13  # This share of K's size is added to its diagonal, since K is often singular.
 # Work is counted in visits to a variable. An SMO step costs this many besides its block's.
 STEP = 100
 import os
-NA,NB=3,25
+NA,NB,PA=3,25,2
 globals().update(eval("dict(%s)"%os.environ.get("P","")))
 
 _pair_steps = inlined(unwrap(pair_steps))
@@ -29,9 +29,9 @@ def solve_each(
     K: Array,
     rows: Array,
     columns: Array,
-    edges: Array,
     values: Array,
     members: Array,
+    edges: Array,
     goals: Array,
     steps: Array,
     size: float,
@@ -51,15 +51,15 @@ def solve_each(
                 among[i, j] = K[rows[start + i], columns[np.uint64(start + j)]]
         slope, beta = values[0, start:stop], values[1, start:stop]
         box = values[2, start:stop], values[3, start:stop], groups
-        work, earned, patience = 0.0, 0.0, 1 + n // 2
+        work, earned, patience = 0.0, 0.0, 1 + n // PA
         while work < most and n:
             taken = _pair_steps(among, slope, beta, box, goals[d], patience)
             steps[d] += taken
             if taken < patience:
                 break
-            earned += taken * (n + STEP)
+            work, earned = work + taken * (n + STEP), earned + taken * (n + STEP)
             spent = _newton(among, slope, beta, box, size, earned)
-            work, earned = work + taken * (n + STEP) + spent, earned - spent
+            work, earned = work + spent, 0.0 if spent else earned
 
 
 @inlined

@@ -50,19 +50,19 @@ def pair_steps(K: Array, gradient: Array, beta: Array, box: Box, tol: float, mos
         for k in range(n):
             gradient[k] -= step * (K[i, k] - K[j, k])
             key = _key(np.float32(gradient[k] - near), k)
-            best = key if (table[falls - 1, k] > 0) & (key > best) else best
+            best = max(best, np.int32(key if table[falls - 1, k] else NOBODY))
         step = real(0)
         if best == NOBODY or steps == most:
             continue
         i = best & INDEX
         top, own = gradient[i], table[0, i]
 
-        best, violators, enough = np.int32(NOBODY), False, real(tol)
+        best, violators, enough = np.int32(NOBODY), np.int32(0), real(tol)
         for k in range(n):
             slope = (top - gradient[k]) * table[falls, k]
             curvature = abs(own + table[0, k] - real(2) * K[i, k]) + flat
-            key = _key(np.float32(slope * abs(slope) / curvature), k)
-            best, violators = key if key > best else best, violators | (slope > enough)
+            key = _key(np.float32(slope * abs(slope)) / np.float32(curvature), k)
+            best, violators = max(best, key), max(violators, np.int32(slope > enough))
         j = best & INDEX
 
         curvature = np.float64(own) + table[0, j] - 2.0 * K[i, j]
