@@ -21,7 +21,7 @@ FURTHEST = 1e4
 SPARSEST = 40
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Lift:
     """How points become rows whose inner products, through `function`, are kernel values."""
 
@@ -30,6 +30,7 @@ class Lift:
     scale: float
     centre: Array | float
     coef0: float
+    sizes: Array  # gamma |x|^2 for the points that it was made for, from the centre
 
     def __call__(self, X: Matrix, dtype: Any) -> Array:
         P = np.empty((X.shape[0], X.shape[1] + 2), dtype)
@@ -40,15 +41,6 @@ class Lift:
             P[rows, :-2], P[rows, -1] = x, 1
             P[rows, -2] = -squared_norms(x) / 2 if self.function == EXP else self.coef0 / 2
         return P
-
-    def finish(self, values: Array) -> None:
-        """Turn inner products into kernel values, in place."""
-        if self.function == POWER:
-            base, values[...] = values.copy(), 1
-            for _ in range(self.degree):  # NumPy's general power is many times as slow.
-                values *= base
-        else:
-            (np.exp if self.function == EXP else np.tanh)(values, out=values)
 
 
 def lift_for(kernel: Kernel, X: Matrix) -> tuple[Lift | None, float]:
@@ -61,17 +53,33 @@ def lift_for(kernel: Kernel, X: Matrix) -> tuple[Lift | None, float]:
         centre = typical_row(dense(X[:: max(1, X.shape[0] // 64)]))
         step = max(1, 2**16 // X.shape[1])
         pieces = (dense(X[i : i + step]) - centre for i in range(0, X.shape[0], step))
-        size = kernel.gamma * max(float(squared_norms(piece).max()) for piece in pieces)
-        lift = Lift(EXP, 0, math.sqrt(2 * kernel.gamma), centre, 0.0)
+        sizes = kernel.gamma * np.concatenate([squared_norms(piece) for piece in pieces])
+        lift, size = (
+            Lift(EXP, 0, math.sqrt(2 * kernel.gamma), centre, 0.0, sizes),
+            float(sizes.max()),
+        )
         return (lift if size <= FURTHEST else None), size
-    size = kernel.gamma * float(squared_norms(X).max()) + abs(kernel.coef0)
+    sizes = kernel.gamma * squared_norms(X)
+    size, rest = (
+        float(sizes.max()) + abs(kernel.coef0),
+        (math.sqrt(kernel.gamma), 0.0, kernel.coef0, sizes),
+    )
     if isinstance(kernel, Sigmoid):
-        return Lift(TANH, 0, math.sqrt(kernel.gamma), 0.0, kernel.coef0), size
-    lift = Lift(POWER, kernel.degree, math.sqrt(kernel.gamma), 0.0, kernel.coef0)
-    return lift, float(np.float64(size) ** kernel.degree)
+        return Lift(TANH, 0, *rest), size
+    return Lift(POWER, kernel.degree, *rest), float(np.float64(size) ** kernel.degree)
 
 
 def mirrored(P: Array) -> Array:
     """The same points as the other factor of the product, in place."""
     P[:, -2:] = P[:, :-3:-1].copy()
     return P
+
+
+def finish(values: Array, function: int, degree: int) -> None:
+    """Turn inner products into kernel values, in place."""
+    if function == POWER:
+        base, values[...] = values.copy(), 1
+        for _ in range(degree):  # NumPy's general power is many times as slow.
+            values *= base
+    else:
+        (np.exp if function == EXP else np.tanh)(values, out=values)

@@ -9,6 +9,7 @@ from functools import cache
 from typing import Any
 
 MOST_THREADS = 8
+WORTH_SHARING = 2e7  # Sharing fewer multiply-adds between threads costs more than it saves.
 
 # Calls work(start, stop) on pieces of range(size) that begin at multiples of grain.
 ParallelFor = Callable[[Callable[[int, int], Any], int, int], None]
@@ -38,6 +39,16 @@ def thread_pool(serial: bool = False) -> Iterator[ParallelFor]:
                 other.result()
 
         yield parallel_for
+
+
+def if_worthwhile(
+    parallel_for: ParallelFor, work: Callable[[int, int], Any], size: int, cost_each: float
+) -> None:
+    """Do work(0, size), shared between the threads if there is enough of it."""
+    if size * cost_each < WORTH_SHARING:
+        work(0, size)
+    else:
+        parallel_for(work, size, 32)
 
 
 class _OneBlasThread:

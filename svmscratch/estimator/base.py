@@ -234,7 +234,9 @@ def _needs_no_conversion(X: Any, y: Any, has_y: bool) -> bool:
     """Whether scikit-learn's checks would pass both unchanged. They take longer than a small fit."""
     if type(X) is not np.ndarray or X.dtype != np.float64 or X.ndim != 2 or not X.size:
         return False
-    if has_y and (type(y) is not np.ndarray or y.shape != X.shape[:1] or y.dtype.kind not in "biufU"):
+    if has_y and (
+        type(y) is not np.ndarray or y.shape != X.shape[:1] or y.dtype.kind not in "biufU"
+    ):
         return False
     finite = np.isfinite(X).all() and (not has_y or y.dtype.kind != "f" or np.isfinite(y).all())
     return bool(finite and X.flags.c_contiguous)

@@ -3,7 +3,8 @@
 import numpy as np
 from scipy import sparse
 
-from svmscratch._numerics.tiles import EXP, POWER, TANH, apply
+from svmscratch._numerics.lift import EXP, POWER, TANH
+from svmscratch._numerics.tiles import apply
 from svmscratch._utils.arrays import Array, Matrix, centred, dense, squared_norms
 from svmscratch._utils.progress import Progress
 from svmscratch.kernels import RBF, Kernel, Linear, Polynomial, Sigmoid

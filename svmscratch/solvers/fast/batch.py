@@ -76,7 +76,9 @@ def solve_batch(batch: Batch, max_iter: int | None, progress: Progress) -> Batch
         for rounds_left in range(rounds, -1, -1):
             solved, going = run.judge()
             going &= run.steps < max_steps
-            answer = BatchAnswer(run.beta, run.multipliers, solved & (run.steps <= max_steps), run.steps)
+            answer = BatchAnswer(
+                run.beta, run.multipliers, solved & (run.steps <= max_steps), run.steps
+            )
             if not rounds_left or not (left := np.count_nonzero(going)):
                 break
             if 2 * left <= len(going) and len(run.beta) > WORTH_DROPPING:
@@ -98,20 +100,32 @@ class _Run:
     def __init__(
         self, batch: Batch, rows: SharedRows, beta: Array, gradient: Array, steps: Array
     ) -> None:
-        self.batch, self.rows, self.beta, self.gradient, self.steps = batch, rows, beta, gradient, steps
+        self.batch, self.rows, self.beta, self.gradient, self.steps = (
+            batch,
+            rows,
+            beta,
+            gradient,
+            steps,
+        )
         self.starts, self.lengths = batch.edges[:-1], batch.edges[1:] - batch.edges[:-1]
         self.run = np.arange(len(self.starts)).repeat(self.lengths)  # that each variable is in
         self.largest_p = np.abs(batch.p).max()
         self.trusted = TRUSTED / max(rows.loss, (batch.centre @ batch.centre / rows.size) ** 0.5)
         # Asking for a row that proves needless should cost less than another round would.
-        self.fewest_new = min(FEWEST_NEW + int(ASKING / 4 / len(self.starts) / rows.work_each), SIDE)
+        self.fewest_new = min(
+            FEWEST_NEW + int(ASKING / 4 / len(self.starts) / rows.work_each), SIDE
+        )
 
     def only(self, duals: Array, variables: Array) -> "_Run":
         """The same run for just those duals, whose variables those are."""
         edges, batch = np.append(0, self.lengths[duals.repeat(2)].cumsum()), self.batch
-        parts = {name: getattr(batch, name)[variables] for name in ("points", "p", "lower", "upper")}
+        parts = {
+            name: getattr(batch, name)[variables] for name in ("points", "p", "lower", "upper")
+        }
         batch = replace(batch, edges=edges, tols=batch.tols[duals], **parts)
-        return _Run(batch, self.rows, self.beta[variables], self.gradient[variables], self.steps[duals])
+        return _Run(
+            batch, self.rows, self.beta[variables], self.gradient[variables], self.steps[duals]
+        )
 
     def judge(self) -> tuple[Array, Array]:
         """Whether each dual is solved, and whether it is worth going on with."""
@@ -150,7 +164,10 @@ class _Run:
         block = block[(rows.slots[batch.points[block]] >= 0) | (steepness[block] > 0)]
         missing, steepness = rows.slots[batch.points[block]] < 0, steepness[block]
         kinds = 4 * self.run[block] + 2 * (up[block] == steepness) + missing
-        counts, room = np.bincount(kinds, minlength=4 * len(self.starts)), np.full(4 * len(self.starts), SIDE)
+        counts, room = (
+            np.bincount(kinds, minlength=4 * len(self.starts)),
+            np.full(4 * len(self.starts), SIDE),
+        )
         support = np.add.reduceat(self.beta != 0, self.starts, dtype=int)
         room[1::2] = np.minimum(self.fewest_new + support, SIDE).repeat(2)
         if not (full := counts > room).any():
@@ -158,11 +175,18 @@ class _Run:
         order = np.argsort(kinds - steepness / (2 * self.violation[kinds // 8]))
         kept = np.empty(len(block), dtype=bool)
         kept[order] = np.arange(len(block)) < (counts.cumsum() - counts + room).repeat(counts)
-        return block[kept], np.maximum(goals, GAIN * self.violation * full.reshape(-1, 8).any(axis=1))
+        return block[kept], np.maximum(
+            goals, GAIN * self.violation * full.reshape(-1, 8).any(axis=1)
+        )
 
     def improve(self, block: Array, goals: Array, work_each: float) -> None:
         """Solve the blocks, and bring every gradient up to date."""
-        batch, rows, runs, columns = self.batch, self.rows, self.run[block], self.batch.points[block]
+        batch, rows, runs, columns = (
+            self.batch,
+            self.rows,
+            self.run[block],
+            self.batch.points[block],
+        )
         rows.fetch(columns)
         groups, edges = runs >> (2 - batch.groups), np.searchsorted(block, batch.edges[::2])
         slope = self.gradient[block] - self.multipliers.ravel()[groups]

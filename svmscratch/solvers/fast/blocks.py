@@ -4,8 +4,9 @@ Three loops, from the inside out:
 - A block of the worst violators is solved roughly by compiled SMO steps. Then every gradient is
   updated at once, by a matrix product.
 - A sweep repeats that, in float32, and shrinks: it sets aside the points that have settled.
-- After a sweep, all gradients are corrected in float64. Only they decide whether to stop, so
-  neither float32 nor a wrong guess in shrinking can reach the answer.
+- After a sweep, the points that sat out catch up. Then every gradient that is near to violating, or
+  within float32's error of that, is recomputed in float64. So neither float32 nor a wrong guess
+  in shrinking can reach the answer.
 """
 
 import math
@@ -13,13 +14,15 @@ from typing import Any
 
 import numpy as np
 
-from svmscratch._numerics.tiles import lift_for, weighted_sums
+from svmscratch._numerics.lift import EXP, lift_for
+from svmscratch._numerics.tiles import weighted_sums
 from svmscratch._utils.arrays import Array
 from svmscratch._utils.threads import ParallelFor, thread_pool
 from svmscratch.kernels import LARGEST_VALUE, overflow_error
-from svmscratch.solvers.dual import Answer, DualQP, Settings, midpoints, status_of
+from svmscratch.solvers.dual import Answer, DualQP, Settings, status_of
 from svmscratch.solvers.fast.inner import Box, pair_steps, single_steps
 from svmscratch.solvers.fast.rows import Rows, TwiceRows
+from svmscratch.solvers.fast.slopes import Slopes
 from svmscratch.solvers.gram import TwiceGram
 
 BLOCK = 1024
@@ -35,22 +38,6 @@ DROP_FLOAT32, DROP_SHRINKING, GIVE_UP = 2, 3, 20
 STEPS_PER_CALL = 20_000  # between returns to Python, where Ctrl-C is noticed
 
 
-class Slopes:
-    """The slopes that some points could follow. The two extremes are the maximal violating pair."""
-
-    def __init__(self, gradient: Array, beta: Array, box: Box) -> None:
-        lower, upper, groups = box
-        can_rise, can_fall = beta < upper, beta > lower
-        self.multipliers = midpoints(groups, gradient, can_rise, can_fall)
-        self.slope = slope = gradient - self.multipliers.dot(groups)
-        self.up, self.down = np.where(can_rise, slope, -np.inf), np.where(can_fall, -slope, -np.inf)
-        self.violation = 2 * float(max(self.up.max(), self.down.max()))
-
-    def violating(self, spare: float) -> Array:
-        """The points that are in some violating pair, or within `spare` of being in one."""
-        return np.flatnonzero(np.maximum(self.up, self.down) >= -self.violation / 2 - spare)
-
-
 def solve_blocks(dual: DualQP, start: Array, settings: Settings) -> Answer:
     with thread_pool() as parallel_for:
         return _BlockSMO(dual, settings, parallel_for).run(start.copy())
@@ -59,20 +46,28 @@ def solve_blocks(dual: DualQP, start: Array, settings: Settings) -> Answer:
 class _BlockSMO:
     def __init__(self, dual: DualQP, settings: Settings, parallel_for: ParallelFor) -> None:
         self.dual, self.settings, self.parallel_for, self.steps = dual, settings, parallel_for, 0
+        self.random = np.random.default_rng(0)
         self.lift, size = lift_for(dual.K.kernel, dual.K.X)
         if self.lift and not size <= LARGEST_VALUE:
             raise overflow_error(dual.K.kernel)
         C = np.nan_to_num((dual.upper - dual.lower).max(), posinf=1.0)
         single = 1 / FLOAT32_SIZE < size < FLOAT32_SIZE and size * C < FLOAT32_SIZE_TIMES_C
         self.dtype: Any = np.float32 if single else np.float64
+        # How far off each point's kernel values may be. Only for the RBF is that small enough to be
+        # of use, as it is at most 1, and is near 0 unless both points are of about one size.
+        self.error: Any = math.inf
+        if self.lift and self.lift.function == EXP:
+            self.error = np.finfo(self.dtype).eps * np.resize(8 + 4 * self.lift.sizes, dual.n)
 
     def run(self, beta: Array) -> Answer:
-        dual, tol = self.dual, self.settings.tol
-        gradient, setbacks, best = dual.p - self._times(beta), 0, math.inf
+        dual, tol, setbacks, best = self.dual, self.settings.tol, 0, math.inf
+        # `doubt` is how far off each gradient may be. It is 0 where that is fresh from float64.
+        self.beta, self.gradient = beta, dual.p.copy()
+        self.doubt = np.full(dual.n, np.inf if beta.any() else 0.0)
         # Ties are broken by place, and files often come sorted, so shuffle (the same way always).
-        rank = np.random.default_rng(0).permutation(dual.n)
+        shuffled = self.random.permutation(dual.n)
         while True:
-            slopes = Slopes(gradient, beta, (dual.lower, dual.upper, dual.groups))
+            slopes = self._sure_slopes()
             violation = slopes.violation
             setbacks += violation > best / 2
             best = min(best, violation)
@@ -80,35 +75,47 @@ class _BlockSMO:
                 break
             self.dtype = np.float64 if setbacks > DROP_FLOAT32 else self.dtype
             self.shrink = setbacks <= DROP_SHRINKING
-            points = slopes.violating(spare=max(violation, SPARE))
-            points = points[np.argsort(rank[points])]
-            change, goal = np.zeros(dual.n), max(0.8 * tol, SWEEP_GAIN * violation)
-            swept = self._sweep(points, beta[points], gradient[points], goal)
-            change[points], beta[points] = swept - beta[points], swept
-            gradient -= self._times(change)
+            near = slopes.violating(spare=max(violation, SPARE))[shuffled]
+            self._sweep(shuffled[near], shuffled[~near], max(0.8 * tol, SWEEP_GAIN * violation))
         status = status_of(violation <= tol, self.steps, self.settings)
-        return Answer(beta, slopes.multipliers, status, self.steps, gradient=gradient)
+        return Answer(beta, slopes.multipliers, status, self.steps, gradient=self.gradient)
 
-    def _times(self, beta: Array) -> Array:
-        K = self.dual.K
+    def _sure_slopes(self) -> Slopes:
+        """Recompute in float64 every gradient whose error could hide a violation."""
+        dual = self.dual
+        while True:
+            slopes = Slopes(self.gradient, self.beta, (dual.lower, dual.upper, dual.groups))
+            clear = slopes.steepness + self.doubt < -abs(slopes.violation) / 2 - SPARE
+            if not len(unsure := np.flatnonzero((self.doubt > 0) & ~clear)):
+                return slopes
+            self.gradient[unsure] = dual.p[unsure] - self._times(self.beta, unsure, np.float64)
+            self.doubt[unsure] = 0
+
+    def _times(self, beta: Array, variables: Array, dtype: Any) -> Array:
+        """K beta at those variables."""
+        K, n = self.dual.K, self.dual.K.X.shape[0]
         if self.lift is None:
-            return K.times(beta)[0]
-        each_point = beta.reshape(-1, K.X.shape[0]).sum(axis=0)  # It may have two variables.
-        sums = weighted_sums(self.lift, K.X, K.X, each_point[:, None], self.parallel_for)[0]
-        return np.resize(sums, len(beta))
+            return K.times(beta)[0][variables]
+        each_point = beta.reshape(-1, n).sum(axis=0)[:, None]  # It may have two variables.
+        sums, points = np.zeros(n), np.flatnonzero(np.bincount(variables % n))
+        sums[points] = weighted_sums(
+            self.lift, K.X, K.X, each_point, self.parallel_for, points, dtype
+        )[0]
+        return sums[variables % n]
 
     def _box(self, points: Array) -> Box:
         dual = self.dual
         return dual.lower[points], dual.upper[points], dual.groups.take(points, axis=1)
 
-    def _sweep(self, points: Array, beta: Array, gradient: Array, goal: float) -> Array:
-        """Solve for those points alone, and return their beta."""
-        result, active = beta.copy(), np.arange(len(points))
+    def _sweep(self, points: Array, others: Array, goal: float) -> None:
+        """Solve for those points alone. Then bring up to date the gradients of all that sat out."""
+        beta, gradient, travel = self.beta[points], self.gradient[points], 0.0
+        set_aside = [(others, self.beta.copy())]  # each with the beta that its gradient is of
         room = int(self.settings.cache_size * 2**20) // self.dtype().itemsize
         cache = np.empty(min(room, len(points) ** 2), self.dtype)
         kind: Any = TwiceRows if isinstance(self.dual.K, TwiceGram) else Rows
         rows = kind(self.dual.K, points, self.lift, cache, self.parallel_for)
-        box, carried = self._box(points), active[:0]
+        box, carried = self._box(points), points[:0]
         while self.steps < self.settings.max_iter:
             slopes = Slopes(gradient, beta, box)
             if not slopes.violation > goal:
@@ -116,48 +123,45 @@ class _BlockSMO:
             digits = (max(0.0, math.log10(2 / v)) for v in (slopes.violation, self.settings.tol))
             self.settings.progress("Tuned SMO", *digits)
             kept = slopes.violating(spare=SPARE)
-            if self.shrink and len(kept) <= SHRINK_BELOW * len(beta) and len(beta) > WHOLE:
-                result[active] = beta
+            if (
+                self.shrink
+                and np.count_nonzero(kept) <= SHRINK_BELOW * len(beta)
+                and len(beta) > WHOLE
+            ):
+                self.beta[points], self.gradient[points] = beta, gradient
+                set_aside.append((points[~kept], self.beta.copy()))
+                carried, kept = (kept.cumsum() - 1)[carried[kept[carried]]], kept.nonzero()[0]
                 rows.keep(kept)
-                carried = np.flatnonzero(np.isin(kept, carried, assume_unique=True))
-                active, beta, gradient = active[kept], beta[kept], gradient[kept]
-                box = self._box(points[active])
+                points, beta, gradient = points[kept], beta[kept], gradient[kept]
+                box = self._box(points)
                 continue
 
-            block, whole = _choose(slopes, carried), len(beta) <= WHOLE
+            whole = len(beta) <= WHOLE
+            block = np.arange(len(beta)) if whole else slopes.block(BLOCK, carried, self.random)
             enough = goal if whole else max(goal, BLOCK_GAIN * slopes.violation)
-            slope = slopes.slope[block]  # Unlike the gradient it is small, so float32 suffices.
-            after, own_box = beta[block], self._box(points[active[block]])
-            self._steps(rows.among(block), slope, after, own_box, enough, 50 if whole else 1)
+            K, after, own_box = rows.among(block), beta[block], self._box(points[block])
+            slope = slopes.slope[block].astype(K.dtype)  # It is small, so float32 suffices.
+            self._steps(K, slope, after, own_box, enough, 50 if whole else 1)
             change, beta[block] = after - beta[block], after
             moved, free = change != 0, (after > own_box[0]) & (after < own_box[1])
+            travel += np.abs(change).sum()
             if whole or not moved.any():
+                gradient[block] -= change.astype(K.dtype) @ K
                 break
             rows.subtract(gradient, block[moved], change[moved], free[moved])
-            fresh = ~np.isin(block, carried, assume_unique=True)
-            carried = np.concatenate([block[free & fresh], block[free & ~fresh]])[: BLOCK // 2]
-        result[active] = beta
-        return result
+            old = np.bincount(carried, minlength=len(beta))[block] > 0
+            carried = np.concatenate([block[free & ~old], block[free & old]])[: BLOCK // 2]
+        self.beta[points], self.gradient[points] = beta, gradient
+        self.doubt += self.error * travel if travel else 0.0
+        for variables, then in set_aside if np.isfinite(self.error).all() else ():
+            self.gradient[variables] -= self._times(self.beta - then, variables, self.dtype)
 
     def _steps(self, K: Array, slope: Array, beta: Array, box: Box, tol: float, calls: int) -> None:
         """Move beta in place. A block among others gets few steps, as they will undo some."""
-        take, slope = pair_steps if len(self.dual.groups) else single_steps, slope.astype(K.dtype)
+        take = pair_steps if len(self.dual.groups) else single_steps
         for _ in range(calls):
             most = min(STEPS_PER_CALL, self.settings.max_iter - self.steps)
             taken = take(K, slope, beta, box, 0.95 * tol, most)
             self.steps += taken
             if taken < STEPS_PER_CALL:
                 break
-
-
-def _choose(slopes: Slopes, carried: Array) -> Array:
-    """The last block's free points, and the worst violators on each side."""
-    n = len(slopes.up)
-    if n <= WHOLE:
-        return np.arange(n)
-    half, chosen = (BLOCK - len(carried)) // 2, [carried]
-    for side in (-slopes.up, -slopes.down):
-        side[carried] = np.inf
-        worst = np.argpartition(side, half)[:half]
-        chosen.append(worst[np.isfinite(side[worst])])
-    return np.unique(np.concatenate(chosen))

@@ -17,9 +17,6 @@ from svmscratch.solvers.fast.inner import Box, pair_steps
 RIDGE = 1e-13  # This share of K's size is added to its diagonal, since K is often singular.
 # Work is counted in visits to a variable. An SMO step costs this many besides its block's.
 STEP = 100
-import os
-NA,NB,PA=3,25,2
-globals().update(eval("dict(%s)"%os.environ.get("P","")))
 
 _pair_steps = inlined(unwrap(pair_steps))
 
@@ -51,7 +48,7 @@ def solve_each(
                 among[i, j] = K[rows[start + i], columns[np.uint64(start + j)]]
         slope, beta = values[0, start:stop], values[1, start:stop]
         box = values[2, start:stop], values[3, start:stop], groups
-        work, earned, patience = 0.0, 0.0, 1 + n // PA
+        work, earned, patience = 0.0, 0.0, 1 + n // 2
         while work < most and n:
             taken = _pair_steps(among, slope, beta, box, goals[d], patience)
             steps[d] += taken
@@ -73,7 +70,7 @@ def _newton(K: Array, slope: Array, beta: Array, box: Box, size: float, earned: 
     (lower, upper, groups), free, m = box, np.empty(len(beta), np.int64), 0
     for i in range(len(beta)):
         free[m], m = i, m + (lower[i] < beta[i] < upper[i])
-    spent = 5 * STEP + m * (len(beta) / 2 + m * (NA + m / NB))
+    spent = 5 * STEP + m * (len(beta) / 2 + m * (3 + m / 25))
     if m < 3 or spent > earned:
         return 0.0
 

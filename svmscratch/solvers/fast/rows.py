@@ -1,19 +1,19 @@
 """Rows of the kernel matrix among the active points, cached up to a memory budget."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from svmscratch._numerics.tiles import WORK_PER_CALL, Lift, accumulate, apply, mirrored
+from svmscratch._numerics.lift import Lift, mirrored
+from svmscratch._numerics.tiles import TILE_BYTES, WORK_PER_CALL, accumulate, apply
 from svmscratch._utils.arrays import Array
 from svmscratch._utils.compiled import jit
-from svmscratch._utils.threads import ParallelFor
+from svmscratch._utils.threads import ParallelFor, if_worthwhile
 from svmscratch.solvers.gram import Gram, TwiceGram
 
-# With fewer features than this, computing a kernel value is as quick as fetching it.
-CHEAP_FEATURES = 40
-# Sharing less work than this between threads costs more than it saves.
-WORTH_SHARING = 3e6
+# With fewer features than this, a row is stored only once it has been wanted twice.
+CHEAP_FEATURES = 100
 
 
 class Rows:
@@ -30,12 +30,14 @@ class Rows:
             for i in range(0, len(points), step):
                 self.lifted[i : i + step] = lift(K.X[points[i : i + step]], dtype)
         self.cheap = lift is not None and self.lifted.shape[1] < CHEAP_FEATURES
-        self.seen = np.zeros(len(points), dtype=bool)
+        self.seen, self.block = np.zeros(len(points), dtype=bool), memory[:0]
         self._lay_out(np.zeros(0, dtype=int))
 
     def among(self, block: Array) -> Array:
         """The kernel matrix of a block."""
-        K = np.empty((len(block), len(block)), self.memory.dtype)
+        if len(self.block) < len(block) ** 2:  # New memory is slow to touch, so this is used again.
+            self.block = np.empty(len(block) ** 2, self.memory.dtype)
+        K = self.block[: len(block) ** 2].reshape(len(block), -1)
         slots = np.full(len(block), -1) if self.cheap else self.slot[block]
         gather(self.store, slots, block, K)
         missing = np.flatnonzero(slots < 0)
@@ -47,13 +49,14 @@ class Rows:
         left = mirrored(right[missing])
 
         def compute(start: int, stop: int) -> None:
-            whole = len(missing) == len(block)
-            values = np.matmul(left[start:stop], right.T, out=K[start:stop] if whole else None)
-            apply(values.ravel(), lift.function, lift.degree)
-            if not whole:
-                K[missing[start:stop]] = values
+            whole, step = len(missing) == len(block), max(right.shape[1], TILE_BYTES // K[0].nbytes)
+            for band in (slice(i, min(i + step, stop)) for i in range(start, stop, step)):
+                values = np.matmul(left[band], right.T, out=K[band] if whole else None)
+                apply(values.ravel(), lift.function, lift.degree)
+                if not whole:
+                    K[missing[band]] = values
 
-        self._run(compute, len(missing), len(block) * (right.shape[1] + 20))
+        if_worthwhile(self.parallel_for, compute, len(missing), len(block) * (right.shape[1] + 20))
         return K
 
     def subtract(self, gradient: Array, moved: Array, change: Array, again: Array) -> None:
@@ -63,36 +66,33 @@ class Rows:
         hit = slots >= 0
         self.used[slots[hit]] = self.clock
         cached, cached_change = slots[hit], change[hit]
-        new, weights = moved[~hit], -change[~hit, None]
-        homes = self._admit(new, (again | self.seen[moved])[~hit] | (not self.cheap))
+        new, weights = moved[~hit], -change[~hit]
+        homes = self._admit(new, (again & self.seen[moved])[~hit] | (not self.cheap))
         self.seen[moved] = True
         if self.lift is None:
             _subtract_rows(self.store, cached, cached_change, gradient, 0, len(gradient))
-            self._add_generic(gradient, new, weights[:, 0], homes)
+            self._add_generic(gradient, new, weights, homes)
             return
 
-        lift, width = self.lift, self.lifted.shape[1] + 20
+        order, width = np.argsort(homes < 0, kind="stable"), self.lifted.shape[1] + 20
+        work = partial(_subtract_rows, self.store, cached, cached_change, gradient)
+        if_worthwhile(self.parallel_for, work, len(gradient), 10 * len(cached))
         step = max(1, int(WORK_PER_CALL / (width * len(gradient))))
-        for first in range(0, max(1, len(new)), step):
-            part = slice(first, first + step)
-            fixed = (mirrored(self.lifted[new[part]]), weights[part], homes[part], self.store)
-
-            def update(start: int, stop: int, fixed: Any = fixed, first: int = first) -> None:
-                if first == 0:
-                    _subtract_rows(self.store, cached, cached_change, gradient, start, stop)
-                sums = gradient[None, :]
-                accumulate(*fixed, self.lifted, sums, start, stop, lift.function, lift.degree)
-
-            self._run(update, len(gradient), len(fixed[0]) * width + 10 * len(cached))
+        for part in (order[i : i + step] for i in range(0, len(new), step)):
+            left = mirrored(self.lifted[new[part]])
+            work = partial(self._add, gradient, left, weights[part], homes[part][homes[part] >= 0])
+            if_worthwhile(self.parallel_for, work, len(gradient), len(part) * width)
 
     def keep(self, kept: Array) -> None:
         """Forget all but those points. Shorter rows let more of them fit."""
         slots = self.slot[kept]
         owners = np.flatnonzero(slots >= 0)
         owners = owners[np.argsort(slots[owners])]
-        _compress(self.memory, len(self.points), slots[owners], kept)
         self.points, self.seen, self.lifted = self.points[kept], self.seen[kept], self.lifted[kept]
+        before = self.store
         self._lay_out(owners)
+        # The rows move to the front. They and their columns ascend, so nothing unread is lost.
+        gather(before, slots[owners], kept, self.store)
 
     def _lay_out(self, owners: Array) -> None:
         n = len(self.points)
@@ -114,11 +114,17 @@ class Rows:
             self.owner[spare], self.used[spare] = new[chosen], self.clock
         return homes
 
-    def _run(self, work: Any, size: int, cost_each: float) -> None:
-        if size * cost_each < WORTH_SHARING:
-            work(0, size)
-        else:
-            self.parallel_for(work, size, 32)
+    def _add(
+        self, gradient: Array, left: Array, weights: Array, homes: Array, start: int, stop: int
+    ) -> None:
+        """Add those rows to a stretch of the gradient, and store the first of them in `homes`."""
+        assert self.lift
+        store, right = self.store[:, start:stop], self.lifted[start:stop]
+
+        def keep(tile: Array, rows: slice, columns: slice) -> None:
+            store[homes[rows], columns] = tile[: len(homes[rows])]
+
+        accumulate(self.lift, left, weights.astype(left.dtype), right, gradient[start:stop], keep)
 
     def _generic(self, rows: Array, columns: Array) -> Array:
         return self.K.kernel.against(self.K.X[self.points[rows]], self.K.X, columns)
@@ -173,12 +179,3 @@ def gather(store: Array, slots: Array, block: Array, K: Array) -> None:
             row, target = store[slots[i]], K[i]
             for k in range(len(block)):
                 target[k] = row[np.uint64(block[k])]
-
-
-@jit
-def _compress(memory: Array, width: int, slots: Array, kept: Array) -> None:
-    """Pack those rows and columns to the front. Both ascend, so nothing unread is overwritten."""
-    for i in range(len(slots)):
-        row, target = memory[slots[i] * width :], memory[i * len(kept) :]
-        for k in range(len(kept)):
-            target[k] = row[np.uint64(kept[k])]

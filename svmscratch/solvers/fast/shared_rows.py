@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from svmscratch._numerics.lift import lift_for, mirrored
+from svmscratch._numerics.lift import finish, lift_for, mirrored
 from svmscratch._utils.arrays import Array, Matrix
 from svmscratch.kernels import FAR, RBF, Kernel, Linear
 
@@ -33,7 +33,8 @@ class SharedRows:
         first, self.count, left = self.count, self.count + len(new), self.lifted[new]
         values, self.slots[new] = self.K[first : self.count], np.arange(first, self.count)
         if self.lift:
-            self.lift.finish(np.matmul(mirrored(left), self.lifted.T, out=values))
+            np.matmul(mirrored(left), self.lifted.T, out=values)
+            finish(values, self.lift.function, self.lift.degree)
         elif isinstance(self.kernel, Linear) and not sparse.issparse(left):
             np.matmul(left, self.X.T, out=values)
         else:

@@ -24,7 +24,8 @@ from svmscratch import (
     solve,
 )
 from svmscratch._numerics.kernel_sums import kernel_sums
-from svmscratch._numerics.tiles import EXP, apply
+from svmscratch._numerics.lift import EXP
+from svmscratch._numerics.tiles import apply
 from svmscratch.solvers import refinement
 from svmscratch.solvers.methods import METHODS
 
