@@ -24,7 +24,7 @@ from measure import in_turns, megabytes, print_machine, print_table
 from svmscratch import RBF, InputError, Linear, Problem, solve
 from svmscratch.solvers.methods import TINY, Options, choose
 
-LIMIT = 60  # seconds for a run in a fresh process
+LIMIT = 30  # seconds for a run in a fresh process
 
 
 def fresh(work: Callable[..., Any], *arguments: Any) -> Any:
@@ -57,6 +57,7 @@ def first_fits() -> Iterator[list[str]]:
 CASES = {
     "sparse text, 2,000 x 1,000,000, C = 1": (partial(sets.text, 2000), 1.0, None),
     "the same with 2,001 rows": (partial(sets.text, 2001), 1.0, None),
+    "hard margin, RBF(0.05), 3,000 x 5": (partial(sets.overlapping, 3000, 5), math.inf, 0.05),
     "hard margin, RBF(0.2), 3,000 x 5": (partial(sets.overlapping, 3000, 5), math.inf, 0.2),
     "hard margin, RBF(1), 3,000 x 5": (partial(sets.overlapping, 3000, 5), math.inf, 1.0),
 }

@@ -234,7 +234,7 @@ def _classes(labels: Array) -> Array:
 
 
 def _assemble(pairs: Pairs, answers: Answers, sigmoids: Array | None) -> Classifier:
-    support = answers.beta.any(axis=0).nonzero()[0]
+    support = np.flatnonzero(answers.beta.any(axis=0))
     support = support[np.argsort(pairs.labels[support], kind="stable")]
     return Classifier(
         pairs.classes,

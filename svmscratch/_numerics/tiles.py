@@ -50,7 +50,7 @@ def weighted_sums(
 def accumulate(
     lift: Lift, left: Array, weights: Array, right: Array, sums: Array, keep: Any = None
 ) -> None:
-    """sums += weights @ k(left, right). Each tile is passed to `keep`, with its rows and columns."""
+    """sums += weights @ k(left, right). `keep` is given each tile, its rows and its columns."""
     # Long rows need large tiles to repay the packing that a matrix product does first.
     larger = 1 if left.shape[1] < 100 else 4
     high = min(len(left), larger * TILE_ROWS) or 1

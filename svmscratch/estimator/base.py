@@ -114,11 +114,11 @@ class BaseSVM(BaseEstimator, ABC):
 
     @solutions_.setter
     def solutions_(self, solutions: Any) -> None:
-        vars(self)["solutions_"] = solutions
+        self.__dict__["solutions_"] = solutions
 
     @solutions_.deleter
     def solutions_(self) -> None:
-        vars(self).pop("solutions_", None)
+        self.__dict__.pop("solutions_", None)
 
     @property
     def coef_(self) -> Matrix:
@@ -231,7 +231,7 @@ class BaseSVM(BaseEstimator, ABC):
 
 
 def _needs_no_conversion(X: Any, y: Any, has_y: bool) -> bool:
-    """Whether scikit-learn's checks would pass both unchanged. They take longer than a small fit."""
+    """Whether scikit-learn's checks, which outlast a small fit, would pass both unchanged."""
     if type(X) is not np.ndarray or X.dtype != np.float64 or X.ndim != 2 or not X.size:
         return False
     if has_y and (

@@ -20,9 +20,12 @@ from svmscratch.models.model import Model, has_names, kernel_name
 from svmscratch.models.preprocessing import Preprocessing
 from svmscratch.models.weights import ClassWeight, class_weights, row_weights
 from svmscratch.multiclass import fit_pairs
+from svmscratch.probability import FOLDS
 from svmscratch.solution import Solution
 from svmscratch.solvers.methods import Options
 from svmscratch.solvers.solve import solve_quietly
+
+FEW_FITS = 20
 
 
 def fit_model(
@@ -120,6 +123,9 @@ def fit_model(
         if probability:
             options |= {"probability": True, "seed": as_count(seed, "seed", least=0)}
         weights = row_weights(data, class_weight)
+        # Only `solve` remarks on an indefinite kernel, and a few pairs do not repay loading Numba.
+        fits = math.comb(len(data.classes), 2) * (1 + FOLDS * bool(probability))
+        options["together"] = chosen.always_semidefinite and fits > FEW_FITS
         classifier, _ = fit_pairs(
             X, data.y, C, chosen, intercept, weights, solver=said.solve, **options
         )

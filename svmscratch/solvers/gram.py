@@ -22,18 +22,19 @@ class Gram:
             self.stored = (K + K.T) / 2 if isinstance(self.kernel, Precomputed | Custom) else K
         return self.stored
 
-    def block(self, rows: Array) -> Array:
-        """The Gram matrix of those rows."""
+    def block(self, rows: Array, columns: Array | None = None) -> Array:
+        """The Gram matrix of those rows, or its entries between them and those columns."""
+        columns = rows if columns is None else columns
         if self.stored is None:
-            return self.kernel.against(self.X[rows], self.X, rows)
-        return self.stored[np.ix_(rows, rows)]
+            return self.kernel.against(self.X[rows], self.X, columns)
+        return self.stored[np.ix_(rows, columns)]
 
     def times(self, beta: Array, rows: Array | slice = slice(None)) -> tuple[Array, Array]:
         """K beta at those rows, and the total size of the terms of each sum."""
         if self.stored is None:
             return self.kernel.combine(self.X[rows], self.X, beta)
         used = np.flatnonzero(beta)
-        K = self.stored[rows][:, used]
+        K = self.stored[np.ix_(np.arange(len(beta))[rows], used)]
         return K @ beta[used], np.abs(K) @ np.abs(beta[used])
 
     @cached_property
@@ -63,8 +64,8 @@ class TwiceGram(Gram):
             self.stored = np.tile(self.once.full(), (2, 2))
         return self.stored
 
-    def block(self, rows: Array) -> Array:
-        return self.once.block(self.points[rows])
+    def block(self, rows: Array, columns: Array | None = None) -> Array:
+        return self.once.block(self.points[rows], self.points[rows if columns is None else columns])
 
     def times(self, beta: Array, rows: Array | slice = slice(None)) -> tuple[Array, Array]:
         wanted, places = np.unique(self.points[rows], return_inverse=True)

@@ -3,10 +3,13 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import numpy as np
+
 from svmscratch._utils.arrays import Array, as_count, as_positive
 from svmscratch._utils.progress import Progress, silent
 from svmscratch.base_problem import BaseProblem
 from svmscratch.errors import InputError, TooLargeError
+from svmscratch.kernels import Precomputed
 from svmscratch.problem import classifier
 from svmscratch.solution import Solution
 from svmscratch.solvers.dual import Answer, DualQP, Settings
@@ -23,10 +26,11 @@ METHODS: dict[str, Callable[[DualQP, Array, Settings], Answer]] = {
 }
 
 # Sizes here count the dual's variables: one for each row, or in regression two.
-# Up to this many an exact answer is quicker than loading Numba, so `tol` saves nothing.
+# Up to this many, an answer is made exact whatever `tol` allows, as that takes milliseconds.
 TINY = 400
-# Up to this many, an exact answer comes as soon from the plain solvers as from the tuned one.
-SMALL = 2000
+# The plain solvers are used while they should take less than this many seconds. That spares a small
+# problem the loading of Numba, and keeps them within a few times the tuned one's time.
+PLAIN_SECONDS = 0.04
 # Up to this many features, work that grows as their square or cube is cheap.
 FEW_FEATURES = 200
 
@@ -69,12 +73,27 @@ def choose(problem: BaseProblem, options: Options) -> str:
         classifier(problem, "record=True")
     method = "smo" if options.record else options.method
     if method == "auto":
-        large = problem.sides * len(problem.rows) > (SMALL if options.tol is None else TINY)
         narrow = problem.linear and problem.d <= FEW_FEATURES and options.start is None
-        method = "fast-smo" if large else "primal" if narrow else "smo"
+        plain = "primal" if narrow else "smo"
+        may_stop = options.tol is not None and problem.sides * len(problem.rows) > TINY
+        slow = may_stop or estimated_seconds(problem, plain) > PLAIN_SECONDS
+        method = "fast-smo" if slow else plain
     if error := refusal(problem, method):
         raise error
     return method
+
+
+def estimated_seconds(problem: BaseProblem, method: str) -> float:
+    """About how long "primal" or "smo" takes. It reads no clock, so the choice is repeatable."""
+    n, d = problem.sides * len(problem.rows), problem.X.size / problem.n
+    if method == "primal":  # Each of some 15 iterations forms and factors a small matrix.
+        return 0.01 + n * (1e-5 + 4e-9 * d * min(n, d))
+    # A step moves an alpha by about 1 / k(x, x), so the more of that fits in C, the more steps.
+    few = problem.X[:32, :32] if isinstance(problem.kernel, Precomputed) else problem.X[:32]
+    with np.errstate(all="ignore"):
+        reach = np.fmin(problem.bounds.max() * np.abs(problem.kernel.diagonal(few)).mean(), 100)
+    steps, kernel_values = n * (5 + 2 * reach**0.5), n * n * (d + 100)
+    return float(steps * (1e-5 + 1e-8 * n) + 5e-11 * kernel_values)
 
 
 def settings_for(problem: BaseProblem, method: str, options: Options) -> Settings:
@@ -87,7 +106,10 @@ def settings_for(problem: BaseProblem, method: str, options: Options) -> Setting
     elif method == "smo":
         limit = 2000 + 100 * n
     elif not problem.linear:
-        limit = 100_000 + 2000 * n
+        # SMO can crawl for ever towards a thin hard margin, which polishing finds in seconds.
+        limit = 100_000 + n * (
+            min(2000, n / 10) if problem.hard_margin and options.polish else 2000
+        )
     else:
         limit = 20_000 * n
         if options.polish and d <= FEW_FEATURES:  # Coordinate steps crawl near the end.

@@ -11,13 +11,10 @@ from svmscratch.solvers.dual import Answer
 from svmscratch.solvers.methods import METHODS, TINY, Options, refusal, settings_for
 from svmscratch.solvers.nu_margin import refuse_if_no_margin
 from svmscratch.solvers.outcome import judged
-from svmscratch.solvers.polish.active_set import polish, round_cost
+from svmscratch.solvers.polish.active_set import CHEAP_ROUND, polish, round_cost
 from svmscratch.solvers.polish.rational import polish_in_fractions
 from svmscratch.solvers.reduction import Reduction
-from svmscratch.solvers.separability import unbounded_error
-
-# The tuned SMO is not polished if a round would take more multiply-adds than this: a few seconds.
-CHEAP_ROUND = 4e10
+from svmscratch.solvers.separability import refuse_if_too_thin, unbounded_error
 
 
 def refined(
@@ -50,6 +47,7 @@ def refined(
         loose = [replace(s, exact=False, tol=options.tol) for s in (report.solution, raw)]
         after, before = map(check_kkt, loose)
         report = min(after, before, key=lambda r: (not r.satisfied, r.decided, r.worst_violation))
+        refuse_if_too_thin(report)
         if report is before:
             return _noted(judged(before), "Polishing did not improve on it.")
     solution = replace(judged(report), raw=raw, iterations=iterations)

@@ -12,9 +12,10 @@ from scipy import linalg, sparse
 from svmscratch._utils.arrays import EPS, ROUNDING, Array, dense_columns, squared_norms
 from svmscratch._utils.wording import listing
 from svmscratch.errors import IndefiniteKernelError, InputError, NotSeparableError
+from svmscratch.kkt import KKTReport
 from svmscratch.problem import Problem
 from svmscratch.solvers.dual import DualQP
-from svmscratch.solvers.polish.faces import pivoted_cholesky
+from svmscratch.solvers.polish.cholesky import pivoted_cholesky
 from svmscratch.solvers.reduction import Reduction
 
 # Past these the search is made on a sample of the rows; a certificate for some is one for all.
@@ -35,6 +36,17 @@ def refuse_if_not_separable(reduction: Reduction) -> None:
         return
     if found := _among_features(dual) if linear else _twins(dual) or _in_kernel_space(dual):
         raise _not_separable(reduction, np.bincount(*found, minlength=dual.n))
+
+
+def refuse_if_too_thin(report: KKTReport) -> None:
+    """Raise an InputError if the best that was found for a kernel's hard margin is no separator."""
+    problem = report.solution.problem
+    if isinstance(problem, Problem) and problem.hard_margin and not problem.linear:
+        if wrong := np.count_nonzero(~(report.margins[problem.rows] > 0)):
+            raise InputError(
+                f"No hard margin was found: the best attempt gets {wrong:,} of the rows wrong. If "
+                "this kernel has one, it is too thin to compute. Use a finite C, such as C=1."
+            )
 
 
 def unbounded_error(reduction: Reduction, ray: Array) -> InputError:

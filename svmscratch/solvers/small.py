@@ -55,7 +55,7 @@ def solve_small(problem: BaseProblem, options: Options) -> Solution | None:
         reduction = Reduction(problem)
         dual, K = reduction.dual, reduction.dual.K
         centre = K.centre if isinstance(K, LinearGram) else np.zeros(1)
-        layout = np.array([0, n, dual.n]), np.arange(dual.n) % n
+        layout = np.array([0, dual.n // 2, dual.n]), np.arange(dual.n) % n
         tols, start = tolerances(np.array([dual.n]), options), reduction.start(None)
         duals = (*layout, dual.p, dual.lower, dual.upper, start, tols)
         batch = Batch(K.kernel, K.X[:n], centre, *duals, groups=len(dual.groups))
@@ -68,8 +68,14 @@ def solve_small(problem: BaseProblem, options: Options) -> Solution | None:
 
 def unchecked(solution: Solution, tol: float, iterations: int) -> Solution:
     """That answer, with what the compiled solver claims for it."""
-    claims = {"exact": not tol, "tol": float(tol) or None, "iterations": int(iterations)}
-    return replace(solution, method="fast-smo", status=Status.UNCHECKED, **claims)
+    return replace(
+        solution,
+        method="fast-smo",
+        exact=not tol,
+        tol=float(tol) or None,
+        iterations=int(iterations),
+        status=Status.UNCHECKED,
+    )
 
 
 def checked(solution: Solution) -> Solution:

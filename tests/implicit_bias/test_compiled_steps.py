@@ -8,6 +8,7 @@ from scipy import sparse
 
 from svmscratch import Problem, solve
 from svmscratch._utils import threads
+from svmscratch._utils.compiled import jit
 from svmscratch.implicit_bias import check_alpha_condition, gradient_descent, walk
 from svmscratch.implicit_bias.compiled_steps import CompiledSteps, _exp
 from svmscratch.implicit_bias.walk import LARGEST_WEIGHT, take_steps
@@ -24,9 +25,10 @@ def compiled(Z, w, eta, logistic=True):
 
 
 def test_exp_is_right_to_the_rounding_of_its_argument():
+    exp = jit(_exp)
     for x in [*np.linspace(-708, 709, 3001), *np.linspace(-1, 1, 1001)]:
-        assert _exp(x) == pytest.approx(np.exp(x), rel=4e-16 * (1 + abs(x)), abs=0)
-    assert [_exp(x) for x in (-np.inf, -1e300, -746.0, 0.0)] == [0, 0, 0, 1]
+        assert exp(x) == pytest.approx(np.exp(x), rel=4e-16 * (1 + abs(x)), abs=0)
+    assert [exp(x) for x in (-np.inf, -1e300, -746.0, 0.0)] == [0, 0, 0, 1]
     assert [_exp(x) for x in (710.0, 1e300, np.inf)] == [np.inf] * 3
     assert np.isnan(_exp(np.nan))
 

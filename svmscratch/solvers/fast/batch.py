@@ -79,7 +79,7 @@ def solve_batch(batch: Batch, max_iter: int | None, progress: Progress) -> Batch
             answer = BatchAnswer(
                 run.beta, run.multipliers, solved & (run.steps <= max_steps), run.steps
             )
-            if not rounds_left or not (left := np.count_nonzero(going)):
+            if not rounds_left or not (left := int(going.sum())):
                 break
             if 2 * left <= len(going) and len(run.beta) > WORTH_DROPPING:
                 kept = going.repeat(2).repeat(run.lengths).nonzero()[0]

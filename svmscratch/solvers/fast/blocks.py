@@ -30,8 +30,8 @@ WHOLE = 1500  # this few active points are solved as one block
 BLOCK_GAIN = 0.1  # a block is solved to this fraction of the current violation
 SWEEP_GAIN = 1e-4  # and a sweep to this: float32 has no more to give
 SHRINK_BELOW = 0.7  # set points aside once that leaves no more than this share
-# float32 is tried while inner products stay below the first, and their size times C the second.
-FLOAT32_SIZE, FLOAT32_SIZE_TIMES_C = 1e4, 1e7
+# float32 is used while inner products stay below the first, and their size times alpha the second.
+FLOAT32_SIZE, FLOAT32_LARGEST = 1e4, 1e7
 SPARE = 0.02  # a point this near to violating is not set aside
 # After this many sweeps that failed to halve the violation, a shortcut is dropped, or the run.
 DROP_FLOAT32, DROP_SHRINKING, GIVE_UP = 2, 3, 20
@@ -50,14 +50,17 @@ class _BlockSMO:
         self.lift, size = lift_for(dual.K.kernel, dual.K.X)
         if self.lift and not size <= LARGEST_VALUE:
             raise overflow_error(dual.K.kernel)
-        C = np.nan_to_num((dual.upper - dual.lower).max(), posinf=1.0)
-        single = 1 / FLOAT32_SIZE < size < FLOAT32_SIZE and size * C < FLOAT32_SIZE_TIMES_C
-        self.dtype: Any = np.float32 if single else np.float64
+        self.size, widths = size, np.nan_to_num(dual.upper - dual.lower, posinf=1.0)
+        self.dtype: Any = np.float32 if self._fits_float32(widths) else np.float64
         # How far off each point's kernel values may be. Only for the RBF is that small enough to be
         # of use, as it is at most 1, and is near 0 unless both points are of about one size.
         self.error: Any = math.inf
         if self.lift and self.lift.function == EXP:
             self.error = np.finfo(self.dtype).eps * np.resize(8 + 4 * self.lift.sizes, dual.n)
+
+    def _fits_float32(self, beta: Array) -> bool:
+        size = self.size
+        return 1 / FLOAT32_SIZE < size < FLOAT32_SIZE and size * abs(beta).max() < FLOAT32_LARGEST
 
     def run(self, beta: Array) -> Answer:
         dual, tol, setbacks, best = self.dual, self.settings.tol, 0, math.inf
@@ -73,7 +76,8 @@ class _BlockSMO:
             best = min(best, violation)
             if not violation > tol or self.steps >= self.settings.max_iter or setbacks > GIVE_UP:
                 break
-            self.dtype = np.float64 if setbacks > DROP_FLOAT32 else self.dtype
+            if setbacks > DROP_FLOAT32 or not self._fits_float32(beta):
+                self.dtype = np.float64
             self.shrink = setbacks <= DROP_SHRINKING
             near = slopes.violating(spare=max(violation, SPARE))[shuffled]
             self._sweep(shuffled[near], shuffled[~near], max(0.8 * tol, SWEEP_GAIN * violation))
@@ -145,10 +149,12 @@ class _BlockSMO:
             change, beta[block] = after - beta[block], after
             moved, free = change != 0, (after > own_box[0]) & (after < own_box[1])
             travel += np.abs(change).sum()
-            if whole or not moved.any():
-                gradient[block] -= change.astype(K.dtype) @ K
+            if whole:
+                gradient -= change.astype(K.dtype) @ K
                 break
             rows.subtract(gradient, block[moved], change[moved], free[moved])
+            if not moved.any() or (K.dtype == np.float32 and not self._fits_float32(after)):
+                break
             old = np.bincount(carried, minlength=len(beta))[block] > 0
             carried = np.concatenate([block[free & ~old], block[free & old]])[: BLOCK // 2]
         self.beta[points], self.gradient[points] = beta, gradient

@@ -43,7 +43,8 @@ def pair_steps(K: Array, gradient: Array, beta: Array, box: Box, tol: float, mos
             table[2 * g + 1, k] = groups[g, k] & (beta[k] < upper[k])
             table[2 * g + 2, k] = groups[g, k] & (beta[k] > lower[k])
     flat *= real(EPS32 if K.itemsize == 4 else EPS)
-    step, top, i, j, steps, falls, idle = real(0), real(0), 0, 0, 0, 0, 0
+    step, top, steps, falls, idle = real(0), real(0), 0, 0, 0
+    i = j = np.int32(0)
     while idle < len(groups):
         falls, idle, best = falls % (2 * len(groups)) + 2, idle + 1, np.int32(NOBODY)
         near = top if len(groups) == 1 else real(0)  # The scores' digits are spent near the best.
@@ -73,8 +74,8 @@ def pair_steps(K: Array, gradient: Array, beta: Array, box: Box, tol: float, mos
         if violators and 0 < change < 1e300:
             beta[i] = upper[i] if change == rise else beta[i] + change
             beta[j] = lower[j] if change == fall else beta[j] - change
-            for k in (i, j):
-                table[falls - 1, k], table[falls, k] = beta[k] < upper[k], beta[k] > lower[k]
+            for m in (i, j):
+                table[falls - 1, m], table[falls, m] = beta[m] < upper[m], beta[m] > lower[m]
             step, steps, idle = real(change), steps + 1, 0
     return steps
 

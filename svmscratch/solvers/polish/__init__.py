@@ -1,1 +1,1 @@
-"""Polishing: `active_set` is the method, `faces` its algebra, and `rational` its fallback."""
+"""`active_set` is the method, `faces` and `cholesky` its algebra, and `rational` its fallback."""

@@ -5,14 +5,18 @@ are free, solve the KKT equations for them, and correct the guess until every co
 rounding. Each round raises the dual, so a poor guess costs time and not accuracy.
 """
 
+from functools import partial
+
 import numpy as np
+from scipy import sparse
 
 from svmscratch._utils.arrays import EPS, NOISE, Array
 from svmscratch._utils.progress import Progress, silent
+from svmscratch._utils.threads import ONE_BLAS_THREAD
 from svmscratch.solution import Status
 from svmscratch.solvers.dual import Answer, DualQP
 from svmscratch.solvers.gram import LinearGram
-from svmscratch.solvers.polish.faces import Face, face_of
+from svmscratch.solvers.polish.faces import FEWEST_TO_UPDATE, Face, KernelFace, face_of
 
 # A free alpha this near a bound, relative to the largest, may owe the distance to rounding. It is
 # put on the bound, and comes back only if the KKT conditions need it.
@@ -23,49 +27,75 @@ ZERO_COEFFICIENT = 1e-13
 ROUNDS, ROUNDS_PER_ROW = 500, 20
 # It also gives up after this many multiply-adds (a minute or two), but never before FEWEST_ROUNDS.
 MOST_WORK, FEWEST_ROUNDS = 1e12, 40
+CHEAP_ROUND = 4e10  # A round of this many takes a few seconds.
+# Sparse points are made dense if they come to this few values, or if rounding in K beta passes this.
+FEW_VALUES, WELL_SCALED = 20_000, 1e-8
 
 
 class _Unbounded(Exception):
     """Its argument is a direction along which the dual rises for ever."""
 
 
-def round_cost(dual: DualQP, beta: Array) -> float:
+def round_cost(dual: DualQP, beta: Array, stay_sparse: bool | None = None) -> float:
     """Roughly the multiply-adds in one round near this beta."""
     K, free = dual.K, np.flatnonzero(dual.free(beta))
     m, d = len(free), K.X.shape[1]
     if not isinstance(K, LinearGram):
         each_value = d + 100 if K.stored is None else 30
         return m**3 / 3 + dual.n * np.count_nonzero(beta) * each_value + 1
+    if _may_stay_sparse(dual, beta) if stay_sparse is None else stay_sparse:
+        return 2000 * K.X.size + 200 * d
     columns = min(d, K.X[free].size)  # The size of a sparse array counts its stored entries.
     return (16 * min(m, columns) + 1000) * m * columns + 100 * K.X.size + 1
 
 
 def polish(dual: DualQP, start: Array, progress: Progress = silent) -> Answer:
     """The optimum, from any beta."""
-    affordable = max(FEWEST_ROUNDS, int(MOST_WORK / round_cost(dual, start)))
+    with ONE_BLAS_THREAD:  # NumPy and SciPy take turns here, and their threads would collide.
+        if _may_stay_sparse(dual, start):
+            found = _polish(dual, start, progress, stay_sparse=True)
+            if found.status is Status.OPTIMAL or round_cost(dual, start, False) > CHEAP_ROUND:
+                return found
+        return _polish(dual, start, progress, stay_sparse=False)
+
+
+def _may_stay_sparse(dual: DualQP, beta: Array) -> bool:
+    """Whether the free points are sparse, too many to make dense, and easy to tell apart."""
+    if not isinstance(dual.K, LinearGram) or not sparse.issparse(dual.K.X):
+        return False
+    X = dual.K.X[np.flatnonzero(dual.free(beta))]
+    rows, columns = X.shape[0], len(np.unique(X.indices))
+    return columns > rows and rows * columns > FEW_VALUES and dual.rounding(beta) < WELL_SCALED
+
+
+def _polish(dual: DualQP, start: Array, progress: Progress, stay_sparse: bool) -> Answer:
+    affordable = max(FEWEST_ROUNDS, int(MOST_WORK / round_cost(dual, start, stay_sparse)))
     rounds = min(ROUNDS + ROUNDS_PER_ROW * dual.n, affordable)
+    run = partial(_active_set, dual, rounds=rounds, progress=progress, stay_sparse=stay_sparse)
     try:
-        best = _active_set(dual, start, rounds, progress)
+        best = run(start)
         beta = best.beta
         nearest = np.where(beta - dual.lower < dual.upper - beta, dual.lower, dual.upper)
         near = dual.free(beta) & (np.abs(beta - nearest) <= NEAR_BOUND * np.abs(beta).max())
         if best.status is Status.OPTIMAL and near.any():
-            again = _active_set(dual, np.where(near, nearest, beta), rounds, progress)
+            again = run(np.where(near, nearest, beta))
             best = again if again.status is Status.OPTIMAL else best
     except _Unbounded as ray:
         return Answer(ray.args[0], np.zeros(len(dual.groups)), Status.UNBOUNDED)
     return best
 
 
-def _active_set(dual: DualQP, start: Array, rounds: int, progress: Progress) -> Answer:
+def _active_set(
+    dual: DualQP, start: Array, rounds: int, progress: Progress, stay_sparse: bool
+) -> Answer:
     beta = dual.feasible(start)
     free = dual.free(beta)
     visited: set[int] = set()
-    leeway = 1.0
+    leeway, face = 1.0, None
 
     for done in range(rounds):
         progress("Polishing", done, None)
-        face = face_of(dual, np.flatnonzero(free))
+        face = face_of(dual, np.flatnonzero(free), face, stay_sparse)
         if len(face.dependent):
             _shed_dependent(face, beta, free)
             continue
@@ -76,7 +106,7 @@ def _active_set(dual: DualQP, start: Array, rounds: int, progress: Progress) -> 
             break
         inside = np.clip(target, dual.lower, dual.upper)
         if (np.abs(target - inside) > NOISE * np.abs(inside)).any():
-            _move(dual, beta, free, face.free, (target - beta)[face.free], furthest=1.0)
+            _approach(face, beta, free, target[face.free])
             continue
         beta = inside
 
@@ -125,6 +155,28 @@ def _move(
     beta[points] = np.clip(beta[points] + step * direction, dual.lower[points], dual.upper[points])
     beta[points[first]], free[points[first]] = bound[first], False
     return first
+
+
+def _approach(face: Face, beta: Array, free: Array, target: Array) -> None:
+    """Move the free points towards their target, until one meets a bound.
+
+    A large kernel face goes on from there with the factorisation that it has. Holding a point
+    shifts the others' target along its response, less what the points held before it take up.
+    """
+    dual, points = face.dual, face.free
+    first = _move(dual, beta, free, points, target - beta[points], furthest=1.0)
+    if not isinstance(face, KernelFace) or len(points) < FEWEST_TO_UPDATE:
+        return
+    held = np.empty((len(points) // 8, len(points)))  # Past that many, rounding adds up.
+    for k in range(len(held)):
+        response = face.response(first) - held[:k, first] @ held[:k]
+        if not response[first] > 0:
+            return
+        target = target - response * (target[first] - beta[points[first]]) / response[first]
+        held[k], moving = response / response[first] ** 0.5, free[points]
+        if not ((target < dual.lower[points]) | (target > dual.upper[points]))[moving].any():
+            return
+        first = _move(dual, beta, free, points, (target - beta[points]) * moving, furthest=1.0)
 
 
 def _shed_dependent(face: Face, beta: Array, free: Array) -> None:

@@ -6,17 +6,21 @@ point is the anchor: measuring the others from it removes both the multiplier an
 
 import math
 from abc import ABC, abstractmethod
+from typing import Any
 
 import numpy as np
-from scipy import linalg
+from scipy import linalg, sparse
 from scipy.linalg import lapack
 
-from svmscratch._utils.arrays import NOISE, Array, dense_columns
+from svmscratch._utils.arrays import EPS, NOISE, Array, dense_columns, squared_norms
 from svmscratch.solvers.dual import DualQP
 from svmscratch.solvers.gram import LinearGram
+from svmscratch.solvers.polish.cholesky import extended, pivoted_cholesky, without
 
 # Solving again for what is left over wins back the digits that the first solve lost.
 REFINEMENTS = 3
+FEWEST_TO_UPDATE = 100  # With fewer free points, a new factorisation is as quick, and surer.
+MOST_CG_STEPS = 1000
 
 
 class Face(ABC):
@@ -75,11 +79,23 @@ class Face(ABC):
 
 
 class KernelFace(Face):
-    """Solved by a pivoted Cholesky factorisation of the kernel matrix."""
+    """Solved by a pivoted Cholesky factorisation of the kernel matrix.
+
+    The face before it differs by a few points. So its kernel values are used again, and its
+    factorisation is updated, which costs m^2 for m free points where a new one costs m^3.
+    """
+
+    def __init__(self, dual: DualQP, free: Array, before: Face | None = None) -> None:
+        worthwhile = isinstance(before, KernelFace) and len(before.free) >= FEWEST_TO_UPDATE
+        self.before: Any = before if worthwhile else None
+        super().__init__(dual, free)
+        self.before = None  # A chain of faces would keep all their matrices.
 
     def slopes(self, beta: Array) -> Array:
-        slopes = np.zeros(self.dual.n)
-        slopes[self.free] = self.dual.p[self.free] - self.dual.K.times(beta, self.free)[0]
+        slopes, held = np.zeros(self.dual.n), beta.copy()
+        held[self.free] = 0
+        scores = self.K @ beta[self.free] + self.dual.K.times(held, self.free)[0]
+        slopes[self.free] = self.dual.p[self.free] - scores
         return slopes
 
     def optimum(self, beta: Array) -> tuple[Array, None]:
@@ -90,17 +106,96 @@ class KernelFace(Face):
             start, gradient = target[self.free], self.slopes(target)[self.free]
             for _ in range(REFINEMENTS):
                 left = self._from_anchor(gradient - self.K @ (target[self.free] - start))
-                change = linalg.cho_solve((self.R, False), left[self.order] / scales, False, False)
-                self._shift(target, points, change / scales)
+                self._shift(target, points, self._solve(left[self.order] / scales) / scales)
         return target, None
 
+    def response(self, place: int) -> Array:
+        """How the free points' best betas move, for each unit added to the slope of one of them."""
+        move, scales = np.zeros(len(self.free)), self.scales[self.order]
+        move[place] = 1.0
+        change = self._solve(self._from_anchor(move)[self.order] / scales) / scales
+        move[self.others[self.order]], move[self.anchors] = (
+            change,
+            -self.members[:, self.order] @ change,
+        )
+        return move
+
+    def _solve(self, right: Array) -> Array:
+        return lapack.dtrtrs(self.R, lapack.dtrtrs(self.R, right, trans=1)[0])[0]
+
     def _load(self) -> Array:
-        self.K = self.dual.K.block(self.free) if len(self.free) else np.zeros((0, 0))
+        free, before = self.free, self.before
+        if before is None:
+            self.K = self.dual.K.block(free) if len(free) else np.zeros((0, 0))
+        else:
+            places = np.searchsorted(before.free[:-1], free)
+            self.K = before.K.take(places, axis=0).take(places, axis=1)
+            if len(new := np.flatnonzero(before.free[places] != free)):
+                self.K[new] = self.dual.K.block(free[new], free)
+                self.K[:, new] = self.K[new].T
         return np.sqrt(np.abs(self.K.diagonal()))
 
     def _factor(self) -> tuple[Array, Array]:
-        H = self._from_anchor(self._from_anchor(self.K).T) / np.outer(self.scales, self.scales)
-        return pivoted_cholesky(H)
+        everyone, before = np.arange(len(self.others)), self.before
+        if before and np.array_equal(before.free[before.anchors], self.free[self.anchors]):
+            basis = before.basis[: before.rank]
+            stays = np.isin(basis, self.free, assume_unique=True)
+            kept = np.searchsorted(self.free[self.others], basis[stays])
+            new = np.delete(everyone, kept)
+            R = without(before.R, stays)
+            if (R := extended(R, self._H(new)[np.append(kept, new)])) is not None:
+                return R, np.append(kept, new)
+        return pivoted_cholesky(self._H(everyone))
+
+    def _H(self, columns: Array) -> Array:
+        """Those columns of the matrix to factor: K measured from the anchors, and scaled."""
+        K = self.K[:, self.others[columns]] - self.K[:, self.anchors] @ self.members[:, columns]
+        return self._from_anchor(K) / np.outer(self.scales, self.scales[columns])
+
+
+class SparseFace(Face):
+    """Solved by conjugate gradients, which need only products with the sparse features.
+
+    Nothing is factored, so dependent points go unnoticed. They do no harm if the equations agree,
+    and if not, `optimum` fails and returns NaN.
+    """
+
+    def slopes(self, beta: Array) -> Array:
+        return self.dual.p
+
+    def optimum(self, beta: Array) -> tuple[Array, None]:
+        from scipy.sparse.linalg import LinearOperator, cg
+
+        dual, target, scales = self.dual, beta.copy(), self.scales
+
+        def times(change: Array) -> Array:
+            move = np.zeros(len(self.free))
+            move[self.others], move[self.anchors] = (
+                change / scales,
+                -self.members @ (change / scales),
+            )
+            return self._from_anchor(self.X @ (self.X.T @ move)) / scales
+
+        self._shift(target, self.others[:0], 0.0)
+        H = LinearOperator((self.rank, self.rank), times, dtype=float)
+        for _ in range(REFINEMENTS):
+            scores, sizes = dual.K.times(target, self.free)
+            left = self._from_anchor(dual.p[self.free] - scores) / scales
+            noise = EPS * np.linalg.norm((sizes + np.abs(dual.p[self.free])).max() / scales)
+            change, failed = cg(H, left, rtol=1e-10, atol=noise, maxiter=MOST_CG_STEPS)
+            self._shift(target, self.free[self.others], np.nan if failed else change / scales)
+            if failed:
+                break
+        return target, None
+
+    def _load(self) -> Array:
+        X = self.dual.K.X[self.free]
+        columns, places = np.unique(X.indices, return_inverse=True)
+        self.X = sparse.csr_array((X.data, places, X.indptr), shape=(len(self.free), len(columns)))
+        return np.sqrt(squared_norms(self.X))
+
+    def _factor(self) -> tuple[Array, Array]:
+        return np.zeros((len(self.others), 0)), np.arange(len(self.others))
 
 
 class LinearFace(Face):
@@ -163,14 +258,7 @@ class LinearFace(Face):
         return R[: np.sum(np.abs(R.diagonal()) > NOISE * (4 + len(R) ** 0.5))], order
 
 
-def face_of(dual: DualQP, free: Array) -> Face:
-    return (LinearFace if isinstance(dual.K, LinearGram) else KernelFace)(dual, free)
-
-
-def pivoted_cholesky(H: Array) -> tuple[Array, Array]:
-    """R and an order with R.T R = H[order][:, order], for H with a diagonal of about 1."""
-    noise = NOISE * (1 + len(H) / 32)
-    if not H.diagonal().max() > noise:  # LAPACK would accept any first pivot
-        return np.zeros((0, len(H))), np.arange(len(H))
-    R, order, rank, _ = lapack.dpstrf(H, tol=noise)
-    return np.triu(R[:rank]), order - 1
+def face_of(dual: DualQP, free: Array, before: Face | None, stay_sparse: bool) -> Face:
+    if not isinstance(dual.K, LinearGram):
+        return KernelFace(dual, free, before)
+    return (SparseFace if stay_sparse and len(free) > 2 else LinearFace)(dual, free)
