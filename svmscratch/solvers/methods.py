@@ -76,14 +76,14 @@ def choose(problem: BaseProblem, options: Options) -> str:
         narrow = problem.linear and problem.d <= FEW_FEATURES and options.start is None
         plain = "primal" if narrow else "smo"
         may_stop = options.tol is not None and problem.sides * len(problem.rows) > TINY
-        slow = may_stop or estimated_seconds(problem, plain) > PLAIN_SECONDS
+        slow = may_stop or estimated_seconds(problem, plain, options.tol) > PLAIN_SECONDS
         method = "fast-smo" if slow else plain
     if error := refusal(problem, method):
         raise error
     return method
 
 
-def estimated_seconds(problem: BaseProblem, method: str) -> float:
+def estimated_seconds(problem: BaseProblem, method: str, tol: float | None) -> float:
     """About how long "primal" or "smo" takes. It reads no clock, so the choice is repeatable."""
     n, d = problem.sides * len(problem.rows), problem.X.size / problem.n
     if method == "primal":  # Each of some 15 iterations forms and factors a small matrix.
@@ -92,7 +92,7 @@ def estimated_seconds(problem: BaseProblem, method: str) -> float:
     few = problem.X[:32, :32] if isinstance(problem.kernel, Precomputed) else problem.X[:32]
     with np.errstate(all="ignore"):
         reach = np.fmin(problem.bounds.max() * np.abs(problem.kernel.diagonal(few)).mean(), 100)
-    steps, kernel_values = n * (5 + 2 * reach**0.5), n * n * (d + 100)
+    steps, kernel_values = n * (2.5 + reach**0.5) * (3 if tol is None else 1.5), n * n * (d + 100)
     return float(steps * (1e-5 + 1e-8 * n) + 5e-11 * kernel_values)
 
 

@@ -41,12 +41,13 @@ def refuse_if_not_separable(reduction: Reduction) -> None:
 def refuse_if_too_thin(report: KKTReport) -> None:
     """Raise an InputError if the best that was found for a kernel's hard margin is no separator."""
     problem = report.solution.problem
-    if isinstance(problem, Problem) and problem.hard_margin and not problem.linear:
-        if wrong := np.count_nonzero(~(report.margins[problem.rows] > 0)):
-            raise InputError(
-                f"No hard margin was found: the best attempt gets {wrong:,} of the rows wrong. If "
-                "this kernel has one, it is too thin to compute. Use a finite C, such as C=1."
-            )
+    if not isinstance(problem, Problem) or not problem.hard_margin or problem.linear:
+        return
+    if wrong := np.count_nonzero(~(report.margins[problem.rows] > 0)):
+        raise InputError(
+            f"No hard margin was found: the best attempt gets {wrong:,} of the rows wrong. If "
+            "this kernel has one, it is too thin to compute. Use a finite C, such as C=1."
+        )
 
 
 def unbounded_error(reduction: Reduction, ray: Array) -> InputError:

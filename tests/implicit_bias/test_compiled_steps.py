@@ -29,8 +29,8 @@ def test_exp_is_right_to_the_rounding_of_its_argument():
     for x in [*np.linspace(-708, 709, 3001), *np.linspace(-1, 1, 1001)]:
         assert exp(x) == pytest.approx(np.exp(x), rel=4e-16 * (1 + abs(x)), abs=0)
     assert [exp(x) for x in (-np.inf, -1e300, -746.0, 0.0)] == [0, 0, 0, 1]
-    assert [_exp(x) for x in (710.0, 1e300, np.inf)] == [np.inf] * 3
-    assert np.isnan(_exp(np.nan))
+    assert [exp(x) for x in (710.0, 1e300, np.inf)] == [np.inf] * 3
+    assert np.isnan(exp(np.nan))
 
 
 @pytest.mark.parametrize("logistic", [True, False])

@@ -28,7 +28,7 @@ ROUNDS, ROUNDS_PER_ROW = 500, 20
 # It also gives up after this many multiply-adds (a minute or two), but never before FEWEST_ROUNDS.
 MOST_WORK, FEWEST_ROUNDS = 1e12, 40
 CHEAP_ROUND = 4e10  # A round of this many takes a few seconds.
-# Sparse points are made dense if they come to this few values, or if rounding in K beta passes this.
+# Sparse points are made dense if that takes this few values, or if rounding in K beta passes this.
 FEW_VALUES, WELL_SCALED = 20_000, 1e-8
 
 

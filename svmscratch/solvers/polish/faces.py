@@ -142,9 +142,9 @@ class KernelFace(Face):
             stays = np.isin(basis, self.free, assume_unique=True)
             kept = np.searchsorted(self.free[self.others], basis[stays])
             new = np.delete(everyone, kept)
-            R = without(before.R, stays)
-            if (R := extended(R, self._H(new)[np.append(kept, new)])) is not None:
-                return R, np.append(kept, new)
+            order = np.append(kept, new)
+            if (R := extended(without(before.R, stays), self._H(new)[order])) is not None:
+                return R, order
         return pivoted_cholesky(self._H(everyone))
 
     def _H(self, columns: Array) -> Array:
@@ -258,7 +258,9 @@ class LinearFace(Face):
         return R[: np.sum(np.abs(R.diagonal()) > NOISE * (4 + len(R) ** 0.5))], order
 
 
-def face_of(dual: DualQP, free: Array, before: Face | None, stay_sparse: bool) -> Face:
+def face_of(
+    dual: DualQP, free: Array, before: Face | None = None, stay_sparse: bool = False
+) -> Face:
     if not isinstance(dual.K, LinearGram):
         return KernelFace(dual, free, before)
     return (SparseFace if stay_sparse and len(free) > 2 else LinearFace)(dual, free)

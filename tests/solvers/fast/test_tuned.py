@@ -83,8 +83,7 @@ def test_sparse_linear_stays_sparse(intercept, C):
     X = sparse.random_array((3000, 200_000), density=2e-4, rng=rng, format="csr")
     problem = Problem(X, X @ rng.normal(size=200_000) > 0.5, C, intercept=intercept)
     solution = solve(problem)
-    assert check_kkt(solution).satisfied
-    assert "skipped, as it would be slow" in solution.notes[-1]
+    assert solution.status == "optimal" and check_kkt(solution).worst_violation < 1e-12
 
 
 def test_the_answer_does_not_depend_on_the_run(monkeypatch):
