@@ -12,7 +12,7 @@ import numpy as np
 from svmscratch._utils.arrays import ROUNDING, Array, Matrix
 from svmscratch._utils.progress import Progress
 from svmscratch.kernels import Kernel
-from svmscratch.solvers.fast.epoch import solve_each, subtract_rows
+from svmscratch.solvers.fast.epoch import solve_each, subtract_rows, workspace
 from svmscratch.solvers.fast.shared_rows import SharedRows
 
 # An answer is exact if its violation is within this many times the rounding, and this much more.
@@ -193,7 +193,8 @@ class _Run:
         values = np.array([slope, self.beta[block], batch.lower[block], batch.upper[block]])
         members = groups & (batch.groups - 1) == np.arange(batch.groups)[:, None]
         blocks = rows.slots[columns], columns.view(np.uint64), values, members, edges
-        solve_each(rows.K, *blocks, goals, self.steps, rows.size, work_each)
+        space = workspace((edges[1:] - edges[:-1]).max())
+        solve_each(rows.K, *blocks, goals, self.steps, rows.size, work_each, *space)
 
         # Rounding can leave a variable just short of its bound.
         (_, after, lower, upper), near = values, (self.excess / 8 / rows.size)[runs >> 1]

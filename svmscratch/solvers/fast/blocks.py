@@ -20,7 +20,7 @@ from svmscratch._utils.arrays import Array
 from svmscratch._utils.threads import ParallelFor, thread_pool
 from svmscratch.kernels import LARGEST_VALUE, overflow_error
 from svmscratch.solvers.dual import Answer, DualQP, Settings, status_of
-from svmscratch.solvers.fast.inner import Box, pair_steps, single_steps
+from svmscratch.solvers.fast.inner import TABLE_ROWS, Box, pair_steps, single_steps
 from svmscratch.solvers.fast.rows import Rows, TwiceRows
 from svmscratch.solvers.fast.slopes import Slopes
 from svmscratch.solvers.gram import TwiceGram
@@ -164,10 +164,11 @@ class _BlockSMO:
 
     def _steps(self, K: Array, slope: Array, beta: Array, box: Box, tol: float, calls: int) -> None:
         """Move beta in place. A block among others gets few steps, as they will undo some."""
-        take = pair_steps if len(self.dual.groups) else single_steps
+        table = np.empty((TABLE_ROWS, len(beta)), K.dtype)
         for _ in range(calls):
             most = min(STEPS_PER_CALL, self.settings.max_iter - self.steps)
-            taken = take(K, slope, beta, box, 0.95 * tol, most)
+            arguments = K, slope, beta, box, 0.95 * tol, most
+            taken = pair_steps(*arguments, table) if len(box[2]) else single_steps(*arguments)
             self.steps += taken
             if taken < STEPS_PER_CALL:
                 break

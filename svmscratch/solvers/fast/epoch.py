@@ -3,7 +3,8 @@
 SMO finds which variables are free, but it nears their values slowly. A Newton step gives those at
 once. Its turn comes when SMO has done as much work as it takes, so neither can waste much time.
 
-A user's first fit waits for this to compile, and every line adds to that. So it keeps to loops.
+A user's first fit waits for this to compile, and every line adds to that. So it keeps to plain
+loops, and works in arrays that it is given.
 """
 
 from inspect import unwrap
@@ -12,13 +13,19 @@ import numpy as np
 
 from svmscratch._utils.arrays import Array
 from svmscratch._utils.compiled import inlined, jit
-from svmscratch.solvers.fast.inner import Box, pair_steps
+from svmscratch.solvers.fast.inner import TABLE_ROWS, Box, pair_steps
 
 RIDGE = 1e-13  # This share of K's size is added to its diagonal, since K is often singular.
 # Work is counted in visits to a variable. An SMO step costs this many besides its block's.
 STEP = 100
 
 _pair_steps = inlined(unwrap(pair_steps))
+
+
+def workspace(n: int) -> tuple[Array, ...]:
+    """The last arguments of `solve_each`, for blocks of up to n variables."""
+    shapes = (n, n), (TABLE_ROWS, n), (2 * n + 6, 2 * n + 3)
+    return *map(np.empty, shapes), np.empty(n, np.int64)
 
 
 @jit
@@ -33,6 +40,10 @@ def solve_each(
     steps: Array,
     size: float,
     most: float,
+    among: Array,
+    table: Array,
+    T: Array,
+    free: Array,
 ) -> None:
     """Move each block's beta until its violation meets its goal, or for about `most` work.
 
@@ -42,32 +53,33 @@ def solve_each(
     for d in range(len(goals)):
         start, stop = edges[d], edges[d + 1]
         n = stop - start
-        among, groups = np.empty((n, n), K.dtype), members[:, start:stop]
         for i in range(n):
             for j in range(n):
                 among[i, j] = K[rows[start + i], columns[np.uint64(start + j)]]
         slope, beta = values[0, start:stop], values[1, start:stop]
-        box = values[2, start:stop], values[3, start:stop], groups
+        box = values[2, start:stop], values[3, start:stop], members[:, start:stop]
         work, earned, patience = 0.0, 0.0, 1 + n // 2
         while work < most and n:
-            taken = _pair_steps(among, slope, beta, box, goals[d], patience)
+            taken = _pair_steps(among, slope, beta, box, goals[d], patience, table)
             steps[d] += taken
             if taken < patience:
                 break
             work, earned = work + taken * (n + STEP), earned + taken * (n + STEP)
-            spent = _newton(among, slope, beta, box, size, earned)
+            spent = _newton(among, slope, beta, box, size, earned, T, free)
             work, earned = work + spent, 0.0 if spent else earned
 
 
 @inlined
-def _newton(K: Array, slope: Array, beta: Array, box: Box, size: float, earned: float) -> float:
+def _newton(
+    K: Array, slope: Array, beta: Array, box: Box, size: float, earned: float, T: Array, free: Array
+) -> float:
     """Head for the best values of the free variables, if `earned` pays for it. Return the cost.
 
     The equations are K step + multipliers = slopes, with a constraint for each group's sum. They
     are factored as L D L', and T holds L D. A variable that meets a bound adds a constraint that
     holds it there, which is one more row of the same factorisation.
     """
-    (lower, upper, groups), free, m = box, np.empty(len(beta), np.int64), 0
+    (lower, upper, groups), m = box, 0
     for i in range(len(beta)):
         free[m], m = i, m + (lower[i] < beta[i] < upper[i])
     spent = 5 * STEP + m * (len(beta) / 2 + m * (3 + m / 25))
@@ -75,8 +87,8 @@ def _newton(K: Array, slope: Array, beta: Array, box: Box, size: float, earned: 
         return 0.0
 
     # A step that keeps the sums does not feel a constant in K, and one keeps the pivots from 0.
-    T, last, factored = np.empty((2 * m + 6, 2 * m + 3), K.dtype), m + len(groups), 0
-    scaled, inverse, moving = T[-1], T[-2], T[-3]
+    last, factored = m + len(groups), 0
+    scaled, inverse, moving = T[2 * m + 3], T[2 * m + 4], T[2 * m + 5]
     for a in range(m):
         i = free[a]
         for c in range(a + 1):
@@ -85,6 +97,7 @@ def _newton(K: Array, slope: Array, beta: Array, box: Box, size: float, earned: 
         T[m, a], T[last - 1, a], moving[a] = groups[0, i], groups[-1, i], 1
 
     while True:
+        # Factor the new rows. The slopes go along as one more, which then becomes the step.
         step = T[last]
         for a in range(m):
             step[a] = slope[free[a]]
@@ -111,6 +124,8 @@ def _newton(K: Array, slope: Array, beta: Array, box: Box, size: float, earned: 
                 excess, count = excess + scaled[a] * step[a], count + scaled[a]
             for a in range(m):
                 step[a] = moving[a] * step[a] - scaled[a] * excess / count
+
+        # Move until a bound is met. The step's row is then that variable's constraint.
         reach, blocked = 1.0, -1
         for a in range(m):
             scaled[a] = upper[free[a]] if step[a] > 0 else lower[free[a]]

@@ -12,6 +12,7 @@ from svmscratch._utils.compiled import inlined, jit
 LARGEST_BLOCK = 2048  # an index takes the low 11 bits, leaving a score about four digits
 INDEX = LARGEST_BLOCK - 1
 NOBODY = -(2**31)
+TABLE_ROWS = 5  # A table holds K's diagonal, and which of each group can rise and can fall.
 EPS32 = float(np.finfo(np.float32).eps)
 # The lower bounds, upper bounds and groups of some of the points.
 Box = tuple[Array, Array, Array]
@@ -31,11 +32,12 @@ def _key(score: float, index: int) -> np.int32:
 
 
 @jit
-def pair_steps(K: Array, gradient: Array, beta: Array, box: Box, tol: float, most: int) -> int:
+def pair_steps(
+    K: Array, gradient: Array, beta: Array, box: Box, tol: float, most: int, table: Array
+) -> int:
     """Take pair steps, in each group in turn, until the violation is below tol. Return how many."""
     (lower, upper, groups), real, n = box, K.dtype.type, len(beta)
-    # The rows are K's diagonal, and each group's mask of what can rise and of what can fall.
-    table, flat = np.empty((1 + 2 * len(groups), n), K.dtype), real(1e-30)
+    flat = real(1e-30)
     for k in range(n):
         table[0, k] = K[k, k]
         flat = abs(K[k, k]) if abs(K[k, k]) > flat else flat

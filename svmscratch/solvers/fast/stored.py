@@ -105,7 +105,8 @@ def _rounds(
         patience = max(STEPS_EACH * len(block), FEWEST_STEPS)
         allowed = min(patience, most - steps)
         if len(multipliers):
-            taken = _pair_steps(among, own_slope, after, own_box, enough, allowed)
+            table = np.empty((inner.TABLE_ROWS, len(block)), np.float32)
+            taken = _pair_steps(among, own_slope, after, own_box, enough, allowed, table)
         else:
             taken = _single_steps(among, own_slope, after, own_box, enough, allowed)
         if not taken:
