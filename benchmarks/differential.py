@@ -21,7 +21,9 @@ import os
 import time
 import warnings
 from collections import Counter
+from contextlib import suppress
 from functools import partial
+from typing import Any
 
 import differential_family
 import numpy as np
@@ -33,6 +35,7 @@ from svmscratch import (
     InputError,
     Linear,
     NotSeparableError,
+    NuProblem,
     Polynomial,
     Problem,
     Solution,
@@ -40,9 +43,11 @@ from svmscratch import (
     check_kkt,
     solve,
 )
-from svmscratch.solvers.methods import METHODS, refusal
+from svmscratch.pairs import Answers, Pairs, solve_together
+from svmscratch.solvers.methods import METHODS, Options, refusal
 from svmscratch.solvers.polish import rational
 from svmscratch.solvers.reduction import Reduction
+from svmscratch.solvers.small import checked, solve_small
 
 OBJECTIVE_TOL, DECISION_TOL = 1e-6, 1e-5
 GOOD = ("agree, confirmed exactly", "agree, KKT conditions recomputed", "the same error")
@@ -102,6 +107,22 @@ def attempt(problem: Problem, method: str) -> Solution | InputError | None:
             return error
         except ConvergenceWarning:
             return None
+
+
+def as_the_estimators_do(problem: Any) -> Solution | None:
+    """The answer of their compiled solver, or None if it leaves the problem to `solve`."""
+    with warnings.catch_warnings(), suppress(InputError):
+        warnings.simplefilter("error")
+        _ignore_false_alarms()
+        if not isinstance(problem, Problem | NuProblem):
+            return (found := solve_small(problem, Options())) and checked(found)
+        if problem.intercept:
+            X, y, nu = problem.X, problem.y, getattr(problem, "nu", None)
+            settings = getattr(problem, "C", 1.0), nu, problem.kernel, True
+            pairs = Pairs(X, y, problem.weights, 1 * (y > 0), problem.classes, *settings)
+            solve_together(pairs, answers := Answers(pairs), Options())
+            return checked(answers.solution(pairs, 0)) if answers.known[0] else None
+    return None
 
 
 def judge(problem: Problem, outcomes: list[Solution | InputError | None]) -> str:
@@ -193,14 +214,19 @@ def _proved(problem: Problem, error: InputError) -> bool:
     return bool(beta @ K @ beta <= 1e-13 * (u @ np.abs(K) @ u))
 
 
-def trial(seed: int, large: bool = False, family: bool = False) -> tuple[int, str, float]:
+def trial(seed: int, large: bool = False, family: bool = False) -> tuple[int, str, float, bool]:
     problem, outcomes, slowest = random_problem(seed, large), [], 0.0
     problem = differential_family.recast(problem, seed) if family else problem
     for method in (name for name in METHODS if refusal(problem, name) is None):
         started = time.perf_counter()
         outcomes.append(attempt(problem, method))
         slowest = max(slowest, time.perf_counter() - started)
-    return seed, (differential_family.judge if family else judge)(problem, outcomes), slowest
+    if compiled := as_the_estimators_do(problem):
+        outcomes.append(compiled)
+    outcome = (differential_family.judge if family else judge)(problem, outcomes)
+    if compiled and compiled.warning:  # By the time it is checked, the fit has been accepted.
+        outcome = "WRONG: the estimators kept an answer that fails the check"
+    return seed, outcome, slowest, bool(compiled)
 
 
 def main() -> None:
@@ -219,14 +245,15 @@ def main() -> None:
             range(args.first, args.first + count),
         )
         results = [pending.next(timeout=patience) for _ in range(count)]  # A hang ends the run.
-    counts = Counter(outcome for _, outcome, _ in results)
-    seeds = {name: [seed for seed, outcome, _ in results if outcome == name] for name in counts}
+    counts = Counter(outcome for _, outcome, *_ in results)
+    seeds = {name: [seed for seed, outcome, *_ in results if outcome == name] for name in counts}
     print_table(
         ["outcome", "problems", "first seeds"],
         [(name, n, "" if name in GOOD else seeds[name][:12]) for name, n in counts.most_common()],
     )
-    seed, _, seconds = max(results, key=lambda result: result[2])
+    seed, _, seconds, _ = max(results, key=lambda result: result[2])
     print(f"\nThe slowest solve took {seconds:.1f} s (seed {seed}), compiling included.")
+    print(f"The estimators' compiled solver answered {sum(result[3] for result in results):,}.")
     raise SystemExit(any(name.startswith("WRONG") for name in counts))
 
 

@@ -147,13 +147,14 @@ def _solve(
     batch = Batch(kernel, X, centre, *duals, groups=1 + nu, finds_margin=nu)
     found = solve_batch(batch, options.max_iter, options.progress)
 
-    beta, b = found.beta, found.multipliers.mean(axis=1)
-    if pairs.nu is not None:
+    used = found.beta.nonzero()[0]
+    beta, b, points, run = found.beta[used], found.multipliers.mean(axis=1), points[used], run[used]
+    if nu:
         margins = (found.multipliers[:, 0] - found.multipliers[:, 1]) / 2
         beta, b = beta / margins[run // 2], b / margins
     if answers.w is not None:
-        by_pair = sparse.csr_array((beta, points, edges[::2]), shape=(len(chosen), len(rows)))
-        answers.w[chosen] = w = dense(by_pair @ X)
+        entries = beta, points, np.searchsorted(used, edges[::2])
+        answers.w[chosen] = w = dense(sparse.csr_array(entries, (len(chosen), len(rows))) @ X)
         b -= w @ centre
     other = runs.reshape(-1, 2)[:, ::-1] - [1, 0]
     answers.beta[other.ravel()[run], rows[points]] = beta

@@ -20,6 +20,7 @@ from svmscratch.solvers.gram import LinearGram
 from svmscratch.solvers.methods import TINY, Options
 from svmscratch.solvers.outcome import judged
 from svmscratch.solvers.reduction import Reduction
+from svmscratch.solvers.solve import solve_quietly
 
 # Past this many points, the block SMO's float32 and its threads repay its overheads.
 MOST_POINTS = 3000
@@ -63,6 +64,9 @@ def solve_small(problem: BaseProblem, options: Options) -> Solution | None:
         if not found.solved[0]:
             return None
         solution = reduction.solution(Answer(found.beta, found.multipliers[0], Status.TOLERANCE))
+    if not tols[0] and (reduction.netted(found.beta) != found.beta).any():
+        # A tube of no width has alphas and alphas* that cancel, and only polishing nets them out.
+        return solve_quietly(problem, replace(options, method="fast-smo", start=solution))
     return unchecked(solution, tols[0], found.iterations[0])
 
 

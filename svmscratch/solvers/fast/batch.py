@@ -9,16 +9,18 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from svmscratch._utils.arrays import ROUNDING, Array, Matrix
+from svmscratch._utils.arrays import NOISE, Array, Matrix
 from svmscratch._utils.progress import Progress
 from svmscratch.kernels import Kernel
 from svmscratch.solvers.fast.epoch import solve_each, subtract_rows, workspace
 from svmscratch.solvers.fast.shared_rows import SharedRows
 
-# An answer is exact if its violation is within this many times the rounding, and this much more.
-ROUNDINGS, LARGEST_EXCESS = 16, 1e-9
-TRUSTED = 1e-7  # But it is given up if rounding could move its margins by more than this.
+# An exact answer may pass the rounding by this many times as much, up to this limit. That leaves
+# room to put on its bound an alpha that only rounding keeps from it.
+ROUNDINGS, LARGEST_EXCESS = 4000, 1e-9
+TRUSTED = 8e-9  # It is given up if rounding could move its margins by more than this.
 MOST_ROUNDS = 200
+NEAR_BOUND = 1e-11  # No alpha is moved further for that than this share of their sum.
 WORTH_DROPPING = 5000  # With this many variables, the solved duals are dropped once they are half.
 # A variable joins the block if it is this near to violating, as a share of the worst violation.
 SPARE = 0.2
@@ -139,16 +141,17 @@ class _Run:
         self.multipliers, self.violation = b, (top - bottom).max(axis=1)
 
         margin = (b[:, 0] - b[:, 1]) / 2 if batch.finds_margin else 1.0
-        total = np.add.reduceat(np.abs(beta), self.starts[::2])
-        rounding = ROUNDING * (self.rows.size * total + self.largest_p)
-        self.excess = np.minimum(ROUNDINGS * rounding, LARGEST_EXCESS)
-        self.goal = np.maximum(batch.tols * margin, rounding + self.excess)
-        met, trusted = self.violation <= self.goal, self.trusted + batch.tols / 10
+        self.total = np.add.reduceat(np.abs(beta), self.starts[::2])
+        rounding = 2 * NOISE * (self.rows.size * self.total + self.largest_p)
+        self.excess = np.minimum(ROUNDINGS * rounding, LARGEST_EXCESS * np.abs(margin))
+        self.goal = np.maximum(0.9 * batch.tols * margin, rounding + self.excess / 100)
+        met = self.violation <= np.maximum(batch.tols * margin, rounding + self.excess)
+        trusted = self.trusted + batch.tols / 10
         return met & (rounding <= trusted * margin), ~met & (rounding <= trusted)
 
     def choose(self, going: Array) -> tuple[Array, Array]:
         """The variables of the next blocks, and the violation to which each is to be solved."""
-        batch, rows, goals = self.batch, self.rows, 0.9 * self.goal - self.excess / 4
+        batch, rows, goals = self.batch, self.rows, self.goal
         if not rows.count:  # Any few will do to start with.
             places = np.arange(self.fewest_new)
             few = (places < self.lengths[:, None]) & going.repeat(2)[:, None]
@@ -173,8 +176,15 @@ class _Run:
         if not (full := counts > room).any():
             return block, goals
         order = np.argsort(kinds - steepness / (2 * self.violation[kinds // 8]))
-        kept = np.empty(len(block), dtype=bool)
-        kept[order] = np.arange(len(block)) < (counts.cumsum() - counts + room).repeat(counts)
+        ranks, kept = np.arange(len(block)), np.empty(len(block), dtype=bool)
+        ranks -= (counts.cumsum() - counts).repeat(counts)
+        # The very worst tend to lie together, where a few steps mend them all. So if there are
+        # plenty, half of the places are spread over all the ranks.
+        plenty = (room == SIDE) & (counts > 2 * SIDE)
+        kept[order] = ranks < np.where(plenty, SIDE // 2, room).repeat(counts)
+        if plenty.any():
+            strides = (2 * counts // SIDE + 1).repeat(counts)
+            kept[order] |= plenty.repeat(counts) & (ranks % strides == 0)
         return block[kept], np.maximum(
             goals, GAIN * self.violation * full.reshape(-1, 8).any(axis=1)
         )
@@ -197,7 +207,9 @@ class _Run:
         solve_each(rows.K, *blocks, goals, self.steps, rows.size, work_each, *space)
 
         # Rounding can leave a variable just short of its bound.
-        (_, after, lower, upper), near = values, (self.excess / 8 / rows.size)[runs >> 1]
+        _, after, lower, upper = values
+        totals = np.bincount(runs >> 1, np.abs(after), len(goals)) + self.total
+        near = np.minimum(self.excess / 8 / rows.size, NEAR_BOUND * totals)[runs >> 1]
         after = np.where(upper - after <= near, upper, after)
         self.move(block, np.where(after - lower <= near, lower, after))
 
