@@ -40,6 +40,7 @@ CLOUDS = {  # classes, rows in each, features, and how far apart their centres a
     "40 clouds of 10": (40, 10, 400, 1),
     "100 clouds of 15": (100, 15, 20, 1),
     "100 far clouds of 10": (100, 10, 4, 10),
+    "100 far clouds of 20": (100, 20, 10, 6),
 }
 SMALL_NAMES = (*BUNDLED, *SMALL_KEEL, *SAMPLED_KEEL, *CLOUDS)
 

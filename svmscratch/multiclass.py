@@ -5,7 +5,7 @@ The layout is LIBSVM's, which scikit-learn shares. Pairs come in the order (0, 1
 Solution, where the class that sorts last is positive.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import combinations
@@ -166,9 +166,9 @@ class PairSolutions:
     def __len__(self) -> int:
         return self.count
 
-    def __getitem__(self, pair: int) -> Solution:
-        pair = range(self.count)[pair]
-        return self.alone.get(pair) or checked(self.answers.solution(self.pairs, pair))
+    def __iter__(self) -> Iterator[Solution]:
+        for pair in range(self.count):
+            yield self.alone.get(pair) or checked(self.answers.solution(self.pairs, pair))
 
 
 def _pairs(

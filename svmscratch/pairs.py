@@ -5,7 +5,7 @@ Pairs are numbered (0, 1), (0, 2), ..., (1, 2), ..., and in each the later class
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import combinations_with_replacement
 
 import numpy as np
@@ -18,8 +18,11 @@ from svmscratch.formulations.scales import typical_size
 from svmscratch.kernels import Kernel, Linear, Precomputed
 from svmscratch.problem import Problem
 from svmscratch.solution import Solution
+from svmscratch.solvers.fast.shared_rows import SharedRows
 from svmscratch.solvers.methods import Options
-from svmscratch.solvers.small import most_points, tolerances, unchecked
+from svmscratch.solvers.small import dense_if_cheap, most_points, tolerances, unchecked
+
+VARIABLES_AT_ONCE = 30_000  # Arrays of this length stay in the processor's cache.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -91,16 +94,21 @@ def solve_together(pairs: Pairs, answers: Answers, options: Options) -> None:
     """Solve the pairs that are small enough in compiled code. Any that fail there stay unknown."""
     counted = np.flatnonzero(pairs.weights)
     counted = counted[np.argsort(pairs.labels[counted], kind="stable")]
-    sizes = np.bincount(pairs.labels[counted])
-    for chosen in _batches(pairs, sizes, most_points(options)):
-        present = np.zeros(len(sizes), dtype=bool)
-        present[pairs.members[:, chosen]] = True
-        rows = counted[present[pairs.labels[counted]]]
+    sizes, kernel = np.bincount(pairs.labels[counted]), pairs.kernel
+    bounds, variables = as_bounds(pairs.C, pairs.weights), sizes[pairs.members].sum(axis=0)
+    for chosen in _sharing(pairs, sizes, most_points(options)):
+        present = np.bincount(pairs.members[:, chosen].ravel(), minlength=len(sizes)) > 0
+        rows, total = counted[present[pairs.labels[counted]]], variables[chosen].sum()
+        X = dense_if_cheap(pairs.X[rows])
+        X = symmetric(kernel, X[:, rows]) if isinstance(kernel, Precomputed) else X
         with np.errstate(all="ignore"):
-            _solve(pairs, answers, chosen, rows, sizes * present, options)
+            shared = SharedRows(kernel, *centred(X, slice(None), isinstance(kernel, Linear)), total)
+            step = -(-len(chosen) // (1 + total // VARIABLES_AT_ONCE))
+            for some in (chosen[i : i + step] for i in range(0, len(chosen), step)):
+                _solve(pairs, answers, some, shared, rows, bounds[rows], sizes * present, options)
 
 
-def _batches(pairs: Pairs, sizes: Array, most: int) -> Iterator[Array]:
+def _sharing(pairs: Pairs, sizes: Array, most: int) -> Iterator[Array]:
     """The pairs, in sets whose classes have no more than `most` rows between them."""
     if sizes.sum() <= most:
         yield np.arange(pairs.members.shape[1])
@@ -118,25 +126,29 @@ def _batches(pairs: Pairs, sizes: Array, most: int) -> Iterator[Array]:
 
 
 def _solve(
-    pairs: Pairs, answers: Answers, chosen: Array, rows: Array, sizes: Array, options: Options
+    pairs: Pairs,
+    answers: Answers,
+    chosen: Array,
+    shared: SharedRows,
+    rows: Array,
+    bounds: Array,
+    sizes: Array,
+    options: Options,
 ) -> None:
-    """The chosen pairs, whose `rows` are sorted by class. It is `Problem.dual` for all at once."""
+    """State the chosen pairs' duals all at once, solve them, and read the answers back.
+
+    The shared points are those `rows`, with those `bounds`. Each class has `sizes` of them in turn.
+    """
     from svmscratch.solvers.fast.batch import Batch, solve_batch
 
-    kernel, runs = pairs.kernel, pairs.members[:, chosen].T.ravel()  # A run is one class of a pair.
-    X = (
-        symmetric(kernel, pairs.X[rows][:, rows])
-        if isinstance(kernel, Precomputed)
-        else pairs.X[rows]
-    )
-    X, centre = centred(X, slice(None), isinstance(kernel, Linear))
+    runs, X = pairs.members[:, chosen].T.ravel(), shared.X  # A run is one class of one pair.
     lengths, firsts = sizes[runs], (sizes.cumsum() - sizes)[runs]
     edges, run = np.append(0, lengths.cumsum()), np.arange(len(runs)).repeat(lengths)
     points, later = np.arange(len(run)) + (firsts - edges[:-1])[run], run & 1
-    y, bounds = 2.0 * later - 1, as_bounds(pairs.C, pairs.weights)[rows]
+    y = 2.0 * later - 1
     p, alpha = y, np.zeros(len(y))
     if pairs.nu is not None:  # Each class starts with its half of sum(alpha) on its first rows.
-        bounds = bounds / typical_size(bounds * kernel.diagonal(X))
+        bounds = bounds / typical_size(bounds * pairs.kernel.diagonal(X))
         before = np.append(0, bounds.cumsum())
         totals = np.add.reduceat(bounds[points], edges[:-1]).reshape(-1, 2)
         half = np.minimum(pairs.nu * totals.mean(axis=1), totals.min(axis=1)).repeat(2)
@@ -144,8 +156,9 @@ def _solve(
     far_ends, tols = y * bounds[points], tolerances(edges[2::2] - edges[:-1:2], options)
     box = np.minimum(far_ends, 0), np.maximum(far_ends, 0)
     duals, nu = (edges, points, p, *box, y * alpha, tols), pairs.nu is not None
-    batch = Batch(kernel, X, centre, *duals, groups=1 + nu, finds_margin=nu)
-    found = solve_batch(batch, options.max_iter, options.progress)
+    batch, done = Batch(shared, *duals, groups=1 + nu, finds_margin=nu), int(answers.known.sum())
+    tick = partial(options.progress, "Pairs of classes", done, len(answers.known))
+    found = solve_batch(batch, options.max_iter, tick)
 
     used = found.beta.nonzero()[0]
     beta, b, points, run = found.beta[used], found.multipliers.mean(axis=1), points[used], run[used]
@@ -155,7 +168,7 @@ def _solve(
     if answers.w is not None:
         entries = beta, points, np.searchsorted(used, edges[::2])
         answers.w[chosen] = w = dense(sparse.csr_array(entries, (len(chosen), len(rows))) @ X)
-        b -= w @ centre
+        b -= w @ shared.centre
     other = runs.reshape(-1, 2)[:, ::-1] - [1, 0]
     answers.beta[other.ravel()[run], rows[points]] = beta
     answers.b[chosen], answers.known[chosen] = b, found.solved

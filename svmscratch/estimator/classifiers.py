@@ -134,9 +134,7 @@ class BaseClassifier(ClassifierMixin, LibsvmAttributes, BaseSVM):
             model,
             found.answers.iterations.copy(),
             notes,
-            lambda: Solutions(
-                [found[i] for i in range(len(found))], pairs.X, pairs.y, pairs.weights
-            ),
+            lambda: Solutions(list(found), pairs.X, pairs.y, pairs.weights),
         )
 
     def _checked(self, X: Any) -> Matrix:

@@ -10,20 +10,23 @@ from dataclasses import replace
 
 import numpy as np
 
-from svmscratch._utils.arrays import Array
+from svmscratch._numerics.lift import SPARSEST
+from svmscratch._utils.arrays import Array, Matrix, dense
 from svmscratch.base_problem import BaseProblem
 from svmscratch.kernels import Custom, Kernel
 from svmscratch.kkt import check_kkt
 from svmscratch.solution import Solution, Status
 from svmscratch.solvers.dual import Answer
+from svmscratch.solvers.fast.shared_rows import SharedRows
 from svmscratch.solvers.gram import LinearGram
 from svmscratch.solvers.methods import TINY, Options
 from svmscratch.solvers.outcome import judged
 from svmscratch.solvers.reduction import Reduction
 from svmscratch.solvers.solve import solve_quietly
 
-# Past this many points, the block SMO's float32 and its threads repay its overheads.
-MOST_POINTS = 3000
+# Past this many points, the block SMO's float32 repays its overheads.
+MOST_POINTS = 2500
+MOST_DENSE_VALUES = 2**24
 
 
 def suits(kernel: Kernel, intercept: bool, options: Options) -> bool:
@@ -35,6 +38,12 @@ def suits(kernel: Kernel, intercept: bool, options: Options) -> bool:
 def most_points(options: Options) -> int:
     """The most points whose kernel matrix may be held."""
     return min(MOST_POINTS, math.isqrt(int(options.cache_size * 2**20) // 8))
+
+
+def dense_if_cheap(X: Matrix) -> Matrix:
+    """Products of sparse rows are slow unless they are very sparse."""
+    values = X.shape[0] * X.shape[1]
+    return dense(X) if values <= min(SPARSEST * X.size, MOST_DENSE_VALUES) else X
 
 
 def tolerances(variables: Array, options: Options) -> Array:
@@ -56,11 +65,11 @@ def solve_small(problem: BaseProblem, options: Options) -> Solution | None:
         reduction = Reduction(problem)
         dual, K = reduction.dual, reduction.dual.K
         centre = K.centre if isinstance(K, LinearGram) else np.zeros(1)
+        rows = SharedRows(K.kernel, dense_if_cheap(K.X[:n]), centre, dual.n)
         layout = np.array([0, dual.n // 2, dual.n]), np.arange(dual.n) % n
         tols, start = tolerances(np.array([dual.n]), options), reduction.start(None)
-        duals = (*layout, dual.p, dual.lower, dual.upper, start, tols)
-        batch = Batch(K.kernel, K.X[:n], centre, *duals, groups=len(dual.groups))
-        found = solve_batch(batch, options.max_iter, options.progress)
+        batch = Batch(rows, *layout, dual.p, dual.lower, dual.upper, start, tols, len(dual.groups))
+        found = solve_batch(batch, options.max_iter, lambda: options.progress("Tuned SMO", 0, None))
         if not found.solved[0]:
             return None
         solution = reduction.solution(Answer(found.beta, found.multipliers[0], Status.TOLERANCE))

@@ -1,3 +1,4 @@
+import gc
 import subprocess
 import sys
 
@@ -68,3 +69,14 @@ print(values.sum())
 """
     result = subprocess.run([sys.executable, "-B", "-c", script], capture_output=True, text=True)
     assert result.stdout == "3.0\n", result.stderr
+
+
+@pytest.mark.parametrize("collecting", [True, False])
+def test_compiling_leaves_the_garbage_collector_as_it_was(cache, collecting):
+    (gc.enable if collecting else gc.disable)()
+    try:
+        with pytest.raises(ValueError, match="past two"):
+            jit(count_to_two)(np.array([2.0]))
+        assert gc.isenabled() == collecting
+    finally:
+        gc.enable()

@@ -5,15 +5,14 @@ and every gradient is brought up to date. A row of the kernel matrix is computed
 first joins a block, so an easy problem never needs most of them. It is all in float64.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from svmscratch._utils.arrays import NOISE, Array, Matrix
-from svmscratch._utils.progress import Progress
-from svmscratch.kernels import Kernel
+from svmscratch._utils.arrays import NOISE, Array
 from svmscratch.solvers.fast.epoch import solve_each, subtract_rows, workspace
-from svmscratch.solvers.fast.shared_rows import SharedRows
+from svmscratch.solvers.fast.shared_rows import ASKING, SharedRows
 
 # An exact answer may pass the rounding by this many times as much, up to this limit. That leaves
 # room to put on its bound an alpha that only rounding keeps from it.
@@ -29,9 +28,6 @@ SIDE = 200
 FEWEST_NEW = 6  # Of those that have no row, it takes this many more than the run's support vectors.
 GAIN = 0.1  # A block that had to leave some out is solved to this share of the violation.
 WORK_PER_CALL = 5e8  # visits to a variable between returns to Python, where Ctrl-C is noticed
-# Asking for rows takes as long as this many multiply-adds, and this many more for each variable. A
-# matrix that takes fewer is computed whole.
-ASKING, ASKING_EACH = 1e7, 6000
 
 
 @dataclass(frozen=True)
@@ -42,11 +38,9 @@ class Batch:
     points are consecutive. If there are two groups, they are the two runs.
     """
 
-    kernel: Kernel
-    X: Matrix
-    centre: Array  # what was taken from the points. Adding it back will cost the answers digits.
+    rows: SharedRows
     edges: Array
-    points: Array  # each variable's row of X
+    points: Array  # each variable's point
     p: Array
     lower: Array
     upper: Array
@@ -64,70 +58,53 @@ class BatchAnswer:
     iterations: Array
 
 
-def solve_batch(batch: Batch, max_iter: int | None, progress: Progress) -> BatchAnswer:
-    n, count, max_steps = batch.X.shape[0], len(batch.tols), max_iter or np.inf
-    rows = SharedRows(batch.kernel, batch.X)
-    if n * rows.work_each < ASKING + ASKING_EACH * len(batch.p):
-        rows.fetch(np.arange(n))
-    run = _Run(batch, rows, np.zeros(len(batch.p)), batch.p.copy(), np.zeros(count, np.int64))
+def solve_batch(batch: Batch, max_iter: int | None, tick: Callable[[], None]) -> BatchAnswer:
+    """`tick` is called before each round."""
+    steps = np.zeros(len(batch.tols), np.int64)
+    run = _Run(batch, np.zeros(len(batch.p)), batch.p.copy(), steps)
     if len(used := batch.start.nonzero()[0]):
-        rows.fetch(batch.points[used])
+        batch.rows.fetch(batch.points[used])
         run.move(used, batch.start[used])
+    return _finish(run, MOST_ROUNDS, max_iter or np.inf, tick)
 
-    def finish(run: _Run, rounds: int) -> BatchAnswer:
-        for rounds_left in range(rounds, -1, -1):
-            solved, going = run.judge()
-            going &= run.steps < max_steps
-            answer = BatchAnswer(
-                run.beta, run.multipliers, solved & (run.steps <= max_steps), run.steps
-            )
-            if not rounds_left or not (left := int(going.sum())):
-                break
-            if 2 * left <= len(going) and len(run.beta) > WORTH_DROPPING:
-                kept = going.repeat(2).repeat(run.lengths).nonzero()[0]
-                rest = finish(run.only(going, kept), rounds_left)
-                answer.beta[kept], answer.multipliers[going] = rest.beta, rest.multipliers
-                answer.solved[going], answer.iterations[going] = rest.solved, rest.iterations
-                break
-            progress("Pairs of classes" if count > 1 else "Tuned SMO", count - left, count)
-            run.improve(*run.choose(going), WORK_PER_CALL / left)
-        return answer
 
-    return finish(run, MOST_ROUNDS)
+def _finish(run: "_Run", rounds: int, max_iter: float, tick: Callable[[], None]) -> BatchAnswer:
+    for rounds_left in range(rounds, -1, -1):
+        solved, going = run.judge()
+        going &= run.steps < max_iter
+        answer = BatchAnswer(run.beta, run.multipliers, solved & (run.steps <= max_iter), run.steps)
+        if not rounds_left or not (left := int(going.sum())):
+            break
+        if 2 * left <= len(going) and len(run.beta) > WORTH_DROPPING:
+            kept = going.repeat(2).repeat(run.lengths).nonzero()[0]
+            rest = _finish(run.only(going, kept), rounds_left, max_iter, tick)
+            answer.beta[kept], answer.multipliers[going] = rest.beta, rest.multipliers
+            answer.solved[going], answer.iterations[going] = rest.solved, rest.iterations
+            break
+        tick()
+        run.improve(*run.choose(going), WORK_PER_CALL / left)
+    return answer
 
 
 class _Run:
     """Each method works on all the duals at once."""
 
-    def __init__(
-        self, batch: Batch, rows: SharedRows, beta: Array, gradient: Array, steps: Array
-    ) -> None:
-        self.batch, self.rows, self.beta, self.gradient, self.steps = (
-            batch,
-            rows,
-            beta,
-            gradient,
-            steps,
-        )
+    def __init__(self, batch: Batch, beta: Array, gradient: Array, steps: Array) -> None:
+        self.batch, self.rows = batch, batch.rows
+        self.beta, self.gradient, self.steps = beta, gradient, steps
         self.starts, self.lengths = batch.edges[:-1], batch.edges[1:] - batch.edges[:-1]
         self.run = np.arange(len(self.starts)).repeat(self.lengths)  # that each variable is in
         self.largest_p = np.abs(batch.p).max()
-        self.trusted = TRUSTED / max(rows.loss, (batch.centre @ batch.centre / rows.size) ** 0.5)
-        # Asking for a row that proves needless should cost less than another round would.
-        self.fewest_new = min(
-            FEWEST_NEW + int(ASKING / 4 / len(self.starts) / rows.work_each), SIDE
-        )
+        # Rows that prove needless should cost less than another round would.
+        affordable = int(ASKING / 4 / len(self.starts) / self.rows.work_each)
+        self.fewest_new = min(FEWEST_NEW + affordable, SIDE)
 
     def only(self, duals: Array, variables: Array) -> "_Run":
         """The same run for just those duals, whose variables those are."""
-        edges, batch = np.append(0, self.lengths[duals.repeat(2)].cumsum()), self.batch
-        parts = {
-            name: getattr(batch, name)[variables] for name in ("points", "p", "lower", "upper")
-        }
-        batch = replace(batch, edges=edges, tols=batch.tols[duals], **parts)
-        return _Run(
-            batch, self.rows, self.beta[variables], self.gradient[variables], self.steps[duals]
-        )
+        edges, names = np.append(0, self.lengths[duals.repeat(2)].cumsum()), "points p lower upper"
+        parts = {name: getattr(self.batch, name)[variables] for name in names.split()}
+        batch = replace(self.batch, edges=edges, tols=self.batch.tols[duals], **parts)
+        return _Run(batch, self.beta[variables], self.gradient[variables], self.steps[duals])
 
     def judge(self) -> tuple[Array, Array]:
         """Whether each dual is solved, and whether it is worth going on with."""
@@ -146,7 +123,7 @@ class _Run:
         self.excess = np.minimum(ROUNDINGS * rounding, LARGEST_EXCESS * np.abs(margin))
         self.goal = np.maximum(0.9 * batch.tols * margin, rounding + self.excess / 100)
         met = self.violation <= np.maximum(batch.tols * margin, rounding + self.excess)
-        trusted = self.trusted + batch.tols / 10
+        trusted = TRUSTED / self.rows.loss + batch.tols / 10
         return met & (rounding <= trusted * margin), ~met & (rounding <= trusted)
 
     def choose(self, going: Array) -> tuple[Array, Array]:
@@ -191,32 +168,26 @@ class _Run:
 
     def improve(self, block: Array, goals: Array, work_each: float) -> None:
         """Solve the blocks, and bring every gradient up to date."""
-        batch, rows, runs, columns = (
-            self.batch,
-            self.rows,
-            self.run[block],
-            self.batch.points[block],
-        )
-        rows.fetch(columns)
+        batch, rows, runs = self.batch, self.rows, self.run[block]
+        rows.fetch(columns := batch.points[block])
         groups, edges = runs >> (2 - batch.groups), np.searchsorted(block, batch.edges[::2])
-        slope = self.gradient[block] - self.multipliers.ravel()[groups]
-        values = np.array([slope, self.beta[block], batch.lower[block], batch.upper[block]])
+        slope, before = self.gradient[block] - self.multipliers.ravel()[groups], self.beta[block]
+        values = np.array([slope, before, batch.lower[block], batch.upper[block]])
         members = groups & (batch.groups - 1) == np.arange(batch.groups)[:, None]
         blocks = rows.slots[columns], columns.view(np.uint64), values, members, edges
         space = workspace((edges[1:] - edges[:-1]).max())
         solve_each(rows.K, *blocks, goals, self.steps, rows.size, work_each, *space)
 
         # Rounding can leave a variable just short of its bound.
-        _, after, lower, upper = values
-        totals = np.bincount(runs >> 1, np.abs(after), len(goals)) + self.total
-        near = np.minimum(self.excess / 8 / rows.size, NEAR_BOUND * totals)[runs >> 1]
+        used = ((values[1] != 0) | (before != 0)).nonzero()[0]
+        (after, lower, upper), duals = values[1:].take(used, axis=1), runs[used] // 2
+        totals = self.total + np.bincount(duals, np.abs(after), len(goals))
+        near = np.minimum(self.excess / 8 / rows.size, NEAR_BOUND * totals)[duals]
         after = np.where(upper - after <= near, upper, after)
-        self.move(block, np.where(after - lower <= near, lower, after))
+        self.move(block[used], np.where(after - lower <= near, lower, after))
 
     def move(self, variables: Array, after: Array) -> None:
         batch, rows, change = self.batch, self.rows, after - self.beta[variables]
-        moved = change.nonzero()[0]
-        variables, change = variables[moved], change[moved]
-        self.beta[variables] = after[moved]
-        moves = rows.slots[batch.points[variables]], change, self.run[variables] & ~1
+        self.beta[variables], moved = after, variables[change != 0]
+        moves = rows.slots[batch.points[moved]], change[change != 0], self.run[moved] & ~1
         subtract_rows(rows.K, *moves, batch.edges, batch.points, self.gradient)

@@ -54,8 +54,8 @@ def solve_each(
         start, stop = edges[d], edges[d + 1]
         n = stop - start
         for i in range(n):
-            for j in range(n):
-                among[i, j] = K[rows[start + i], columns[np.uint64(start + j)]]
+            for j in range(np.uint64(i), np.uint64(n)):  # An unsigned index needs no test for < 0.
+                among[i, j] = among[j, i] = K[rows[start + i], columns[np.uint64(start) + j]]
         slope, beta = values[0, start:stop], values[1, start:stop]
         box = values[2, start:stop], values[3, start:stop], members[:, start:stop]
         work, earned, patience = 0.0, 0.0, 1 + n // 2

@@ -7,20 +7,30 @@ from svmscratch._numerics.lift import finish, lift_for, mirrored
 from svmscratch._utils.arrays import Array, Matrix
 from svmscratch.kernels import FAR, RBF, Kernel, Linear
 
+# Asking for rows takes as long as this many multiply-adds, and this many more for each variable. A
+# matrix that takes fewer is computed whole.
+ASKING, ASKING_EACH = 1e7, 6000
+
 
 class SharedRows:
-    """Point i's row is K[slots[i]]. Rows are stored in turn, so memory is taken as they come."""
+    """Point i's row is K[slots[i]]. Rows are stored in turn, so memory is taken as they come.
 
-    def __init__(self, kernel: Kernel, X: Matrix) -> None:
-        n, self.kernel, self.X = X.shape[0], kernel, X
+    `centre` is what was taken from the points, and `variables` how many will share the rows.
+    """
+
+    def __init__(self, kernel: Kernel, X: Matrix, centre: Array, variables: int) -> None:
+        n, self.kernel, self.X, self.centre = X.shape[0], kernel, X, centre
         self.K, self.slots, self.count = np.empty((n, n)), np.full(n, -1), 0
-        self.work_each = n * (X.size / n + 50)  # A row takes as long as this many multiply-adds.
-        self.lift, size = lift_for(kernel, X)
+        self.work_each = X.size + 50 * n  # A row takes as long as this many multiply-adds.
+        self.lift, size = (None, 0.0) if sparse.issparse(X) else lift_for(kernel, X)
         self.lifted = self.lift(X, np.float64) if self.lift else X
-        # The largest kernel value, and how many times the usual rounding each one has.
-        self.size, self.loss = size if self.lift else float(np.abs(kernel.diagonal(X)).max()), 1.0
+        # The largest kernel value, and how many times the usual rounding a decision value has.
+        self.size = size if self.lift else float(np.abs(kernel.diagonal(X)).max())
+        self.loss = max(1.0, (centre @ centre / self.size) ** 0.5)
         if self.lift and isinstance(kernel, RBF):
             self.size, self.loss = 1.0, max(1.0, size / FAR)
+        if n * self.work_each < ASKING + ASKING_EACH * variables:
+            self.fetch(np.arange(n))
 
     def fetch(self, points: Array) -> None:
         """Compute the rows of any of those points that have none."""

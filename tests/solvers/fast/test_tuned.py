@@ -27,7 +27,10 @@ from svmscratch._numerics.kernel_sums import kernel_sums
 from svmscratch._numerics.lift import EXP
 from svmscratch._numerics.tiles import apply
 from svmscratch.solvers import refinement
+from svmscratch.solvers.dual import Settings
+from svmscratch.solvers.fast.blocks import _BlockSMO, solve_blocks
 from svmscratch.solvers.methods import METHODS
+from svmscratch.solvers.reduction import Reduction
 
 
 def cloud(n, d, seed=0):
@@ -165,3 +168,33 @@ solve(problem, max_iter=10**12, progress=lambda task, done, total: print(task, f
             assert "KeyboardInterrupt" in process.communicate(timeout=60)[1]
         finally:
             process.kill()
+
+
+@pytest.mark.parametrize("C", [1, 1000])
+def test_only_doubtful_gradients_are_recomputed_and_the_rest_are_clear(C, monkeypatch):
+    X, y = cloud(4000, 3)
+    dual, recomputed, times = Reduction(Problem(X, y, C, RBF(0.3))).dual, [], _BlockSMO._times
+
+    def counted(solver, beta, variables, dtype):
+        recomputed.append(len(variables) * (dtype == np.float64))
+        return times(solver, beta, variables, dtype)
+
+    monkeypatch.setattr(_BlockSMO, "_times", counted)
+    with np.errstate(all="ignore"):
+        answer = solve_blocks(dual, np.zeros(4000), Settings(1e-3, 10**8))
+    true = dual.p - dual.K.times(answer.beta)[0]
+    seen, hidden = (
+        dual.violations(answer.beta, g, answer.multipliers) for g in (answer.gradient, true)
+    )
+    assert hidden == pytest.approx(seen, abs=1e-9) and 0 < hidden.max() <= 5e-4
+    assert C > 1 or 0 < max(recomputed) < 400
+
+
+def test_a_wrong_float32_gradient_cannot_stop_it(monkeypatch):
+    def blurred(values, function, degree):
+        apply(values, function, degree)
+        values *= 1 + 1e-4 * (values.itemsize == 4)
+
+    monkeypatch.setattr("svmscratch._numerics.tiles.apply", blurred)
+    solution = solve(Problem(*cloud(4000, 3), 1, RBF(0.3)), tol=1e-6)
+    assert solution.status == "tolerance" and check_kkt(solution, tol=1e-6).satisfied
