@@ -168,6 +168,7 @@ def test_a_tube_of_no_width_has_no_cancelling_alphas():
     X, _ = clouds(1, 12, d=30)
     (solution,) = NuSVR(kernel="linear", C=1e3).fit(X, X[:, 0]).solutions_
     assert (solution.status, solution.epsilon) == ("optimal", pytest.approx(0, abs=1e-9))
+    assert solution.credit == "fast-smo, then polished"
     assert_allclose(solution.decision_values, X[:, 0], atol=1e-12)
 
 

@@ -40,6 +40,8 @@ class ConvergenceWarning(errors.ConvergenceWarning, exceptions.ConvergenceWarnin
 
 
 class Fit(NamedTuple):
+    """What solving leaves. The Solutions can wait, as most callers never read them."""
+
     model: Any  # what prediction needs
     iterations: Array  # for each SVM
     warnings: list[str]
@@ -234,9 +236,8 @@ def _needs_no_conversion(X: Any, y: Any, has_y: bool) -> bool:
     """Whether scikit-learn's checks, which outlast a small fit, would pass both unchanged."""
     if type(X) is not np.ndarray or X.dtype != np.float64 or X.ndim != 2 or not X.size:
         return False
-    if has_y and (
-        type(y) is not np.ndarray or y.shape != X.shape[:1] or y.dtype.kind not in "biufU"
-    ):
+    plain = type(y) is np.ndarray and y.shape == X.shape[:1] and y.dtype.kind in "biufU"
+    if has_y and not plain:
         return False
     finite = np.isfinite(X).all() and (not has_y or y.dtype.kind != "f" or np.isfinite(y).all())
     return bool(finite and X.flags.c_contiguous)

@@ -29,10 +29,8 @@ class BaseFunction(BaseSVM):
 
     def _solve(self, X: Matrix, y: Any, kernel: Kernel, weights: Array) -> Fit:
         problem, options = self._problem(X, y, kernel, weights), Options(**self._options)
-        if (
-            tol := options.tol
-        ):  # LIBSVM's tol is in the units of f, and ours is no looser than that.
-            options.tol = min(tol, max(tol / problem.unit, DEFAULT_TOL))
+        if options.tol:  # LIBSVM's tol is in the units of f, and ours is no looser than that.
+            options.tol = min(options.tol, max(options.tol / problem.unit, DEFAULT_TOL))
         solution = solve_small(problem, options) or solve_quietly(problem, options)
         targets = getattr(problem, "y", None)
         return Fit(

@@ -25,7 +25,7 @@ from svmscratch.solution import Solution
 from svmscratch.solvers.methods import Options
 from svmscratch.solvers.solve import solve_quietly
 
-FEW_FITS = 20
+FEW_FITS = 20  # Up to this many small SVMs are solved one by one before Numba would have loaded.
 
 
 def fit_model(
@@ -123,7 +123,7 @@ def fit_model(
         if probability:
             options |= {"probability": True, "seed": as_count(seed, "seed", least=0)}
         weights = row_weights(data, class_weight)
-        # Only `solve` remarks on an indefinite kernel, and a few pairs do not repay loading Numba.
+        # An indefinite kernel is left to `solve`, which makes a note of it.
         fits = math.comb(len(data.classes), 2) * (1 + FOLDS * bool(probability))
         options["together"] = chosen.always_semidefinite and fits > FEW_FITS
         classifier, _ = fit_pairs(
@@ -171,7 +171,6 @@ class _Remarks:
 
     def __init__(self, data: Dataset, task: str) -> None:
         self.label_text, self.many = data.label_text, task == "classify" and len(data.classes) > 2
-        self.solved: set[str] = set()
         self.shortfalls: dict[str, str] = {}  # the first of each pair of classes
         self.rescues: list[str] = []
         self.others: list[str] = []
@@ -186,8 +185,7 @@ class _Remarks:
         pair = ""
         if self.many:
             pair = " against ".join(map(self.label_text, problem.classes.tolist())) + ": "
-        is_fold = pair in self.solved  # A pair is solved again only for its probabilities.
-        self.solved.add(pair)
+        is_fold = not problem.weights.all()  # Only the folds for probabilities leave rows out.
         if solution.warning:
             where = "In a fold for the probabilities: " * is_fold
             self.shortfalls.setdefault(pair, pair + where + solution.warning)

@@ -133,6 +133,6 @@ class Fold:
                 found.append(solution.decision_function(self.held))
             except InputError:  # At this gamma the kernel overflows, or nu leaves no margin.
                 break
-            if len(rows) > TINY:  # On fewer, a start would choose the slow textbook SMO.
+            if len(rows) > TINY:  # On fewer, a start could choose the slow textbook SMO.
                 options = replace(options, start=solution)
         return found

@@ -48,7 +48,7 @@ class Answer:
     status: Status
     iterations: int = 0
     w: Array | None = None  # X.T beta, if the solver has it more accurately than that sum
-    gradient: Array | None = None  # p - K beta, if the solver ended by recomputing it in float64
+    gradient: Array | None = None  # p - K beta, right to float64 wherever it nearly violates
     guess: Array | None = None  # for an interior point: beta with its likely bounds made exact
     steps: tuple[Step, ...] = ()
 

@@ -51,8 +51,8 @@ def judged(report: KKTReport) -> Solution:
 def _gap_from_gradient(reduction: Reduction, answer: Answer, own: Solution) -> float | None:
     """The duality gap, if the solver's last gradient already shows that it met its tolerance.
 
-    The tuned SMO ends by recomputing every gradient in float64. The KKT check would double its
-    time, so it is run only if rounding could have fooled that test.
+    The tuned SMO ends by recomputing in float64 every gradient that matters. The KKT check would
+    double its time, so it is run only if rounding could have fooled that test.
     """
     dual, beta, gradient, b = reduction.dual, answer.beta, answer.gradient, answer.multipliers
     if gradient is None or answer.status is not Status.TOLERANCE:

@@ -87,6 +87,8 @@ def solve(
     ------
     NotSeparableError
         If a hard margin was asked for and there is none.
+    InputError
+        If a kernel's hard margin was neither found nor ruled out.
 
     Examples
     --------

@@ -64,6 +64,23 @@ def test_updating_finds_the_same_optimum_with_far_fewer_factorisations(kind, mon
     assert 4 * few < sum(size >= 100 for size in calls)
 
 
+def test_many_bounds_met_on_one_face_are_those_met_on_a_face_each(monkeypatch):
+    dual = Reduction(Problem(*overlapping(200, 5), 1, RBF(0.3))).dual
+
+    def approach(beta):
+        free = dual.free(beta)
+        face = faces.face_of(dual, np.flatnonzero(free))
+        with np.errstate(all="ignore"):
+            active_set._approach(face, beta, free, face.optimum(beta)[0][face.free])
+        return np.count_nonzero(~free)
+
+    at_once, in_turn = dual.p / 2, dual.p / 2
+    held = approach(at_once)
+    monkeypatch.setattr(active_set, "FEWEST_TO_UPDATE", math.inf)
+    assert [approach(in_turn) for _ in range(held)] == list(range(1, 27))
+    assert_allclose(at_once, in_turn, atol=1e-9)
+
+
 @pytest.mark.parametrize("intercept", [True, False])
 def test_sparse_text_is_polished_without_being_made_dense(intercept):
     X, y = text(1500)

@@ -1,4 +1,7 @@
-"""The tuned SMO: `blocks` for kernels, and `coordinates` for the linear SVM. Both need Numba."""
+"""The tuned SMO, which needs Numba.
+
+`blocks` is for kernels, `coordinates` for the linear SVM, and `batch` for many small duals at once.
+"""
 
 from svmscratch._utils.arrays import Array
 from svmscratch.solvers.dual import Answer, DualQP, Settings

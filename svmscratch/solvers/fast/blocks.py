@@ -102,9 +102,8 @@ class _BlockSMO:
             return K.times(beta)[0][variables]
         each_point = beta.reshape(-1, n).sum(axis=0)[:, None]  # It may have two variables.
         sums, points = np.zeros(n), np.flatnonzero(np.bincount(variables % n))
-        sums[points] = weighted_sums(
-            self.lift, K.X, K.X, each_point, self.parallel_for, points, dtype
-        )[0]
+        found = weighted_sums(self.lift, K.X, K.X, each_point, self.parallel_for, points, dtype)
+        sums[points] = found[0]
         return sums[variables % n]
 
     def _box(self, points: Array) -> Box:
@@ -127,11 +126,8 @@ class _BlockSMO:
             digits = (max(0.0, math.log10(2 / v)) for v in (slopes.violation, self.settings.tol))
             self.settings.progress("Tuned SMO", *digits)
             kept = slopes.violating(spare=SPARE)
-            if (
-                self.shrink
-                and np.count_nonzero(kept) <= SHRINK_BELOW * len(beta)
-                and len(beta) > WHOLE
-            ):
+            whole = len(beta) <= WHOLE
+            if self.shrink and not whole and np.count_nonzero(kept) <= SHRINK_BELOW * len(beta):
                 self.beta[points], self.gradient[points] = beta, gradient
                 set_aside.append((points[~kept], self.beta.copy()))
                 carried, kept = (kept.cumsum() - 1)[carried[kept[carried]]], kept.nonzero()[0]
@@ -140,7 +136,6 @@ class _BlockSMO:
                 box = self._box(points)
                 continue
 
-            whole = len(beta) <= WHOLE
             block = np.arange(len(beta)) if whole else slopes.block(BLOCK, carried, self.random)
             enough = goal if whole else max(goal, BLOCK_GAIN * slopes.violation)
             K, after, own_box = rows.among(block), beta[block], self._box(points[block])

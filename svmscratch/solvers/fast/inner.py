@@ -37,14 +37,14 @@ def pair_steps(
 ) -> int:
     """Take pair steps, in each group in turn, until the violation is below tol. Return how many."""
     (lower, upper, groups), real, n = box, K.dtype.type, len(beta)
-    flat = real(1e-30)
+    flat = real(0)
     for k in range(n):
         table[0, k] = K[k, k]
         flat = abs(K[k, k]) if abs(K[k, k]) > flat else flat
         for g in range(len(groups)):
             table[2 * g + 1, k] = groups[g, k] & (beta[k] < upper[k])
             table[2 * g + 2, k] = groups[g, k] & (beta[k] > lower[k])
-    flat *= real(EPS32 if K.itemsize == 4 else EPS)
+    flat = real(flat * (EPS32 if K.itemsize == 4 else EPS) + 1e-30)
     step, top, steps, falls, idle = real(0), real(0), 0, 0, 0
     i = j = np.int32(0)
     while idle < len(groups):
