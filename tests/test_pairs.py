@@ -12,6 +12,7 @@ from scipy import sparse
 
 from svmscratch import (
     RBF,
+    ConvergenceWarning,
     Linear,
     NotSeparableError,
     Polynomial,
@@ -121,6 +122,11 @@ def test_what_rounding_could_spoil_is_left_to_solve(scale, shift, C):
     X, y = clouds(2, 40, apart=0.3)
     with pytest.raises(AssertionError, match="left to solve"):
         fit_pairs(scale * X + shift, y, C, Linear(), together=True, solver=never)
+
+
+def test_targets_far_from_zero_still_warn_at_once():
+    with pytest.warns(ConvergenceWarning, match="far from 0"):
+        SVR(kernel="linear", epsilon=0).fit([[0], [1]], [1e10, 1e10])
 
 
 def test_a_tiny_scale_does_not_put_alphas_on_bounds():

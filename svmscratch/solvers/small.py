@@ -27,6 +27,8 @@ from svmscratch.solvers.solve import solve_quietly
 # Past this many points, the block SMO's float32 repays its overheads.
 MOST_POINTS = 2500
 MOST_DENSE_VALUES = 2**24
+# Targets this many times their spread from 0 cost digits that the centred dual cannot see.
+FAR_TARGETS = 1e6
 
 
 def suits(kernel: Kernel, intercept: bool, options: Options) -> bool:
@@ -63,6 +65,8 @@ def solve_small(problem: BaseProblem, options: Options) -> Solution | None:
 
     with np.errstate(all="ignore"):
         reduction = Reduction(problem)
+        if abs(reduction.offset) > FAR_TARGETS * problem.unit:
+            return None
         dual, K = reduction.dual, reduction.dual.K
         centre = K.centre if isinstance(K, LinearGram) else np.zeros(1)
         rows = SharedRows(K.kernel, dense_if_cheap(K.X[:n]), centre, dual.n)

@@ -144,27 +144,15 @@ class _Run:
         block = block[(rows.slots[batch.points[block]] >= 0) | (steepness[block] > 0)]
         missing, steepness = rows.slots[batch.points[block]] < 0, steepness[block]
         kinds = 4 * self.run[block] + 2 * (up[block] == steepness) + missing
-        counts, room = (
-            np.bincount(kinds, minlength=4 * len(self.starts)),
-            np.full(4 * len(self.starts), SIDE),
-        )
         support = np.add.reduceat(self.beta != 0, self.starts, dtype=int)
+        room = np.full(4 * len(support), SIDE)
         room[1::2] = np.minimum(self.fewest_new + support, SIDE).repeat(2)
-        if not (full := counts > room).any():
-            return block, goals
-        order = np.argsort(kinds - steepness / (2 * self.violation[kinds // 8]))
-        ranks, kept = np.arange(len(block)), np.empty(len(block), dtype=bool)
-        ranks -= (counts.cumsum() - counts).repeat(counts)
-        # The very worst tend to lie together, where a few steps mend them all. So if there are
-        # plenty, half of the places are spread over all the ranks.
-        plenty = (room == SIDE) & (counts > 2 * SIDE)
-        kept[order] = ranks < np.where(plenty, SIDE // 2, room).repeat(counts)
-        if plenty.any():
-            strides = (2 * counts // SIDE + 1).repeat(counts)
-            kept[order] |= plenty.repeat(counts) & (ranks % strides == 0)
-        return block[kept], np.maximum(
-            goals, GAIN * self.violation * full.reshape(-1, 8).any(axis=1)
-        )
+        counts = np.bincount(kinds, minlength=len(room))
+        partial = (counts > room).reshape(-1, 8).any(axis=1)
+        if partial.any():
+            order = np.argsort(kinds - steepness / (2 * self.violation[kinds // 8]))
+            block = np.sort(block[order[_admitted(counts, room)]])
+        return block, np.maximum(goals, GAIN * self.violation * partial)
 
     def improve(self, block: Array, goals: Array, work_each: float) -> None:
         """Solve the blocks, and bring every gradient up to date."""
@@ -191,3 +179,17 @@ class _Run:
         self.beta[variables], moved = after, variables[change != 0]
         moves = rows.slots[batch.points[moved]], change[change != 0], self.run[moved] & ~1
         subtract_rows(rows.K, *moves, batch.edges, batch.points, self.gradient)
+
+
+def _admitted(counts: Array, room: Array) -> Array:
+    """Which get a place, of candidates sorted by kind and then from the worst violator down.
+
+    The very worst tend to lie together, where a few steps mend them all. So if a kind has plenty,
+    half of its places are spread over all the ranks.
+    """
+    ranks = np.arange(counts.sum()) - (counts.cumsum() - counts).repeat(counts)
+    plenty = (room == SIDE) & (counts > 2 * SIDE)
+    admitted = ranks < np.where(plenty, SIDE // 2, room).repeat(counts)
+    if plenty.any():
+        admitted |= plenty.repeat(counts) & (ranks % (2 * counts // SIDE + 1).repeat(counts) == 0)
+    return admitted
