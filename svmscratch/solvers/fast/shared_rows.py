@@ -1,15 +1,21 @@
 """Rows of a small kernel matrix in float64, each computed once, when it is first asked for."""
 
+from contextlib import nullcontext
+
 import numpy as np
 from scipy import sparse
 
 from svmscratch._numerics.lift import finish, lift_for, mirrored
 from svmscratch._utils.arrays import Array, Matrix
+from svmscratch._utils.threads import ONE_BLAS_THREAD
 from svmscratch.kernels import FAR, RBF, Kernel, Linear
 
 # Asking for rows takes as long as this many multiply-adds, and this many more for each variable. A
 # matrix that takes fewer is computed whole.
 ASKING, ASKING_EACH = 1e7, 6000
+# BLAS would share out a product of between these many multiply-adds. That gains little, and if
+# another core is busy, waiting for it takes many times as long as the product.
+BRIEF_PRODUCT = 2.5e5, 2e8
 
 
 class SharedRows:
@@ -42,10 +48,12 @@ class SharedRows:
             return
         first, self.count, left = self.count, self.count + len(new), self.lifted[new]
         values, self.slots[new] = self.K[first : self.count], np.arange(first, self.count)
-        if self.lift:
-            np.matmul(mirrored(left), self.lifted.T, out=values)
-            finish(values, self.lift.function, self.lift.degree)
-        elif isinstance(self.kernel, Linear) and not sparse.issparse(left):
-            np.matmul(left, self.X.T, out=values)
-        else:
-            values[:] = self.kernel.against(left, self.X, slice(None))
+        brief = BRIEF_PRODUCT[0] < left.size * len(self.K) < BRIEF_PRODUCT[1]
+        with ONE_BLAS_THREAD if brief else nullcontext():
+            if self.lift:
+                np.matmul(mirrored(left), self.lifted.T, out=values)
+                finish(values, self.lift.function, self.lift.degree)
+            elif isinstance(self.kernel, Linear) and not sparse.issparse(left):
+                np.matmul(left, self.X.T, out=values)
+            else:
+                values[:] = self.kernel.against(left, self.X, slice(None))
