@@ -83,7 +83,7 @@ def probabilities(names: list[str]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--sets", nargs="+", choices=sets.NAMES, default=list(sets.KEEL))
+    parser.add_argument("--sets", nargs="+", choices=sets.NAMES, default=sets.SOME_KEEL)
     parser.add_argument("--models", nargs="*", choices=MODELS, default=MODELS)
     parser.add_argument("--no-probabilities", action="store_true")
     args = parser.parse_args()

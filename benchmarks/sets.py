@@ -24,6 +24,7 @@ KEEL = {
     "texture": ("balanced/raw/texture.dat", {"2", "4", "7", "9", "12"}),
     "marketing": ("balanced/raw/marketing.dat", set("1234")),
 }
+SOME_KEEL = tuple(KEEL)[:7]  # for the benchmarks that take minutes a set
 GENERATED = {"generated-10k": 10_000, "generated-100k": 100_000}
 NAMES = (*KEEL, "mnist", *GENERATED)
 

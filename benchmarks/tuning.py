@@ -50,7 +50,7 @@ def exact_score(data: Dataset, grid: Tuning, cell: tuple[int, ...]) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--sets", nargs="+", choices=sets.KEEL, default=list(sets.KEEL))
+    parser.add_argument("--sets", nargs="+", choices=sets.KEEL, default=sets.SOME_KEEL)
     names, ratios, missed, notes = parser.parse_args().sets, [], [], []
     print_machine()
     few = sample("phoneme").take(np.arange(400))
