@@ -126,7 +126,7 @@ def test_what_rounding_could_spoil_is_left_to_solve(scale, shift, C):
 
 def test_targets_far_from_zero_still_warn_at_once():
     with pytest.warns(ConvergenceWarning, match="far from 0"):
-        SVR(kernel="linear", epsilon=0).fit([[0], [1]], [1e12, 1e12])
+        SVR(kernel="linear", epsilon=0).fit(np.arange(20)[:, None], np.full(20, 1e12))
 
 
 def test_a_tiny_scale_does_not_put_alphas_on_bounds():

@@ -33,6 +33,9 @@ from svmscratch.solvers.methods import Options
 from svmscratch.solvers.solve import solve_quietly
 
 MATRIX: dict[str, Any] = {"accept_sparse": "csr", "dtype": np.float64, "order": "C"}
+# Up to this many rows are an example to check by hand. They go to `solve`, whose polishing gets the
+# last digits right, and which does not wait for Numba.
+TOY = 10
 
 
 class ConvergenceWarning(errors.ConvergenceWarning, exceptions.ConvergenceWarning):

@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from svmscratch._utils.arrays import Array, Matrix
 from svmscratch.errors import InputError
-from svmscratch.estimator.base import BaseSVM, Fit
+from svmscratch.estimator.base import TOY, BaseSVM, Fit
 from svmscratch.estimator.libsvm_attributes import LibsvmAttributes, warn_as_scikit_learn_does
 from svmscratch.estimator.pickling import Solutions
 from svmscratch.formulations.scales import as_nu
@@ -127,7 +127,7 @@ class BaseClassifier(ClassifierMixin, LibsvmAttributes, BaseSVM):
             warn_as_scikit_learn_does("The `probability` parameter", stacklevel=4)
             random = check_random_state(0 if self.random_state is None else self.random_state)
             options |= {"probability": True, "seed": random.randint(2**31 - 1)}
-        options |= {"keep_solutions": True, "together": True, "solver": self._solver}
+        options |= {"keep_solutions": True, "together": len(y) > TOY, "solver": self._solver}
         model, found = fit_pairs(X, y, kernel=kernel, sample_weight=weights, **options)
         pairs, notes = found.pairs, [solution.warning for solution in found.alone.values()]
         return Fit(

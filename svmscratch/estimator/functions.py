@@ -10,7 +10,7 @@ from sklearn.base import OutlierMixin, RegressorMixin
 from svmscratch._utils.arrays import Array, Matrix
 from svmscratch.base_problem import BaseProblem
 from svmscratch.decision import DecisionFunction
-from svmscratch.estimator.base import BaseSVM, Fit
+from svmscratch.estimator.base import TOY, BaseSVM, Fit
 from svmscratch.estimator.pickling import Solutions
 from svmscratch.formulations import NuRegressionProblem, OneClassProblem, RegressionProblem
 from svmscratch.formulations.one_class import snapped
@@ -31,7 +31,8 @@ class BaseFunction(BaseSVM):
         problem, options = self._problem(X, y, kernel, weights), Options(**self._options)
         if options.tol:  # LIBSVM's tol is in the units of f, and ours is no looser than that.
             options.tol = min(options.tol, max(options.tol / problem.unit, DEFAULT_TOL))
-        solution = solve_small(problem, options) or solve_quietly(problem, options)
+        quick = solve_small(problem, options) if problem.n > TOY else None
+        solution = quick or solve_quietly(problem, options)
         targets = getattr(problem, "y", None)
         return Fit(
             DecisionFunction.of(solution),
