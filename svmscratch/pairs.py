@@ -75,10 +75,8 @@ class Answers:
 
     def solution(self, pairs: Pairs, pair: int) -> Solution:
         """That pair's answer from `solve_together`, for the KKT check to judge."""
-        problem, w = (
-            pairs.problem(*pairs.members[:, pair]),
-            None if self.w is None else self.w[pair],
-        )
+        problem = pairs.problem(*pairs.members[:, pair])
+        w = None if self.w is None else self.w[pair]
         found = Solution(problem, np.abs(self.beta[_places(pairs, pair)]), self.b[pair] + 0.0, w)
         return unchecked(found, self.tols[pair], self.iterations[pair])
 
@@ -115,7 +113,8 @@ def _sharing(pairs: Pairs, sizes: Array, most: int) -> Iterator[Array]:
         return
     totals, parts = [0], []  # Neighbouring classes make up a part, of up to half that many rows.
     for size in sizes:
-        totals += [0] * bool(totals[-1] and totals[-1] + size > most / 2)
+        if totals[-1] and totals[-1] + size > most / 2:
+            totals.append(0)
         totals[-1] += size
         parts.append(len(totals) - 1)
     first, second = np.array(parts)[pairs.members]
@@ -141,7 +140,8 @@ def _solve(
     """
     from svmscratch.solvers.fast.batch import Batch, solve_batch
 
-    runs, X = pairs.members[:, chosen].T.ravel(), shared.X  # A run is one class of one pair.
+    # A run is one class of one pair. Lay them end to end, so that every odd run is a later class.
+    runs, X = pairs.members[:, chosen].T.ravel(), shared.X
     lengths, firsts = sizes[runs], (sizes.cumsum() - sizes)[runs]
     edges, run = np.append(0, lengths.cumsum()), np.arange(len(runs)).repeat(lengths)
     points, later = np.arange(len(run)) + (firsts - edges[:-1])[run], run & 1
@@ -160,6 +160,7 @@ def _solve(
     tick = partial(options.progress, "Pairs of classes", done, len(answers.known))
     found = solve_batch(batch, options.max_iter, tick)
 
+    # Read back the support vectors. As in `Reduction`, a nu-SVC is divided by its margin.
     used = found.beta.nonzero()[0]
     beta, b, points, run = found.beta[used], found.multipliers.mean(axis=1), points[used], run[used]
     if nu:
@@ -169,6 +170,7 @@ def _solve(
         entries = beta, points, np.searchsorted(used, edges[::2])
         answers.w[chosen] = w = dense(sparse.csr_array(entries, (len(chosen), len(rows))) @ X)
         b -= w @ shared.centre
+    # Each run's row of `answers.beta` is its opponent's place among the other classes.
     other = runs.reshape(-1, 2)[:, ::-1] - [1, 0]
     answers.beta[other.ravel()[run], rows[points]] = beta
     answers.b[chosen], answers.known[chosen] = b, found.solved

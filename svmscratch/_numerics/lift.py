@@ -54,16 +54,12 @@ def lift_for(kernel: Kernel, X: Matrix) -> tuple[Lift | None, float]:
         step = max(1, 2**16 // X.shape[1])
         pieces = (dense(X[i : i + step]) - centre for i in range(0, X.shape[0], step))
         sizes = kernel.gamma * np.concatenate([squared_norms(piece) for piece in pieces])
-        lift, size = (
-            Lift(EXP, 0, math.sqrt(2 * kernel.gamma), centre, 0.0, sizes),
-            float(sizes.max()),
-        )
+        lift = Lift(EXP, 0, math.sqrt(2 * kernel.gamma), centre, 0.0, sizes)
+        size = float(sizes.max())
         return (lift if size <= FURTHEST else None), size
     sizes = kernel.gamma * squared_norms(X)
-    size, rest = (
-        float(sizes.max()) + abs(kernel.coef0),
-        (math.sqrt(kernel.gamma), 0.0, kernel.coef0, sizes),
-    )
+    size = float(sizes.max()) + abs(kernel.coef0)
+    rest = math.sqrt(kernel.gamma), 0.0, kernel.coef0, sizes
     if isinstance(kernel, Sigmoid):
         return Lift(TANH, 0, *rest), size
     return Lift(POWER, kernel.degree, *rest), float(np.float64(size) ** kernel.degree)

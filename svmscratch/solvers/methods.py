@@ -107,9 +107,8 @@ def settings_for(problem: BaseProblem, method: str, options: Options) -> Setting
         limit = 2000 + 100 * n
     elif not problem.linear:
         # SMO can crawl for ever towards a thin hard margin, which polishing finds in seconds.
-        limit = 100_000 + n * (
-            min(2000, n / 10) if problem.hard_margin and options.polish else 2000
-        )
+        steps_each = min(2000, n / 10) if problem.hard_margin and options.polish else 2000
+        limit = 100_000 + n * steps_each
     else:
         limit = 20_000 * n
         if options.polish and d <= FEW_FEATURES:  # Coordinate steps crawl near the end.

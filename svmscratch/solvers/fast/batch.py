@@ -61,32 +61,34 @@ class BatchAnswer:
 def solve_batch(batch: Batch, max_iter: int | None, tick: Callable[[], None]) -> BatchAnswer:
     """`tick` is called before each round."""
     steps = np.zeros(len(batch.tols), np.int64)
-    run = _Run(batch, np.zeros(len(batch.p)), batch.p.copy(), steps)
+    state = _State(batch, np.zeros(len(batch.p)), batch.p.copy(), steps)
     if len(used := batch.start.nonzero()[0]):
         batch.rows.fetch(batch.points[used])
-        run.move(used, batch.start[used])
-    return _finish(run, MOST_ROUNDS, max_iter or np.inf, tick)
+        state.move(used, batch.start[used])
+    return _finish(state, MOST_ROUNDS, max_iter or np.inf, tick)
 
 
-def _finish(run: "_Run", rounds: int, max_iter: float, tick: Callable[[], None]) -> BatchAnswer:
+def _finish(state: "_State", rounds: int, max_iter: float, tick: Callable[[], None]) -> BatchAnswer:
     for rounds_left in range(rounds, -1, -1):
-        solved, going = run.judge()
-        going &= run.steps < max_iter
-        answer = BatchAnswer(run.beta, run.multipliers, solved & (run.steps <= max_iter), run.steps)
+        solved, going = state.judge()
+        going &= state.steps < max_iter
+        answer = BatchAnswer(
+            state.beta, state.multipliers, solved & (state.steps <= max_iter), state.steps
+        )
         if not rounds_left or not (left := int(going.sum())):
             break
-        if 2 * left <= len(going) and len(run.beta) > WORTH_DROPPING:
-            kept = going.repeat(2).repeat(run.lengths).nonzero()[0]
-            rest = _finish(run.only(going, kept), rounds_left, max_iter, tick)
+        if 2 * left <= len(going) and len(state.beta) > WORTH_DROPPING:
+            kept = going.repeat(2).repeat(state.lengths).nonzero()[0]
+            rest = _finish(state.only(going, kept), rounds_left, max_iter, tick)
             answer.beta[kept], answer.multipliers[going] = rest.beta, rest.multipliers
             answer.solved[going], answer.iterations[going] = rest.solved, rest.iterations
             break
         tick()
-        run.improve(*run.choose(going), WORK_PER_CALL / left)
+        state.improve(*state.choose(going), WORK_PER_CALL / left)
     return answer
 
 
-class _Run:
+class _State:
     """Each method works on all the duals at once."""
 
     def __init__(self, batch: Batch, beta: Array, gradient: Array, steps: Array) -> None:
@@ -99,12 +101,12 @@ class _Run:
         affordable = int(ASKING / 4 / len(self.starts) / self.rows.work_each)
         self.fewest_new = min(FEWEST_NEW + affordable, SIDE)
 
-    def only(self, duals: Array, variables: Array) -> "_Run":
-        """The same run for just those duals, whose variables those are."""
+    def only(self, duals: Array, variables: Array) -> "_State":
+        """The same state for just those duals, whose variables those are."""
         edges, names = np.append(0, self.lengths[duals.repeat(2)].cumsum()), "points p lower upper"
         parts = {name: getattr(self.batch, name)[variables] for name in names.split()}
         batch = replace(self.batch, edges=edges, tols=self.batch.tols[duals], **parts)
-        return _Run(batch, self.beta[variables], self.gradient[variables], self.steps[duals])
+        return _State(batch, self.beta[variables], self.gradient[variables], self.steps[duals])
 
     def judge(self) -> tuple[Array, Array]:
         """Whether each dual is solved, and whether it is worth going on with."""
@@ -123,6 +125,7 @@ class _Run:
         self.excess = np.minimum(ROUNDINGS * rounding, LARGEST_EXCESS * np.abs(margin))
         self.goal = np.maximum(0.9 * batch.tols * margin, rounding + self.excess / 100)
         met = self.violation <= np.maximum(batch.tols * margin, rounding + self.excess)
+        # Meeting the tolerance proves nothing if rounding is large enough to have faked it.
         trusted = TRUSTED / self.rows.loss + batch.tols / 10
         return met & (rounding <= trusted * margin), ~met & (rounding <= trusted)
 
@@ -148,6 +151,7 @@ class _Run:
         room = np.full(4 * len(support), SIDE)
         room[1::2] = np.minimum(self.fewest_new + support, SIDE).repeat(2)
         counts = np.bincount(kinds, minlength=len(room))
+        # A dual has two runs, and so eight kinds.
         partial = (counts > room).reshape(-1, 8).any(axis=1)
         if partial.any():
             order = np.argsort(kinds - steepness / (2 * self.violation[kinds // 8]))
@@ -158,6 +162,7 @@ class _Run:
         """Solve the blocks, and bring every gradient up to date."""
         batch, rows, runs = self.batch, self.rows, self.run[block]
         rows.fetch(columns := batch.points[block])
+        # With two groups to a dual each run is a group, and with one each pair of runs is.
         groups, edges = runs >> (2 - batch.groups), np.searchsorted(block, batch.edges[::2])
         slope, before = self.gradient[block] - self.multipliers.ravel()[groups], self.beta[block]
         values = np.array([slope, before, batch.lower[block], batch.upper[block]])
@@ -177,6 +182,7 @@ class _Run:
     def move(self, variables: Array, after: Array) -> None:
         batch, rows, change = self.batch, self.rows, after - self.beta[variables]
         self.beta[variables], moved = after, variables[change != 0]
+        # Clearing the lowest bit of a run's number gives the first run of its dual.
         moves = rows.slots[batch.points[moved]], change[change != 0], self.run[moved] & ~1
         subtract_rows(rows.K, *moves, batch.edges, batch.points, self.gradient)
 
