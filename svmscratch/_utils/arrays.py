@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from svmscratch._utils.wording import quoted
 from svmscratch.errors import InputError
 
 Array = NDArray[Any]
@@ -129,7 +130,7 @@ def _as_floats(values: Any, name: str, copy: bool) -> Array:
     except (TypeError, ValueError, OverflowError):
         index = next(index for index in np.ndindex(array.shape) if not _is_float(array[index]))
         raise InputError(
-            f"{name} has {str(array[index])[:40]!r}{_place(index)}, which is not a number. "
+            f"{name} has {quoted(array[index])}{_place(index)}, which is not a number. "
             "Encode it as one, or drop it."
         ) from None
 

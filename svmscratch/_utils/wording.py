@@ -6,6 +6,7 @@ import os
 import re
 import shlex
 import subprocess
+import unicodedata
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -22,6 +23,13 @@ FLAGS = {
 }
 
 
+# The Unicode categories of controls, lone surrogates and line breaks. The other characters without
+# a shape are part of writing: Persian needs its non-joiner, and French its no-break space.
+UNPRINTABLE = ("Cc", "Cs", "Zl", "Zp")
+# These turn round the text that follows them, even past the end of a name.
+REORDERING = "\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069"
+
+
 def as_flags(message: str) -> str:
     """A solver's message as it should read on the command line."""
     for keyword, flag in FLAGS.items():
@@ -35,6 +43,43 @@ def shell_words(words: Sequence[str]) -> str:
 
 
 def listing(items: Sequence[object] | NDArray[Any], most: int = 12, width: int | None = 40) -> str:
-    """The first few items, each cut to `width` characters, and how many more there are."""
-    shown = ", ".join(str(item)[:width] for item in items[:most])
+    """The first few items, each shortened to `width` characters, and how many more there are."""
+    names = [str(item) for item in items[:most]]
+    shown = ", ".join(distinct(names, width) if width else names)
     return shown + (f" and {len(items) - most:,} more" if len(items) > most else "")
+
+
+def shortened(text: str, longest: int) -> str:
+    """Text without its middle, if it is too long. Names often differ only in how they end."""
+    if len(text) <= longest:
+        return text
+    ending = (longest - 3) // 2
+    return f"{text[: longest - 3 - ending]}...{text[len(text) - ending :]}"
+
+
+def distinct(names: Sequence[str], longest: int) -> list[str]:
+    """Each name shortened. Those that would then look alike show where they differ instead."""
+    short = {name: shortened(name, longest) for name in names}
+    for look in set(short.values()):
+        alike = [name for name in short if short[name] == look]
+        if len(alike) > 1:
+            shared, head = len(os.path.commonprefix(alike)), longest // 3
+            rests = distinct([name[shared:] for name in alike], max(longest - head - 3, 5))
+            for name, rest in zip(alike, rests, strict=True):
+                short[name] = f"{name[: min(head, shared)]}...{rest}"
+    return [short[name] for name in names]
+
+
+def printable(text: str) -> str:
+    """Text with its control characters spelled out, so that a file cannot steer the terminal."""
+    return "".join(c if c == "\n" or not _is_control(c) else ascii(c)[1:-1] for c in text)
+
+
+def quoted(text: object) -> str:
+    """A user's word in quotation marks, on one line and of a length that suits a message."""
+    words = printable(shortened(str(text), 40)).replace("\n", "\\n")
+    return f'"{words}"' if "'" in words else f"'{words}'"
+
+
+def _is_control(character: str) -> bool:
+    return unicodedata.category(character) in UNPRINTABLE or character in REORDERING

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterable
 from contextlib import suppress
 
-from svmscratch.views.blocks import printable
+from svmscratch._utils.wording import printable
 
 
 def say(message: str) -> None:

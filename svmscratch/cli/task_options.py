@@ -4,6 +4,7 @@ import argparse
 import re
 from typing import Any
 
+from svmscratch._utils.wording import quoted
 from svmscratch.errors import InputError
 
 # A label may hold "=" or a comma, as <=50K does. A weight holds neither.
@@ -70,10 +71,10 @@ def _class_weight(words: list[str] | None) -> dict[str, float] | str | None:
         except ValueError:
             raise InputError(
                 f"--class-weight takes `balanced` alone, or pairs such as yes=5 no=1, and not "
-                f"{word!r}."
+                f"{quoted(word)}."
             ) from None
         for label, weight in pairs:
             if label in weights:
-                raise InputError(f"The class {label!r} has two weights. Give it one.")
+                raise InputError(f"The class {quoted(label)} has two weights. Give it one.")
             weights[label] = weight
     return weights

@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from svmscratch._utils.wording import quoted
 from svmscratch.data.dataset import Dataset
 from svmscratch.data.generators import make_blobs, make_circles, make_moons, make_sinc, make_xor
-from svmscratch.data.names import Key, did_you_mean, fold, quoted
+from svmscratch.data.names import Key, did_you_mean, fold
 from svmscratch.errors import InputError
 
 

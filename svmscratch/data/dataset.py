@@ -8,16 +8,8 @@ import numpy as np
 from scipy import sparse
 
 from svmscratch._utils.arrays import Array, Matrix, as_matrix
-from svmscratch._utils.wording import listing
-from svmscratch.data.names import (
-    Key,
-    Numbered,
-    as_list,
-    did_you_mean,
-    find_columns,
-    fold,
-    quoted,
-)
+from svmscratch._utils.wording import listing, quoted
+from svmscratch.data.names import Key, Numbered, as_list, did_you_mean, find_columns, fold
 from svmscratch.data.scaling import Scaling
 from svmscratch.data.schema import Schema
 from svmscratch.errors import InputError

@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 
 from svmscratch._utils.arrays import Array, as_matrix, dense
-from svmscratch._utils.wording import listing
-from svmscratch.data.names import fold, quoted
+from svmscratch._utils.wording import listing, quoted
+from svmscratch.data.names import fold
 from svmscratch.data.reader import naming, read_dataset
 from svmscratch.data.reading import source
 from svmscratch.errors import InputError

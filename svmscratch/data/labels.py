@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from svmscratch._utils.wording import listing
+from svmscratch._utils.wording import listing, quoted
 from svmscratch.data.dataset import Dataset
-from svmscratch.data.names import quoted
 from svmscratch.errors import InputError
 
 TASKS = ("classify", "regress", "outliers")

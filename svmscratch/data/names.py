@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from svmscratch._utils.wording import listing
+from svmscratch._utils.wording import listing, quoted
 from svmscratch.errors import InputError
 
 Key = str | int  # a column's name, or its position counting from 0
@@ -43,11 +43,6 @@ def fold(text: object) -> str:
 def words_of(name: str) -> str:
     """'CrateId' and 'crate_id' both become 'crate id'."""
     return fold(re.sub(r"(?<=[a-z0-9])(?=[A-Z])|[_.:-]", " ", name))
-
-
-def quoted(text: object) -> str:
-    text = str(text)
-    return repr(text if len(text) <= 40 else text[:37] + "...")
 
 
 def did_you_mean(wanted: object, names: Iterable[str]) -> str:

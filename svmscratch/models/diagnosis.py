@@ -6,9 +6,8 @@ import numpy as np
 from scipy import sparse
 
 from svmscratch._utils.arrays import Array, Matrix
-from svmscratch._utils.wording import listing
+from svmscratch._utils.wording import listing, quoted
 from svmscratch.data import Dataset
-from svmscratch.data.names import quoted
 from svmscratch.kernels import RBF
 from svmscratch.models.model import Model
 from svmscratch.models.scores import spread

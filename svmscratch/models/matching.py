@@ -2,16 +2,8 @@
 
 from collections.abc import Iterable
 
-from svmscratch._utils.wording import listing
-from svmscratch.data.names import (
-    LABEL_NAMES,
-    Key,
-    did_you_mean,
-    find_column,
-    find_columns,
-    fold,
-    quoted,
-)
+from svmscratch._utils.wording import listing, quoted
+from svmscratch.data.names import LABEL_NAMES, Key, did_you_mean, find_column, find_columns, fold
 from svmscratch.data.reading.table import Column, Table
 from svmscratch.data.roles.columns import Roles
 from svmscratch.data.roles.target import TARGET_NAMES

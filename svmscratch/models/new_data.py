@@ -8,9 +8,9 @@ import numpy as np
 from scipy import sparse
 
 from svmscratch._utils.arrays import Array, Matrix
-from svmscratch._utils.wording import listing
+from svmscratch._utils.wording import listing, quoted
 from svmscratch.data import Dataset, imputation
-from svmscratch.data.names import Key, fold, quoted
+from svmscratch.data.names import Key, fold
 from svmscratch.data.reading import cells
 from svmscratch.data.reading.table import Column, Points, Table
 from svmscratch.data.roles import values

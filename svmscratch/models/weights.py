@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from svmscratch._utils.arrays import Array, as_positive
+from svmscratch._utils.wording import quoted
 from svmscratch.data import Dataset
-from svmscratch.data.names import quoted
 from svmscratch.errors import InputError
 
 ClassWeight = Mapping[Any, float] | str | None

@@ -42,8 +42,3 @@ def number(value: float | None, digits: int = 6) -> str:
     if value is None or math.isnan(value):
         return "-"
     return f"{value + 0.0:.{digits}g}"
-
-
-def printable(text: str) -> str:
-    """Text with its control characters spelled out, so that a file cannot steer the terminal."""
-    return "".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in text)

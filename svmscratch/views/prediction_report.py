@@ -4,8 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from svmscratch._utils.wording import listing
-from svmscratch.data.names import quoted
+from svmscratch._utils.wording import listing, quoted
 from svmscratch.models.predictions import Predictions
 from svmscratch.models.scores import outlier_scores
 from svmscratch.views import score_report

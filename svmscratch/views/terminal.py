@@ -15,7 +15,8 @@ from rich.table import Table as RichTable
 from rich.text import Text
 
 from svmscratch._utils.progress import Progress, silent
-from svmscratch.views.blocks import Block, Heading, Paragraph, Table, printable
+from svmscratch._utils.wording import printable
+from svmscratch.views.blocks import Block, Heading, Paragraph, Table
 
 __all__ = ["printable", "progress_bars", "show", "show_json", "to_json"]
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.lib import format as npy
 from scipy import sparse
 
-from svmscratch.data.names import quoted
+from svmscratch._utils.wording import quoted
 from svmscratch.data.reading.source import damage_named
 from svmscratch.data.reading.table import MAX_CELLS, MAX_FEATURES
 from svmscratch.errors import InputError, TooLargeError

@@ -4,7 +4,7 @@ import re
 from itertools import islice
 from pathlib import Path
 
-from svmscratch.data.names import quoted
+from svmscratch._utils.wording import quoted
 from svmscratch.data.reading.source import zip_names
 from svmscratch.errors import InputError
 

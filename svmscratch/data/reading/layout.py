@@ -7,7 +7,8 @@ from functools import reduce
 import numpy as np
 
 from svmscratch._utils.arrays import Array
-from svmscratch.data.names import LABEL_NAMES, fold, quoted
+from svmscratch._utils.wording import quoted
+from svmscratch.data.names import LABEL_NAMES, fold
 from svmscratch.data.reading.cells import is_number, is_word
 from svmscratch.data.reading.table import Column, Table
 from svmscratch.errors import InputError

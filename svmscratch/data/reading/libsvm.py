@@ -9,8 +9,8 @@ import numpy as np
 from scipy import sparse
 
 from svmscratch._utils.arrays import Matrix
+from svmscratch._utils.wording import quoted
 from svmscratch.base_problem import SYMMETRY_TOLERANCE
-from svmscratch.data.names import quoted
 from svmscratch.data.reading.cells import MISSING
 from svmscratch.data.reading.table import MAX_FEATURES, Column, Points
 from svmscratch.errors import InputError, TooLargeError

@@ -8,7 +8,8 @@ from typing import Self
 import numpy as np
 
 from svmscratch._utils.arrays import Array, Matrix
-from svmscratch.data.names import fold, quoted
+from svmscratch._utils.wording import quoted
+from svmscratch.data.names import fold
 from svmscratch.data.reading import cells
 
 MAX_CELLS = 250_000_000  # 2 GB as float64

@@ -12,8 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from svmscratch._utils.wording import listing
-from svmscratch.data.names import Key, find_column, quoted
+from svmscratch._utils.wording import listing, quoted
+from svmscratch.data.names import Key, find_column
 from svmscratch.data.reading import cells, source
 from svmscratch.data.reading.layout import SAMPLE_ROWS, Row, detect
 from svmscratch.data.reading.table import Column, Table

@@ -8,8 +8,8 @@ import numpy as np
 from scipy import sparse
 
 from svmscratch._utils.arrays import Matrix, dense
-from svmscratch._utils.wording import listing
-from svmscratch.data.names import Key, did_you_mean, quoted
+from svmscratch._utils.wording import listing, quoted
+from svmscratch.data.names import Key, did_you_mean
 from svmscratch.data.reading.table import Column, Points, Table
 from svmscratch.errors import InputError
 

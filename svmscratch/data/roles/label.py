@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import Self
 
-from svmscratch._utils.wording import listing
+from svmscratch._utils.wording import listing, quoted
 from svmscratch.data.labels import TRUSTED_CLASSES
-from svmscratch.data.names import LABEL_NAMES, fold, quoted, words_of
+from svmscratch.data.names import LABEL_NAMES, fold, words_of
 from svmscratch.data.reading.table import Column
 from svmscratch.errors import InputError
 

@@ -7,8 +7,9 @@ import numpy as np
 from scipy import sparse
 
 from svmscratch._utils.arrays import Array, dense
+from svmscratch._utils.wording import quoted
 from svmscratch.data.dataset import Dataset
-from svmscratch.data.names import Key, Numbered, find_columns, quoted
+from svmscratch.data.names import Key, Numbered, find_columns
 from svmscratch.data.reading.table import Column, Points
 from svmscratch.data.roles import ids, values
 from svmscratch.data.roles.target import refuse_words

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from svmscratch._utils.wording import listing
-from svmscratch.data.names import fold, quoted
+from svmscratch._utils.wording import listing, quoted
+from svmscratch.data.names import fold
 from svmscratch.data.reading.table import Column
 from svmscratch.data.roles.label import Guess
 from svmscratch.errors import InputError

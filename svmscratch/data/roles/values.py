@@ -5,10 +5,9 @@ from typing import Any
 import numpy as np
 
 from svmscratch._utils.arrays import Array, Matrix
-from svmscratch._utils.wording import listing
+from svmscratch._utils.wording import listing, quoted
 from svmscratch.data import imputation
 from svmscratch.data.dataset import Dataset
-from svmscratch.data.names import quoted
 from svmscratch.data.reading.cells import is_missing, is_number
 from svmscratch.data.reading.table import Column, Table
 from svmscratch.data.roles import words

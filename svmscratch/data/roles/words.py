@@ -5,7 +5,8 @@ from collections import defaultdict
 import numpy as np
 
 from svmscratch._utils.arrays import Array
-from svmscratch.data.names import fold, quoted
+from svmscratch._utils.wording import quoted
+from svmscratch.data.names import fold
 from svmscratch.data.reading.cells import is_missing, is_number, is_placeholder, is_word
 from svmscratch.data.reading.table import Column, Table
 from svmscratch.errors import InputError, TooLargeError

@@ -8,8 +8,9 @@ import numpy as np
 from matplotlib.ticker import MaxNLocator
 
 from svmscratch._utils.arrays import Array
+from svmscratch._utils.wording import shortened
 from svmscratch.views.blocks import number
-from svmscratch.views.page.markup import Markup, shortened, tag
+from svmscratch.views.page.markup import Markup, tag
 
 # In the SVG's own units, which are fine enough for whole numbers to do.
 WIDTH, LEFT, RIGHT, TOP, FOOT = 1000, 165, 965, 20, 105

@@ -4,7 +4,7 @@ import html
 import json
 from typing import Any
 
-from svmscratch.views.terminal import printable
+from svmscratch._utils.wording import printable, shortened
 
 LONGEST_TEXT = 4000  # characters: a column's name can be any length, and the page cannot
 
@@ -17,10 +17,6 @@ def escaped(text: str) -> Markup:
     if isinstance(text, Markup):
         return text
     return Markup(html.escape(shortened(printable(text), LONGEST_TEXT)))
-
-
-def shortened(text: str, longest: int) -> str:
-    return text if len(text) <= longest else text[: longest - 3] + "..."
 
 
 def joined(*parts: str) -> Markup:
