@@ -8,6 +8,7 @@ import shlex
 import subprocess
 import unicodedata
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:  # The command line imports this before it knows that it needs NumPy.
@@ -63,10 +64,11 @@ def distinct(names: Sequence[str], longest: int) -> list[str]:
     for look in set(short.values()):
         alike = [name for name in short if short[name] == look]
         if len(alike) > 1:
-            shared, head = len(os.path.commonprefix(alike)), longest // 3
+            shared = len([*takewhile(lambda at: len(set(at)) == 1, zip(*alike, strict=False))])
+            head = min(longest // 3, shared)
             rests = distinct([name[shared:] for name in alike], max(longest - head - 3, 5))
             for name, rest in zip(alike, rests, strict=True):
-                short[name] = f"{name[: min(head, shared)]}...{rest}"
+                short[name] = f"{name[:head]}...{rest}"
     return [short[name] for name in names]
 
 

@@ -257,7 +257,7 @@ def _audit(margin: Margin, data_rank: int, rank: int, weightless: Array) -> tupl
     partly = "" if rank == data_rank else "; both forms still apply, but fix v only in that span"
     idle = f"alpha = 0 in every optimum at {name_rows(weightless)}"
     return (
-        Assumption("1", separable, True, True, f"gamma = {solution.gamma:.6g}"),
+        Assumption("1", separable, True, True, f"geometric margin {solution.gamma:.6g}"),
         Assumption("2A", "every |x| <= 1", short, False, f"the longest is {radius:.4g}{rescale}"),
         Assumption("2B", "the data has full rank", data_rank == d, False,
                    f"rank {data_rank} of {d}{stay}"),

@@ -121,7 +121,7 @@ def _introduction(report: AlphaReport) -> list[Block]:
     facts = (
         f"We took {run.steps:,} real steps of size {step} on the "
         f"{'mean' if run.mean else 'summed'} {run.loss} loss. The SVM has {count:,} "
-        f"point{'s' * (count > 1)} on its margin, at gamma = {number(geometry.gamma)} from the "
+        f"point{'s' * (count > 1)} on its margin, {number(geometry.gamma)} from the "
         f"boundary, and {others}."
     )
     return [Paragraph(idea), Paragraph(facts)]

@@ -50,6 +50,14 @@ def padded(points: Array) -> tuple[Array, Array]:
     return low - spare, high + spare
 
 
+def to_scale(low: Array, high: Array, shape: tuple[int, int]) -> tuple[Array, Array]:
+    """The box grown to that shape, so that angles are true. A long thin one is left as it is."""
+    if not 1 / 3 < (high - low)[0] / (high - low)[1] < 3:
+        return low, high
+    half = np.array(shape) * ((high - low) / shape).max() / 2
+    return (low + high) / 2 - half, (low + high) / 2 + half
+
+
 def on_grid(solution: Solution, low: Array, high: Array) -> Array:
     """f on a grid over that box, in the plane of two features."""
     across, up = np.meshgrid(*np.linspace(low, high, GRID).T)

@@ -48,8 +48,8 @@ def comparison_blocks(comparison: Comparison) -> list[Block]:
     return [
         Heading("The SVM, by each solver"),
         Paragraph(
-            "An SVM draws the boundary with the widest empty street around it; gamma is half that "
-            f"street's width. This one has {problem_text(comparison.problem)}. "
+            "An SVM draws the boundary with the widest empty street around it; half that street's "
+            f"width is the geometric margin. This one has {problem_text(comparison.problem)}. "
             f"Of the solvers, {'; '.join(SOLVERS.get(n, f'{n} is yours') for n in solutions)}."
         ),
         _answers(comparison),
@@ -133,7 +133,7 @@ def _answers(comparison: Comparison) -> Table:
         ["status", *(s.status for s in solutions)],
         ["work done by", *(" + ".join(s.rescued_by) or s.method for s in solutions)],
         ["objective", *(number(s.dual_objective, 13) for s in solutions)],
-        ["gamma = 1/|w|", *(number(s.gamma, 15) for s in solutions)],
+        ["geometric margin, 1/|w|", *(number(s.gamma, 15) for s in solutions)],
         ["b", *(number(s.b, 12) for s in solutions)],
         ["support vectors", *(f"{len(s.support):,}" for s in solutions)],
         ["seconds", *(f"{s.seconds:.2f}" for s in solutions)],
@@ -169,7 +169,7 @@ def _own_answers(comparison: Comparison) -> Table:
             ),
         ],
         ["objective", *(number(r.solution.dual_objective, 13) for r in reports)],
-        ["gamma", *(number(r.solution.gamma, 13) for r in reports)],
+        ["geometric margin", *(number(r.solution.gamma, 13) for r in reports)],
         ["alphas above 0", *(f"{len(r.solution.support):,}" for r in reports)],
         ["worst violation", *(f"{r.worst_violation:.0e}" for r in reports)],
         ["its tolerance", *(f"{r.tol:.0e}" for r in reports)],
@@ -270,7 +270,7 @@ def _agreement(comparison: Comparison) -> str:
         return f"{reference.method} alone ran, and meets the KKT conditions to {tol:g}.{caveat}"
     if any(name not in SOLVERS for name in solutions):
         return f"The objectives match, and each answer meets the KKT conditions to {tol:g}.{caveat}"
-    found = f"gamma = {number(reference.gamma, 12)}"
+    found = f"the geometric margin {number(reference.gamma, 12)}"
     if reference.indefinite:  # There is then no feature space, and so no margin to measure.
         found = f"the objective {number(reference.dual_objective, 12)}"
     if all(np.array_equal(s.support, reference.support) for s in solutions.values()):

@@ -27,7 +27,7 @@ def test_different_names_stay_different(middles, longest, padding):
 
 
 @pytest.mark.parametrize(
-    "name", ["می\u200cخواهم", "👩\u200d🔬", "prix\u00a0net", "身長\u3000cm", "שם\u200f"]
+    "name", ["نیم\u200cسبز", "👩\u200d🔬", "prix\u00a0net", "身長\u3000cm", "שם\u200f"]
 )
 def test_what_a_language_needs_is_not_escaped(name):
     assert (printable(name), quoted(name)) == (name, f"'{name}'")

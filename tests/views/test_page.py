@@ -47,10 +47,8 @@ def places(path):
 
 def in_data(window, path):
     x, y = places(path).T
-    across = np.interp(x, (chart.LEFT, chart.RIGHT), window.x)
-    return np.column_stack(
-        [across, np.interp(y, (chart.TOP, chart.TOP + window.height), window.y[::-1])]
-    )
+    across = np.interp(x, (0, chart.WIDTH), window.x)
+    return np.column_stack([across, np.interp(y, (0, chart.HEIGHT), window.y[::-1])])
 
 
 @pytest.mark.slow
@@ -121,6 +119,26 @@ def test_every_kind_of_block_stays_text_and_of_bounded_size(tmp_path):
     assert path.stat().st_size < 50_000
     inside = json_script(HOSTILE).split(">", 1)[1].removesuffix("</script>")
     assert ("<" in inside, json.loads(inside)) == (False, HOSTILE)
+
+
+def test_long_names_and_far_ticks_stay_different():
+    names = [f"{'reading of the sensor ' * 3}{end}{' in volts' * 5}" for end in ("north", "south")]
+    X = 1e7 + np.array([[0, 0], [1, 1], [0, 1], [1, 2]]) / 100
+    data = Dataset(X, [names[0], names[0], names[1], names[1]], feature_names=names)
+    drawn = smo_player(solve(Problem(X, data.y), record=True), data).charts[0]
+    page = chart.chart_html(drawn, {})
+    assert (page.count("north"), page.count("south")) == (2, 2)
+    ticks = re.findall(r'class="end">([^<]+)', page)
+    assert len(set(ticks)) == len(ticks) > 2
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("command", ["compare", "bias"])
+def test_on_a_kernels_page_gamma_is_the_kernels(tmp_path, command):
+    page = report(tmp_path, command, "moons", "--kernel", "rbf", "--gamma", "2")
+    text = page.text + " ".join(image["alt"] for image in page.all("img"))
+    assert "geometric margin" in text
+    assert set(re.findall(r"\S*gamma[^\s,.]*", text)) <= {"RBF(gamma=2"}
 
 
 def test_each_frame_draws_the_level_lines_and_the_move_of_its_own_step():

@@ -1,8 +1,7 @@
-"""The page in real Chromium. With REQUIRE_BROWSER set, a missing browser fails, not skips."""
+"""The page in real Chromium."""
 
 import csv
-import os
-import shutil
+import json
 
 import numpy as np
 import pytest
@@ -10,24 +9,13 @@ import pytest
 from svmscratch import Problem, load_dataset, solve
 from svmscratch.cli import main
 from svmscratch.implicit_bias import check_alpha_condition
+from svmscratch.views.page.document import FIGURE_SIZE
 
 pytestmark = pytest.mark.browser
 
 NAMES = ["</script><script>alert(1)</script>", "<img src=x onerror=alert(2)>" + "W" * 200]
-LABELS = {0: "<b>no</b>", 1: "\"'><svg onload=alert(3)>"}
+LABELS = {0: "<b>no</b> نیم\u200cسبز", 1: "\"'><svg onload=alert(3)>"}
 IRIS = load_dataset("iris").select(classes=[0, 1], columns=[1, 2])
-
-
-@pytest.fixture(scope="module")
-def browser():
-    program = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not program:
-        stop = pytest.fail if os.environ.get("REQUIRE_BROWSER") else pytest.skip
-        stop("needs chromium on PATH")
-    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
-        chromium = playwright.chromium.launch(executable_path=program)
-        yield chromium
-        chromium.close()
 
 
 @pytest.fixture(scope="module")
@@ -40,6 +28,7 @@ def pages(browser, tmp_path_factory):
         "names": ["compare", str(folder / "points.csv"), "--no-intercept"],
         "pairs": ["compare", "moons", "-C", "1"],
         "limit": ["bias", "iris", "--classes", "0", "1"],
+        "projected": ["compare", "digits", "--classes", "3", "8"],
     }.items():
         assert main([*line, "--report", str(folder / f"{name}.html")]) == 0
     return folder
@@ -134,11 +123,88 @@ def test_nothing_scrolls_sideways(visit, width):
     assert page.evaluate("document.documentElement.scrollWidth") <= width
 
 
+# The texts of charts that leave their figure, or that overlap another.
+MISPLACED = """figures => figures.flatMap(figure => {
+    const room = figure.getBoundingClientRect();
+    const boxes = [...figure.querySelectorAll("text, .up, .across, li")].map(
+        text => [text.textContent, text.getBoundingClientRect()]);
+    const meet = (a, b) => Math.min(a.right, b.right) - Math.max(a.left, b.left) > 0
+        && Math.min(a.bottom, b.bottom) - Math.max(a.top, b.top) > 4;
+    return boxes.filter(([, a]) => a.left < room.left - 1 || a.right > room.right + 1
+        || boxes.some(([, b]) => a !== b && meet(a, b))).map(([words]) => words);
+})"""
+
+
+@pytest.mark.parametrize("name", ["names", "projected"])
+def test_no_chart_cuts_off_or_overlaps_its_text(visit, name):
+    page = visit(name)
+    for width in (320, 740, 1100, 1280):
+        page.set_viewport_size({"width": width, "height": 720})
+        assert page.locator(".chart").evaluate_all(MISPLACED) == []
+    page.add_style_tag(content=".chart { --left: 0px }")
+    assert page.locator(".chart").evaluate_all(MISPLACED)
+
+
+@pytest.mark.parametrize("name", ["names", "projected"])
+@pytest.mark.parametrize("screen", [(1280, 720), (1920, 1080)])
+def test_a_player_fits_the_screen(visit, name, screen):
+    page = visit(name, viewport={"width": screen[0], "height": screen[1]})
+    heights = [player.bounding_box()["height"] for player in page.locator(".player").all()]
+    assert len(heights) == 2
+    assert max(heights) <= screen[1]
+
+
+def test_figure_text_is_legible_on_a_phone_and_grows_with_the_screen(visit):
+    page, sizes = visit("pairs"), []
+    for width, height in ((360, 700), (1280, 720), (2560, 1440)):
+        page.set_viewport_size({"width": width, "height": height})
+        tick = page.locator(".axes text").first.evaluate(
+            "text => parseFloat(getComputedStyle(text).fontSize) * text.getScreenCTM().a"
+        )
+        pixels_per_point = page.locator("img").first.bounding_box()["width"] / FIGURE_SIZE[0] / 72
+        sizes.append([tick, 10 * pixels_per_point])
+    phone, laptop, large = np.array(sizes)
+    assert min(*phone, *laptop) >= 12
+    assert (large > 1.4 * laptop).all()
+
+
+def test_no_number_or_word_in_a_table_is_broken(visit):
+    page = visit("projected")
+    broken = """() => [...document.querySelectorAll("main :is(table, p) :not(script), main p")]
+        .flatMap(element => [...element.childNodes].filter(node => node.nodeType === 3))
+        .flatMap(node => [...node.data.matchAll(/-?\\d[\\d.,]*e-\\d+|-?\\d[\\d.]*|[a-z]+/g)]
+            .filter(found => {
+                const range = new Range();
+                range.setStart(node, found.index);
+                range.setEnd(node, found.index + found[0].length);
+                return new Set([...range.getClientRects()].map(box => box.top)).size > 1;
+            }).map(found => found[0]))"""
+    for width in (320, 375, *range(930, 1000, 10), 1280):
+        page.set_viewport_size({"width": width, "height": 720})
+        assert page.evaluate(broken) == []
+        assert page.locator(".table").evaluate_all(
+            "all => all.every(table => table.scrollWidth <= table.clientWidth)"
+        )
+    page.add_style_tag(content="* { white-space: normal !important; word-break: break-all }")
+    assert page.evaluate(broken)
+
+
+def test_after_back_the_slider_and_the_frame_agree(visit):
+    page = visit("pairs")
+    page.focus("#smo input")
+    page.keyboard.press("Home")
+    page.keyboard.press("ArrowRight")
+    page.goto("data:text/html,elsewhere")
+    page.go_back()
+    frames = json.loads(page.text_content("#smo script"))
+    assert frames[int(page.input_value("#smo input"))]["title"] == page.inner_text("#smo output")
+
+
 def test_hostile_names_stay_text(visit):
     page = visit("names")
     text = page.inner_text("body")
     assert all(name[:28] in text for name in [*NAMES, *LABELS.values()])
-    assert NAMES[0] in page.text_content("#smo svg")
+    assert NAMES[0] in page.text_content("#smo .across")
     assert page.locator("[onerror], [onload], b").count() == 0
     assert page.locator("script").count() == 3  # the program, and each player's frames
     assert page.locator("#smo input, #limit input").evaluate_all(

@@ -1,5 +1,10 @@
-"""A player's charts: SVG axes with named paths, which each frame can redraw."""
+"""Charts for a web page: SVG axes with named paths, which each frame can redraw.
 
+The paths stretch with the chart. The text stays outside their coordinates, so it keeps the page's
+own size on a phone and on a projector.
+"""
+
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -8,13 +13,15 @@ import numpy as np
 from matplotlib.ticker import MaxNLocator
 
 from svmscratch._utils.arrays import Array
-from svmscratch._utils.wording import shortened
+from svmscratch._utils.wording import distinct
 from svmscratch.views.blocks import number
 from svmscratch.views.page.markup import Markup, tag
 
-# In the SVG's own units, which are fine enough for whole numbers to do.
-WIDTH, LEFT, RIGHT, TOP, FOOT = 1000, 165, 965, 20, 105
-TALL, SHORT = 620, 300  # the height inside the axes
+# In the paths' own units, which are fine enough for whole numbers to do.
+WIDTH, HEIGHT = 800, 620
+# The characters of tick labels that fit side by side under the narrowest chart.
+LINE_OF_TICKS = 32
+LONGEST_NAME = 60
 Ticks = Sequence[tuple[float, str]]
 
 
@@ -24,11 +31,11 @@ class Window:
 
     x: tuple[float, float]
     y: tuple[float, float]
-    height: int = TALL
+    size: tuple[int, int] = (WIDTH, HEIGHT)
 
     def place(self, x: Any, y: Any) -> list[list[int]]:
-        across = np.interp(x, self.x, (LEFT, RIGHT))
-        up = np.interp(y, self.y, (TOP + self.height, TOP))
+        across = np.interp(x, self.x, (0, self.size[0]))
+        up = np.interp(y, self.y, (self.size[1], 0))
         places = np.column_stack(np.broadcast_arrays(across, up))
         return places[np.isfinite(places).all(axis=1)].round().astype(int).tolist()
 
@@ -36,6 +43,10 @@ class Window:
         """A path through the points. The style sheet can instead put a marker on each."""
         places = self.place(x, y)
         return "M" + " ".join(f"{a} {b}" for a, b in places) if places else ""
+
+    def lines(self, pieces: Iterable[Any]) -> str:
+        """A path for each piece of a contour, which is an array with a row for each point."""
+        return "".join(self.line(*np.transpose(piece)) for piece in pieces)
 
     def rings(self, x: Any, y: Any, radii: Iterable[float]) -> str:
         circles = zip(self.place(x, y), map(round, radii), strict=False)
@@ -48,11 +59,16 @@ class Window:
         return self.line([left, left, right, right], [-np.inf, top, top, -np.inf]) + "z"
 
     def bars(self, heights: Array) -> str:
-        return "".join(self.box(k - 0.3, k + 0.3, height) for k, height in enumerate(heights))
+        """A bar at 0, 1, 2 and so on, for each height above 0."""
+        k = np.flatnonzero(heights > 0)
+        corners = zip(self.place(k - 0.35, heights[k]), self.place(k + 0.35, 0), strict=True)
+        return "".join(f"M{a} {foot}V{top}H{b}V{foot}z" for (a, top), (b, foot) in corners)
 
     def levels(self, heights: Array) -> str:
         """A level line across the place of each bar."""
-        return "".join(self.line([k - 0.44, k + 0.44], height) for k, height in enumerate(heights))
+        k = np.arange(len(heights))
+        ends = zip(self.place(k - 0.46, heights), self.place(k + 0.46, heights), strict=True)
+        return "".join(f"M{a} {level}H{b}" for (a, level), (b, _) in ends)
 
 
 @dataclass(frozen=True)
@@ -70,12 +86,13 @@ class Chart:
     layers: Sequence[Layer]
     x_ticks: Ticks | None = None  # round numbers, if left out
     y_ticks: Ticks | None = None
+    rigid: bool = False  # whether it keeps the window's shape, so that rings stay round
 
 
 def alpha_chart(title: str, rows: Array, target: Array, top: float, of_target: str) -> Chart:
     """A bar for the alpha of each of `rows`, and a level where it should end."""
     window = Window((-0.6, len(rows) - 0.4), (0, top or 1.0))
-    ticks = [(k, str(rows[k])) for k in range(0, len(rows), -(-len(rows) // 7))]
+    ticks = [(k, str(row)) for k, row in enumerate(rows)]
     layers = [Layer("bars", "alpha now"), Layer("levels", of_target, window.levels(target))]
     return Chart(title, window, ("row (from 0)", "alpha"), layers, ticks)
 
@@ -88,42 +105,59 @@ def powers_of_ten(low: float, high: float) -> Ticks:
 
 def chart_html(chart: Chart, paths: Mapping[str, str]) -> Markup:
     """The chart, with one frame's paths in it."""
+    window, (width, height) = chart.window, chart.window.size
+    across, up = _spaced(_ticks(chart.x_ticks, *window.x)), _ticks(chart.y_ticks, *window.y)
+    grid = [window.upright(x) for x, _ in across] + [window.line(window.x, y) for y, _ in up]
     shapes = [
         tag("path", class_=layer.name, d=layer.path)
         if layer.path is not None
-        else tag("path", class_=layer.name, d=paths[layer.name], data_path=layer.name)
+        else tag("path", class_=layer.name, d=paths.get(layer.name), data_path=layer.name)
         for layer in chart.layers
     ]
-    box = f"0 0 {WIDTH} {TOP + chart.window.height + FOOT}"
-    drawing = tag("svg", *_axes(chart), *shapes, viewBox=box, role="img", aria_label=chart.title)
+    drawing = tag(
+        "svg",
+        tag("path", class_="grid", d="".join(grid)),
+        tag("path", class_="axis", d=f"M0 0V{height}H{width}"),
+        *shapes,
+        viewBox=f"0 0 {width} {height}",
+        preserveAspectRatio="none",
+    )
+    numbers = [
+        tag("text", text, x=f"{window.place(x, 0)[0][0] / width:.2%}", y="100%", dy="1.2em")
+        for x, text in across
+    ] + [
+        tag("text", text, y=f"{window.place(0, y)[0][1] / height:.2%}", dx="-0.4em", class_="end")
+        for y, text in up
+    ]
     keys = [
-        tag("li", tag("i", class_=f"key-{layer.name}"), shortened(layer.label, 40))
+        tag("li", tag("i", class_=f"key-{layer.name}"), layer.label, data_key=layer.name)
         for layer in chart.layers
         if layer.label
     ]
-    return tag("figure", tag("figcaption", chart.title), drawing, tag("ul", *keys, class_="legend"))
-
-
-def _axes(chart: Chart) -> list[Markup]:
-    window, foot, parts = chart.window, TOP + chart.window.height, []
-    for value, text in _ticks(chart.x_ticks, *window.x):
-        parts.append(tag("path", class_="grid", d=window.upright(value)))
-        parts.append(tag("text", text, x=window.place(value, 0)[0][0], y=foot + 40))
-    for value, text in _ticks(chart.y_ticks, *window.y):
-        parts.append(tag("path", class_="grid", d=window.line(window.x, value)))
-        y = window.place(0, value)[0][1] + 10
-        parts.append(tag("text", text, x=LEFT - 12, y=y, class_="end"))
-    across, up = (shortened(label, 40) for label in chart.labels)
-    return [
-        *parts,
-        tag("path", class_="axis", d=f"M{LEFT} {TOP}V{foot}H{RIGHT}"),
-        tag("text", across, x=(LEFT + RIGHT) // 2, y=foot + 90),
-        tag("text", up, transform=f"translate(28 {(TOP + foot) // 2}) rotate(-90)"),
-    ]
+    x_label, y_label = distinct(chart.labels, LONGEST_NAME)
+    digits = max((len(text) for _, text in up), default=0)
+    return tag(
+        "figure",
+        tag("figcaption", chart.title),
+        tag("div", y_label, class_="up"),
+        tag("svg", *numbers, drawing, class_="axes", role="img", aria_label=chart.title),
+        tag("div", x_label, class_="across"),
+        tag("ul", *keys, class_="legend"),
+        class_="chart rigid" if chart.rigid else "chart",
+        style=f"--digits: {digits}; --shape: {width / height:.4f}",
+    )
 
 
 def _ticks(given: Ticks | None, low: float, high: float) -> Ticks:
     if given is None:
-        values = MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(low, high)
-        given = [(value, number(value, 5)) for value in values]
+        values = MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(low, high)
+        # Far from 0, ticks need more digits to differ.
+        digits = 2 + math.ceil(math.log10(np.abs(values).max() / (values[1] - values[0])))
+        given = [(value, number(value, max(digits, 5))) for value in values]
     return [(value, text) for value, text in given if low <= value <= high]
+
+
+def _spaced(ticks: Ticks) -> Ticks:
+    """Every tick, or every second or third, so that their labels cannot run into each other."""
+    room = max(LINE_OF_TICKS // (max((len(text) for _, text in ticks), default=0) + 2), 1)
+    return ticks[:: math.ceil(len(ticks) / room) or 1]

@@ -9,14 +9,18 @@ from importlib.resources import files
 from pathlib import Path
 from string import Template
 
+from matplotlib.figure import Figure
+
 from svmscratch._utils.files import atomic_write, check_writable
 from svmscratch.errors import InputError
 from svmscratch.views import overview
 from svmscratch.views.blocks import Block, Conclusion, Heading, Paragraph, Table
-from svmscratch.views.page.markup import Markup, escaped, joined, tag
+from svmscratch.views.page.markup import Markup, escaped, joined, prose, tag
 from svmscratch.views.page.player import Absent, Player, player_html
 
-DPI = 150  # sharp on a dense screen. Unlike an SVG, a PNG does not grow with the data.
+# A figure this small, in inches, is not shrunk on a phone, so its text stays legible there.
+FIGURE_SIZE = (3.6, 3.4)
+DPI = 240  # sharp on a large screen. Unlike an SVG, a PNG does not grow with the data.
 
 
 def check_destination(path: str | os.PathLike[str]) -> None:
@@ -44,52 +48,61 @@ def write_page(
         tag("section", tag("h2", "Figures"), figures, id="figures"),
         *map(player_html, players),
     )
-    template, style, script = (
-        files(__package__).joinpath(f"page.{suffix}").read_text("utf-8")
-        for suffix in ("html", "css", "js")
-    )
-    page = Template(template).substitute(
+    page = filled(
+        source("page.html"),
+        source("page.js"),
         title=escaped(title),
         body=body,
-        style=style,
-        script=script,
-        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        style=source("chart.css") + source("page.css"),
     )
     with atomic_write(path) as stream:
         stream.write(page.encode())
+
+
+def source(name: str, package: str = "svmscratch.views.page") -> str:
+    """The text of a file that is installed with the package."""
+    return files(package).joinpath(name).read_text("utf-8")
+
+
+def filled(template: str, script: str, **parts: str) -> str:
+    """A page with its script in it, and the hash by which its policy allows that script alone."""
+    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    return Template(template).substitute(parts, script=script, script_hash=digest)
 
 
 def _block(block: Block) -> Markup:
     if isinstance(block, Heading):
         return tag("h2", block.text)
     if isinstance(block, Paragraph):
-        return tag("p", block.text)
+        return tag("p", prose(block.text))
     if isinstance(block, Table):
         return _table(block)
     kind = "verdict good" if block.good else "verdict"
-    return tag("div", tag("h2", block.title), tag("p", block.text), class_=kind)
+    return tag("div", tag("h2", block.title), tag("p", prose(block.text)), class_=kind)
 
 
 def _table(table: Table) -> Markup:
     """Each cell carries its column's name, which a narrow screen shows in place of the header."""
-    head = tag("tr", *(tag("th", column, scope="col") for column in table.columns))
+    head = tag("tr", *(tag("th", prose(column), scope="col") for column in table.columns))
     rows = [
         tag(
             "tr",
-            tag("th", row[0], scope="row", data_column=table.columns[0] or None),
+            tag("th", prose(row[0]), scope="row", data_column=table.columns[0] or None),
             *(
-                tag("td", cell, data_column=column)
+                tag("td", tag("div", prose(cell)), data_column=column)
                 for column, cell in zip(table.columns[1:], row[1:], strict=True)
             ),
         )
         for row in table.rows
     ]
-    caption = [tag("caption", table.caption)] if table.caption else []
-    return tag("table", *caption, tag("thead", head), tag("tbody", *rows))
+    caption = [tag("caption", prose(table.caption))] if table.caption else []
+    whole = tag("table", *caption, tag("thead", head), tag("tbody", *rows))
+    return tag("div", whole, class_="table")
 
 
 def _figure(picture: overview.Picture) -> Markup:
-    sheet, stream = overview.figure([picture]), io.BytesIO()
+    sheet, stream = Figure(FIGURE_SIZE, layout="constrained"), io.BytesIO()
+    picture.draw(ax=sheet.subplots())
     sheet.savefig(stream, format="png", dpi=DPI, metadata={"Software": None})
     width, height = (round(DPI * inches) for inches in sheet.get_size_inches())
     source = "data:image/png;base64," + base64.b64encode(stream.getvalue()).decode()

@@ -87,6 +87,5 @@ def _error_chart(report: AlphaReport) -> Chart:
         layers.insert(0, Layer("flow", "extrapolated", window.box(handover, x[-1])))
     powers = [10**k for k in range(int(math.log10(math.sinh(window.x[1]))) + 1)]
     ticks = [(_along(p), format_time(p * math.log(10))) for p in [0, *powers]]
-    ticks = ticks[:: -(-len(ticks) // 5)]
     title, labels = "Their distance from the SVM's", ("steps, t", "relative l1 error")
     return Chart(title, window, labels, layers, ticks, powers_of_ten(*window.y))

@@ -2,11 +2,15 @@
 
 import html
 import json
+import re
+from itertools import cycle
 from typing import Any
 
 from svmscratch._utils.wording import printable, shortened
 
 LONGEST_TEXT = 4000  # characters: a column's name can be any length, and the page cannot
+# A number, which a line must not break, or a word so long that a line may have to.
+NUMBER_OR_LONG_WORD = re.compile(r"(?<![\w.])(-?\d[\d,.]{0,24}(?:e[-+]?\d{1,6})?)(?!\w)|(\S{30,})")
 
 
 class Markup(str):
@@ -21,6 +25,14 @@ def escaped(text: str) -> Markup:
 
 def joined(*parts: str) -> Markup:
     return Markup("".join(map(escaped, parts)))
+
+
+def prose(text: str) -> Markup:
+    """Text with its numbers and its very long words marked, for the style sheet to wrap."""
+    pieces = NUMBER_OR_LONG_WORD.split(shortened(text, LONGEST_TEXT))
+    kinds = cycle((None, "number", "long"))
+    marked = zip(pieces, kinds, strict=False)
+    return joined(*(tag("span", p, class_=kind) if kind else p for p, kind in marked if p))
 
 
 def tag(element: str, *children: str, **attributes: Any) -> Markup:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 
 from svmscratch.views.page.chart import Chart, chart_html
-from svmscratch.views.page.markup import Markup, json_script, tag
+from svmscratch.views.page.markup import Markup, json_script, prose, tag
 
 KEYS = "Arrow keys step, Home and End jump, and Space on the slider plays or pauses."
 
@@ -42,7 +42,7 @@ def player_html(player: Player | Absent) -> Markup:
     """The player at its last frame, which is what a reader without JavaScript sees."""
     heading = tag("h2", player.title)
     if isinstance(player, Absent):
-        return tag("section", heading, tag("p", player.reason), id=player.name)
+        return tag("section", heading, tag("p", prose(player.reason)), id=player.name)
     last = player.stills[-1]
     facts = [
         tag("div", tag("dt", name), tag("dd", value, data_fact=name))
@@ -62,21 +62,23 @@ def player_html(player: Player | Absent) -> Markup:
         tag("p", player.introduction),
         tag("noscript", tag("p", "This is the last frame. The others need JavaScript.")),
         stage,
-        tag("p", " ".join(player.notes), class_="note"),
+        tag("p", prose(" ".join([*player.notes, KEYS])), class_="note"),
         id=player.name,
     )
 
 
 def _controls(player: Player) -> Markup:
     last = len(player.stills) - 1
+    # Without autocomplete="off", Back would restore the slider's place but not its frame.
+    limits = {"min": 0, "max": last, "value": last}
+    slider = tag("input", type="range", **limits, autocomplete="off", aria_label=player.title)
     controls = tag(
         "div",
         *(
             tag("button", name, type="button", name=name.lower())
             for name in ("Back", "Play", "Next")
         ),
-        tag("input", type="range", min=0, max=last, value=last, aria_label=player.title),
-        tag("small", KEYS),
+        slider,
         class_="controls",
         hidden="",
     )

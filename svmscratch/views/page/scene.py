@@ -4,11 +4,12 @@ import numpy as np
 from contourpy import contour_generator
 
 from svmscratch._utils.arrays import Array
+from svmscratch._utils.wording import distinct
 from svmscratch.analysis.replay import Frame
 from svmscratch.data import Dataset
 from svmscratch.solution import Solution
-from svmscratch.views.page.chart import LEFT, RIGHT, TALL, Chart, Layer, Window
-from svmscratch.views.plane import padded, plane_of
+from svmscratch.views.page.chart import HEIGHT, LONGEST_NAME, WIDTH, Chart, Layer, Window
+from svmscratch.views.plane import padded, plane_of, to_scale
 from svmscratch.views.svm_figures import class_name
 
 # These bound the size of a frame, and so of the page.
@@ -40,23 +41,22 @@ class Scene:
                 "The first axis is f(x), so the points move and the boundary stands still; a point "
                 "beyond the axis is drawn at its edge."
             ] = None
-        elif 1 / 3 < (high - low)[0] / (high - low)[1] < 3:  # one scale, so that angles are true
-            shape = np.array([RIGHT - LEFT, TALL])
-            half = shape * ((high - low) / shape).max() / 2
-            low, high = (low + high) / 2 - half, (low + high) / 2 + half
+        else:
+            low, high = to_scale(low, high, (WIDTH, HEIGHT))
         if len(self.rows) < len(problem.rows):
             self.notes[f"{len(self.rows):,} of the {len(problem.rows):,} points are drawn."] = None
         self.window = Window((low[0], high[0]), (low[1], high[1]))
         self.grid = np.stack(np.meshgrid(*np.linspace(low, high, GRID).T), axis=-1)
         self.beta, self.scores = np.zeros(problem.n), np.zeros(GRID * GRID)
 
+        names = distinct([class_name(solution, sign, data) for sign in (-1, 1)], LONGEST_NAME)
         classes = [
             Layer(
-                name,
-                f"y = {sign:+d} ({class_name(solution, sign, data)})",
+                layer,
+                f"y = {sign:+d} ({name})",
                 None if self.projected else self._dots(self.points, sign),
             )
-            for name, sign in (("negative", -1), ("positive", +1))
+            for layer, sign, name in zip(("negative", "positive"), (-1, 1), names, strict=True)
             if (problem.signs == sign).any()
         ]
         layers = [
@@ -66,7 +66,7 @@ class Scene:
             Layer("support", "alpha > 0 (area grows with it)"),
             Layer("chosen", "just moved"),
         ]
-        self.chart = Chart(title, self.window, labels, layers)
+        self.chart = Chart(title, self.window, labels, layers, rigid=True)
 
     def paths(self, frame: Frame) -> dict[str, str]:
         now, window, points = frame.solution, self.window, self.points
@@ -103,10 +103,7 @@ class Scene:
         for stride in (1, 2, 4, 8, 16):
             grid = self.grid[::stride, ::stride]
             trace = contour_generator(grid[..., 0], grid[..., 1], f[::stride, ::stride]).lines
-            below, zero, above = (
-                "".join(self.window.line(*np.asarray(line).T) for line in trace(level))
-                for level in (-1, 0, 1)
-            )
+            below, zero, above = (self.window.lines(trace(level)) for level in (-1, 0, 1))
             if len(below + zero + above) <= MOST_OUTLINE:
                 break
             self.notes["Where the boundary is intricate it is traced on a coarser grid."] = None

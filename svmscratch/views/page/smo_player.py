@@ -10,7 +10,7 @@ from svmscratch.analysis.replay import Frame, replay
 from svmscratch.data import Dataset
 from svmscratch.solution import Solution, Status
 from svmscratch.views.blocks import number
-from svmscratch.views.page.chart import SHORT, Chart, Layer, Window, alpha_chart, powers_of_ten
+from svmscratch.views.page.chart import Chart, Layer, Window, alpha_chart, powers_of_ten
 from svmscratch.views.page.player import Absent, Player, Still
 from svmscratch.views.page.scene import Scene
 
@@ -24,7 +24,7 @@ INTRODUCTION = (
 GAP_IS_A_BOUND = "The gap between the primal and dual objectives bounds how far it still has to go."
 GAP_IS_NO_BOUND = "This kernel is indefinite, so a gap of 0 shows only that it is at a KKT point."
 # A move is drawn as a share of the unclipped one, so that every parabola is the same.
-MOVE = Window((-0.5, 2.0), (-1.3, 1.3), SHORT)
+MOVE = Window((-0.5, 2.0), (-1.3, 1.3))
 MOVE_CHART = Chart(
     "The move",
     MOVE,
@@ -124,8 +124,8 @@ def _move(frame: Frame) -> dict[str, str]:
     return {
         "box": MOVE.box(max(end[0] for end in ends), min(end[1] for end in ends)),
         "parabola": MOVE.line(shares, shares * (2 - shares) if curved else shares / 2),
-        "unclipped": MOVE.rings(1, 1, [24]) if curved else "",
-        "clipped": MOVE.rings(share, share * (2 - share) if curved else share / 2, [13]),
+        "unclipped": MOVE.upright(1) if curved else "",
+        "clipped": MOVE.line([share] * 2, share * (2 - share) if curved else share / 2),
     }
 
 
@@ -134,7 +134,7 @@ def _gap_chart(frames: list[Frame], gaps: list[float], objective: float) -> Char
     digits = np.log10(np.maximum(gaps[1:], SMALLEST_GAP * (objective or 1.0)))
     known = np.isfinite(digits)
     low, high = (digits[known].min(), digits[known].max()) if known.any() else (0, 0)
-    window = Window((0, max(steps[-1], 1)), (low - 0.6, high + 0.6), SHORT)
+    window = Window((0, max(steps[-1], 1)), (low - 0.6, high + 0.6))
     curve = window.line(steps[known], digits[known])
     layers = [Layer("curve", "primal less dual", curve), Layer("cursor", "now")]
     ticks = powers_of_ten(*window.x), powers_of_ten(*window.y)
