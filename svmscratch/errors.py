@@ -52,6 +52,14 @@ class NotSeparableError(InputError):
         self.certificate = certificate
 
 
+class NoTubeError(InputError):
+    """No function is within epsilon of every target. `certificate` weighs the rows that show it."""
+
+    def __init__(self, message: str, certificate: Any = None) -> None:
+        super().__init__(message)
+        self.certificate = certificate
+
+
 class ConvergenceWarning(UserWarning):
     """The answer is the best found, but it does not meet the KKT conditions as asked.
 

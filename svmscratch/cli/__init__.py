@@ -23,6 +23,7 @@ from svmscratch.errors import (
 )
 
 COMMANDS = (
+    "play",
     "compare",
     "train",
     "predict",

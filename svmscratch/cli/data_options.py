@@ -45,11 +45,14 @@ FILE_FLAGS: dict[str, dict[str, Any]] = {
 }
 
 
-def add_arguments(parser: argparse.ArgumentParser, *, features: bool = True) -> None:
+def add_arguments(
+    parser: argparse.ArgumentParser, *, features: bool = True, required: bool = True
+) -> None:
     """Without `features`, leave out the flags that make features: a model settles those."""
     parser.add_argument(
         "data",
         metavar="DATA",
+        nargs=None if required else "?",
         help=f"a CSV, TSV, xlsx, ARFF, npz, mat or LIBSVM file, or one of: {BUNDLED}",
     )
     group = parser.add_argument_group("choosing the data")
@@ -133,6 +136,13 @@ def record(dataset: Dataset, task: str = "classify") -> dict[str, Any]:
         "standardised": dataset.scaling is not None,
         "notes": list(dataset.notes),
     }
+
+
+def given(args: argparse.Namespace) -> list[str]:
+    """The flags about DATA that were used."""
+    names = [name for name in ("classes", "columns", *FILE_FLAGS) if vars(args)[name] is not None]
+    names += [name for name in ("standardise", "as_classes") if vars(args)[name]]
+    return [_flag(name) for name in names]
 
 
 def file_options(args: argparse.Namespace) -> dict[str, Any] | None:

@@ -1,17 +1,16 @@
 """A model's answers for new data, their scores, and writing them to a spreadsheet."""
 
-import csv
-import io
 import os
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from svmscratch._utils.arrays import Array
 from svmscratch._utils.files import atomic_write
-from svmscratch.data.reading.cells import is_number
+from svmscratch.data.spreadsheet import csv_text, inert
 from svmscratch.models.model import Model
 from svmscratch.models.new_data import MISSING, UNKNOWN, NewData
 from svmscratch.models.scores import Scores, class_scores, outlier_scores, regression_scores
@@ -71,23 +70,12 @@ def predict(model: Model, data: NewData, *, decision_values: bool = False) -> Pr
 
 
 def write_csv(found: Predictions, path: str | os.PathLike[str]) -> None:
-    text, names = io.StringIO(), [_inert(str(name)) for name in found.model.names]
-    # Names are quoted where another locale's spreadsheet would split a formula off them.
-    splits = any(mark in name for name in names for mark in ";\t\r")
-    writer = csv.writer(
-        text, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC if splits else csv.QUOTE_MINIMAL
+    names = [inert(str(name)) for name in found.model.names]
+    answers = zip(found.data.rows.tolist(), found.predicted.tolist(), strict=True)
+    rows = (
+        [row, names[answer] if names else answer, *found.numbers(i)]
+        for i, (row, answer) in enumerate(answers)
     )
-    writer.writerow(found.columns)
-    for i, (row, answer) in enumerate(
-        zip(found.data.rows.tolist(), found.predicted.tolist(), strict=True)
-    ):
-        writer.writerow([row, names[answer] if names else answer, *found.numbers(i)])
-    content = text.getvalue()
-    with atomic_write(path) as stream:  # Excel needs a byte-order mark to recognise UTF-8
-        stream.write(content.encode("ascii" if content.isascii() else "utf-8-sig", "replace"))
-
-
-def _inert(cell: str) -> str:
-    """An apostrophe stops a spreadsheet from running text as a formula."""
-    is_formula = cell.lstrip().startswith(("=", "+", "-", "@")) and not is_number(cell)
-    return f"'{cell}" if is_formula else cell
+    content = csv_text(chain([found.columns], rows), names)
+    with atomic_write(path) as stream:
+        stream.write(content.encode("utf-8", "replace"))

@@ -11,7 +11,7 @@ from scipy import linalg, sparse
 
 from svmscratch._utils.arrays import EPS, ROUNDING, Array, dense_columns, squared_norms
 from svmscratch._utils.wording import listing
-from svmscratch.errors import IndefiniteKernelError, InputError, NotSeparableError
+from svmscratch.errors import IndefiniteKernelError, InputError, NotSeparableError, NoTubeError
 from svmscratch.kkt import KKTReport
 from svmscratch.problem import Problem
 from svmscratch.solvers.dual import DualQP
@@ -58,10 +58,12 @@ def unbounded_error(reduction: Reduction, ray: Array) -> InputError:
             "no maximum. Use a finite C, such as C=1, or another kernel."
         )
     if not isinstance(reduction.problem, Problem):
-        return InputError(
+        weights = reduction.spread(ray)
+        return NoTubeError(
             "No function with this kernel is within epsilon of all of rows "
-            f"{listing(np.flatnonzero(reduction.spread(ray)), 8)} (counting from 0). "
-            "Use a finite C, such as C=1, or a larger epsilon."
+            f"{listing(np.flatnonzero(weights), 8)} (counting from 0). "
+            "Use a finite C, such as C=1, or a larger epsilon.",
+            weights / (np.abs(weights).sum() or 1.0),
         )
     return _not_separable(reduction, np.abs(ray))
 

@@ -122,17 +122,13 @@ def chart_html(chart: Chart, paths: Mapping[str, str]) -> Markup:
         viewBox=f"0 0 {width} {height}",
         preserveAspectRatio="none",
     )
+    beside = {"dx": "-0.4em", "dy": "0.35em"}
     numbers = [
         tag("text", text, x=f"{window.place(x, 0)[0][0] / width:.2%}", y="100%", dy="1.2em")
         for x, text in across
     ] + [
-        tag("text", text, y=f"{window.place(0, y)[0][1] / height:.2%}", dx="-0.4em", class_="end")
+        tag("text", text, y=f"{window.place(0, y)[0][1] / height:.2%}", **beside, class_="end")
         for y, text in up
-    ]
-    keys = [
-        tag("li", tag("i", class_=f"key-{layer.name}"), layer.label, data_key=layer.name)
-        for layer in chart.layers
-        if layer.label
     ]
     x_label, y_label = distinct(chart.labels, LONGEST_NAME)
     digits = max((len(text) for _, text in up), default=0)
@@ -142,10 +138,15 @@ def chart_html(chart: Chart, paths: Mapping[str, str]) -> Markup:
         tag("div", y_label, class_="up"),
         tag("svg", *numbers, drawing, class_="axes", role="img", aria_label=chart.title),
         tag("div", x_label, class_="across"),
-        tag("ul", *keys, class_="legend"),
+        legend_html(chart.layers),
         class_="chart rigid" if chart.rigid else "chart",
         style=f"--digits: {digits}; --shape: {width / height:.4f}",
     )
+
+
+def legend_html(layers: Iterable[Layer]) -> Markup:
+    keys = [tag("li", tag("i", class_=f"key-{k.name}"), k.label) for k in layers if k.label]
+    return tag("ul", *keys, class_="legend")
 
 
 def _ticks(given: Ticks | None, low: float, high: float) -> Ticks:

@@ -1,0 +1,142 @@
+"""`svmscratch play [DATA]`"""
+
+from __future__ import annotations
+
+import argparse
+import threading
+import webbrowser
+from dataclasses import asdict, replace
+from typing import TYPE_CHECKING
+
+from svmscratch._utils.wording import quoted
+from svmscratch.cli import data_options, output, problem_options
+from svmscratch.cli.messages import warn
+from svmscratch.errors import InputError
+
+if TYPE_CHECKING:
+    import socket
+
+    from svmscratch.base_problem import BaseProblem
+    from svmscratch.data import Dataset
+    from svmscratch.playground.scene import Scene
+
+HELP = "Open the playground: move points in a browser, and see the SVM and its alphas follow."
+PORT = 8642  # The same one every time, so that a lecturer's links keep working.
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    data_options.add_arguments(parser, required=False)
+    problem_options.add_arguments(parser, C=10, kernel="linear")
+    parser.add_argument(
+        "--task",
+        choices=("classify", "regress", "outliers"),
+        default="classify",
+        help="the model to start with (default: %(default)s)",
+    )
+    parser.add_argument(
+        "--port", type=int, help=f"where to listen on 127.0.0.1; 0 is any (default: {PORT})"
+    )
+    parser.add_argument("--no-browser", action="store_true", help="only print the address")
+    output.add_json(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    from svmscratch.playground.responder import warm_up
+    from svmscratch.playground.server import server_of
+    from svmscratch.views.terminal import progress_bars
+
+    server = server_of(_scene(args))
+    with _listen(args) as listener:
+        with progress_bars() as progress:
+            progress("Loading the solvers", 0, None)
+            warm_up()
+        address = "http://{}:{}/".format(*listener.getsockname())
+        if args.json:
+            output.print_json(args, {"url": address})
+        else:
+            print(f"The playground is at {address}\nPress Ctrl-C to stop it.", flush=True)
+        if not args.no_browser:  # Some browsers hold on to the caller until they are closed.
+            threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
+        server.run([listener])
+    return 0
+
+
+def _scene(args: argparse.Namespace) -> Scene:
+    from svmscratch.playground.presets import FIRST
+    from svmscratch.playground.scene import Scene
+
+    if args.task == "outliers" and (args.C_given or not args.intercept):
+        raise InputError("With --task outliers there is no -C or --no-intercept. Leave it out.")
+    if args.data is not None:
+        data = _in_the_plane(args, data_options.load(args, binary=False, task=args.task))
+        return Scene.of(_problem(args, data), data)
+    if given := data_options.given(args):
+        raise InputError(f"{given[0]} is about DATA. Name a file or a bundled set, or drop it.")
+    shape = asdict(problem_options.kernel(args, FIRST.places))  # type: ignore[call-overload]
+    settings = {name: getattr(args, name) for name in ("task", "C", "kernel", "intercept")}
+    scene = replace(FIRST, **settings, **shape)
+    scene.problem()  # A bad setting is refused here, and not on the page.
+    return scene
+
+
+def _in_the_plane(args: argparse.Namespace, data: Dataset) -> Dataset:
+    """Two classes and two features, or in regression one. What is left out is said."""
+    from svmscratch.data.labels import check_labels
+    from svmscratch.playground.scene import refuse_too_many
+
+    check_labels(data, args.task, as_classes=True)
+    if args.task == "classify" and len(data.classes) > 2:
+        count, data = len(data.classes), data.select(classes=data.classes[:2])
+        shown = " and ".join(quoted(data.label_text(label)) for label in data.classes)
+        warn(args, [f"Of the {count:,} classes, {shown} are shown. Pick others with --classes."])
+    refuse_too_many(data.X.shape[0])
+    wanted, count = 1 if args.task == "regress" else 2, data.X.shape[1]
+    if count < wanted or (args.columns and count > wanted):
+        raise InputError(
+            f"With --task {args.task} the playground draws {wanted} of the features, and there "
+            f"{'is' if count == 1 else 'are'} {count:,}. Change --columns or --task."
+        )
+    if count > wanted:
+        data = data.select(columns=_telling_columns(data, args.task)[:wanted])
+        shown = " and ".join(map(quoted, data.feature_names))
+        warn(args, [f"Of the {count:,} features, it shows {shown}. Pick others with --columns."])
+    return data
+
+
+def _telling_columns(data: Dataset, task: str) -> list[int]:
+    """The columns in order of their correlation with the label, or with none, of their variance."""
+    import numpy as np
+
+    X = data.X
+    variances = np.maximum((X * X).mean(axis=0) - X.mean(axis=0) ** 2, 0)
+    if task == "outliers":
+        return np.argsort(-variances, kind="stable")[:2].tolist()
+    y = data.y if task == "regress" else data.y == data.classes[-1]
+    strengths = np.abs(X.T @ (y - y.mean())) / np.sqrt(np.where(variances > 0, variances, np.inf))
+    return np.argsort(-strengths, kind="stable")[:2].tolist()
+
+
+def _problem(args: argparse.Namespace, data: Dataset) -> BaseProblem:
+    from svmscratch import OneClassProblem, Problem, RegressionProblem
+
+    kernel = problem_options.kernel(args, data.X)
+    if args.task == "outliers":
+        return OneClassProblem(data.X, 0.2, kernel)
+    if args.task == "regress":
+        epsilon = float(f"{data.y.std() / 4:.1g}")
+        return RegressionProblem(data.X, data.y, args.C, epsilon, kernel, args.intercept)
+    return Problem(data.X, data.y, args.C, kernel, args.intercept)
+
+
+def _listen(args: argparse.Namespace) -> socket.socket:
+    from svmscratch.playground.server import listen
+
+    if args.port is not None:
+        if not 0 <= args.port < 2**16:
+            raise InputError(f"--port is from 0 to {2**16 - 1}, not {args.port}.")
+        return listen(args.port)
+    try:
+        return listen(PORT)
+    except InputError:
+        warn(args, [f"Port {PORT} is taken, so links that name it will not lead here."])
+        return listen(0)

@@ -1,0 +1,21 @@
+"""The playground: move a point, and see the SVM, its alphas and its KKT conditions follow.
+
+`svmscratch play` serves it as a page, and `Playground` is the same view in a notebook. The page
+holds a Scene and sends it as a link. Python solves it and works out the drawing, down to its paths.
+"""
+
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from svmscratch.playground.widget import Playground
+
+__all__ = ["Playground"]
+
+
+def __getattr__(name: str) -> Any:
+    """Import the widget on first use, so that the page works without anywidget."""
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from svmscratch.playground.widget import Playground
+
+    return Playground

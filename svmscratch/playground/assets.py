@@ -1,0 +1,37 @@
+"""The view's HTML, style sheet and script, for the page and for the widget alike."""
+
+import re
+from string import Template
+
+from svmscratch.playground.presets import PRESETS
+from svmscratch.playground.scene import MOST_POINTS
+from svmscratch.views.page.document import filled, source
+from svmscratch.views.page.markup import joined, tag
+
+IMPORT = re.compile(r'^import .* from "\./(\w+\.js)";\n', re.MULTILINE)
+
+
+def view() -> str:
+    """The markup that the script brings to life, with its style."""
+    presets = (tag("option", title, value=name) for name, (title, _) in PRESETS.items())
+    return Template(_static("view.html")).substitute(
+        style=source("chart.css") + _static("view.css"),
+        presets=joined(*presets),
+        most_points=MOST_POINTS,
+    )
+
+
+def script(entry: str) -> str:
+    """A module joined to those that it imports, as a notebook can fetch no other file."""
+    names = [entry]
+    for name in names:
+        names += [found for found in IMPORT.findall(_static(name)) if found not in names]
+    return "\n".join(IMPORT.sub("", _static(name)) for name in reversed(names))
+
+
+def page() -> str:
+    return filled(_static("page.html"), script("page.js"), view=view())
+
+
+def _static(name: str) -> str:
+    return source(name, "svmscratch.playground.static")

@@ -1,0 +1,70 @@
+"""Scenes that make the classic points. Each has a name for links, and a title for the menu."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from svmscratch._utils.arrays import Array
+from svmscratch.data import Dataset
+from svmscratch.data.generators import make_circles, make_moons, make_sinc, make_xor
+from svmscratch.playground.scene import Point, Scene
+
+LEFT = [(-3.6, -0.6), (-3, -2.4), (-2.9, 1), (-2.2, -1.1), (-1.4, 0.6), (-1.6, -2.9), (-0.3, -2)]
+RIGHT = [(1.1, 0.4), (0.9, 2.7), (2, 1.6), (2.7, -0.7), (3.1, 2.7), (3.4, 0.8), (4, -1.2)]
+
+
+def _classes(
+    negative: Sequence[tuple[float, float]], positive: Sequence[tuple[float, float]]
+) -> tuple[Point, ...]:
+    return (*((x, y, -1) for x, y in negative), *((x, y, +1) for x, y in positive))
+
+
+def _rounded(places: Array, labels: Array) -> tuple[Point, ...]:
+    return tuple(zip(*places.round(2).T.tolist(), labels.tolist(), strict=True))
+
+
+def _scaled(data: Dataset, scale: float) -> tuple[Point, ...]:
+    return _rounded(scale * data.X, data.y)
+
+
+def _wave() -> tuple[Point, ...]:
+    data = make_sinc(40, noise=0.07)
+    return _rounded(np.column_stack([0.45 * data.X, 4 * data.y - 1.3]), np.ones(40, dtype=int))
+
+
+def _cloud() -> tuple[Point, ...]:
+    places = np.random.default_rng(1).normal(size=(60, 2)) @ [[1.5, 0.5], [0, 0.9]]
+    return _rounded(places, np.ones(60, dtype=int))
+
+
+PRESETS: dict[str, tuple[str, Scene]] = {
+    "clouds": ("Two clouds", Scene(points=_classes(LEFT, RIGHT))),
+    # The hard margin bends to one point, and a small C lets that point go.
+    "outlier": ("An outlier", Scene(C=math.inf, points=_classes([*LEFT, (0.7, 1.1)], RIGHT))),
+    "xor": ("XOR", Scene(kernel="poly", points=_scaled(make_xor(24), 2))),
+    # Four points on the margin are one more than a line in the plane needs.
+    "non-unique": (
+        "Alpha is not unique",
+        Scene(
+            C=math.inf,
+            points=_classes(
+                [(-1.5, -2), (-1.5, 1), (-3.5, 0), (-3, 2.5)],
+                [(1.5, -1), (1.5, 2.5), (3, -2.5), (3.5, 1)],
+            ),
+        ),
+    ),
+    "no-line": (
+        "No separating line",
+        Scene(C=math.inf, points=_classes([*LEFT, (2.8, 1.9)], RIGHT)),
+    ),
+    "moons": ("Two moons", Scene(kernel="rbf", points=_scaled(make_moons(60), 2.6))),
+    "circles": (
+        "Two circles",
+        Scene(kernel="rbf", gamma=0.2, points=_scaled(make_circles(60), 3.2)),
+    ),
+    "wave": ("A wave to regress", Scene("regress", kernel="rbf", epsilon=0.4, points=_wave())),
+    "one-class": ("One class", Scene("outliers", kernel="rbf", gamma=0.2, points=_cloud())),
+    "empty": ("Empty", Scene()),
+}
+FIRST = PRESETS["clouds"][1]

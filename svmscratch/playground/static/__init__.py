@@ -1,0 +1,1 @@
+"""The playground's HTML, style sheet and JavaScript."""
