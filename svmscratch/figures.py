@@ -1,9 +1,13 @@
-"""The public figures. Each takes optional Axes, draws on them, and returns them.
+"""The public figures. Each plot takes optional Axes, draws on them, and returns them.
+
+A plot fits its text to the room that its Axes has, and follows the style's foreground colour.
 
 BLUE, GREEN, ORANGE, PURPLE, SKY and VERMILION are colour-blind-safe colours, for figures of your
-own. INK and GREY are those of lines.
+own. INK and GREY are those of lines on a light background.
 """
 
+from svmscratch.views.animations.descent import animate_descent
+from svmscratch.views.animations.smo import animate_smo
 from svmscratch.views.bias_figures import plot_alpha_error, plot_alpha_history, plot_descent
 from svmscratch.views.edge_figures import plot_loss, plot_sharpness, plot_sweep
 from svmscratch.views.family_figures import plot_contour, plot_tube
@@ -25,6 +29,8 @@ __all__ = [
     "PURPLE",
     "SKY",
     "VERMILION",
+    "animate_descent",
+    "animate_smo",
     "plot_alpha_error",
     "plot_alpha_history",
     "plot_alphas",

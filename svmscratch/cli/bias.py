@@ -93,7 +93,7 @@ def run(args: argparse.Namespace) -> int:
     if args.iterates is not None:
         return hard_margin.emit(args, "Recorded iterates", data, *_iterates(args, data, problem))
     solution, found = hard_margin.solve_and_examine(
-        args, problem, partial(_alpha_condition, args), method=args.method
+        args, problem, partial(_alpha_condition, args, data), method=args.method
     )
     if isinstance(solution, str) and any_data:
         found = _with_limit(found, args, data)
@@ -101,7 +101,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _alpha_condition(
-    args: argparse.Namespace, solution: Solution, progress: Progress
+    args: argparse.Namespace, data: Dataset, solution: Solution, progress: Progress
 ) -> hard_margin.Findings:
     from svmscratch.implicit_bias import check_alpha_condition
     from svmscratch.views import bias_report, overview
@@ -111,7 +111,8 @@ def _alpha_condition(
         solution, args.step_size, args.steps, flow=not args.no_flow, progress=progress, **options
     )
     blocks, record = bias_report.alpha_blocks(report), bias_report.alpha_record(report)
-    return hard_margin.Findings(blocks, record, partial(overview.of_limit, report), report)
+    films = partial(output.descent_films, report, data)
+    return hard_margin.Findings(blocks, record, partial(overview.of_limit, report), report, films)
 
 
 def _limit(args: argparse.Namespace, data: Dataset) -> hard_margin.Findings:
@@ -126,7 +127,8 @@ def _limit(args: argparse.Namespace, data: Dataset) -> hard_margin.Findings:
         )
     record = {"verdict": limit.verdict, "reason": limit.reason, "limit": limit_record(limit)}
     blocks = limit_blocks(limit, data.label_text)
-    return hard_margin.Findings(blocks, record, partial(limit_pictures, limit), NO_SLIDER)
+    films = partial(output.descent_films, limit, data)
+    return hard_margin.Findings(blocks, record, partial(limit_pictures, limit), NO_SLIDER, films)
 
 
 def _with_limit(
@@ -145,6 +147,7 @@ def _with_limit(
         blocks=[*proof.blocks, *limit.blocks],
         record=limit.record | proof.record,
         pictures=lambda: [*proof.pictures(), *limit.pictures()],
+        films=limit.films,
     )
 
 
@@ -165,5 +168,7 @@ def _iterates(
     with progress_bars() as progress:
         report = judge_iterates(problem, read.W, read.t, loss=args.loss, progress=progress)
     blocks, record = iterate_blocks(report, read.notes), iterate_record(report)
-    found = hard_margin.Findings(blocks, record, partial(iterate_pictures, report), NO_SLIDER)
+    pictures = partial(iterate_pictures, report)
+    films = partial(output.traced_films, pictures, "The recorded iterates")
+    found = hard_margin.Findings(blocks, record, pictures, NO_SLIDER, films)
     return report.solution or hard_margin.NO_REPLAY, found

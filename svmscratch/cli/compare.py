@@ -63,6 +63,7 @@ def run(args: argparse.Namespace) -> int:
         {**comparison_record(comparison), "data": data_options.record(data)},
         lambda: overview.of_comparison(comparison, data),
         lambda progress: _page(comparison.reference, data, progress),
+        partial(output.smo_films, comparison.reference, data),
     )
     return 0 if comparison.agree else 1
 

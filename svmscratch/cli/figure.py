@@ -63,6 +63,7 @@ def run(args: argparse.Namespace) -> int:
     style.figure_format(picture)
     numbers = Path(picture).with_suffix(".json")
     data_options.check_destinations([], [picture, str(numbers)])
+    output.warn_if_gif(args, picture)
 
     with terminal.progress_bars() as progress:
         experiment = getattr(experiments, f"figure_{args.number}")(**given, progress=progress)

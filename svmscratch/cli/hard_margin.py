@@ -38,6 +38,7 @@ class Findings:
     record: dict[str, Any]  # A "verdict" in it decides the exit status.
     pictures: Callable[[], Sequence[Picture]]
     limit: AlphaReport | str  # as in output.Page
+    films: output.Films = output.no_films
 
 
 def run(
@@ -84,7 +85,9 @@ def solve_and_examine(
         pictures = partial(overview.of_certificate, error, proof.how)
         record = inseparable_report.inseparable_record(proof)
         blocks = (inseparable_blocks or inseparable_report.inseparable_blocks)(proof)
-        return NO_REPLAY, Findings(blocks, record, pictures, NO_REPLAY)
+        return NO_REPLAY, Findings(
+            blocks, record, pictures, NO_REPLAY, lambda _: "The data has no hard margin."
+        )
 
 
 def emit(
@@ -101,5 +104,6 @@ def emit(
         found.record | {"constant_feature": constant, "data": data_options.record(data)},
         found.pictures,
         lambda _: output.Page(f"{title} on {data.name}", data, solution, found.limit),
+        found.films,
     )
     return 0 if found.record.get("verdict", Verdict.HOLDS) == Verdict.HOLDS else 1

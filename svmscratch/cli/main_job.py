@@ -1,8 +1,19 @@
 """`svmscratch` with no command: the whole path on the paper's task."""
 
+from __future__ import annotations
+
 import argparse
+from functools import partial
+from typing import TYPE_CHECKING
 
 from svmscratch.cli import data_options, output
+
+if TYPE_CHECKING:
+    from svmscratch._utils.progress import Progress
+    from svmscratch.data import Dataset
+    from svmscratch.implicit_bias import AlphaReport
+    from svmscratch.solution import Solution
+    from svmscratch.views.animations.film import Film
 
 HELP = (
     "With no command: solve an SVM on 1,000 MNIST digits (0 against 8) three ways, check the KKT "
@@ -53,5 +64,14 @@ def run(args: argparse.Namespace) -> int:
         },
         lambda: overview.of_comparison(comparison, data) + overview.of_limit(report),
         lambda _: output.Page("An SVM on MNIST, 0 against 8", data, comparison.reference, report),
+        partial(_films, comparison.reference, report, data),
     )
     return 0 if comparison.agree and report.verdict == fast.verdict == Verdict.HOLDS else 1
+
+
+def _films(svm: Solution, report: AlphaReport, data: Dataset, progress: Progress) -> list[Film]:
+    """SMO finds the alphas, and then descent finds them too."""
+    from svmscratch.views.animations.descent import animate_descent
+    from svmscratch.views.animations.smo import animate_smo
+
+    return [animate_smo(svm, data=data), animate_descent(report, data=data)]

@@ -5,20 +5,27 @@ from __future__ import annotations
 import argparse
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from svmscratch.cli import data_options
-from svmscratch.cli.messages import is_closed_pipe, warnings_of
+from svmscratch.cli.messages import is_closed_pipe, warn, warnings_of
 from svmscratch.errors import InputError
 from svmscratch.views.blocks import Paragraph
 
 if TYPE_CHECKING:
     from svmscratch._utils.progress import Progress
     from svmscratch.data import Dataset
-    from svmscratch.implicit_bias import AlphaReport
+    from svmscratch.implicit_bias import AlphaReport, LimitReport
     from svmscratch.solution import Solution
+    from svmscratch.views.animations.film import Film
     from svmscratch.views.blocks import Block
     from svmscratch.views.overview import Picture
+
+    # It makes the animations that a GIF plays in turn, or says why there is nothing to animate.
+    Films = Callable[[Progress], Sequence[Film] | str]
+
+ONE_MOMENT = "This figure sums up a whole run."
 
 
 @dataclass(frozen=True)
@@ -45,7 +52,11 @@ def print_json(args: argparse.Namespace, record: dict[str, Any]) -> None:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_json(parser)
-    parser.add_argument("--plot", metavar="FILE", help="draw the result to a .png, .svg or .pdf")
+    parser.add_argument(
+        "--plot",
+        metavar="FILE",
+        help="draw the result to a .png, .svg or .pdf, or animate it in a .gif",
+    )
     parser.add_argument(
         "--report", metavar="FILE.html", help="write one web page, with figures and replays"
     )
@@ -70,16 +81,59 @@ def check(args: argparse.Namespace) -> None:
     data_options.check_destinations(sources, [args.plot, args.report])
 
 
+def no_films(progress: Progress) -> str:
+    return ONE_MOMENT
+
+
+def smo_films(solution: Solution, data: Dataset, progress: Progress) -> Sequence[Film] | str:
+    from svmscratch.views.animations.smo import animate_smo
+
+    run = _recorded(solution, progress)
+    if isinstance(run, str):
+        return run
+    return [animate_smo(run, data=data)] if run.steps else "SMO took no steps."
+
+
+def descent_films(
+    report: AlphaReport | LimitReport, data: Dataset, progress: Progress
+) -> Sequence[Film]:
+    from svmscratch.views.animations.descent import animate_descent
+
+    return [animate_descent(report, data=data)]
+
+
+def traced_films(
+    pictures: Callable[[], Sequence[Picture]], caption: str, progress: Progress
+) -> Sequence[Film]:
+    """For pictures of curves against time."""
+    from svmscratch.views.animations.curves import trace
+
+    return [trace(pictures(), caption)]
+
+
+def warn_if_gif(args: argparse.Namespace, path: str | None, reason: str = ONE_MOMENT) -> None:
+    """Say so, if a file that would be an animation will be a still."""
+    if _is_gif(path):
+        warn(args, [f"{path} is a still picture, as there is nothing to animate. {reason}"])
+
+
 def emit(
     args: argparse.Namespace,
     blocks: Sequence[Block],
     record: dict[str, Any],
     pictures: Callable[[], Sequence[Picture]],
     page: Callable[[Progress], Page],
+    films: Films = no_films,
 ) -> None:
     """Print the report (or its JSON record), then write the files that were asked for."""
-    from svmscratch.views.terminal import printable, show
+    from svmscratch.views.terminal import printable, progress_bars, show
 
+    animation: Sequence[Film] | str = ""
+    if _is_gif(args.plot):  # This comes first, so that the JSON has its warning.
+        with progress_bars() as progress:
+            animation = films(progress)
+        if isinstance(animation, str):
+            warn_if_gif(args, args.plot, animation)
     closed = None
     try:
         if args.json:
@@ -90,7 +144,12 @@ def emit(
         if not is_closed_pipe(error):
             raise
         closed = error  # After `| head`, the files are still wanted.
-    if args.plot:
+    if not isinstance(animation, str):
+        from svmscratch.views.animations.film import write_gif
+
+        with progress_bars() as progress:
+            write_gif(animation, args.plot, progress)
+    elif args.plot:
         from svmscratch.views import overview, style
 
         style.save(overview.figure(pictures()), args.plot)
@@ -102,6 +161,10 @@ def emit(
     for path in (args.plot, args.report):
         if path and not args.json:
             print(f"Wrote {printable(path)}")
+
+
+def _is_gif(path: str | None) -> bool:
+    return path is not None and Path(path).suffix.lower() == ".gif"
 
 
 def _write_page(

@@ -45,6 +45,7 @@ def run(args: argparse.Namespace) -> int:
         sweep = sweep_step_sizes(solution, sizes, steps, mean=args.mean, progress=progress)
         blocks, record = edge_report.sweep_blocks(sweep), edge_report.sweep_record(sweep)
         pictures = partial(edge_report.sweep_pictures, sweep)
-        return hard_margin.Findings(blocks, record, pictures, sweep.reports[0])
+        films = partial(output.traced_films, pictures, "Descent at each step size")
+        return hard_margin.Findings(blocks, record, pictures, sweep.reports[0], films)
 
     return hard_margin.run(args, "Step sizes", examine)

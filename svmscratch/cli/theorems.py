@@ -43,7 +43,8 @@ def run(args: argparse.Namespace) -> int:
         report = check_theorems(solution, step_size, steps, mean=args.mean, progress=progress)
         blocks, record = theorem_blocks(report), theorem_record(report)
         pictures = partial(_pictures, report)
-        return hard_margin.Findings(blocks, record, pictures, hard_margin.SEE_BIAS)
+        films = partial(output.traced_films, pictures, "The theorems, along one run of descent")
+        return hard_margin.Findings(blocks, record, pictures, hard_margin.SEE_BIAS, films)
 
     return hard_margin.run(args, "The theorems", examine, inseparable_blocks)
 

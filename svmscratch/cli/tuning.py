@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 from typing import TYPE_CHECKING, Any
 
-from svmscratch.cli import problem_options
+from svmscratch.cli import output, problem_options
 from svmscratch.cli.messages import warn
 from svmscratch.errors import InputError
 
@@ -39,6 +39,7 @@ def check(args: argparse.Namespace) -> None:
     from svmscratch.views.style import figure_format
 
     figure_format(args.plot)
+    output.warn_if_gif(args, args.plot)
 
 
 def search(

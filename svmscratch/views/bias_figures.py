@@ -16,15 +16,15 @@ from svmscratch.solution import Solution
 from svmscratch.views.bias_report import verdict_title
 from svmscratch.views.style import (
     BLUE,
-    CYCLE,
     GREEN,
     GREY,
-    INK,
     VERMILION,
     axes,
-    fonts_for,
-    legend_below,
+    colours,
+    fit,
+    ink,
     literal,
+    opacity,
 )
 
 MOST_CURVES = 6
@@ -60,18 +60,18 @@ def plot_alpha_history(report: AlphaReport, ax: Axes | None = None) -> Axes:
     ranked = S[np.argsort(-report.svm_alpha[S], kind="stable")]
     rows = ranked[np.unique(np.linspace(0, len(S) - 1, MOST_CURVES).round().astype(int))]
     top = 1.3 * max(report.svm_alpha[rows].max(), report.geometry.alpha.max())
-    for row, colour in zip(rows, CYCLE, strict=False):
+    for row, colour in zip(rows, colours(ax), strict=False):
         ax.axhline(report.svm_alpha[row], color=colour, linestyle=":", linewidth=1.2)
         alphas = np.minimum(report.history.alpha[:, row], 2 * top)
         time_curve(ax, report.history, alphas, colour, f"row {row}")
-    ax.plot([], [], color=INK, linestyle=":", label="SVM's alpha")
+    ax.plot([], [], color=ink(ax), linestyle=":", label="SVM's alpha")
     time_axis(ax, report.history)
     some = f"{len(rows)} of {len(S):,} margin points" if len(rows) < len(S) else "the margin points"
     plain = report.trajectory.optimiser is DESCENT
     formula = r"\eta\, t\, e^{-y\, f_t(x)}" if plain else r"p\, /\, |g|^2"
     ax.set(ylim=(0, top), ylabel=f"measured alpha, ${formula}$")
     ax.set_title(f"Measured alpha of {some}")
-    legend_below(ax)
+    fit(ax)
     return ax
 
 
@@ -108,9 +108,8 @@ def plot_alpha_error(report: AlphaReport, ax: Axes | None = None) -> Axes:
     ax.axhline(report.tolerance, color=GREY, linestyle=":", label="tolerance")
     time_axis(ax, report.history)
     ax.set(yscale="log", ylabel="distance from the SVM's alpha (relative l1)")
-    title = literal(verdict_title(report), 80)
-    ax.set_title(title, fontfamily=fonts_for(title))
-    legend_below(ax)
+    ax.set_title(literal(verdict_title(report), 80))
+    fit(ax)
     return ax
 
 
@@ -158,7 +157,7 @@ def plot_descent(trajectory: Trajectory, solution: Solution, ax: Axes | None = N
     ax.plot(*path.T, color=BLUE, marker=".", markersize=4, label="w, at log-spaced steps")
     ax.plot(*last, color=BLUE, marker="o")
     ax.set_aspect("equal", adjustable="datalim")
-    legend_below(ax)
+    fit(ax)
     return ax
 
 
@@ -167,9 +166,12 @@ def plot_certificate(error: NotSeparableError, how: str, ax: Axes | None = None)
     ax = axes(ax)
     weights = np.asarray(error.certificate)
     rows = np.flatnonzero(weights)
-    ax.stem(rows, weights[rows], basefmt=" ")
+    stems = ax.stem(rows, weights[rows], basefmt=" ")
+    stems.markerline.set_color(BLUE)
+    stems.stemlines.set_color(BLUE)
     ax.set(xlabel="row", ylabel="weight u", ylim=(0, None))
-    ax.set_title(f"Not separable {how}:\nunder these weights, y x averages to zero")
+    ax.set_title(f"Not separable {how}:\nunder these weights, $y x$ averages to zero")
+    fit(ax)
     return ax
 
 
@@ -186,7 +188,14 @@ def time_axis(ax: Axes, times: History | Approach) -> None:
     digits = times.log_t / math.log(10)
     if times.extrapolated.any():
         handover = digits[~times.extrapolated][-1]
-        ax.axvspan(handover, digits[-1], color=GREY, alpha=0.12, linewidth=0, label="extrapolated")
+        ax.axvspan(
+            handover,
+            digits[-1],
+            color=GREY,
+            alpha=opacity(ax, 0.12),
+            linewidth=0,
+            label="extrapolated",
+        )
     if digits[-1] > MOST_DECADES:
         ax.set_xscale("symlog", linthresh=1, linscale=0.5)
     else:

@@ -16,7 +16,7 @@ from svmscratch.views.bias_figures import (
     power_of_ten_label,
     time_curve,
 )
-from svmscratch.views.style import CYCLE, GREY, INK, axes, legend_below
+from svmscratch.views.style import GREY, axes, colours, fit, ink
 
 # One large step can take the loss to 1e-1000. An axis that followed would flatten all the rest.
 MOST_DECADES = 12
@@ -47,7 +47,7 @@ def plot_loss(runs: EdgeRun | Sequence[EdgeRun], ax: Axes | None = None) -> Axes
     listed = _listed(runs)
     ax = axes(ax)
     floor = min(run.log_loss[0] for run in listed) / math.log(10) - MOST_DECADES
-    for run, colour, label in _styled(listed):
+    for run, colour, label in _styled(ax, listed):
         digits = run.log_loss / math.log(10)
         ax.plot(run.t, np.maximum(digits, floor - 1), color=colour, linewidth=1.2, label=label)
         if run.last_rise is not None:
@@ -55,7 +55,7 @@ def plot_loss(runs: EdgeRun | Sequence[EdgeRun], ax: Axes | None = None) -> Axes
                 run.last_rise, max(floor, np.interp(run.last_rise, run.t, digits)), "o", c=colour
             )
     if any(run.rises for run in listed):
-        ax.plot([], [], "o", color=INK, label="last rise")
+        ax.plot([], [], "o", color=ink(ax), label="last rise")
     ax.set_ylim(bottom=max(floor, ax.get_ylim()[0]))
     ax.yaxis.set_major_locator(MaxNLocator(integer=True))
     ax.yaxis.set_major_formatter(power_of_ten_label)
@@ -88,11 +88,11 @@ def plot_sharpness(runs: EdgeRun | Sequence[EdgeRun], ax: Axes | None = None) ->
     listed = _listed(runs)
     ax = axes(ax)
     floor = min(run.threshold for run in listed) / 10 ** (MOST_DECADES / 2)
-    for run, colour, label in _styled(listed):
+    for run, colour, label in _styled(ax, listed):
         values = np.maximum(run.sharpness, floor / 10)
         ax.plot(run.sharpness_t, values, color=colour, linewidth=1.2, label=label)
         ax.axhline(run.threshold, color=colour, linestyle=":")
-    ax.plot([], [], color=INK, linestyle=":", label=r"$2/\eta$")
+    ax.plot([], [], color=ink(ax), linestyle=":", label=r"$2/\eta$")
     ax.set(yscale="log", ylabel=f"sharpness of the {_kind(listed)}loss")
     ax.set_ylim(bottom=max(floor, ax.get_ylim()[0]))
     ax.set_title(r"The sharpness against $2/\eta$")
@@ -122,18 +122,18 @@ def plot_sweep(sweep: Sweep, ax: Axes | None = None) -> Axes:
     >>> ax = plot_sweep(sweep_step_sizes(svm, [0.1, 1]))
     """
     ax = axes(ax)
-    for (_, colour, label), report in zip(_styled(sweep.runs), sweep.reports, strict=True):
+    for (_, colour, label), report in zip(_styled(ax, sweep.runs), sweep.reports, strict=True):
         errors = np.clip(report.history.equality_error, LOWEST_ERROR, HIGHEST_ERROR)
         time_curve(ax, report.history, errors, colour, label)
     ax.axhline(sweep.reports[0].tolerance, color=GREY, linestyle=":", label="tolerance")
     if any(report.extrapolated is not None for report in sweep.reports):
-        ax.plot([], [], color=INK, linestyle="--", label="extrapolated")
+        ax.plot([], [], color=ink(ax), linestyle="--", label="extrapolated")
         ax.set_xscale("symlog", linthresh=1, linscale=0.5)
     ax.xaxis.set_major_formatter(power_of_ten_label)
     last = max(report.final.log_t for report in sweep.reports) / math.log(10)
     ax.set(xlim=(0, max(last, 1)), xlabel="steps, $t$", title="The measured alphas")
     ax.set(yscale="log", ylabel="distance from the SVM's alpha (relative l1)")
-    legend_below(ax)
+    fit(ax)
     return ax
 
 
@@ -144,8 +144,8 @@ def _listed(runs: EdgeRun | Sequence[EdgeRun]) -> list[EdgeRun]:
     return listed
 
 
-def _styled(runs: Sequence[EdgeRun]) -> Iterator[tuple[EdgeRun, str, str]]:
-    for run, colour in zip(runs, cycle(CYCLE)):
+def _styled(ax: Axes, runs: Sequence[EdgeRun]) -> Iterator[tuple[EdgeRun, str, str]]:
+    for run, colour in zip(runs, cycle(colours(ax))):
         yield run, colour, rf"$\eta$ = {run.step_size:g}"
 
 
@@ -157,5 +157,5 @@ def _kind(runs: Sequence[EdgeRun]) -> str:
 def _finish(ax: Axes, runs: Sequence[EdgeRun]) -> Axes:
     ax.set_xscale("symlog", linthresh=1, linscale=0.3)
     ax.set(xlim=(0, max(1, *(run.steps for run in runs))), xlabel="real steps, $t$")
-    legend_below(ax)
+    fit(ax)
     return ax

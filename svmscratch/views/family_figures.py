@@ -55,13 +55,16 @@ def plot_tube(solution: Solution, ax: Axes | None = None, *, data: Dataset | Non
     else:
         x, across = solution.decision_values, "prediction f(x)"
         line = f = np.array([x.min(), x.max()])
-    ax.fill_between(line, f - epsilon, f + epsilon, color=style.GREY, alpha=0.15, lw=0)
-    ax.plot(line, f, color=style.INK, lw=1.2, label="f(x)", zorder=4)
-    edges: dict[str, Any] = {"color": style.INK, "ls": "dashed", "lw": 0.9, "zorder": 4}
+    ax.fill_between(
+        line, f - epsilon, f + epsilon, color=style.GREY, alpha=style.opacity(ax, 0.15), lw=0
+    )
+    ax.plot(line, f, color=style.ink(ax), lw=1.2, label="f(x)", zorder=4)
+    edges: dict[str, Any] = {"color": style.ink(ax), "ls": "dashed", "lw": 0.9, "zorder": 4}
     ax.plot(line, f + epsilon, **edges, label=rf"tube, $\varepsilon$ = {epsilon:.3g}")
     ax.plot(line, f - epsilon, **edges)
     _scatter(ax, check_kkt(solution), np.column_stack([x, problem.y]), "tube")
-    style.label_axes(ax, across, "target y")
+    ax.set(xlabel=style.literal(across), ylabel="target y")
+    style.fit(ax)
     return ax
 
 
@@ -99,14 +102,17 @@ def plot_contour(
     grid = np.linspace(low, high, GRID).T
     f = on_grid(solution, low, high) if plane.slope is None else np.tile(grid[0], (GRID, 1))
     if f.min() < 0 < f.max():
-        ax.contourf(*grid, f, levels=[0, f.max()], colors=[style.GREY], alpha=0.15)
-        ax.contour(*grid, f, [0], colors=style.INK, linewidths=1.2)
-        ax.plot([], [], color=style.INK, lw=1.2, label="contour, f(x) = 0")
+        ax.contourf(
+            *grid, f, levels=[0, f.max()], colors=[style.GREY], alpha=style.opacity(ax, 0.15)
+        )
+        ax.contour(*grid, f, [0], colors=style.ink(ax), linewidths=1.2)
+        ax.plot([], [], color=style.ink(ax), lw=1.2, label="contour, f(x) = 0")
     _scatter(ax, check_kkt(solution), plane.points, "contour")
     if plane.description:
         ax.set_title(f"{ax.get_title()}\n{plane.description}")
-    ax.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]))
-    style.label_axes(ax, *plane.labels)
+    across, up = style.literals(plane.labels)
+    ax.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), xlabel=across, ylabel=up)
+    style.fit(ax)
     return ax
 
 
@@ -122,7 +128,11 @@ def _scatter(ax: Axes, report: KKTReport, points: Array, edge: str) -> None:
         if rows.any():
             ax.scatter(x[rows], y[rows], size, colour, marker=marker, lw=0, label=name, zorder=2)
     if len(support):
-        ring: dict[str, Any] = {"facecolors": "none", "edgecolors": style.INK, "linewidths": 0.6}
+        ring: dict[str, Any] = {
+            "facecolors": "none",
+            "edgecolors": style.ink(ax),
+            "linewidths": 0.6,
+        }
         ax.scatter(x[support], y[support], 3.5 * size, **ring, label="support vector", zorder=3)
     ax.set_title(
         f"{outside.sum():,} of {counted.sum():,} points outside the {edge}; "

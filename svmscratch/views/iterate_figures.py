@@ -5,7 +5,7 @@ from matplotlib.axes import Axes
 
 from svmscratch.implicit_bias import IterateReport
 from svmscratch.views.bias_figures import HIGHEST_ERROR, LOWEST_ERROR
-from svmscratch.views.style import BLUE, GREEN, INK, VERMILION, axes, legend_below
+from svmscratch.views.style import BLUE, GREEN, VERMILION, axes, fit, ink, opacity
 
 FEW = 60  # Up to this many iterates, each has a mark.
 
@@ -33,17 +33,19 @@ def plot_bracket(report: IterateReport, ax: Axes | None = None) -> Axes:
     >>> ax = plot_bracket(judge_iterates(problem, [[0, 0], [4, 0.1], [9, -0.2]]))
     """
     ax = axes(ax)
-    ax.fill_between(report.t, report.lower, report.upper, color=BLUE, alpha=0.1, linewidth=0)
+    ax.fill_between(
+        report.t, report.lower, report.upper, color=BLUE, alpha=opacity(ax, 0.1), linewidth=0
+    )
     _curve(ax, report, report.upper, VERMILION, "upper bound")
     _curve(ax, report, report.lower, BLUE, "lower bound")
     if report.solution is not None:
         gamma, (low, high) = report.solution.gamma, report.gamma_bounds
-        ax.axhline(gamma, color=INK, linestyle=":", label="SVM's margin")
+        ax.axhline(gamma, color=ink(ax), linestyle=":", label="SVM's margin")
         reach = 2 * max(gamma, gamma - low, high - gamma)  # Early bounds can be far wider.
         bottom, top = ax.get_ylim()
         ax.set_ylim(max(bottom, gamma - reach), min(top, gamma + reach))
     ax.set(ylabel="margin", title="The certified bracket on the margin")
-    legend_below(ax)
+    fit(ax)
     return ax
 
 
@@ -57,7 +59,7 @@ def plot_iterate_errors(report: IterateReport, ax: Axes | None = None) -> Axes:
         assert values is not None
         _curve(ax, report, np.clip(values, LOWEST_ERROR, HIGHEST_ERROR), colour, label)
     ax.set(yscale="log", ylabel="distance", title="The recorded iterates against the SVM")
-    legend_below(ax)
+    fit(ax)
     return ax
 
 

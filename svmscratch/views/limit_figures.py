@@ -5,7 +5,7 @@ from matplotlib.axes import Axes
 
 from svmscratch.implicit_bias import LimitReport
 from svmscratch.views.bias_figures import HIGHEST_ERROR, LOWEST_ERROR, time_axis, time_curve
-from svmscratch.views.style import BLUE, GREEN, GREY, VERMILION, axes, legend_below
+from svmscratch.views.style import BLUE, GREEN, GREY, VERMILION, axes, fit
 
 COLOURS = {"offset": VERMILION, "direction": GREEN, "alpha": BLUE}
 
@@ -38,5 +38,5 @@ def plot_limit(limit: LimitReport, ax: Axes | None = None) -> Axes:
     time_axis(ax, max(limit.errors.values(), key=lambda part: part.log_t[-1]))
     ax.set(yscale="log", ylabel="distance from the prediction (relative)")
     ax.set_title(f"Predicted limit: {limit.verdict}")
-    legend_below(ax)
+    fit(ax)
     return ax

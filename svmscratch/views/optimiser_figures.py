@@ -7,12 +7,13 @@ from svmscratch.implicit_bias import OptimiserComparison
 from svmscratch.views.style import (
     BLUE,
     GREEN,
-    INK,
     VERMILION,
     axes,
-    fonts_for,
-    legend_below,
-    literal,
+    background,
+    fit,
+    ink,
+    literals,
+    opacity,
 )
 
 LOOKS = {"l2": (BLUE, "o"), "l-infinity": (VERMILION, "s"), "l1": (GREEN, "D")}
@@ -46,16 +47,15 @@ def plot_optimisers(comparison: OptimiserComparison, ax: Axes | None = None) -> 
     places = np.arange(len(runs))
     for shift, (norm, (colour, marker)) in zip((-0.2, 0, 0.2), LOOKS.items(), strict=True):
         gaps = [max(run.last_gaps[norm], SMALLEST_GAP) for run in runs]
-        fills = [colour if run.heads_for == norm else "white" for run in runs]
+        fills = [colour if run.heads_for == norm else background(ax) for run in runs]
         ax.scatter(gaps, places + shift, c=fills, marker=marker, edgecolors=colour, zorder=3)
-        ax.scatter([], [], c="white", marker=marker, edgecolors=colour, label=norm)
-    ax.scatter([], [], c=INK, label="filled: where theory says it heads")
+        ax.scatter([], [], c=background(ax), marker=marker, edgecolors=colour, label=norm)
+    ax.scatter([], [], c=ink(ax), label="filled: where theory says it heads")
     for place in places[::2]:
-        ax.axhspan(place - 0.5, place + 0.5, color=INK, alpha=0.05, linewidth=0)
-    names = [literal(run.name, 24) for run in runs]
-    ax.set_yticks(places, names, fontfamily=fonts_for("".join(names)))
+        ax.axhspan(place - 0.5, place + 0.5, color=ink(ax), alpha=opacity(ax, 0.05), linewidth=0)
+    ax.set_yticks(places, literals([run.name for run in runs], 24))
     ax.set(xscale="log", xlabel="gap: 1 - margin / largest margin", ylim=(len(runs) - 0.5, -0.5))
     steps = {run.trajectory.steps for run in runs}
     ax.set_title(f"Margin gaps after {'up to ' * (len(steps) > 1)}{max(steps):,} real steps")
-    legend_below(ax)
+    fit(ax, named_rows=True)
     return ax

@@ -9,7 +9,7 @@ from matplotlib.ticker import PercentFormatter
 
 from svmscratch.implicit_bias.experiments import Experiment, Run
 from svmscratch.views.paper_report import title
-from svmscratch.views.style import BLUE, GREEN, GREY, INK, PURPLE, VERMILION, legend_below, panels
+from svmscratch.views.style import BLUE, GREEN, GREY, PURPLE, VERMILION, fit, ink, panels
 
 COLOURS = (GREEN, VERMILION, BLUE, PURPLE)  # the paper has 0.01 in green and 0.1 in red
 
@@ -18,13 +18,13 @@ def figure(experiment: Experiment) -> Figure:
     """The panels, in the paper's order."""
     plots = {1: (_loss, _accuracy, _sharpness), 2: (_loss, _sharpness), 3: (_loss, _margin)}
     drawing, grid = panels(1, len(plots[experiment.figure]))
-    drawing.suptitle(title(experiment))
+    drawing.suptitle(title(experiment), wrap=True)
     for letter, plot, ax in zip("abc", plots[experiment.figure], grid, strict=False):
         plot(experiment, ax)
         ax.set(title=f"({letter}) {ax.get_title()}", xlabel="step", xlim=(0, experiment.steps))
         if plot is not _margin:  # the oscillations come early, and a linear axis would hide them
             ax.set_xscale("symlog", linthresh=1, linscale=0.3)
-        legend_below(ax)
+        fit(ax)
     return drawing
 
 
@@ -52,7 +52,7 @@ def _sharpness(experiment: Experiment, ax: Axes) -> None:
         ends += [value for value in (run.sharpness[-1], run.threshold) if value > 0]
         peaks += [run.sharpness.max(), run.threshold]
         ax.axhline(run.threshold, color=style["color"], linestyle="--", linewidth=1)
-    ax.plot([], [], color=INK, linestyle="--", linewidth=1, label=r"$2/\eta$")
+    ax.plot([], [], color=ink(ax), linestyle="--", linewidth=1, label=r"$2/\eta$")
     ax.set(title="Sharpness", ylabel="the Hessian's top eigenvalue")
     ax.set_yscale("log")
     if ax.get_ylim()[0] < min(ends) / 100:  # one overshoot can leave the loss all but flat

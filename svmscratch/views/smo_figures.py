@@ -54,7 +54,7 @@ def plot_smo_step(solution: Solution, index: int = 0, ax: Axes | None = None) ->
     draw(ax, step, alpha[rows], direction, problem.bounds[rows], slope, curvature)
     outcome = "not clipped" if step.clipped == step.unclipped else "clipped by the box"
     ax.set(xlabel=rf"$\alpha_{{{step.i}}}$", title=f"SMO step {index}: {outcome}")
-    style.legend_below(ax)
+    style.fit(ax)
     return ax
 
 
@@ -97,18 +97,25 @@ def plot_objectives(solution: Solution, ax: Axes | None = None) -> Axes:
     )
     ax.plot(done, dual, c=style.BLUE, ls="--", label="dual" + " (a lower bound)" * convex)
     if convex:
-        ax.fill_between(done[known], dual[known], primal[known], color=style.GREY, alpha=0.15, lw=0)
+        ax.fill_between(
+            done[known],
+            dual[known],
+            primal[known],
+            color=style.GREY,
+            alpha=style.opacity(ax, 0.15),
+            lw=0,
+        )
     name = "optimum" if solution.status is Status.OPTIMAL else "final answer"
     ax.axhline(
         final,
-        c=style.INK,
+        c=style.ink(ax),
         lw=0.8,
         ls=":",
         label=name + ", by polishing" * bool(solution.rescued_by),
     )
     ax.set(xlabel="SMO steps", ylabel="objective", title=_outcome(solution))
     ax.set(xscale="log" if done[-1] > 30 else "linear", ylim=(0, 2.5 * final))
-    style.legend_below(ax)
+    style.fit(ax)
     return ax
 
 
@@ -151,7 +158,7 @@ def _two_alphas(
         Rectangle((0, 0), width, height, fc=(style.SKY, 0.15), ec=style.BLUE, label="the box")
     )
     line = start + np.outer([-2, 2], direction) * (high - low).max()
-    ax.plot(line[:, 0], line[:, 1], c=style.INK, lw=1, label=r"$\sum \alpha y = 0$")
+    ax.plot(line[:, 0], line[:, 1], c=style.ink(ax), lw=1, label=r"$\sum \alpha y = 0$")
     _mark_move(ax, start, start + step.unclipped * direction, start + step.clipped * direction)
     ax.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), ylabel=rf"$\alpha_{{{step.j}}}$")
     ax.set_aspect("equal")
@@ -162,8 +169,12 @@ def _one_alpha(
 ) -> None:
     low, high = _window(step, start, direction, C)
     alphas = np.linspace(low, high, 200)
-    ax.axvspan(0, min(C[0], high[0]), color=style.SKY, alpha=0.15, label="the box")
-    ax.plot(alphas, _gain(alphas - start, slope, curvature), c=style.INK, lw=1, label="the dual")
+    ax.axvspan(
+        0, min(C[0], high[0]), color=style.SKY, alpha=style.opacity(ax, 0.15), label="the box"
+    )
+    ax.plot(
+        alphas, _gain(alphas - start, slope, curvature), c=style.ink(ax), lw=1, label="the dual"
+    )
     moves = [size * direction for size in (0, step.unclipped, step.clipped)]
     with np.errstate(invalid="ignore"):
         _mark_move(ax, *(np.append(start + m, _gain(m, slope, curvature)) for m in moves))

@@ -4,9 +4,11 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.collections import PathCollection
+from matplotlib.contour import QuadContourSet
 from matplotlib.patches import Rectangle
 
-from svmscratch._utils.arrays import dense
+from svmscratch._utils.arrays import Array, dense
 from svmscratch.data import Dataset
 from svmscratch.errors import InputError
 from svmscratch.formulations import NuProblem
@@ -17,16 +19,21 @@ from svmscratch.views import style
 from svmscratch.views.plane import GRID, on_grid, padded, plane_of
 
 CLASS_STYLE = ((-1, style.BLUE, "o"), (+1, style.VERMILION, "^"))
+RING_LABEL = r"support, sized by $\alpha$"
 KIND_STYLE = {
-    "outside": (style.SKY, ".", r"beyond the margin, $\alpha = 0$"),
-    "touching": (style.PURPLE, "D", r"on the margin, $\alpha = 0$"),
+    "outside": (style.SKY, ".", r"margin > 1, $\alpha = 0$"),
+    "touching": (style.PURPLE, "D", r"margin = 1, $\alpha = 0$"),
     "free": (style.GREEN, "o", r"free, $0 < \alpha < C$"),
     "bound": (style.ORANGE, "s", r"at the bound, $\alpha = C$"),
 }
 
 
 def plot_boundary(
-    solution: Solution, ax: Axes | None = None, *, data: Dataset | None = None
+    solution: Solution,
+    ax: Axes | None = None,
+    *,
+    data: Dataset | None = None,
+    regions: bool = False,
 ) -> Axes:
     """The points, the boundary, the margins, and a ring on each support vector sized by alpha.
 
@@ -40,6 +47,8 @@ def plot_boundary(
         Where to draw. By default, on a new figure.
     data : Dataset, optional
         Supplies the names of the features and classes.
+    regions : bool
+        Whether to tint each side of the boundary with the colour of the class predicted there.
 
     Returns
     -------
@@ -53,28 +62,19 @@ def plot_boundary(
     >>> problem = Problem(data.X, data.y, C=10, kernel=RBF())
     >>> plot_boundary(solve(problem), data=data).get_title()
     '12 support vectors'
+    >>> ax = plot_boundary(solve(problem), regions=True)
     """
-    if not isinstance(problem := solution.problem, Problem | NuProblem):
+    if not isinstance(solution.problem, Problem | NuProblem):
         raise InputError("Only a classifier has this boundary. Use plot_tube or plot_contour.")
     ax, plane = style.axes(ax), plane_of(solution, data)
-    points, crowded = plane.points, problem.n > 300
-    for sign, colour, marker in CLASS_STYLE:
-        rows = (problem.signs == sign) & (problem.bounds > 0)
-        if rows.any():
-            name = class_name(solution, sign, data)
-            name = f"y = {sign:+d}" + f" ({style.literal(name, 20)})" * (
-                name not in (f"{sign}", f"{sign}.0")
-            )
-            size = 7 if crowded else 22
-            x, y = points[rows].T
-            ax.scatter(x, y, s=size, c=colour, marker=marker, lw=0, label=name, zorder=2)
+    points, ink = plane.points, style.ink(ax)
+    scatter_classes(ax, solution, points, data)
     support = solution.support
     if len(support):
-        share = solution.alpha[support] / solution.alpha.max()
-        area = 20 + 110 * share if len(support) > 30 else 60 + 300 * share
-        ring: dict[str, Any] = {"facecolors": "none", "edgecolors": style.INK, "linewidths": 0.9}
+        area = ring_areas(solution.alpha[support] / solution.alpha.max(), len(support))
+        ring: dict[str, Any] = {"facecolors": "none", "edgecolors": ink, "linewidths": 0.9}
         ax.scatter(points[support, 0], points[support, 1], s=area, **ring, zorder=3)
-        ax.scatter([], [], s=70, **ring, label=r"support (area grows with $\alpha$)")
+        ax.scatter([], [], s=70, **ring, label=RING_LABEL)
 
     low, high = padded(points)
     if plane.slope is None:
@@ -83,19 +83,52 @@ def plot_boundary(
         low[0], high[0] = min(low[0], -1.2 / plane.slope), max(high[0], 1.2 / plane.slope)
         f = np.tile(plane.slope * np.linspace(low[0], high[0], GRID), (GRID, 1))
     grid = np.linspace(low, high, GRID).T
-    ax.contourf(*grid, f, levels=[-1, 1], colors=[style.GREY], alpha=0.12)
+    if regions:
+        colour_regions(ax, grid, f)
+    ax.contourf(*grid, f, levels=[-1, 1], colors=[style.GREY], alpha=style.opacity(ax, 0.12))
     for levels, dashes, name in (([0], "solid", "boundary"), ([-1, 1], "dashed", "margins")):
         if levels := [level for level in levels if f.min() < level < f.max()]:
-            ax.contour(*grid, f, levels, colors=style.INK, linestyles=dashes, linewidths=1.2)
-            ax.plot([], [], color=style.INK, ls=dashes, lw=1.2, label=name)
+            ax.contour(*grid, f, levels, colors=ink, linestyles=dashes, linewidths=1.2)
+            ax.plot([], [], color=ink, ls=dashes, lw=1.2, label=name)
     if plane.slope is None and 1 / 3 < (high - low)[0] / (high - low)[1] < 3:
         ax.set_aspect("equal")  # so that right angles and widths look as they are
     title = f"{len(support):,} support vectors" + (
         f", {plane.description}" * bool(plane.description)
     )
     ax.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), title=title)
-    style.label_axes(ax, *plane.labels)
+    across, up = style.literals(plane.labels)
+    ax.set(xlabel=across, ylabel=up)
+    style.fit(ax)
     return ax
+
+
+def scatter_classes(
+    ax: Axes, solution: Solution, points: Array, data: Dataset | None
+) -> list[tuple[Array, PathCollection]]:
+    """Draw each class's points under its name. It gives each class's rows and markers."""
+    problem, drawn = solution.problem, []
+    members = {sign: (problem.signs == sign) & (problem.bounds > 0) for sign in (-1, +1)}
+    present = [look for look in CLASS_STYLE if members[look[0]].any()]
+    names = style.literals([class_name(solution, sign, data) for sign, _, _ in present], 20)
+    for (sign, colour, marker), name in zip(present, names, strict=True):
+        label = f"y = {sign:+d}" + f" ({name})" * (name not in (f"{sign}", f"{sign}.0"))
+        (x, y), size = points[members[sign]].T, 7 if problem.n > 300 else 22
+        markers = ax.scatter(x, y, s=size, c=colour, marker=marker, lw=0, label=label, zorder=2)
+        drawn.append((members[sign], markers))
+    return drawn
+
+
+def ring_areas(shares: Array, count: int) -> Array:
+    """The area of a ring for each share of the largest alpha. Many rings are drawn smaller."""
+    return 20 + 110 * shares if count > 30 else 60 + 300 * shares
+
+
+def colour_regions(ax: Axes, grid: Array, f: Array) -> QuadContourSet:
+    """Tint where f < 0 and where f > 0, each in its class's colour."""
+    reach, tints = np.abs(f).max() + 1, [colour for _, colour, _ in CLASS_STYLE]
+    return ax.contourf(
+        *grid, f, [-reach, 0, reach], colors=tints, alpha=style.opacity(ax, 0.2), zorder=0.4
+    )
 
 
 def plot_kkt(report: KKTReport, ax: Axes | None = None) -> Axes:
@@ -128,7 +161,14 @@ def plot_kkt(report: KKTReport, ax: Axes | None = None) -> Axes:
     margins = report.margins[problem.rows]
     top, right = 1.0 if soft else 1.1 * alpha.max(), max(margins.max(), 1.5)
     path = [(right, 0), (1, 0), (1, top)] + [(min(margins.min(), 0.5), top)] * soft
-    ax.plot(*np.transpose(path), color=style.GREY, lw=6, alpha=0.3, label="allowed by KKT")
+    ax.plot(
+        *np.transpose(path),
+        color=style.GREY,
+        lw=6,
+        alpha=style.opacity(ax, 0.3),
+        solid_capstyle="butt",
+        label="allowed by KKT",
+    )
     for kind, (colour, marker, name) in KIND_STYLE.items():
         if (rows := kinds == kind).any():
             ax.scatter(
@@ -148,7 +188,7 @@ def plot_kkt(report: KKTReport, ax: Axes | None = None) -> Axes:
     across = "$y_i f(x_i)$" if isinstance(problem, Problem | NuProblem) else "(1 on the edge)"
     ax.set(xlabel=f"margin {across}", ylabel=r"$\alpha_i / C_i$" if soft else r"$\alpha_i$")
     ax.set_title(f"The KKT conditions {verdict} (worst {report.worst_violation:.0e})")
-    style.legend_below(ax)
+    style.fit(ax)
     return ax
 
 
@@ -182,11 +222,11 @@ def plot_alphas(first: Solution, second: Solution, ax: Axes | None = None) -> Ax
     ends = [min(x.min(), y.min(), 0), max(x.max(), y.max())]
     ax.plot(ends, ends, color=style.GREY, lw=1, label="equal")
     ax.scatter(x, y, s=22, c=style.BLUE, label="one point", zorder=3)
-    ax.set_xlabel(rf"$\alpha$ by {style.literal(first.method)}")
-    ax.set_ylabel(rf"$\alpha$ by {style.literal(second.method)}")
+    across, up = style.literals([first.method, second.method])
+    ax.set(xlabel=rf"$\alpha$ by {across}", ylabel=rf"$\alpha$ by {up}")
     ax.set_title(f"Each solver's own alphas differ by up to {np.abs(x - y).max():.0e}")
     ax.locator_params(nbins=5)
-    style.legend_below(ax)
+    style.fit(ax)
     return ax
 
 
@@ -226,17 +266,20 @@ def plot_support_images(
     shown = support[np.argsort(-np.abs(solution.alpha[support]), kind="stable")[:most]]
     images, columns = dense(problem.X[shown]), min(8, len(shown))
     shades: dict[str, Any] = {"cmap": "gray_r", "vmin": images.min(), "vmax": images.max()}
+    notes = []
     for place, (row, image) in enumerate(zip(shown, images, strict=True)):
-        left, top = 1.15 * (place % columns), 1.45 * (place // columns)
+        left, top = 1.15 * (place % columns), 1.55 * (place // columns)
         ax.imshow(image.reshape(shape), extent=(left, left + 1, top + 1, top), **shades)
         colour, dashes = (style.VERMILION, "--") if solution.beta[row] > 0 else (style.BLUE, "-")
         ax.add_patch(Rectangle((left, top), 1, 1, fill=False, ec=colour, ls=dashes))
-        ax.text(left + 0.5, top + 1.08, f"{solution.alpha[row]:.2g}", ha="center", va="top", size=7)
-    ax.set(xlim=(-0.1, 1.15 * columns), ylim=(top + 1.4, -0.1), xticks=[], yticks=[])
+        alpha = f"{solution.alpha[row]:.2g}"
+        notes.append(ax.text(left + 0.5, top + 1.08, alpha, ha="center", va="top", size="small"))
+    ax.set(xlim=(-0.1, 1.15 * columns), ylim=(top + 1.5, -0.1), xticks=[], yticks=[])
     signs = ("y = -1", "y = +1") if hasattr(problem, "classes") else ("alpha < 0", "alpha > 0")
     ax.set(xlabel=f"solid frame: {signs[0]}; dashed frame: {signs[1]}")
     ax.set_title(rf"{len(shown)} of {len(support):,} support vectors, with their $\alpha$")
     ax.spines[:].set_visible(False)
+    style.fit(ax, notes=notes)
     return ax
 
 

@@ -12,7 +12,7 @@ from svmscratch.implicit_bias import Verdict
 from svmscratch.implicit_bias.theorems import Row, TheoremReport, TwoPointReport
 from svmscratch.implicit_bias.theorems.rows import LOOSE
 from svmscratch.views.overview import Picture
-from svmscratch.views.style import BLUE, GREY, VERMILION, axes, legend_below
+from svmscratch.views.style import BLUE, GREY, VERMILION, axes, fit
 from svmscratch.views.theorem_report import from_log
 
 LOG_10 = math.log(10)
@@ -57,8 +57,8 @@ def plot_bound(row: Row, ax: Axes | None = None) -> Axes:
     ax.set(xlabel="steps, $t$", ylabel="log10 of each side" if huge else "each side")
     if ax.dataLim.x1 > 0:
         ax.set(xscale="log", yscale="symlog" if huge else "log")
-    ax.set_title(f"{row.name}: {row.outcome}\n{row.statement}", size=10)
-    legend_below(ax)
+    ax.set_title(f"{row.name}: {row.outcome}\n{row.statement}", size="medium")
+    fit(ax)
     return ax
 
 
@@ -91,13 +91,16 @@ def plot_looseness(report: TheoremReport, ax: Axes | None = None) -> Axes:
         VERMILION if row.verdict is Verdict.FAILS else GREY if row.vacuous else BLUE for row in rows
     ]
     bars = ax.barh([row.name for row in rows], digits, color=colours)
-    ax.bar_label(bars, [from_log(row.log_looseness) for row in rows], padding=2, size="x-small")
+    notes = ax.bar_label(
+        bars, [from_log(row.log_looseness) for row in rows], padding=2, size="small"
+    )
     ax.axvline(math.log10(LOOSE), color=GREY, linestyle=":")
     ax.set_xscale("symlog", linthresh=1)
     ax.margins(x=0.2, y=0.02)
     ax.invert_yaxis()
     ax.tick_params(axis="y", labelsize="small")
     ax.set(xlabel="powers of ten between the two sides", title="Looseness (grey is vacuous)")
+    fit(ax, notes=notes, named_rows=True)
     return ax
 
 
@@ -129,9 +132,14 @@ def plot_two_losses(report: TwoPointReport, ax: Axes | None = None) -> Axes:
     height = (run.sign * np.logaddexp(0, run.log_v) / LOG_10)[t]
     shown = np.clip(height, -1e6, 1e6)
     ax.plot(t, shown, "o--", color=VERMILION, label="exponential loss")
+    notes = []
     for i in t[np.abs(height) > 0.9]:
         text = "-" * bool(run.sign[i] < 0) + from_log(run.log_v[i])
-        ax.annotate(text, (i, shown[i]), (7, -3), textcoords="offset points", color=VERMILION)
+        notes.append(
+            ax.annotate(
+                text, (i, shown[i]), (0.7, -0.3), textcoords="offset fontsize", color=VERMILION
+            )
+        )
     v = logistic.w[early, 1]
     height = np.sign(v) * np.log1p(np.abs(v)) / LOG_10
     ax.plot(logistic.t[early], height, "s-", color=BLUE, markersize=4, label="logistic loss")
@@ -139,7 +147,7 @@ def plot_two_losses(report: TwoPointReport, ax: Axes | None = None) -> Axes:
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     ax.set(xlabel="steps, $t$", ylabel=r"sign$(v)\,\log_{10}(1 + |v|)$")
     ax.set_title(f"The paper's two points, at eta = {run.step_size:g}")
-    legend_below(ax)
+    fit(ax, notes=notes)
     return ax
 
 

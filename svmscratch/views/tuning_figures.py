@@ -8,7 +8,7 @@ from matplotlib.patches import Rectangle
 from matplotlib.ticker import PercentFormatter
 
 from svmscratch.models.grid import Tuning
-from svmscratch.views.style import GREY, VERMILION, axes, legend_below
+from svmscratch.views.style import GREY, VERMILION, axes, background, fit
 from svmscratch.views.tuning_report import METRICS, axis_labels, score_text, winner
 
 MOST_TICKS = 12
@@ -39,10 +39,13 @@ def plot_tuning(tuning: Tuning, ax: Axes | None = None) -> Axes:
     'gamma'
     """
     ax, rmse, metric = axes(ax), tuning.metric == "rmse", METRICS[tuning.metric]
-    colours = colormaps["viridis_r" if rmse else "viridis"].with_extremes(bad="white")
+    colours = colormaps["viridis_r" if rmse else "viridis"].with_extremes(bad=background(ax))
     norm = PowerNorm(1 / SPREAD if rmse else SPREAD)
     image = ax.imshow(tuning.scores, colours, norm, origin="lower", aspect="auto")
-    bar = ax.figure.colorbar(image, ax=ax, label=f"cross-validated {metric}")
+    # As a child of the Axes, the colour bar shares their room under any layout.
+    bar = ax.figure.colorbar(
+        image, cax=ax.inset_axes((1.04, 0, 0.05, 1)), label=f"cross-validated {metric}"
+    )
     bar.ax.set_yscale("linear")  # On the colours' own scale, the ticks would pile up at one end.
     if not rmse:
         bar.ax.yaxis.set_major_formatter(PercentFormatter(1))
@@ -59,5 +62,5 @@ def plot_tuning(tuning: Tuning, ax: Axes | None = None) -> Axes:
     if len(rows):
         ax.scatter(columns, rows, marker="x", color=GREY, label="the solver fell short")
     ax.set_title(f"Best {metric}: {score_text(tuning, tuning.score)} (optimistic)")
-    legend_below(ax)
+    fit(ax)
     return ax

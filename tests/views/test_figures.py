@@ -91,3 +91,22 @@ def test_a_replay_keeps_the_optimum_between_its_objectives(most):
     for frame in frames:
         low, high = frame.solution.dual_objective, frame.solution.primal_objective
         assert low - 1e-12 <= solution.dual_objective <= high + 1e-12
+
+
+@pytest.mark.parametrize("name", ["kernel", "five dimensions", "one dimension", "precomputed"])
+def test_each_point_lies_in_the_region_of_the_class_predicted_for_it(name):
+    solution, (plain, tinted) = solve(PROBLEMS[name]), panels(1, 2)[1]
+    figures.plot_boundary(solution, plain)
+    figures.plot_boundary(solution, tinted, regions=True)
+    assert len(tinted.collections) == len(plain.collections) + 1
+    regions = min(tinted.collections, key=lambda artist: artist.get_zorder())
+    for sign, colour, path, tint in zip(
+        (-1, 1),
+        (figures.BLUE, figures.VERMILION),
+        regions.get_paths(),
+        regions.get_facecolor(),
+        strict=True,
+    ):
+        inside = path.contains_points(plane_of(solution).points)
+        assert np.array_equal(inside, sign * solution.decision_values > 0)
+        assert mpl.colors.same_color(tint[:3], colour)

@@ -1,0 +1,1 @@
+"""Runs of SMO and of gradient descent, as matplotlib animations."""

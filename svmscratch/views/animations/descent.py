@@ -1,0 +1,130 @@
+"""Gradient descent, as its boundary and its measured alphas settle on the SVM's."""
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from svmscratch._utils.arrays import Array, as_count
+from svmscratch.data import Dataset
+from svmscratch.errors import InputError
+from svmscratch.implicit_bias import AlphaReport, LimitReport
+from svmscratch.implicit_bias.features import features
+from svmscratch.implicit_bias.losses import loss_named
+from svmscratch.implicit_bias.optimisers import DESCENT
+from svmscratch.implicit_bias.verdict import format_time
+from svmscratch.solution import Solution
+from svmscratch.views import style
+from svmscratch.views.animations.curves import trace_limit
+from svmscratch.views.animations.film import FRAMES, Film, stage
+from svmscratch.views.animations.scene import Bars, Scene
+
+
+def animate_descent(
+    report: AlphaReport | LimitReport,
+    *,
+    data: Dataset | None = None,
+    frames: int = FRAMES,
+    figure: Figure | None = None,
+) -> Film:
+    """Descent's boundary and its measured alphas, settling on the SVM's.
+
+    Its w grows for ever, so f is drawn with w scaled to the length of the SVM's. A frame that
+    comes from gradient flow says that it is extrapolated. Of a LimitReport, which may have many
+    classes or no SVM, the frames trace each part's distance from its prediction.
+
+    Parameters
+    ----------
+    report : AlphaReport or LimitReport
+        From `check_alpha_condition`, or from `check_limit`.
+    data : Dataset, optional
+        Supplies the names of the features and classes.
+    frames : int
+        The most frames.
+    figure : Figure, optional
+        An empty one to draw on. Give `pyplot.figure()` to play it in a window.
+
+    Returns
+    -------
+    matplotlib.animation.FuncAnimation
+        Write it with `save("descent.gif")`, or show it in a notebook with `to_jshtml()`.
+
+    Examples
+    --------
+    >>> from svmscratch import Problem, solve
+    >>> from svmscratch.implicit_bias import check_alpha_condition
+    >>> svm = solve(Problem([[1, 1], [1, -2], [3, 0]], [1, 1, 1], intercept=False))
+    >>> animate_descent(check_alpha_condition(svm), frames=2).save("descent.gif")
+    """
+    frames = as_count(frames, "frames", least=2)
+    if isinstance(report, LimitReport):
+        return trace_limit(report, frames, figure)
+    if not isinstance(report, AlphaReport):
+        raise InputError("Give what check_alpha_condition or check_limit returns.")
+    history, svm, target = report.history, report.solution, report.svm_alpha
+    records = _chosen(history.extrapolated, frames)
+    functions = _functions(report, records)
+    figure, (left, right) = stage(figure, 2)
+
+    scene = Scene(left, svm, data, "f(x), with w scaled to the SVM's length")
+    if not scene.projected:
+        goal = scene.lines(5, color=style.GREEN, alpha=0.4, zorder=1, label="SVM's boundary")
+        goal.set_segments(scene.level_lines(svm, 0)[0])
+    rows = np.union1d(report.geometry.on_margin, svm.support)
+    bars = Bars(right, rows, target, ("measured, by real steps", "the SVM's"))
+    if history.extrapolated.any():
+        right.scatter([], [], marker="s", color=style.ORANGE, label="measured, extrapolated")
+    top = 1.5 * max(target.max(), report.geometry.alpha.max())
+    right.set_ylim(0, top)
+    style.fit(left)
+    style.fit(right)
+
+    def show(frame: int) -> None:
+        record = records[frame]
+        scene.show(functions[frame])
+        colour = style.ORANGE if history.extrapolated[record] else style.SKY
+        bars.show(np.minimum(history.alpha[record], 2 * top), [colour] * len(bars.rows))
+
+    return Film(figure, show, [_caption(report, record) for record in records])
+
+
+def _chosen(extrapolated: Array, frames: int) -> Array:
+    """The records to show, evenly spread: half for the real steps, if there is a flow too."""
+    real, later = np.flatnonzero(~extrapolated), np.flatnonzero(extrapolated)
+    count = min(len(later), frames // 2)
+    # Each part is counted back from its end. The flow's first record repeats the last real one.
+    early = np.linspace(len(real) - 1, 0, frames - count).round().astype(int)
+    late = np.linspace(len(later) - 1, 0, count, endpoint=False).round().astype(int)
+    return np.union1d(real[early], later[late])
+
+
+def _functions(report: AlphaReport, records: Array) -> list[Solution]:
+    """Descent's f at each of those records, scaled so that its w is as long as the SVM's."""
+    run, problem, history = report.trajectory, report.trajectory.problem, report.history
+    space, y = features(problem), problem.signs[problem.rows]
+    loss, iterates, intercepts = loss_named(run.loss, space.signs), [], []
+    for log_t, extrapolated in zip(
+        history.log_t[records], history.extrapolated[records], strict=True
+    ):
+        if extrapolated and report.flow:
+            w = report.flow.w[np.argmin(np.abs(report.flow.log_t - log_t))]
+        else:  # The search runs backwards, because step 0 has the same log t as step 1.
+            w = run.w[::-1][np.argmin(np.abs(np.log(np.maximum(run.t[::-1], 1)) - log_t))]
+        length = np.hypot.reduce(np.abs(w)) * report.geometry.gamma or 1.0
+        iterates.append(w / length)
+        intercepts.append((loss.intercept(space.Z @ w) - w @ space.centre) / length)
+    alphas = np.zeros((len(records), problem.n))
+    if problem.linear:
+        return [Solution(problem, *each) for each in zip(alphas, intercepts, iterates, strict=True)]
+    # With a kernel, f is a sum over the points. Its weights solve w = sum(alpha_i y_i F_i).
+    signed_features = space.Z + np.outer(y, space.centre)
+    alphas[:, problem.rows] = np.linalg.lstsq(signed_features.T, np.transpose(iterates))[0].T
+    return [Solution(problem, *each) for each in zip(alphas, intercepts, strict=True)]
+
+
+def _caption(report: AlphaReport, record: int) -> str:
+    history, optimiser = report.history, report.trajectory.optimiser
+    who = "Descent" if optimiser is DESCENT else f"The {style.literal(optimiser.name)} optimiser"
+    source = "extrapolated by gradient flow" if history.extrapolated[record] else "real steps"
+    return (
+        f"{who} at t = {format_time(history.log_t[record])} ({source})\n"
+        f"distance from the SVM's alpha: {history.equality_error[record]:.1e}"
+    )
