@@ -38,6 +38,7 @@ MODULES = [
     "svmscratch.implicit_bias.experiments",
     "svmscratch.implicit_bias.theorems",
     "svmscratch.models",
+    "svmscratch.playground",
     "svmscratch.solvers",
 ]
 # They run in this order in one folder, each with --json.

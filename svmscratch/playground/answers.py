@@ -86,12 +86,14 @@ class Answers:
     def _descent(self, scene: Scene, svm: Solution, progress: Progress) -> Shown:
         if not scene.descends:
             raise InputError("Descent on the logistic loss finds a classifier. Change the model.")
+        if svm.warning:
+            raise InputError(f"There is no exact SVM to compare descent with. {svm.warning}")
         run: DescentRun = self._kept("descent", scene, lambda: DescentRun(svm, progress))
         outcome, history = run.report, run.report.history
         last = len(history.log_t) - 1
         measured = run.measured(k := int(min(scene.step, last)))
         drawing, report = Drawing(scene), check_kkt(measured, tol=outcome.tolerance)
-        drawing.function(run.function(k).decision_function, margins=False)
+        drawing.function(run.functions[k].decision_function, margins=False)
         drawing.target(svm.decision_function)
         drawing.rings("support", _visible(measured.alpha), "measured alpha")
         flow = bool(history.extrapolated[k])

@@ -5,8 +5,8 @@ import numpy as np
 from svmscratch._utils.progress import Progress
 from svmscratch.base_problem import BaseProblem
 from svmscratch.implicit_bias import check_alpha_condition
-from svmscratch.implicit_bias.features import features, problem_of
-from svmscratch.implicit_bias.losses import loss_named
+from svmscratch.implicit_bias.features import problem_of
+from svmscratch.implicit_bias.learnt import learnt_functions
 from svmscratch.solution import Solution, Status
 from svmscratch.solvers.dual import Answer
 from svmscratch.solvers.methods import Options, settings_for
@@ -47,22 +47,7 @@ class DescentRun:
     def __init__(self, solution: Solution, progress: Progress) -> None:
         self.report = check_alpha_condition(solution, progress=progress)
         self.problem = problem_of(solution)
-        self.space = space = features(self.problem)
-        # With a kernel, w is in the features F, and w = F^T beta gives a beta to draw with.
-        self.to_beta = np.linalg.pinv((self.problem.signs[:, None] * space.Z + space.centre).T)
-
-    def function(self, k: int) -> Solution:
-        """The function that descent has learnt by time k."""
-        report, problem, space = self.report, self.problem, self.space
-        run, flow, log_t = report.trajectory, report.flow, report.history.log_t[k]
-        if flow is not None and report.history.extrapolated[k]:
-            w = flow.w[np.abs(flow.log_t - log_t).argmin()]
-        else:
-            w = run.w[np.abs(run.t - np.exp(log_t)).argmin()]
-        b = loss_named(run.loss, space.signs).intercept(space.Z @ w) - w @ space.centre
-        return Solution(
-            problem, problem.signs * (self.to_beta @ w), b, w if problem.linear else None
-        )
+        self.functions = learnt_functions(self.report, np.arange(len(self.report.history.log_t)))
 
     def measured(self, k: int) -> Solution:
         """The measured alpha as an answer to the SVM, with the b that its points ask for."""

@@ -38,7 +38,7 @@ class Playground(AnyWidget):
 
     Attributes
     ----------
-    link : str
+    link
         The scene, as the part of the page's address after the #. Set it to show another.
 
     Examples

@@ -52,7 +52,7 @@ def padded(points: Array) -> tuple[Array, Array]:
 
 def to_scale(low: Array, high: Array, shape: tuple[int, int]) -> tuple[Array, Array]:
     """The box grown to that shape, so that angles are true. A long thin one is left as it is."""
-    if not 1 / 3 < (high - low)[0] / (high - low)[1] < 3:
+    if (high - low).max() >= 3 * (high - low).min():
         return low, high
     half = np.array(shape) * ((high - low) / shape).max() / 2
     return (low + high) / 2 - half, (low + high) / 2 + half

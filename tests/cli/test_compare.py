@@ -1,6 +1,7 @@
 """What `compare` says, in every form, is what happened in that run."""
 
 import json
+import re
 
 import pytest
 from matplotlib import rc_context
@@ -46,8 +47,8 @@ def everything(line, capsys, tmp_path):
     with rc_context({"svg.fonttype": "none"}):
         assert main(["compare", *line.split(), "--plot", "p.svg", "--report", "r.html"]) == status
     terminal = " ".join(capsys.readouterr().out.replace("│", " ").split())
-    files = [(tmp_path / name).read_text("utf-8") for name in ("p.svg", "r.html")]
-    return status, record, terminal, *files
+    picture, page = ((tmp_path / name).read_text("utf-8") for name in ("p.svg", "r.html"))
+    return status, record, terminal, picture, re.sub("</?span[^>]*>", "", page)
 
 
 @pytest.mark.slow

@@ -75,6 +75,6 @@ function picture(plane) {
   }
   const label = (selector) => plane.element.querySelector(selector).textContent;
   write(label(".up"), x + em / 2, -em, "start");
-  write(label(".across"), box.width, box.height + 2.4 * em, "end");
+  write(label(".across"), box.width, box.height + 2.6 * em, "end");
   return new XMLSerializer().serializeToString(svg);
 }

@@ -7,11 +7,9 @@ from svmscratch._utils.arrays import Array, as_count
 from svmscratch.data import Dataset
 from svmscratch.errors import InputError
 from svmscratch.implicit_bias import AlphaReport, LimitReport
-from svmscratch.implicit_bias.features import features
-from svmscratch.implicit_bias.losses import loss_named
+from svmscratch.implicit_bias.learnt import learnt_functions
 from svmscratch.implicit_bias.optimisers import DESCENT
 from svmscratch.implicit_bias.verdict import format_time
-from svmscratch.solution import Solution
 from svmscratch.views import style
 from svmscratch.views.animations.curves import trace_limit
 from svmscratch.views.animations.film import FRAMES, Film, stage
@@ -61,7 +59,7 @@ def animate_descent(
         raise InputError("Give what check_alpha_condition or check_limit returns.")
     history, svm, target = report.history, report.solution, report.svm_alpha
     records = _chosen(history.extrapolated, frames)
-    functions = _functions(report, records)
+    functions = learnt_functions(report, records)
     figure, (left, right) = stage(figure, 2)
 
     scene = Scene(left, svm, data, "f(x), with w scaled to the SVM's length")
@@ -94,30 +92,6 @@ def _chosen(extrapolated: Array, frames: int) -> Array:
     early = np.linspace(len(real) - 1, 0, frames - count).round().astype(int)
     late = np.linspace(len(later) - 1, 0, count, endpoint=False).round().astype(int)
     return np.union1d(real[early], later[late])
-
-
-def _functions(report: AlphaReport, records: Array) -> list[Solution]:
-    """Descent's f at each of those records, scaled so that its w is as long as the SVM's."""
-    run, problem, history = report.trajectory, report.trajectory.problem, report.history
-    space, y = features(problem), problem.signs[problem.rows]
-    loss, iterates, intercepts = loss_named(run.loss, space.signs), [], []
-    for log_t, extrapolated in zip(
-        history.log_t[records], history.extrapolated[records], strict=True
-    ):
-        if extrapolated and report.flow:
-            w = report.flow.w[np.argmin(np.abs(report.flow.log_t - log_t))]
-        else:  # The search runs backwards, because step 0 has the same log t as step 1.
-            w = run.w[::-1][np.argmin(np.abs(np.log(np.maximum(run.t[::-1], 1)) - log_t))]
-        length = np.hypot.reduce(np.abs(w)) * report.geometry.gamma or 1.0
-        iterates.append(w / length)
-        intercepts.append((loss.intercept(space.Z @ w) - w @ space.centre) / length)
-    alphas = np.zeros((len(records), problem.n))
-    if problem.linear:
-        return [Solution(problem, *each) for each in zip(alphas, intercepts, iterates, strict=True)]
-    # With a kernel, f is a sum over the points. Its weights solve w = sum(alpha_i y_i F_i).
-    signed_features = space.Z + np.outer(y, space.centre)
-    alphas[:, problem.rows] = np.linalg.lstsq(signed_features.T, np.transpose(iterates))[0].T
-    return [Solution(problem, *each) for each in zip(alphas, intercepts, strict=True)]
 
 
 def _caption(report: AlphaReport, record: int) -> str:

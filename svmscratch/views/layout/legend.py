@@ -21,9 +21,8 @@ class Arrangement:
     fontsize: float
     columns: int
     labels: tuple[str, ...]
-    mark_scale: float = (
-        1.0  # of the plot's lines and markers, which the legend copies when it is built
-    )
+    # The legend copies the plot's lines and markers when it is built, so their scale counts too.
+    mark_scale: float = 1.0
 
 
 class LegendBelow:

@@ -124,7 +124,7 @@ def chart_html(chart: Chart, paths: Mapping[str, str]) -> Markup:
     )
     beside = {"dx": "-0.4em", "dy": "0.35em"}
     numbers = [
-        tag("text", text, x=f"{window.place(x, 0)[0][0] / width:.2%}", y="100%", dy="1.2em")
+        tag("text", text, x=f"{window.place(x, 0)[0][0] / width:.2%}", y="100%", dy="1.4em")
         for x, text in across
     ] + [
         tag("text", text, y=f"{window.place(0, y)[0][1] / height:.2%}", **beside, class_="end")
