@@ -23,11 +23,15 @@ solution = solve(problem{method})
 print(solution.support, solution.alpha[solution.support], solution.b)
 print(check_kkt(solution).summary)
 """
-# A hard margin that does not exist is an answer too.
-SOLVE_OR_PROVE = """\
+# That no hard margin exists is an answer too. Each model's error, and what to print of it:
+REFUSALS = {
+    "classify": ("NotSeparableError", "error, error.certificate"),
+    "regress": ("InputError", "error"),
+}
+SOLVE_OR_REFUSE = """\
 try:
-{}except NotSeparableError as error:
-    print(error, error.certificate)
+{}except {} as error:
+    print({})
 """
 RUNS = {
     "smo": 'print(*solve(problem, "smo", record=True).steps[:10], sep="\\n")\n',
@@ -59,9 +63,9 @@ def as_python(scene: Scene) -> str:
     imports = [kind, type(problem.kernel).__name__, "check_kkt", "solve"]
     steps = SOLVE.format(method="" if scene.method == "auto" else f', "{scene.method}"')
     steps += RUNS.get(scene.view, "") * classify
-    if classify and problem.hard_margin:
-        imports.append("NotSeparableError")
-        steps = SOLVE_OR_PROVE.format(textwrap.indent(steps, "    "))
+    if scene.bound == math.inf:
+        imports.append(REFUSALS[scene.task][0])
+        steps = SOLVE_OR_REFUSE.format(textwrap.indent(steps, "    "), *REFUSALS[scene.task])
     more = "from svmscratch.implicit_bias import check_alpha_condition\n"
     return (
         PROGRAM.format(
