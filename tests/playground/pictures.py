@@ -73,3 +73,50 @@ def assert_shows(scene, paths, chart, solution):
     assert (np.diff(radii[np.argsort(np.abs(solution.alpha[rows]))]) >= 0).all()
     heights, beta = signed_bars(scene, chart), solution.beta
     assert_allclose(heights / np.abs(heights).max(), beta / np.abs(beta).max(), atol=1e-3)
+
+
+class Player:
+    """Someone at the playground in Chromium. `root` finds the view, in a page or in a notebook."""
+
+    def __init__(self, page, root):
+        self.page, self.root = page, root
+
+    def find(self, selector):
+        return self.root.locator(selector)
+
+    def settle(self):
+        self.root.and_(self.page.locator('[aria-busy="false"]')).wait_for()
+
+    def pixel(self, x, y):
+        """Where that place is on the screen, in the default window."""
+        box = self.find(".plane .axes").bounding_box()
+        return box["x"] + (x + 5) / 10 * box["width"], box["y"] + (4 - y) / 8 * box["height"]
+
+    def click(self, x, y, **options):
+        self.page.mouse.click(*self.pixel(x, y), **options)
+
+    def drag(self, start, end):
+        self.page.mouse.move(*self.pixel(*start))
+        self.page.mouse.down()
+        self.page.mouse.move(*self.pixel(*end), steps=12)
+        self.page.mouse.up()
+
+    def press(self, *keys):
+        for key in keys:
+            self.page.keyboard.press(key)
+
+    def paths(self):
+        script = "all => Object.fromEntries(all.map(p => [p.dataset.path, p.getAttribute('d')]))"
+        return self.find(".plane [data-path]").evaluate_all(script)
+
+    def sees(self, scene, solution):
+        """The points on the screen are the scene's, and the picture is that solution's."""
+        self.settle()
+        marks = self.find(".point").evaluate_all(
+            "all => all.map(p => [p.transform.baseVal[0].matrix, p.matches('.positive')])"
+            ".map(([{ e, f }, positive]) => [e, f, positive])"
+        )
+        assert_allclose(in_data(scene, [mark[:2] for mark in marks]), scene.places, atol=1e-4)
+        assert [mark[2] for mark in marks] == list((scene.labels > 0) & (scene.task == "classify"))
+        assert_shows(scene, self.paths(), self.find(".alphas").inner_html(), solution)
+        assert self.find(".verdict h2").inner_text().startswith("The KKT conditions hold")
