@@ -1,0 +1,152 @@
+"""From a drag in the playground to the new picture, with the RBF kernel, in real Chromium.
+
+    python benchmarks/playground.py [--points N]
+
+A support vector is dragged round a circle. A move's delay runs from the browser's stamp on the
+event to the end of the first frame that draws Python's answer to that move or to a later one.
+The peer has no page, so only Python's share is set beside it: a fit, and f on the same grid.
+"""
+
+import argparse
+import json
+import shutil
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import sets
+from measure import in_turns, print_machine, print_table
+from playwright.sync_api import Page, sync_playwright
+from sklearn.svm import SVC
+
+from svmscratch._utils.progress import silent
+from svmscratch.data.generators import make_moons
+from svmscratch.playground.answers import Answers
+from svmscratch.playground.drawing import GRID
+from svmscratch.playground.link import to_link
+from svmscratch.playground.scene import Scene
+
+MOVES, MOVES_A_SECOND, RADIUS_PIXELS = 300, 60, 100
+SETTLED = "() => document.querySelector('.playground').ariaBusy === 'false' && !watch.pending"
+
+# The page's requests pass through this. A timer that is set in a frame fires after its painting.
+WATCH = """
+window.watch = {moves: [], pictures: [], pending: 0};
+addEventListener("pointermove", (e) => e.buttons && watch.moves.push(e.timeStamp), true);
+const plainFetch = fetch;
+window.fetch = async (action, options) => {
+  if (action !== "solve") return plainFetch(action, options);
+  const moves = watch.moves.length;
+  const answer = await (await plainFetch(action, options)).json();
+  watch.pending++;
+  requestAnimationFrame(() => setTimeout(() => {
+    watch.pictures.push([moves, performance.now(), answer.good === true]);
+    watch.pending--;
+  }));
+  return {ok: true, json: () => answer};
+};
+"""
+
+
+def scenes(count: int) -> dict[str, Scene]:
+    """Each has the playground's C and gamma unless it says otherwise."""
+
+    def scene(X: np.ndarray, y: np.ndarray) -> Scene:
+        return Scene(
+            kernel="rbf", points=tuple(zip(*X.round(2).T.tolist(), y.tolist(), strict=True))
+        )
+
+    moons, (X, y) = make_moons(count), sets.overlapping(count, 2)
+    return {
+        "two moons": scene(2.4 * moons.X, moons.y),
+        "overlapping clouds": scene(X, y),
+        "overlapping clouds, C = 1000, gamma = 2": replace(scene(X, y), C=1000.0, gamma=2.0),
+    }
+
+
+@contextmanager
+def served() -> Iterator[str]:
+    """The address of a server in a process of its own, started as a user starts it."""
+    command = [sys.executable, "-m", "svmscratch", "play", "--port", "0", "--no-browser", "--json"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            lines = iter(server.stdout.readline, "}\n")
+            yield json.loads("".join(lines) + "}")["url"]
+        finally:
+            server.terminate()
+
+
+def delays(page: Page, scene: Scene, pausing: bool) -> np.ndarray:
+    """Each move's delay in milliseconds. A hand that is pausing waits for each picture."""
+    row = int(np.argmax(Answers().solution(scene, silent).alpha))
+    box = page.locator(".plane .point").nth(row).bounding_box()
+    x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+    page.mouse.move(x, y)
+    page.mouse.down()
+    started = time.perf_counter()
+    for k in range(1, MOVES + 1):
+        angle = 4 * np.pi * k / MOVES
+        page.mouse.move(x + RADIUS_PIXELS * np.sin(angle), y + RADIUS_PIXELS * (np.cos(angle) - 1))
+        if pausing or k == MOVES:
+            page.wait_for_function(SETTLED)
+        time.sleep(max(0, started + k / MOVES_A_SECOND - time.perf_counter()))
+    page.mouse.up()
+
+    watched = page.evaluate("watch")
+    answered, painted, proved = np.array(watched["pictures"]).T
+    if not proved.all() or answered[-1] != MOVES:
+        raise SystemExit("A move was not drawn, or its answer did not meet the KKT conditions.")
+    return painted[np.searchsorted(answered, np.arange(1, MOVES + 1))] - watched["moves"]
+
+
+def in_the_browser(cases: dict[str, Scene]) -> Iterator[list[str]]:
+    with served() as address, sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        for name, scene in cases.items():
+            cells = [name]
+            for pausing in (True, False):
+                with browser.new_page(viewport={"width": 1280, "height": 720}) as page:
+                    page.add_init_script(WATCH)
+                    page.goto(f"{address}#{to_link(scene)}")
+                    page.wait_for_function(SETTLED)
+                    median, slow = np.percentile(delays(page, scene, pausing), [50, 95])
+                cells.append(f"{median:.0f} / {slow:.0f}")
+            yield cells
+
+
+def our_picture(scene: Scene) -> None:
+    Answers().shown(scene, silent)
+
+
+def peers_values(scene: Scene) -> None:
+    left, right, bottom, top = scene.window
+    grid = np.meshgrid(np.linspace(left, right, GRID[0]), np.linspace(bottom, top, GRID[1]))
+    model = SVC(C=scene.C, gamma=scene.gamma).fit(scene.places, scene.labels)
+    model.decision_function(np.stack(grid, axis=-1).reshape(-1, 2))
+
+
+def in_python(cases: dict[str, Scene]) -> Iterator[list[str]]:
+    for name, scene in cases.items():
+        seconds = in_turns([partial(work, scene) for work in (our_picture, peers_values)])
+        support = len(Answers().solution(scene, silent).support)
+        yield [name, str(support), *(f"{1000 * each:.1f}" for each in seconds)]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--points", type=int, default=200)
+    cases = scenes(parser.parse_args().points)
+    print_machine()
+    columns = ["ms, median / 95th percentile", "one move at a time", "a steady drag"]
+    print_table(columns, in_the_browser(cases))
+    columns = ["ms in Python", "support vectors", "our exact answer and picture", "scikit-learn"]
+    print_table(columns, in_python(cases))
+
+
+if __name__ == "__main__":
+    main()
