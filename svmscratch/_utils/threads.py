@@ -52,7 +52,11 @@ def if_worthwhile(
 
 
 class _OneBlasThread:
-    """The limit is global, so the first pool in sets it and the last one out restores it."""
+    """The limit is global, so the first pool in sets it and the last one out restores it.
+
+    The two may be in different threads. Once a thread has set a limit, threadpoolctl 3.8 ignores
+    every other thread until the first has left a `with` block, so there are two empty ones here.
+    """
 
     def __init__(self) -> None:
         self.lock, self.pools = threading.Lock(), 0
@@ -61,13 +65,16 @@ class _OneBlasThread:
         with self.lock:
             if not self.pools:
                 self.limit = _controller().limit(limits=1, user_api="blas")
+                with _controller().limit():
+                    pass  # This changes no limit.
             self.pools += 1
 
     def __exit__(self, *error: object) -> None:
         with self.lock:
             self.pools -= 1
             if not self.pools:
-                self.limit.restore_original_limits()
+                with self.limit:
+                    pass  # Leaving it restores the limit.
 
 
 @cache
