@@ -3,7 +3,8 @@
     python benchmarks/playground.py [--points N]
 
 A support vector is dragged round a circle. A move's delay runs from the browser's stamp on the
-event to the end of the first frame that draws Python's answer to that move or to a later one.
+event to the first frame that has Python's answer to that move or to a later one. That frame is
+"drawn" when the page's thread has painted it, and "shown" when the browser has its pixels ready.
 The peer has no page, so only Python's share is set beside it: a fit, and f on the same grid.
 """
 
@@ -32,22 +33,27 @@ from svmscratch.playground.link import to_link
 from svmscratch.playground.scene import Scene
 
 MOVES, MOVES_A_SECOND, RADIUS_PIXELS = 300, 60, 100
-SETTLED = "() => document.querySelector('.playground').ariaBusy === 'false' && !watch.pending"
+SHOWN = "(moves) => watch.frames.some(([answered]) => answered >= moves)"
 
-# The page's requests pass through this. A timer that is set in a frame fires after its painting.
+# The page's requests pass through this. Each answer writes a dot in the frame that draws it, and
+# the Element Timing API says when that frame was painted and presented.
 WATCH = """
-window.watch = {moves: [], pictures: [], pending: 0};
-addEventListener("pointermove", (e) => e.buttons && watch.moves.push(e.timeStamp), true);
+window.watch = {moves: [], answers: [], frames: []};
+addEventListener("pointerrawupdate", (e) => e.buttons && watch.moves.push(e.timeStamp), true);
+new PerformanceObserver((seen) => {
+  for (const dot of seen.getEntries()) {
+    watch.frames.push([Number(dot.identifier), dot.paintTime, dot.presentationTime]);
+    dot.element.remove();
+  }
+}).observe({type: "element"});
 const plainFetch = fetch;
 window.fetch = async (action, options) => {
   if (action !== "solve") return plainFetch(action, options);
   const moves = watch.moves.length;
   const answer = await (await plainFetch(action, options)).json();
-  watch.pending++;
-  requestAnimationFrame(() => setTimeout(() => {
-    watch.pictures.push([moves, performance.now(), answer.good === true]);
-    watch.pending--;
-  }));
+  watch.answers.push(answer.good === true);
+  const dot = `<b elementtiming="${moves}" style="position: absolute; top: 0">.</b>`;
+  document.body.insertAdjacentHTML("beforeend", dot);
   return {ok: true, json: () => answer};
 };
 """
@@ -82,7 +88,7 @@ def served() -> Iterator[str]:
 
 
 def delays(page: Page, scene: Scene, pausing: bool) -> np.ndarray:
-    """Each move's delay in milliseconds. A hand that is pausing waits for each picture."""
+    """Milliseconds until each move is drawn, and shown. A pausing hand waits for each picture."""
     row = int(np.argmax(Answers().solution(scene, silent).alpha))
     box = page.locator(".plane .point").nth(row).bounding_box()
     x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
@@ -93,30 +99,28 @@ def delays(page: Page, scene: Scene, pausing: bool) -> np.ndarray:
         angle = 4 * np.pi * k / MOVES
         page.mouse.move(x + RADIUS_PIXELS * np.sin(angle), y + RADIUS_PIXELS * (np.cos(angle) - 1))
         if pausing or k == MOVES:
-            page.wait_for_function(SETTLED)
+            page.wait_for_function(SHOWN, arg=k)
         time.sleep(max(0, started + k / MOVES_A_SECOND - time.perf_counter()))
     page.mouse.up()
 
     watched = page.evaluate("watch")
-    answered, painted, proved = np.array(watched["pictures"]).T
-    if not proved.all() or answered[-1] != MOVES:
-        raise SystemExit("A move was not drawn, or its answer did not meet the KKT conditions.")
-    return painted[np.searchsorted(answered, np.arange(1, MOVES + 1))] - watched["moves"]
+    if not all(watched["answers"]):
+        raise SystemExit("An answer did not meet the KKT conditions.")
+    frames = np.array(sorted(watched["frames"]))
+    return frames[np.searchsorted(frames[:, 0], np.arange(1, MOVES + 1)), 1:].T - watched["moves"]
 
 
 def in_the_browser(cases: dict[str, Scene]) -> Iterator[list[str]]:
     with served() as address, sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         for name, scene in cases.items():
-            cells = [name]
-            for pausing in (True, False):
+            for hand, pausing in {"one move at a time": True, "a steady drag": False}.items():
                 with browser.new_page(viewport={"width": 1280, "height": 720}) as page:
                     page.add_init_script(WATCH)
                     page.goto(f"{address}#{to_link(scene)}")
-                    page.wait_for_function(SETTLED)
-                    median, slow = np.percentile(delays(page, scene, pausing), [50, 95])
-                cells.append(f"{median:.0f} / {slow:.0f}")
-            yield cells
+                    page.wait_for_function(SHOWN, arg=0)
+                    found = np.percentile(delays(page, scene, pausing), [50, 95], axis=1).T
+                yield [name, hand, *(f"{median:.0f} / {slow:.0f}" for median, slow in found)]
 
 
 def our_picture(scene: Scene) -> None:
@@ -142,7 +146,7 @@ def main() -> None:
     parser.add_argument("--points", type=int, default=200)
     cases = scenes(parser.parse_args().points)
     print_machine()
-    columns = ["ms, median / 95th percentile", "one move at a time", "a steady drag"]
+    columns = ["ms, median / 95th percentile", "hand", "drawn", "shown"]
     print_table(columns, in_the_browser(cases))
     columns = ["ms in Python", "support vectors", "our exact answer and picture", "scikit-learn"]
     print_table(columns, in_python(cases))

@@ -51,7 +51,7 @@ class Answers:
 
     def _svm(self, scene: Scene, solution: Solution, progress: Progress) -> Shown:
         drawing, report = Drawing(scene), check_kkt(solution)
-        drawing.function(solution.decision_function)
+        drawing.function(solution)
         drawing.rings("support", solution.alpha, "support vector")
         chart = bars(scene, "Each point's alpha", solution.beta)
         return _shown(scene, drawing, report, chart, words.optimum(scene, report))
@@ -62,7 +62,7 @@ class Answers:
         now = run.after(k := int(min(scene.step, last)))
         drawing, report, moved = Drawing(scene), check_kkt(now), run.rows_moved(k)
         if now.alpha.any():
-            drawing.function(now.decision_function)
+            drawing.function(now)
         drawing.rings("violating", 1.0 * words.violating(report), "violates KKT", (110, 110))
         drawing.rings("support", now.alpha, "support vector")
         drawing.rings(
@@ -93,8 +93,8 @@ class Answers:
         last = len(history.log_t) - 1
         measured = run.measured(k := int(min(scene.step, last)))
         drawing, report = Drawing(scene), check_kkt(measured, tol=outcome.tolerance)
-        drawing.function(run.functions[k].decision_function, margins=False)
-        drawing.target(svm.decision_function)
+        drawing.function(run.functions[k], margins=False)
+        drawing.target(svm)
         drawing.rings("support", _visible(measured.alpha), "measured alpha")
         flow = bool(history.extrapolated[k])
         text = (

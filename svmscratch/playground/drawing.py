@@ -1,6 +1,5 @@
 """The two charts, drawn as the report page's are: the plane, and a bar for each alpha."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -8,7 +7,9 @@ from contourpy import ContourGenerator, contour_generator
 
 from svmscratch._utils.arrays import Array
 from svmscratch._utils.wording import distinct
+from svmscratch.kernels import RBF
 from svmscratch.playground.scene import SHAPE, Scene
+from svmscratch.solution import Solution
 from svmscratch.views.page.chart import Chart, Layer, Window, chart_html, legend_html
 
 SIZE = (1000 * SHAPE[0], 1000 * SHAPE[1])  # so fine that whole units are below a pixel
@@ -54,9 +55,9 @@ class Drawing:
     def add(self, name: str, path: str, label: str = "") -> None:
         self.layers.append(Layer(name, label, path))
 
-    def function(self, f: Callable[[Array], Array], *, margins: bool = True) -> None:
+    def function(self, solution: Solution, *, margins: bool = True) -> None:
         """Draw f = 0 and the regions on either side, and the margins or the tube."""
-        scene, lines, trace = self.scene, self.window.lines, self._tracer(f)
+        scene, lines, trace = self.scene, self.window.lines, self._tracer(solution)
         middle, edges = LINES[scene.task]
         self.add("boundary", lines(trace.lines(0)), middle)
         if scene.task != "regress":
@@ -67,9 +68,9 @@ class Drawing:
             self.add("margins", lines([*trace.lines(-edge), *trace.lines(edge)]), edges)
             self.add("street", self._filled(trace.filled(-edge, edge)))
 
-    def target(self, f: Callable[[Array], Array]) -> None:
+    def target(self, solution: Solution) -> None:
         """Draw where a run should end."""
-        self.add("target", self.window.lines(self._tracer(f).lines(0)), "the SVM")
+        self.add("target", self.window.lines(self._tracer(solution).lines(0)), "the SVM")
 
     def rings(self, name: str, weights: Array, label: str, sizes: tuple[int, int] = RINGS) -> None:
         """A ring round each point that has a weight. Its area grows with that, between `sizes`."""
@@ -85,13 +86,13 @@ class Drawing:
             corners = self.scene.places[(weights > 0) & (self.scene.labels == label)]
             self.add(name, self.window.line(*corners.T) + "z" * bool(len(corners)))
 
-    def _tracer(self, f: Callable[[Array], Array]) -> ContourGenerator:
+    def _tracer(self, solution: Solution) -> ContourGenerator:
         """A regression's curve is a level line too: that of the height less f(x)."""
         x, y = np.linspace(*self.window.x, GRID[0]), np.linspace(*self.window.y, GRID[1])
         if self.scene.task == "regress":
-            values = y[:, None] - f(x[:, None])
+            values = y[:, None] - solution.decision_function(x[:, None])
         else:
-            values = f(np.stack(np.meshgrid(x, y), axis=-1).reshape(-1, 2)).reshape(GRID[::-1])
+            values = on_grid(solution, x, y)
         return contour_generator(x, y, values, fill_type="OuterOffset")
 
     def _filled(self, polygons: Any) -> str:
@@ -100,6 +101,17 @@ class Drawing:
             self.window.lines(np.split(points, offsets[1:-1]))
             for points, offsets in zip(*polygons, strict=True)
         )
+
+
+def on_grid(solution: Solution, x: Array, y: Array) -> Array:
+    """f at each crossing of the lines through x and y, with a row for each y."""
+    kernel, X = solution.problem.kernel, solution.problem.X
+    if isinstance(kernel, RBF):
+        # This kernel is a product of one factor for each axis, which saves nearly all of the work.
+        across, up = kernel(x[:, None], X[:, :1]), kernel(y[:, None], X[:, 1:])
+        return up * solution.beta @ across.T + solution.b
+    crossings = np.stack(np.meshgrid(x, y), axis=-1).reshape(-1, 2)
+    return solution.decision_function(crossings).reshape(len(y), len(x))
 
 
 def bars(scene: Scene, title: str, beta: Array, target: Array | None = None) -> str:

@@ -53,7 +53,7 @@ def warm_up() -> None:
     """Load the compiled solver, or on first use compile it, so that the first drag is smooth."""
     # With so many support vectors, the picture needs the compiled kernel sums too.
     points = tuple((k % 11 - 5.0, k // 11 / 2 - 3, k % 2 * 2 - 1) for k in range(121))
-    Answers().shown(Scene(kernel="rbf", gamma=5, points=points), silent)
+    Answers().shown(Scene(kernel="poly", points=points), silent)
 
 
 def _watch(unwanted: threading.Event) -> Progress:

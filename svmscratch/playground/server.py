@@ -76,10 +76,13 @@ def same_origin(app: ASGIApp) -> ASGIApp:
 def listen(port: int) -> socket.socket:
     """A socket on that port, or on any free one if it is 0."""
     try:
-        return socket.create_server((LOOPBACK, port))
+        listener = socket.create_server((LOOPBACK, port))
     except OSError as error:
         why = "it is in use" if error.errno == errno.EADDRINUSE else "the system does not allow it"
         raise InputError(f"Cannot listen on port {port}: {why}. Give another --port.") from None
+    # Otherwise a reply's body waits until its headers are acknowledged, which can take 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+    return listener
 
 
 def server_of(first: Scene) -> uvicorn.Server:

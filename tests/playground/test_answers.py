@@ -21,6 +21,7 @@ from svmscratch import (
 from svmscratch.analysis.replay import alpha_after
 from svmscratch.implicit_bias import check_alpha_condition
 from svmscratch.playground import answers, responder
+from svmscratch.playground.drawing import on_grid
 from svmscratch.playground.link import from_link
 from svmscratch.playground.presets import FIRST, PRESETS
 from tests.playground.pictures import assert_shows, ringed, signed_bars, vertices
@@ -46,6 +47,14 @@ def ask():
 def stated(link):
     scene = from_link(link)
     return scene, PROBLEMS[link](scene.places, scene.labels)
+
+
+@pytest.mark.parametrize("preset", ["moons", "one-class&nu=0.3", "xor&coef0=2"])
+def test_the_grid_holds_the_decision_function(preset):
+    solution = solve(from_link(f"preset={preset}").problem())
+    x, y = np.linspace(-5, 5, 7), np.linspace(-4, 3, 5)
+    expected = [solution.decision_function([[across, up] for across in x]) for up in y]
+    assert_allclose(on_grid(solution, x, y), expected, atol=1e-11)
 
 
 @pytest.mark.parametrize("link", PROBLEMS)

@@ -1,10 +1,11 @@
 import json
+import socket
 from contextlib import closing
 from http.client import HTTPConnection
 
 import pytest
 
-from svmscratch.playground.server import LARGEST_REQUEST
+from svmscratch.playground.server import LARGEST_REQUEST, listen
 
 
 def connect(served):
@@ -23,6 +24,15 @@ def test_it_listens_on_loopback_and_answers_its_own_page(served):
     for host in (f"127.0.0.1:{served.port}", f"localhost:{served.port}"):
         status, text = send(served, "POST", "/solve", "", Host=host, Origin=f"http://{host}")
         assert status == 200 and json.loads(text)["good"]
+
+
+def test_a_reply_is_not_held_back_to_fill_a_packet():
+    with (
+        listen(0) as listener,
+        socket.create_connection(listener.getsockname()),
+        listener.accept()[0] as accepted,
+    ):
+        assert accepted.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)
 
 
 def test_other_hosts_and_origins_are_refused(served):

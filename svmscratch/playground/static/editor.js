@@ -17,6 +17,7 @@ export class Editor {
       plane.element.addEventListener(type, (event) => view.scene && handle.call(this, event));
     on("pointerdown", this.press);
     on("pointermove", this.move);
+    on("pointerrawupdate", this.move); // Where there is this event, it comes up to a frame sooner.
     on("lostpointercapture", this.release);
     on("pointerleave", () => this.point(null));
     on("contextmenu", (event) => plane.rowNear(event) !== null && event.preventDefault());
@@ -113,7 +114,8 @@ export class Editor {
   }
 
   moveTo(at) {
-    this.change(([, , label]) => [[...this.plane.placeAt(at), label]], "point");
+    const [to, from] = [this.plane.placeAt(at), this.view.scene.points[this.selected]];
+    if (to[0] !== from[0] || to[1] !== from[1]) this.change(() => [[...to, from[2]]], "point");
   }
 
   relabel() {
