@@ -25,7 +25,7 @@ def main() -> None:
     problem = Problem(data.X, data.y, intercept=False)
     results = {method: best_time(partial(solve, problem, method)) for method in METHODS}
     print_table(
-        ["method", "seconds", "times the cvxopt dual's", "gamma", "support vectors"],
+        ["method", "seconds", "times the cvxopt dual's", "margin", "support vectors"],
         [
             (method, f"{t:.2f}", f"{t / results['qp'][0]:.2f}", f"{s.gamma:.14f}", len(s.support))
             for method, (t, s) in results.items()

@@ -60,7 +60,7 @@ def optimum(scene: Scene, report: KKTReport) -> str:
     text = f"{count:,} support vector{'s' * (count != 1)}"
     if scene.task == "classify" and not solution.indefinite and np.isfinite(solution.gamma):
         text += f", geometric margin {number(solution.gamma, 4)}"
-    text += f", b = {number(solution.b, 4)}." if solution.problem.intercept else "."
+    text += f", b\xa0=\xa0{number(solution.b, 4)}." if solution.problem.intercept else "."
     if not report.satisfied:
         return f"{text} {report.summary} Try a smaller C or another kernel."
     if solution.indefinite:
