@@ -282,6 +282,14 @@ def test_saving_and_copying(visit):
     you.sees(you.scene, found["solution"])
 
 
+def test_a_saved_picture_has_its_legend_and_says_when_it_is_extrapolated(visit):
+    for step, source in ((3, "(real steps)"), ("inf", "(extrapolated)")):
+        you = visit(f"preset=clouds&view=descent&step={step}&positive=cats")
+        words = list(ElementTree.fromstring(you.saves("svg")).itertext())
+        assert {"cats", "boundary", "the SVM"} <= set(words)
+        assert any(text.endswith(source) for text in words)
+
+
 OVERFLOWING = """() => [...document.querySelectorAll("html, .panel, .verdict, .stage")]
     .filter(e => e.scrollHeight > e.clientHeight + 1 || e.scrollWidth > e.clientWidth + 1)
     .map(e => e.className || "page")"""
