@@ -146,7 +146,7 @@ def test_no_chart_cuts_off_or_overlaps_its_text(visit, name):
 
 
 @pytest.mark.parametrize("name", ["names", "projected"])
-@pytest.mark.parametrize("screen", [(1280, 720), (1920, 1080)])
+@pytest.mark.parametrize("screen", [(950, 720), (1024, 768), (1280, 720), (1920, 1080)])
 def test_a_player_fits_the_screen(visit, name, screen):
     page = visit(name, viewport={"width": screen[0], "height": screen[1]})
     heights = [player.bounding_box()["height"] for player in page.locator(".player").all()]
