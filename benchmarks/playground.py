@@ -30,6 +30,7 @@ from svmscratch.data.generators import make_moons
 from svmscratch.playground.answers import Answers
 from svmscratch.playground.drawing import GRID
 from svmscratch.playground.link import to_link
+from svmscratch.playground.presets import rounded_points
 from svmscratch.playground.scene import Scene
 
 MOVES, MOVES_A_SECOND, RADIUS_PIXELS = 300, 60, 100
@@ -63,9 +64,7 @@ def scenes(count: int) -> dict[str, Scene]:
     """Each has the playground's C and gamma unless it says otherwise."""
 
     def scene(X: np.ndarray, y: np.ndarray) -> Scene:
-        return Scene(
-            kernel="rbf", points=tuple(zip(*X.round(2).T.tolist(), y.tolist(), strict=True))
-        )
+        return Scene(kernel="rbf", points=rounded_points(X, y))
 
     moons, (X, y) = make_moons(count), sets.overlapping(count, 2)
     return {

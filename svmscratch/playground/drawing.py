@@ -107,9 +107,10 @@ def on_grid(solution: Solution, x: Array, y: Array) -> Array:
     """f at each crossing of the lines through x and y, with a row for each y."""
     kernel, X = solution.problem.kernel, solution.problem.X
     if isinstance(kernel, RBF):
-        # This kernel is a product of one factor for each axis, which saves nearly all of the work.
-        across, up = kernel(x[:, None], X[:, :1]), kernel(y[:, None], X[:, 1:])
-        return up * solution.beta @ across.T + solution.b
+        # exp(-gamma (dx^2 + dy^2)) is exp(-gamma dx^2) exp(-gamma dy^2), so the kernel is needed
+        # only along each axis, and not at every crossing.
+        K_x, K_y = kernel(x[:, None], X[:, :1]), kernel(y[:, None], X[:, 1:])
+        return (K_y * solution.beta) @ K_x.T + solution.b
     crossings = np.stack(np.meshgrid(x, y), axis=-1).reshape(-1, 2)
     return solution.decision_function(crossings).reshape(len(y), len(x))
 

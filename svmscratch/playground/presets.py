@@ -20,22 +20,24 @@ def _classes(
     return (*((x, y, -1) for x, y in negative), *((x, y, +1) for x, y in positive))
 
 
-def _rounded(places: Array, labels: Array) -> tuple[Point, ...]:
+def rounded_points(places: Array, labels: Array) -> tuple[Point, ...]:
     return tuple(zip(*places.round(2).T.tolist(), labels.tolist(), strict=True))
 
 
 def _scaled(data: Dataset, scale: float) -> tuple[Point, ...]:
-    return _rounded(scale * data.X, data.y)
+    return rounded_points(scale * data.X, data.y)
 
 
 def _wave() -> tuple[Point, ...]:
     data = make_sinc(40, noise=0.07)
-    return _rounded(np.column_stack([0.45 * data.X, 4 * data.y - 1.3]), np.ones(40, dtype=int))
+    return rounded_points(
+        np.column_stack([0.45 * data.X, 4 * data.y - 1.3]), np.ones(40, dtype=int)
+    )
 
 
 def _cloud() -> tuple[Point, ...]:
     places = np.random.default_rng(1).normal(size=(60, 2)) @ [[1.5, 0.5], [0, 0.9]]
-    return _rounded(places, np.ones(60, dtype=int))
+    return rounded_points(places, np.ones(60, dtype=int))
 
 
 PRESETS: dict[str, tuple[str, Scene]] = {

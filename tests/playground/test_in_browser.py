@@ -285,7 +285,10 @@ def test_saving_and_copying(visit):
 def test_a_saved_picture_has_its_legend_and_says_when_it_is_extrapolated(visit):
     for step, source in ((3, "(real steps)"), ("inf", "(extrapolated)")):
         you = visit(f"preset=clouds&view=descent&step={step}&positive=cats")
-        words = list(ElementTree.fromstring(you.saves("svg")).itertext())
+        svg = ElementTree.fromstring(you.saves("svg"))
+        words = list(svg.itertext())
+        line, sample = svg.findall(".//{*}path[@class='target']")
+        assert sample.get("stroke") == line.get("stroke") and sample.get("d") != line.get("d")
         assert {"cats", "boundary", "the SVM"} <= set(words)
         assert any(text.endswith(source) for text in words)
 

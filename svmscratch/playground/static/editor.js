@@ -113,6 +113,7 @@ export class Editor {
     this.view.edit({ points: [...points, [...this.plane.placeAt(at), label]] }, "point");
   }
 
+  /** A browser may report one move twice, and only the first needs solving. */
   moveTo(at) {
     const [to, from] = [this.plane.placeAt(at), this.view.scene.points[this.selected]];
     if (to[0] !== from[0] || to[1] !== from[1]) this.change(() => [[...to, from[2]]], "point");

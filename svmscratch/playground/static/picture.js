@@ -13,17 +13,17 @@ export function picture(view) {
   const { backgroundColor, color, fontSize } = getComputedStyle(axes);
   const [em, scale] = [parseFloat(fontSize), box.width / plane.drawing.viewBox.baseVal.width];
   const keys = [...view.element.querySelectorAll(".keys li")];
-  const [x, y, width, height] = [
+  const [left, top, width, height] = [
     room.left - box.left - em / 2,
     room.top - box.top - em / 2,
     room.width + 3 * em + Math.max(0, ...keys.map((key) => key.offsetWidth)),
     room.height + em,
   ];
   const font = { "font-family": "sans-serif", "font-size": em, fill: color };
-  const viewBox = [x, y, width, height].join(" ");
+  const viewBox = [left, top, width, height].join(" ");
   const svg = svgElement("svg", { viewBox, width, height, ...font });
   const shapes = svgElement("g", { transform: `scale(${scale})` });
-  svg.append(svgElement("rect", { x, y, width, height, fill: backgroundColor }), shapes);
+  svg.append(svgElement("rect", { x: left, y: top, width, height, fill: backgroundColor }), shapes);
 
   const draw = (path) => shapes.appendChild(painted(path, scale));
   const write = (words, x, y, anchor = "start") => {
@@ -34,11 +34,12 @@ export function picture(view) {
     const [start, end] = [tick.getStartPositionOfChar(0), tick.getEndPositionOfChar(0)];
     write(tick.textContent, Math.min(start.x, end.x), start.y);
   }
-  write(view.find(".plane .up").textContent, x + em / 2, -em);
+  write(view.find(".plane .up").textContent, left + em / 2, -em);
   write(view.find(".plane .across").textContent, box.width, box.height + 2.6 * em, "end");
   // The moment of a run says whether it is extrapolated.
-  write(view.stepper.step?.title ?? "", x + width - em / 2, -em, "end");
+  write(view.stepper.step?.title ?? "", left + width - em / 2, -em, "end");
 
+  // The legend is a column on the right. Each sample copies the look of the path that it names.
   keys.forEach((key, row) => {
     const [icon, down] = [key.firstChild, (1.6 * row + 1) * em];
     const path = axes.querySelector(`.${icon.className.replace("key-", "")}`);
