@@ -26,16 +26,19 @@ class IndefiniteKernelError(InputError):
 
 
 class NotSeparableError(InputError):
-    """No hard margin exists.
+    """No hard margin exists, or none that is wide enough for float64. `proved` says which.
 
     Parameters
     ----------
     message : str
         Which rows cannot all be right, and the way out.
     certificate : array of shape (n,)
-        The proof: one weight u_i >= 0 per row, summing to 1, with sum(u_i y_i x_i) = 0 to rounding
-        (in the kernel's feature space), and sum(u_i y_i) = 0 if there is an intercept. Under those
+        One weight u_i >= 0 per row, summing to 1, with sum(u_i y_i x_i) = 0 to rounding (in the
+        kernel's feature space), and sum(u_i y_i) = 0 if there is an intercept. Under those
         weights the margins of any classifier average 0, so they cannot all be 1 or more.
+    proved : bool
+        Whether those sums were shown to be exactly 0, in fractions that `certificate` rounds.
+        If not, there may be a margin that is too thin for float64.
 
     Examples
     --------
@@ -47,9 +50,10 @@ class NotSeparableError(InputError):
     [0.25 0.5  0.25]
     """
 
-    def __init__(self, message: str, certificate: Any = None) -> None:
+    def __init__(self, message: str, certificate: Any = None, proved: bool = False) -> None:
         super().__init__(message)
         self.certificate = certificate
+        self.proved = proved
 
 
 class NoTubeError(InputError):
