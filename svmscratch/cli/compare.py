@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import math
 import runpy
 import sys
 from contextlib import redirect_stdout
@@ -18,8 +17,8 @@ from svmscratch.errors import InputError
 if TYPE_CHECKING:
     from svmscratch._utils.progress import Progress
     from svmscratch.analysis.comparison import Comparison
+    from svmscratch.base_problem import BaseProblem
     from svmscratch.data import Dataset
-    from svmscratch.problem import Problem
     from svmscratch.solution import Solution
 
 HELP = "Solve one SVM with every solver, set the answers side by side, and check each."
@@ -31,7 +30,7 @@ NOT_YOURS = (
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     data_options.add_arguments(parser)
-    problem_options.add_arguments(parser, C=math.inf, kernel="linear")
+    problem_options.add_model_arguments(parser)
     parser.add_argument(
         "--methods",
         nargs="+",
@@ -55,19 +54,17 @@ def run(args: argparse.Namespace) -> int:
     from svmscratch.views.terminal import progress_bars
 
     output.check(args)
-    data = data_options.load(args)
-    problem = Problem(data.X, data.y, args.C, problem_options.kernel(args, data.X), args.intercept)
+    data, problem = problem_options.load_problem(args)
     # What the user's code prints goes to standard error, where it cannot spoil the JSON.
     with redirect_stdout(sys.stderr), progress_bars() as progress:
         methods = args.methods and [_solver(name, problem) for name in args.methods]
-        comparison = compare(
-            problem, methods, record=output.draws(args), progress=progress, tol=args.tol
-        )
+        record = output.draws(args) and isinstance(problem, Problem)
+        comparison = compare(problem, methods, record=record, progress=progress, tol=args.tol)
     replayed = _replayed(args, comparison)
     output.emit(
         args,
-        [*data_options.describe(data), *comparison_blocks(comparison)],
-        {**comparison_record(comparison), "data": data_options.record(data)},
+        [*data_options.describe(data, args.task), *comparison_blocks(comparison)],
+        {**comparison_record(comparison), "data": data_options.record(data, args.task)},
         lambda: overview.of_comparison(comparison, data),
         lambda progress: _page(comparison.reference, replayed, data, progress),
         partial(output.smo_films, replayed, data),
@@ -77,18 +74,19 @@ def run(args: argparse.Namespace) -> int:
 
 def _replayed(args: argparse.Namespace, comparison: Comparison) -> Solution:
     """The answer whose steps a page or a GIF shows: the user's own, if they were recorded."""
+    from svmscratch.problem import Problem
     from svmscratch.solvers.methods import METHODS
 
     own = [solution for name, solution in comparison.solutions.items() if name not in METHODS]
     for solution in own:
         if solution.steps:
             return solution
-    if own and output.replays(args):
+    if own and output.replays(args) and isinstance(comparison.problem, Problem):
         warn(args, [NOT_YOURS.format(own[0].method)])
     return comparison.reference
 
 
-def _solver(name: str, problem: Problem) -> Any:
+def _solver(name: str, problem: BaseProblem) -> Any:
     """The function that FILE.py:FUNCTION names, or else the name of one of the package's."""
     from svmscratch.analysis.user_solver import what_went_wrong
     from svmscratch.solvers.methods import Options, choose
@@ -117,15 +115,16 @@ def _solver(name: str, problem: Problem) -> Any:
 def _page(solution: Solution, replayed: Solution, data: Dataset, progress: Progress) -> output.Page:
     """The page also checks the alpha condition, if descent finds this SVM."""
     from svmscratch.implicit_bias import check_alpha_condition
+    from svmscratch.problem import Problem
     from svmscratch.views import overview
     from svmscratch.views.bias_report import alpha_blocks
     from svmscratch.views.solver_report import problem_text
 
     title, problem = f"An SVM on {data.name}", solution.problem
-    if not problem.hard_margin:
+    if not isinstance(problem, Problem) or not problem.hard_margin:
         reason = (
-            "There is no descent to replay. Descent finds the hard-margin SVM, and this one "
-            f"has {problem_text(problem)}."
+            "There is no descent to replay. Descent finds the hard-margin classifier, and this "
+            f"SVM has {problem_text(problem)}."
         )
         return output.Page(title, data, replayed, reason)
     try:

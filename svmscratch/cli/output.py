@@ -198,10 +198,13 @@ def _write_page(
 
 def _recorded(solution: Solution | str, progress: Progress) -> Solution | str:
     """A Solution of the same problem with SMO's steps in it, or why there can be none."""
+    from svmscratch.models.kinds import kind_of
     from svmscratch.solvers import solve
 
     if isinstance(solution, str) or solution.steps:
         return solution
+    if (kind := kind_of(solution.problem)) != "C-SVC":
+        return f"There is no SMO run to replay. Its steps are recorded for C-SVC, not for {kind}."
     try:
         return solve(solution.problem, "smo", record=True, progress=progress)
     except InputError as error:

@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 import argparse
+import math
 from typing import TYPE_CHECKING, Any
 
+from svmscratch.cli import data_options, task_options
 from svmscratch.errors import InputError
 
 if TYPE_CHECKING:
     from svmscratch._utils.arrays import Matrix
+    from svmscratch.base_problem import BaseProblem
+    from svmscratch.data import Dataset
     from svmscratch.kernels import Kernel
 
 # The shape flags that each kernel takes.
@@ -18,6 +22,8 @@ KERNELS = {
     "poly": ("degree", "gamma", "coef0"),
     "sigmoid": ("gamma", "coef0"),
 }
+# A tube that must hold every target seldom exists, so a regression's C is finite unless given.
+REGRESSION_C = 1.0
 
 
 class _Given(argparse.Action):
@@ -27,7 +33,32 @@ class _Given(argparse.Action):
         args.C, args.C_given = value, True
 
 
-def add_arguments(parser: argparse.ArgumentParser, *, C: float, kernel: str) -> None:
+def add_model_arguments(parser: argparse.ArgumentParser) -> None:
+    """Every flag that `load_problem` reads, other than those about DATA."""
+    task_options.add_task(parser)
+    C_default = f"inf to classify, and {REGRESSION_C:g} to regress"
+    add_arguments(parser, C=math.inf, kernel="linear", C_default=C_default)
+
+
+def load_problem(args: argparse.Namespace) -> tuple[Dataset, BaseProblem]:
+    """DATA as the task reads it, and the problem that the flags pose on it."""
+    from svmscratch.data.labels import check_labels
+    from svmscratch.models.kinds import make_problem
+
+    kind = task_options.kind(args)
+    data = data_options.load(args, binary=args.task == "classify", task=args.task)
+    C = args.C
+    if args.task == "regress":
+        check_labels(data, args.task)
+        if not args.C_given:
+            C = REGRESSION_C
+    settings = {"C": C, "nu": args.nu, "epsilon": args.epsilon, "intercept": args.intercept}
+    return data, make_problem(kind, data.X, data.y, kernel(args, data.X), **settings)
+
+
+def add_arguments(
+    parser: argparse.ArgumentParser, *, C: float, kernel: str, C_default: str = "%(default)g"
+) -> None:
     group = parser.add_argument_group("the kind of SVM")
     group.add_argument(
         "-C",
@@ -35,7 +66,7 @@ def add_arguments(parser: argparse.ArgumentParser, *, C: float, kernel: str) -> 
         type=float,
         default=C,
         action=_Given,
-        help="the price of a point inside the margin; inf is a hard margin (default: %(default)g)",
+        help=f"the price of a point inside the margin; inf is a hard margin (default: {C_default})",
     )
     parser.set_defaults(C_given=False)
     add_kernel(group, kernel)

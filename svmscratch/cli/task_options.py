@@ -1,4 +1,4 @@
-"""The flags of `train` that say what is to be learnt."""
+"""The flags that say what is to be learnt."""
 
 import argparse
 import re
@@ -11,7 +11,8 @@ from svmscratch.errors import InputError
 PAIR = re.compile(r"(.+?)=([^=,]+)(?:,|$)")
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def add_task(parser: argparse.ArgumentParser) -> argparse._ArgumentGroup:
+    """The flags that choose among the five kinds of SVM. It returns their group."""
     group = parser.add_argument_group("the task")
     group.add_argument(
         "--task",
@@ -30,6 +31,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=float,
         help="the error that a regression does not pay for, in the label's units (default: 0.1)",
     )
+    return group
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Those flags, and the two that only `train` has."""
+    group = add_task(parser)
     group.add_argument(
         "--class-weight",
         nargs="+",
@@ -44,17 +51,27 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser._negative_number_matcher = re.compile(r"-\.?\d")
 
 
-def options(args: argparse.Namespace) -> dict[str, Any]:
-    """These flags as `fit_model`'s keywords. A flag that would have no effect is refused."""
+def kind(args: argparse.Namespace, **more: Any) -> str:
+    """The kind of SVM that the flags ask for. A flag that would have no effect is refused."""
     from svmscratch.models.kinds import choose_kind
 
-    names = ("task", "nu", "epsilon", "intercept", "probability", "as_classes")
-    found = {name: getattr(args, name) for name in names}
-    found["class_weight"] = _class_weight(args.class_weight)
-    choose_kind(C=args.C if args.C_given else None, **found)
+    C = args.C if args.C_given else None
+    name = choose_kind(C=C, **_shared(args), **more)
     if args.task == "regress" and args.classes is not None:
         raise InputError("A regression has no --classes. Leave that out, or change --task.")
-    return found | {"C": args.C}
+    return name
+
+
+def options(args: argparse.Namespace) -> dict[str, Any]:
+    """The flags of `train` as `fit_model`'s keywords, once they are known to go together."""
+    more = {"probability": args.probability, "class_weight": _class_weight(args.class_weight)}
+    kind(args, **more)
+    return _shared(args) | more | {"C": args.C}
+
+
+def _shared(args: argparse.Namespace) -> dict[str, Any]:
+    names = ("task", "nu", "epsilon", "intercept", "as_classes")
+    return {name: getattr(args, name) for name in names}
 
 
 def _class_weight(words: list[str] | None) -> dict[str, float] | str | None:

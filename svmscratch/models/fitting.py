@@ -7,15 +7,13 @@ from typing import Any
 
 from svmscratch._utils.arrays import Matrix, as_count
 from svmscratch._utils.progress import Progress, silent
-from svmscratch.base_problem import BaseProblem
 from svmscratch.data import Dataset
 from svmscratch.data.labels import check_labels
 from svmscratch.data.schema import Schema
 from svmscratch.decision import DecisionFunction
 from svmscratch.errors import ConvergenceWarning, InputError
-from svmscratch.formulations import NuRegressionProblem, OneClassProblem, RegressionProblem
 from svmscratch.kernels import RBF, Kernel, scaled_gamma
-from svmscratch.models.kinds import DEFAULT_EPSILON, DEFAULT_NU, choose_kind
+from svmscratch.models.kinds import choose_kind, make_problem, parameters_of
 from svmscratch.models.model import Model, has_names, kernel_name
 from svmscratch.models.preprocessing import Preprocessing
 from svmscratch.models.weights import ClassWeight, class_weights, row_weights
@@ -135,16 +133,10 @@ def fit_model(
         if class_weight is not None:
             parameters["class_weight"] = list(class_weights(data, class_weight).values())
     else:
-        problem: BaseProblem
-        if kind == "one-class":
-            parameters = {"nu": DEFAULT_NU if nu is None else nu}
-            problem = OneClassProblem(X, kernel=chosen, **parameters)
-        elif kind == "nu-SVR":
-            parameters = {"C": C, "nu": nu}
-            problem = NuRegressionProblem(X, data.y, kernel=chosen, **parameters)
-        else:
-            parameters = {"C": C, "epsilon": DEFAULT_EPSILON if epsilon is None else epsilon}
-            problem = RegressionProblem(X, data.y, kernel=chosen, intercept=intercept, **parameters)
+        problem = make_problem(
+            kind, X, data.y, chosen, C=C, nu=nu, epsilon=epsilon, intercept=intercept
+        )
+        parameters = parameters_of(problem)
         solution = said.solve(problem, progress=progress, **options)
         function = DecisionFunction.of(solution)
         parameters |= {"epsilon": solution.epsilon} if task == "regress" else {}

@@ -24,14 +24,24 @@ class Picture:
 
 def of_comparison(comparison: Comparison, data: Dataset) -> list[Picture]:
     from svmscratch.solvers.methods import METHODS
-    from svmscratch.views import smo_figures, svm_figures
+    from svmscratch.views import family_figures, smo_figures, svm_figures
+    from svmscratch.views.model_words import task_of, words_for
 
     reference = comparison.reference
+    plots: dict[str, tuple[Callable[..., Any], str]] = {
+        "classify": (
+            svm_figures.plot_boundary,
+            "The two classes, the boundary between them, and its margins.",
+        ),
+        "regress": (family_figures.plot_tube, "The targets, f, and the tube around it."),
+        "outliers": (family_figures.plot_contour, "The points, and the contour that holds most."),
+    }
+    plot, shown = plots[task_of(reference.problem)]
+    words = words_for(reference.problem)
     pictures = [
         Picture(
-            partial(svm_figures.plot_boundary, reference, data=data),
-            "The two classes, the boundary between them, and its margins. The ringed points are "
-            "the support vectors.",
+            partial(plot, reference, data=data),
+            f"{shown} The ringed points are the support vectors.",
         ),
         Picture(
             partial(svm_figures.plot_kkt, comparison.reports[reference.method]),
@@ -40,7 +50,7 @@ def of_comparison(comparison: Comparison, data: Dataset) -> list[Picture]:
     ]
     if data.image_shape and len(reference.support):
         draw = partial(svm_figures.plot_support_images, reference, data.image_shape)
-        pictures.append(Picture(draw, "The images that weigh most in deciding the boundary."))
+        pictures.append(Picture(draw, f"The images that weigh most in deciding {words.result}."))
     if others := [s for s in comparison.solutions.values() if s is not reference]:
         # The user's own solver is the one of most interest, and after that the QP.
         other = min(others, key=lambda s: (s.method in METHODS, s.method != "qp"))

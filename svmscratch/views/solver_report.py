@@ -1,18 +1,21 @@
 """A Comparison in words and tables, and as a JSON record."""
 
 from collections import Counter
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Collection, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from svmscratch._utils.wording import listing
 from svmscratch.analysis.comparison import Comparison
 from svmscratch.base_problem import BaseProblem
+from svmscratch.formulations.regression import TubeProblem
 from svmscratch.kkt import Condition, KKTReport
-from svmscratch.problem import classifier
+from svmscratch.models.kinds import kind_of, parameters_of
+from svmscratch.problem import Problem
 from svmscratch.solution import Solution, Status
 from svmscratch.views.blocks import Block, Conclusion, Heading, Paragraph, Table, number
+from svmscratch.views.model_words import task_of, words_for
 
 SOLVERS = {
     "primal": "primal finds w and b directly, with cvxopt",
@@ -20,25 +23,41 @@ SOLVERS = {
     "smo": "smo finds them one or two at a time",
     "fast-smo": "fast-smo is the same idea, tuned for large data",
 }
-KINDS = {
-    "free": "on the margin with 0 < alpha < C",
-    "bound": "at alpha = C (on or inside the margin)",
-    "touching": "on the margin with alpha = 0",
-    "outside": "beyond the margin, with alpha = 0",
-    "dropped": "dropped by a weight of zero",
+
+
+class Measure(NamedTuple):
+    """A number that sums up an answer."""
+
+    key: str  # in the JSON
+    name: str
+    of: Callable[[Solution], float | None]
+
+
+MARGIN = Measure("gamma", "geometric margin, 1/|w|", lambda solution: solution.gamma)
+NORM = Measure("norm", "|w|", lambda solution: 1 / solution.gamma)
+MEASURES = {
+    "C-SVC": [MARGIN],
+    "nu-SVC": [MARGIN, Measure("C", "the C with this answer", lambda solution: solution.C)],
+    "epsilon-SVR": [NORM],
+    "nu-SVR": [NORM, Measure("epsilon", "epsilon", lambda solution: solution.epsilon)],
+    "one-class": [NORM],
 }
 
 
 def problem_text(problem: BaseProblem) -> str:
-    problem = classifier(problem, "The report")
-    margin = "a hard margin" if problem.hard_margin else f"a soft margin (C = {problem.C:g})"
+    settings = ", ".join(f"{name} = {value:g}" for name, value in parameters_of(problem).items())
+    if isinstance(problem, Problem):
+        settings = "a hard margin" if problem.hard_margin else f"a soft margin ({settings})"
+    else:
+        settings += f" ({kind_of(problem)})"
     kernel = "the linear kernel" if problem.linear else f"the kernel {problem.kernel}"
-    return f"{margin}, {kernel} and {'an' if problem.intercept else 'no'} intercept"
+    return f"{settings}, {kernel} and {'an' if problem.intercept else 'no'} intercept"
 
 
 def comparison_blocks(comparison: Comparison) -> list[Block]:
     solutions, reference = comparison.solutions, comparison.reference
     report = comparison.reports[reference.method]
+    words = words_for(comparison.problem)
     notes = [f"{name} was skipped. {why}" for name, why in comparison.skipped.items()]
     notes += [f"{name} gave no answer: {why}" for name, why in comparison.failed.items()]
     notes += dict.fromkeys(note for solution in solutions.values() for note in solution.notes)
@@ -48,8 +67,7 @@ def comparison_blocks(comparison: Comparison) -> list[Block]:
     return [
         Heading("The SVM, by each solver"),
         Paragraph(
-            "An SVM draws the boundary with the widest empty street around it; half that street's "
-            f"width is the geometric margin. This one has {problem_text(comparison.problem)}. "
+            f"{words.purpose} This one has {problem_text(comparison.problem)}. "
             f"Of the solvers, {'; '.join(SOLVERS.get(n, f'{n} is yours') for n in solutions)}."
         ),
         _answers(comparison),
@@ -64,8 +82,9 @@ def comparison_blocks(comparison: Comparison) -> list[Block]:
         _conditions(comparison),
         Heading("The support vectors"),
         Paragraph(
-            "Each point has a weight alpha. Those with alpha > 0 are the support vectors, and they "
-            f"alone decide the boundary. Here {_census(report)}. {_uniqueness(comparison)}"
+            f"Each point has a weight alpha. Those with {words.alpha} > 0 are the support vectors, "
+            f"and they alone decide {words.result}. Here {_census(report)}. "
+            f"{_uniqueness(comparison)}"
         ),
         _largest_alphas(comparison),
         _conclusion(comparison),
@@ -73,7 +92,7 @@ def comparison_blocks(comparison: Comparison) -> list[Block]:
 
 
 def comparison_record(comparison: Comparison) -> dict[str, Any]:
-    problem = classifier(comparison.problem, "The report")
+    problem = comparison.problem
     return {
         "verdict": comparison.verdict,
         "agree": comparison.agree,
@@ -82,7 +101,13 @@ def comparison_record(comparison: Comparison) -> dict[str, Any]:
         "alpha_unique": comparison.alpha_unique,
         "b_unique": comparison.b_unique,
         "b_interval": comparison.b_interval,
-        "problem": {"C": problem.C, "kernel": str(problem.kernel), "intercept": problem.intercept},
+        "problem": {
+            "task": task_of(problem),
+            "kind": kind_of(problem),
+            **parameters_of(problem),
+            "kernel": str(problem.kernel),
+            "intercept": problem.intercept,
+        },
         "solvers": {
             name: _solution_record(solution, comparison.reports[name], comparison.own_reports[name])
             for name, solution in comparison.solutions.items()
@@ -95,7 +120,7 @@ def comparison_record(comparison: Comparison) -> dict[str, Any]:
 def _solution_record(solution: Solution, report: KKTReport, own: KKTReport) -> dict[str, Any]:
     return {
         "objective": solution.dual_objective,
-        "gamma": solution.gamma,
+        **{measure.key: measure.of(solution) for measure in MEASURES[kind_of(solution.problem)]},
         "w": solution.w,
         "b": solution.b,
         "support": solution.support,
@@ -133,7 +158,7 @@ def _answers(comparison: Comparison) -> Table:
         ["status", *(s.status for s in solutions)],
         ["work done by", *(" + ".join(s.rescued_by) or s.method for s in solutions)],
         ["objective", *(number(s.dual_objective, 13) for s in solutions)],
-        ["geometric margin, 1/|w|", *(number(s.gamma, 15) for s in solutions)],
+        *_measured(comparison.problem, solutions, digits=15),
         ["b", *(number(s.b, 12) for s in solutions)],
         ["support vectors", *(f"{len(s.support):,}" for s in solutions)],
         ["seconds", *(f"{s.seconds:.2f}" for s in solutions)],
@@ -145,6 +170,15 @@ def _answers(comparison: Comparison) -> Table:
         rows[2:2] = [[f"w[{k}]", *(number(each[k], 12) for each in weights)] for k in shown]
         caption = f"The 3 largest of w's {len(w):,} entries." if len(w) > 3 else ""
     return Table(["", *comparison.solutions], rows, caption)
+
+
+def _measured(
+    problem: BaseProblem, solutions: Collection[Solution], digits: int
+) -> list[list[str]]:
+    return [
+        [measure.name, *(number(measure.of(solution), digits) for solution in solutions)]
+        for measure in MEASURES[kind_of(problem)]
+    ]
 
 
 def _polishing(comparison: Comparison) -> str:
@@ -171,8 +205,8 @@ def _own_answers(comparison: Comparison) -> Table:
             ),
         ],
         ["objective", *(number(r.solution.dual_objective, 13) for r in reports)],
-        ["geometric margin", *(number(r.solution.gamma, 13) for r in reports)],
-        ["alphas above 0", *(f"{len(r.solution.support):,}" for r in reports)],
+        *_measured(comparison.problem, [r.solution for r in reports], digits=13),
+        ["alphas not at 0", *(f"{len(r.solution.support):,}" for r in reports)],
         ["worst violation", *(f"{r.worst_violation:.0e}" for r in reports)],
         ["its tolerance", *(f"{r.tol:.0e}" for r in reports)],
         ["within it", *(_holds(r.conditions) for r in reports)],
@@ -201,20 +235,30 @@ def _holds(conditions: Sequence[Condition]) -> str:
 
 
 def _census(report: KKTReport) -> str:
-    counts, parts = Counter(report.kinds.tolist()), []
-    for kind, meaning in KINDS.items():
-        if kind == "free" and report.solution.problem.hard_margin:
-            meaning = "on the margin with alpha > 0"
+    problem = report.solution.problem
+    words = words_for(problem)
+    free = f"{words.alpha} > 0" if problem.hard_margin else f"0 < {words.alpha} < {words.bound}"
+    meanings = {
+        "free": f"on {words.edge} with {free}",
+        "bound": f"at {words.alpha} = {words.bound} (on {words.edge}, or {words.past})",
+        "touching": f"on {words.edge} with alpha = 0",
+        "outside": f"{words.clear}, with alpha = 0",
+        "dropped": "dropped by a weight of zero",
+    }
+    counts = Counter(report.kinds.tolist())
+    parts = []
+    for kind, meaning in meanings.items():
         if counts[kind]:
             parts.append(f"{counts[kind]:,} {'is' if counts[kind] == 1 else 'are'} {meaning}")
     return "; ".join(parts)
 
 
 def _uniqueness(comparison: Comparison) -> str:
+    words = words_for(comparison.problem)
     text = {
         True: "Alpha is unique.",
-        False: "Alpha is not unique: the margin points can trade it without moving the boundary, "
-        "so the solvers' alphas and support sets may differ and all be right.",
+        False: f"Alpha is not unique: the points on {words.edge} can trade it without moving "
+        f"{words.result}, so the solvers' alphas and support sets may differ and all be right.",
         None: "Whether alpha is unique was not determined.",
     }[comparison.alpha_unique]
     if not comparison.b_unique:
@@ -229,19 +273,17 @@ def _uniqueness(comparison: Comparison) -> str:
 def _largest_alphas(comparison: Comparison, most: int = 5) -> Table:
     reference = comparison.reference
     support = reference.support
-    shown = support[np.argsort(-reference.alpha[support], kind="stable")[:most]]
-    rows = [
-        [
-            str(i),
-            f"{reference.problem.signs[i]:+.0f}",
-            *(number(s.alpha[i], 10) for s in comparison.solutions.values()),
-        ]
-        for i in shown
-    ]
-    columns = ["row", "y", *(f"alpha, {name}" for name in comparison.solutions)]
-    return Table(
-        columns, rows, f"The largest alphas. Support rows, from 0: {listing(support, 10)}."
-    )
+    shown = support[np.argsort(-np.abs(reference.alpha[support]), kind="stable")[:most]]
+    columns = {"row": [str(row) for row in shown]}
+    if isinstance(problem := reference.problem, TubeProblem):
+        columns["y"] = [number(target) for target in problem.y[shown]]
+    elif task_of(problem) == "classify":
+        columns["y"] = [f"{sign:+.0f}" for sign in problem.signs[shown]]
+    for name, solution in comparison.solutions.items():
+        columns[f"alpha, {name}"] = [number(alpha, 10) for alpha in solution.alpha[shown]]
+    rows = [list(row) for row in zip(*columns.values(), strict=True)]
+    caption = f"The largest alphas. Support rows, from 0: {listing(support, 10) or 'none'}."
+    return Table(list(columns), rows, caption)
 
 
 def _conclusion(comparison: Comparison) -> Conclusion:
@@ -260,7 +302,7 @@ def _conclusion(comparison: Comparison) -> Conclusion:
     title = "The solvers differ" if several else "The answer differs from the optimum"
     unmet = [report for report in comparison.reports.values() if not report.satisfied]
     if unmet and not comparison.failed and not any(report.decided for report in unmet):
-        title = "Not proved: the answers may differ from the optimum"
+        title = "Undecided in float64: the answers may differ from the optimum"
     return Conclusion(title, " ".join(comparison.differences), False)
 
 
@@ -272,9 +314,10 @@ def _agreement(comparison: Comparison) -> str:
         return f"{reference.method} alone ran, and meets the KKT conditions to {tol:g}.{caveat}"
     if any(name not in SOLVERS for name in solutions):
         return f"The objectives match, and each answer meets the KKT conditions to {tol:g}.{caveat}"
-    found = f"the geometric margin {number(reference.gamma, 12)}"
-    if reference.indefinite:  # There is then no feature space, and so no margin to measure.
-        found = f"the objective {number(reference.dual_objective, 12)}"
+    found = f"the objective {number(reference.dual_objective, 12)}"
+    # An indefinite kernel has no feature space, and so no margin to measure.
+    if task_of(comparison.problem) == "classify" and not reference.indefinite:
+        found = f"the geometric margin {number(reference.gamma, 12)}"
     if all(np.array_equal(s.support, reference.support) for s in solutions.values()):
         found += f" and the same {len(reference.support):,} support vectors"
     everyone = "Both" if len(solutions) == 2 else f"All {len(solutions)}"

@@ -1,12 +1,15 @@
 """What `compare` says, in every form, is what happened in that run."""
 
+import argparse
 import json
+import math
 import re
 
 import pytest
 from matplotlib import rc_context
 
-from svmscratch.cli import main
+from svmscratch.cli import compare, main, problem_options
+from svmscratch.models.kinds import kind_of, parameters_of
 
 MINE = """
 from helper import exact
@@ -115,3 +118,57 @@ def test_your_own_solver(methods, verdict, words, capsys, tmp_path):
 def test_a_solver_that_cannot_be_loaded(method, words, capsys):
     assert main(["compare", "blobs", "--methods", "qp", method]) == 2
     assert words in capsys.readouterr().err
+
+
+OTHER_MODELS = {
+    "nu-SVC": "blobs --nu 0.3",
+    "epsilon-SVR": "sinc --task regress --kernel rbf --epsilon 0.2",
+    "nu-SVR": "sinc --task regress --kernel rbf --nu 0.3 -C 2",
+    "one-class": "moons --task outliers --kernel rbf --nu 0.2",
+}
+
+
+@pytest.mark.parametrize(
+    ("line", "settings"),
+    [
+        ("blobs", {"kind": "C-SVC", "C": math.inf}),
+        (OTHER_MODELS["nu-SVC"], {"kind": "nu-SVC", "nu": 0.3}),
+        ("sinc --task regress", {"kind": "epsilon-SVR", "C": 1, "epsilon": 0.1}),
+        ("sinc --task regress -C inf", {"kind": "epsilon-SVR", "C": math.inf, "epsilon": 0.1}),
+        (OTHER_MODELS["nu-SVR"], {"kind": "nu-SVR", "C": 2, "nu": 0.3}),
+        ("iris --task outliers", {"kind": "one-class", "nu": 0.5}),
+    ],
+)
+def test_the_flags_pose_each_kind_of_problem(line, settings):
+    parser = argparse.ArgumentParser()
+    compare.add_arguments(parser)
+    _, problem = problem_options.load_problem(parser.parse_args(line.split()))
+    assert {"kind": kind_of(problem), **parameters_of(problem)} == settings
+
+
+@pytest.mark.parametrize(
+    ("flags", "words"),
+    [
+        ("--epsilon 0.1", "--epsilon is for --task regress"),
+        ("--nu 0.2 -C 1", "nu-SVC, which finds its own C"),
+        ("--nu 0.2 --no-intercept", "needs an intercept"),
+        ("--task outliers -C 1", "-C is for --task classify or regress"),
+        ("--task regress --nu 0.2 --epsilon 0.1", "finds its own epsilon"),
+        ("--task regress --classes -1 1", "no --classes"),
+    ],
+)
+def test_a_flag_with_no_effect_is_refused(flags, words, capsys):
+    assert main(["compare", "blobs", *flags.split()]) == 2
+    assert words in capsys.readouterr().err
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", OTHER_MODELS)
+def test_each_model_is_reported_in_its_own_words(kind, capsys, tmp_path):
+    status, record, terminal, _, page = everything(OTHER_MODELS[kind], capsys, tmp_path)
+    assert (status, record["verdict"], record["problem"]["kind"]) == (0, "agree", kind)
+    for text in (terminal, page):
+        assert ("geometric margin" in text) == ("street" in terminal) == (kind == "nu-SVC")
+    assert ("tube" in terminal) == kind.endswith("SVR")
+    assert ("contour" in terminal) == (kind == "one-class")
+    assert f"recorded for C-SVC, not for {kind}" in page and "no descent to replay" in page

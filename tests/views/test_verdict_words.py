@@ -16,7 +16,7 @@ from svmscratch.views.style import panels
     [
         (0, -1, "yes", "The KKT conditions hold", "conditions hold"),
         (0, -2, "NO", "The answer differs from the optimum", "do not hold"),
-        (2.0**42, -1, "cannot tell", "Not proved", "are undecided"),
+        (2.0**42, -1, "cannot tell", "Undecided", "are undecided"),
     ],
 )
 def test_each_outcome_has_its_own_words(offset, b, cell, headline, title):

@@ -1,0 +1,55 @@
+"""What each kind of SVM calls its parts. A classifier has a margin, and a regression a tube."""
+
+from dataclasses import dataclass
+
+from svmscratch.base_problem import BaseProblem
+from svmscratch.models.kinds import KINDS, kind_of
+
+
+@dataclass(frozen=True)
+class Words:
+    purpose: str  # a sentence on what this kind of SVM looks for
+    result: str  # what the support vectors decide
+    edge: str  # where a free support vector lies
+    clear: str  # where a point with no alpha lies
+    past: str  # where a point that pays for slack lies
+    alpha: str = "alpha"  # the quantity that runs from 0 to `bound`
+    bound: str = "C"
+
+
+WORDS = {
+    "classify": Words(
+        purpose="An SVM draws the boundary with the widest empty street around it; half that "
+        "street's width is the geometric margin.",
+        result="the boundary",
+        edge="the margin",
+        clear="beyond the margin",
+        past="inside the margin",
+    ),
+    "regress": Words(
+        purpose="A regression SVM finds the flattest f whose tube, of half-width epsilon, holds "
+        "the targets.",
+        result="f",
+        edge="the tube's edge",
+        clear="within the tube",
+        past="outside the tube",
+        alpha="|alpha|",
+    ),
+    "outliers": Words(
+        purpose="A one-class SVM draws a contour, f(x) = 0, that leaves at most a share nu of the "
+        "points outside it.",
+        result="the contour",
+        edge="the contour",
+        clear="inside the contour",
+        past="outside the contour",
+        bound="1",
+    ),
+}
+
+
+def task_of(problem: BaseProblem) -> str:
+    return KINDS[kind_of(problem)].task
+
+
+def words_for(problem: BaseProblem) -> Words:
+    return WORDS[task_of(problem)]
