@@ -136,7 +136,7 @@ def fit_model(
         problem = make_problem(
             kind, X, data.y, chosen, C=C, nu=nu, epsilon=epsilon, intercept=intercept
         )
-        parameters = parameters_of(problem)
+        parameters = dict(parameters_of(problem))
         solution = said.solve(problem, progress=progress, **options)
         function = DecisionFunction.of(solution)
         parameters |= {"epsilon": solution.epsilon} if task == "regress" else {}
