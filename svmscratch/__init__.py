@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from svmscratch.kernels import RBF, Linear, Polynomial, Precomputed, Sigmoid
     from svmscratch.kkt import check_kkt
     from svmscratch.problem import Problem
+    from svmscratch.proof.prove import prove
     from svmscratch.solution import Solution, Status
     from svmscratch.solvers import solve, subgradient_descent
 
@@ -52,6 +53,7 @@ __all__ = [
     "check_kkt",
     "compare",
     "load_dataset",
+    "prove",
     "read_dataset",
     "recover_alpha",
     "solve",
@@ -66,6 +68,7 @@ _HOMES = {
     "kernels": ("RBF", "Linear", "Polynomial", "Precomputed", "Sigmoid"),
     "kkt": ("check_kkt",),
     "problem": ("Problem",),
+    "proof.prove": ("prove",),
     "solution": ("Solution", "Status"),
     "solvers": ("solve", "subgradient_descent"),
 }

@@ -37,8 +37,10 @@ class NotSeparableError(InputError):
         kernel's feature space), and sum(u_i y_i) = 0 if there is an intercept. Under those
         weights the margins of any classifier average 0, so they cannot all be 1 or more.
     proved : bool
-        Whether those sums were shown to be exactly 0, in fractions that `certificate` rounds.
-        If not, there may be a margin that is too thin for float64.
+        Whether those sums were shown to be exactly 0, with each number of the data read as its
+        shortest decimal. If not, there may be a margin that is too thin for float64.
+    exact : list of Fraction, optional
+        If it is proved, the weights for which they are 0. `certificate` is these, rounded.
 
     Examples
     --------
@@ -46,22 +48,29 @@ class NotSeparableError(InputError):
     >>> try:
     ...     solve(Problem([[0], [1], [2]], [1, -1, 1]))
     ... except NotSeparableError as error:
-    ...     print(error.certificate)
-    [0.25 0.5  0.25]
+    ...     print(error.certificate, error.proved, *error.exact)
+    [0.25 0.5  0.25] True 1/4 1/2 1/4
+    """
+
+    def __init__(
+        self, message: str, certificate: Any = None, proved: bool = False, exact: Any = None
+    ) -> None:
+        super().__init__(message)
+        self.certificate = certificate
+        self.proved = proved
+        self.exact = exact
+
+
+class NoTubeError(InputError):
+    """No function is within epsilon of every target, or none that float64 can hold.
+
+    `certificate` weighs the rows that show it, and `proved` says whether it does so exactly.
     """
 
     def __init__(self, message: str, certificate: Any = None, proved: bool = False) -> None:
         super().__init__(message)
         self.certificate = certificate
         self.proved = proved
-
-
-class NoTubeError(InputError):
-    """No function is within epsilon of every target. `certificate` weighs the rows that show it."""
-
-    def __init__(self, message: str, certificate: Any = None) -> None:
-        super().__init__(message)
-        self.certificate = certificate
 
 
 class ConvergenceWarning(UserWarning):

@@ -25,6 +25,8 @@ from svmscratch.errors import (
 COMMANDS = (
     "play",
     "compare",
+    "prove",
+    "verify",
     "train",
     "predict",
     "bias",
@@ -37,6 +39,7 @@ COMMANDS = (
 )
 PATHS = (
     "data", "model", "output", "export_libsvm", "plot", "report", "iterates", "folder", "gradebook",
+    "certificate",
 )  # fmt: skip
 BAD_INPUT = 2
 INTERRUPTED, PIPE_CLOSED = 130, 141  # what a shell reports for SIGINT and SIGPIPE

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 HELP = (
     "With no command: solve an SVM on 1,000 MNIST digits (0 against 8) three ways, check the KKT "
-    "conditions, and check that gradient descent ends at the same answer."
+    "conditions, check that gradient descent ends at the same answer, and prove that answer."
 )
 STEP_SIZE = 1e-4  # on the summed loss: the paper's 0.1 on the mean loss
 
@@ -27,11 +27,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from svmscratch import Problem, compare, load_dataset
+    from svmscratch import Problem, compare, load_dataset, prove
     from svmscratch.implicit_bias import Verdict, check_alpha_condition
     from svmscratch.views import overview
     from svmscratch.views.bias_report import alpha_blocks, alpha_record
     from svmscratch.views.optimiser_report import accelerated_blocks
+    from svmscratch.views.proof_report import proof_blocks, proof_record
     from svmscratch.views.solver_report import comparison_blocks, comparison_record
     from svmscratch.views.terminal import progress_bars
 
@@ -46,6 +47,7 @@ def run(args: argparse.Namespace) -> int:
         fast = check_alpha_condition(
             comparison.reference, optimiser="accelerated", flow=False, progress=progress
         )
+        proof = prove(comparison.reference, progress=progress)
     output.emit(
         args,
         [
@@ -53,6 +55,7 @@ def run(args: argparse.Namespace) -> int:
             *comparison_blocks(comparison),
             *alpha_blocks(report),
             *accelerated_blocks(report, fast),
+            *proof_blocks(proof, problem),
         ],
         {
             "agree": comparison.agree,
@@ -61,12 +64,14 @@ def run(args: argparse.Namespace) -> int:
             "comparison": comparison_record(comparison),
             "alpha_condition": alpha_record(report),
             "accelerated": alpha_record(fast),
+            "proof": proof_record(proof),
         },
         lambda: overview.of_comparison(comparison, data) + overview.of_limit(report),
         lambda _: output.Page("An SVM on MNIST, 0 against 8", data, comparison.reference, report),
         partial(_films, comparison.reference, report, data),
     )
-    return 0 if comparison.agree and report.verdict == fast.verdict == Verdict.HOLDS else 1
+    holds = report.verdict == fast.verdict == Verdict.HOLDS
+    return 0 if comparison.agree and holds and proof.proved else 1
 
 
 def _films(svm: Solution, report: AlphaReport, data: Dataset, progress: Progress) -> list[Film]:

@@ -1,9 +1,11 @@
-"""Proving that no hard margin exists, before a solver runs into its limit looking for one.
+"""Finding that no hard margin exists, before a solver runs into its limit looking for one.
 
 By Farkas' lemma the points z_i = y_i x_i cannot be separated exactly when some weights u >= 0,
 summing to 1, give sum(u_i z_i) = 0 (and sum(u_i y_i) = 0 with an intercept). Non-negative least
 squares finds such weights if there are any. So do the slacks of the w that minimises the sum of
 squared slacks, since that sum's gradient is -2 sum(slack_i z_i).
+
+All of that is in float64. It is a proof only once `exact_ray.py` has made the weights exact.
 """
 
 import numpy as np
@@ -11,10 +13,12 @@ from scipy import linalg, sparse
 
 from svmscratch._utils.arrays import EPS, ROUNDING, Array, dense_columns, squared_norms
 from svmscratch._utils.wording import listing
+from svmscratch.base_problem import BaseProblem
 from svmscratch.errors import IndefiniteKernelError, InputError, NotSeparableError, NoTubeError
 from svmscratch.kkt import KKTReport
 from svmscratch.problem import Problem
 from svmscratch.solvers.dual import DualQP
+from svmscratch.solvers.exact_ray import exact_ray
 from svmscratch.solvers.polish.cholesky import pivoted_cholesky
 from svmscratch.solvers.reduction import Reduction
 
@@ -22,6 +26,8 @@ from svmscratch.solvers.reduction import Reduction
 MOST_KERNEL_ROWS, MOST_VALUES, MOST_DIMENSIONS = 1500, 2e7, 3000
 # NNLS gives the shortest certificate, but costs rows * dimensions^2 in one call, deaf to Ctrl-C.
 MOST_NNLS_WORK = 1e8
+# Points with random labels stop being separable at about two rows per dimension.
+ROWS_PER_DIMENSION = 3
 SLACK_STEPS, MOST_SLACK_WORK = 200, 1e11
 
 
@@ -46,7 +52,7 @@ def refuse_if_too_thin(report: KKTReport) -> None:
     if wrong := np.count_nonzero(~(report.margins[problem.rows] > 0)):
         raise InputError(
             f"No hard margin was found: the best attempt gets {wrong:,} of the rows wrong. If "
-            "this kernel has one, it is too thin to compute. Use a finite C, such as C=1."
+            "this kernel has one, it is too thin for float64. Use a finite C, such as C=1."
         )
 
 
@@ -58,25 +64,44 @@ def unbounded_error(reduction: Reduction, ray: Array) -> InputError:
             "no maximum. Use a finite C, such as C=1, or another kernel."
         )
     if not isinstance(reduction.problem, Problem):
-        weights = reduction.spread(ray)
-        return NoTubeError(
-            "No function with this kernel is within epsilon of all of rows "
-            f"{listing(np.flatnonzero(weights), 8)} (counting from 0). "
-            "Use a finite C, such as C=1, or a larger epsilon.",
-            weights / (np.abs(weights).sum() or 1.0),
-        )
+        return _no_tube(reduction.problem, reduction.spread(ray))
     return _not_separable(reduction, np.abs(ray))
 
 
 def _not_separable(reduction: Reduction, weights: Array) -> NotSeparableError:
     problem, certificate = reduction.problem, reduction.spread(weights / weights.sum())
-    how = "by a hyperplane" if problem.linear else "by this kernel, to float64's precision"
-    where = "" if problem.intercept else " (through the origin, as there is no intercept)"
+    how = "by a hyperplane" if problem.linear else "by this kernel"
+    if not problem.intercept:
+        how += " (through the origin, as there is no intercept)"
+    way_out = "Use a finite C, such as C=1, for a soft margin."
+    if (ray := exact_ray(problem, problem.signs * certificate)) is None:
+        return NotSeparableError(
+            f"The margin, if there is one, is too thin for float64: to rounding, rows "
+            f"{listing(np.flatnonzero(certificate), 8)} (counting from 0) are not separable {how}. "
+            + way_out,
+            certificate,
+        )
+    exact = [abs(weight) for weight in ray]
+    certificate = np.array(exact, dtype=float)
     return NotSeparableError(
-        f"The data is not separable {how}{where}: no classifier gets all of rows "
-        f"{listing(np.flatnonzero(certificate), 8)} right (counting from 0). "
-        "Use a finite C, such as C=1, for a soft margin.",
+        f"The data is not separable {how}: no classifier gets all of rows "
+        f"{listing(np.flatnonzero(certificate), 8)} right (counting from 0). {way_out}",
         certificate,
+        proved=True,
+        exact=exact,
+    )
+
+
+def _no_tube(problem: BaseProblem, beta: Array) -> NoTubeError:
+    ray = exact_ray(problem, beta)
+    certificate = beta / (np.abs(beta).sum() or 1.0) if ray is None else np.array(ray, dtype=float)
+    which = "that float64 can hold " if ray is None else ""
+    return NoTubeError(
+        f"No function with this kernel {which}is within epsilon of all of rows "
+        f"{listing(np.flatnonzero(certificate), 8)} (counting from 0). "
+        "Use a finite C, such as C=1, or a larger epsilon.",
+        certificate,
+        proved=ray is not None,
     )
 
 
@@ -99,10 +124,21 @@ def _among_features(dual: DualQP) -> tuple[Array, Array] | None:
     if min(len(rows), d) > MOST_DIMENSIONS:
         return None
     Z = dual.p[rows, None] * np.column_stack([dense_columns(X[rows])[0], dual.groups.T[rows]])
+    if (u := _vanishing_to_rounding(Z)) is None:
+        return None
+    # A short certificate is quicker to make exact, and a few of these rows often have one.
+    if np.count_nonzero(u) > (enough := ROWS_PER_DIMENSION * Z.shape[1]):
+        few = np.random.default_rng(0).choice(np.flatnonzero(u), enough, replace=False)
+        if (short := _vanishing_to_rounding(Z[few])) is not None:
+            return rows[few], short
+    return rows, u
+
+
+def _vanishing_to_rounding(Z: Array) -> Array | None:
     u = _vanishing_combination(Z)
     if u is None or (np.abs(u @ Z) > ROUNDING * np.abs(Z[u > 0]).max(axis=0) * u.sum()).any():
         return None
-    return rows, u
+    return u
 
 
 def _in_kernel_space(dual: DualQP) -> tuple[Array, Array] | None:

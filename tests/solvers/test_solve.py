@@ -169,13 +169,14 @@ def test_a_truly_tiny_alpha_is_support(method):
 
 @every_method
 @pytest.mark.parametrize("intercept", [True, False])
-@pytest.mark.parametrize(("n", "d"), [(40, 2), (2000, 300)])
+@pytest.mark.parametrize(("n", "d"), [(40, 2), pytest.param(2000, 300, marks=pytest.mark.slow)])
 def test_not_separable_carries_its_proof(method, intercept, n, d):
     rng = np.random.default_rng(0)
     problem = Problem(rng.normal(size=(n, d)), rng.integers(2, size=n), intercept=intercept)
     with pytest.raises(NotSeparableError, match="finite C") as caught:
         solve(problem, method)
     u = caught.value.certificate
+    assert caught.value.proved
     assert u.min() >= 0
     assert u.sum() == pytest.approx(1)
     assert np.abs((u * problem.signs) @ problem.X).max() < 1e-13

@@ -1,0 +1,82 @@
+"""A Solution and its problem in the certificate's terms. `checker.py` reads them back."""
+
+import math
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any
+
+from svmscratch._utils.arrays import NOISE, dense
+from svmscratch.base_problem import BaseProblem
+from svmscratch.formulations import (
+    NuProblem,
+    NuRegressionProblem,
+    OneClassProblem,
+    RegressionProblem,
+)
+from svmscratch.kernels import RBF, Linear, Polynomial
+from svmscratch.problem import Problem
+from svmscratch.proof.checker import SETTINGS, SHAPES, decimal
+from svmscratch.solution import Solution
+
+MODELS: dict[type, str] = {
+    Problem: "C-SVC",
+    NuProblem: "nu-SVC",
+    RegressionProblem: "epsilon-SVR",
+    NuRegressionProblem: "nu-SVR",
+    OneClassProblem: "one-class",
+}
+KERNELS: dict[type, str] = {Linear: "linear", Polynomial: "polynomial", RBF: "rbf"}
+
+
+def stated(solution: Solution) -> dict[str, Any]:
+    """All of a certificate but its optimum. JSON writes each float as its shortest decimal."""
+    problem: Any = solution.problem
+    model = {"name": MODELS[type(problem)]}
+    model |= {key: getattr(problem, key) for key in sorted(SETTINGS[model["name"]])}
+    if problem.hard_margin:
+        model["C"] = "inf"
+    if "nu" in model:
+        model["nu"] = written(_share(problem))
+    kernel = {"name": KERNELS[type(problem.kernel)]}
+    kernel |= {key: getattr(problem.kernel, key) for key in sorted(SHAPES[kernel["name"]])}
+    return {
+        "format": "svmscratch certificate",
+        "version": 1,
+        "model": model,
+        "kernel": kernel,
+        "X": dense(problem.X).tolist(),
+        "y": _targets(problem),
+        "weights": problem.weights.tolist(),
+        "answer": {
+            "alpha": solution.alpha.tolist(),
+            "b": solution.b,
+            "w": None if solution.w is None else solution.w.tolist(),
+        },
+    }
+
+
+def written(value: Fraction) -> str:
+    """The fraction as text. Decimal writes longer integers than str will."""
+    return f"{Decimal(value.numerator)}/{Decimal(value.denominator)}"
+
+
+def _targets(problem: BaseProblem) -> list[Any] | None:
+    if isinstance(problem, Problem | NuProblem):
+        return problem.signs.astype(int).tolist()
+    if isinstance(problem, RegressionProblem | NuRegressionProblem):
+        return problem.y.tolist()
+    return None
+
+
+def _share(problem: Any) -> Fraction:
+    """nu is a share of the rows, so the float nearest to 1/3 means 1/3.
+
+    It matters because b jumps where nu n passes a whole number.
+    """
+    simple = Fraction(problem.nu).limit_denominator(10**6)
+    nu = simple if math.isclose(simple, problem.nu, rel_tol=NOISE / 4) else decimal(problem.nu)
+    if isinstance(problem, NuProblem):  # It takes a nu that rounding has put above its limit.
+        classes = [problem.weights[problem.signs == sign].tolist() for sign in (-1, 1)]
+        totals = [sum(map(decimal, weights), Fraction(0)) for weights in classes]
+        nu = min(nu, 2 * min(totals) / sum(totals))
+    return nu

@@ -1,0 +1,374 @@
+"""Check an SVM's certificate: `python checker.py FILE`. It needs the standard library alone.
+
+It exits 0 if the certificate holds, 1 if it does not, and 2 if the file is not a certificate.
+
+A certificate has a problem, an `answer` in decimals, and an `optimum` in fractions. Nothing in it
+is trusted, and nothing is solved here. Each of the five SVMs has a dual of one form:
+
+    maximise    sum(level alpha) - |w|^2 / 2,   where w = sum(sign alpha phi(x))
+    subject to  0 <= alpha <= bound,   and in each group a fixed sum(sign alpha)
+
+`check_optimum` shows that the optimum is one, and `errors` that the answer is near it. All the
+arithmetic is exact except exp, whose rounding is bounded.
+"""
+
+import json
+import math
+import re
+import sys
+from collections.abc import Iterable, Sequence
+from decimal import Context, Decimal
+from fractions import Fraction
+from operator import mul
+from typing import Any, NamedTuple
+
+LIMIT = Fraction(1, 10**6)  # An answer is proved if each of its errors is below this.
+NEGLIGIBLE = Fraction(1, 10**7)  # A sum below this share of its terms is measured by the terms.
+PLACES = 60  # The RBF kernel's values are right to this many decimal places.
+ZERO, ONE = Fraction(0), Fraction(1)
+
+MOST_BYTES = 100_000_000
+MOST_ROWS = 10_000
+MOST_VALUES = 2_000_000  # This many may be in X, and this many values of the kernel be needed.
+MOST_PRODUCTS = 500_000_000  # Those values of the kernel may take this many multiplications.
+MOST_DIGITS = 20_000  # A fraction may have this many, and a tenth as many past 1,000 rows.
+
+KEYS = "format version model kernel X y weights answer alpha b w optimum alpha multipliers"
+SETTINGS = {
+    "C-SVC": {"C", "intercept"},
+    "nu-SVC": {"nu"},
+    "epsilon-SVR": {"C", "epsilon", "intercept"},
+    "nu-SVR": {"C", "nu"},
+    "one-class": {"nu"},
+}
+SHAPES = {"linear": set(), "polynomial": {"gamma", "coef0", "degree"}, "rbf": {"gamma"}}
+
+
+class NotACertificate(Exception):
+    """The file is something else, or it is past a limit."""
+
+
+class Refuted(Exception):
+    """The file is a certificate, and what it claims does not follow from it."""
+
+
+def expect(condition: object, what: str) -> None:
+    if not condition:
+        raise NotACertificate(what)
+
+
+def decimal(value: Any) -> Fraction:
+    """A number exactly as it is written, so that 0.1 is 1/10."""
+    expect(len(str(value)) <= 40, "a number has more than 40 characters")
+    expect(type(value) in (int, float, Decimal), "a number is missing")
+    expect(abs(Decimal(str(value)).adjusted()) <= 324, "a number is outside float64's range")
+    return Fraction(str(value))
+
+
+def fraction(text: str) -> Fraction:
+    """A string such as "-2/3". Decimal reads longer integers than int will."""
+    match = re.fullmatch(f"(-?[0-9]{{1,{MOST_DIGITS}}})/([0-9]{{1,{MOST_DIGITS}}})", text)
+    if match is None:
+        raise NotACertificate(f"a fraction is malformed, or has more than {MOST_DIGITS:,} digits")
+    return Fraction(int(Decimal(match[1])), int(Decimal(match[2])))
+
+
+def sized(values: Any, length: int) -> Any:
+    expect(isinstance(values, list) and len(values) == length, "a list has the wrong length")
+    return values
+
+
+def integers(values: Sequence[Fraction]) -> tuple[list[int], int]:
+    """The numerators of those fractions over one denominator, and that denominator."""
+    common = 1
+    for value in values:
+        common = math.lcm(common, value.denominator)
+        expect(math.log10(common) <= 2 * MOST_DIGITS, "the denominators have too many digits")
+    return [value.numerator * (common // value.denominator) for value in values], common
+
+
+def dot(a: Iterable[Any], b: Iterable[Any]) -> Any:
+    return sum(map(mul, a, b))
+
+
+def root(x: Fraction) -> Fraction:
+    """The square root, rounded up."""
+    scaled = math.isqrt((x.numerator * x.denominator) << 128) + 1
+    return Fraction(scaled, x.denominator << 64) if x else x
+
+
+class Kernel:
+    """k(x_i, x_j), which is positive semidefinite. X is kept as integers over `self.scale`."""
+
+    def __init__(self, shape: dict[str, Any], X: list[list[Any]]) -> None:
+        self.name = shape["name"]
+        expect(set(shape) == {"name"} | SHAPES[self.name], "the kernel has the wrong settings")
+        distinct = list({x for row in X for x in sized(row, len(X[0]))})
+        whole, self.scale = integers([decimal(x) for x in distinct])
+        table = dict(zip(distinct, whole, strict=True))
+        self.X = [[table[x] for x in row] for row in X]
+        self.squares = [dot(x, x) for x in self.X]
+
+        gamma = decimal(shape.get("gamma", 1)) / self.scale**2
+        (self.gamma, self.coef0), self.below = integers([gamma, decimal(shape.get("coef0", 0))])
+        self.degree = shape.get("degree", 1)
+        expect(type(self.degree) is int, "the degree is not a whole number")
+        expect(min(self.gamma, self.coef0, self.degree) >= 0, "the kernel may be indefinite")
+        largest = self.gamma * max(self.squares) + self.coef0 + self.below + 1
+        expect(self.degree * math.log10(largest) <= 2000, "the kernel's values pass 2,000 digits")
+        self.denominator = 10**PLACES if self.name == "rbf" else self.below**self.degree
+        self.rounding = Fraction(1, 10**PLACES) if self.name == "rbf" else ZERO
+
+    def value(self, i: int, j: int, product: int) -> int:
+        """k(x_i, x_j) times `self.denominator`, from the inner product of those rows."""
+        if self.name != "rbf":
+            return (self.gamma * product + self.coef0) ** self.degree
+        # Each step is correctly rounded, with ten digits to spare. Only the last one matters.
+        context = Context(prec=PLACES + 10)
+        distance = self.squares[i] + self.squares[j] - 2 * product
+        exponent = context.divide(-self.gamma * distance, self.below)
+        return round(context.scaleb(context.exp(exponent), PLACES))
+
+    def weights(self, beta: Sequence[Fraction]) -> list[Fraction]:
+        """w = sum(beta_j x_j), for the linear kernel."""
+        whole, common = integers([b for b in beta if b])
+        rows = [x for x, b in zip(self.X, beta, strict=True) if b]
+        columns = range(len(self.X[0]))
+        return [Fraction(dot(whole, (x[k] for x in rows)), common * self.scale) for k in columns]
+
+    def scores(self, w: Sequence[Fraction]) -> list[Fraction]:
+        """w.x_i for each row, for the linear kernel."""
+        whole, common = integers(w)
+        return [Fraction(dot(whole, x), common * self.scale) for x in self.X]
+
+    def sums(self, beta: Sequence[Fraction]) -> list[Fraction]:
+        """sum(beta_j k(x_i, x_j)) for each row i, to within `self.rounding` * sum|beta|."""
+        if self.name == "linear":
+            return self.scores(self.weights(beta))
+        used = [j for j, b in enumerate(beta) if b]
+        self.afford(len(used))
+        whole, common = integers([beta[j] for j in used])
+        rows = ([self.value(i, j, dot(x, self.X[j])) for j in used] for i, x in enumerate(self.X))
+        return [Fraction(dot(whole, row), common * self.denominator) for row in rows]
+
+    def afford(self, support: int) -> None:
+        most = min(MOST_VALUES, MOST_PRODUCTS // len(self.X[0])) // len(self.X)
+        expect(support <= most, f"this kernel and X allow {most:,} support vectors at the most")
+
+
+class Variable(NamedTuple):
+    """One alpha. It is the multiplier of the constraint sign * f(x_row) >= level."""
+
+    row: int
+    sign: int
+    level: Fraction
+    bound: Fraction | None  # A hard margin has none.
+    group: int
+
+
+class Dual:
+    """The certificate's problem, in the form above."""
+
+    def __init__(self, certificate: dict[str, Any], kernel_type: type[Kernel] = Kernel) -> None:
+        model, X = certificate["model"], certificate["X"]
+        self.name = model["name"]
+        expect(set(model) == {"name"} | SETTINGS[self.name], "the model has the wrong settings")
+        expect(len(X) <= MOST_ROWS, f"X has more than {MOST_ROWS:,} rows")
+        expect(0 < len(X) * len(X[0]) <= MOST_VALUES, f"X must have 1 to {MOST_VALUES:,} values")
+        self.kernel = kernel_type(certificate["kernel"], X)
+
+        hard = "nu" not in model and model["C"] == "inf"
+        C = ONE if hard else decimal(model.get("C", 1))
+        nu = fraction(model.get("nu", "1/1"))
+        epsilon = decimal(model.get("epsilon", 0))
+        intercept = model.get("intercept", True)
+        weights = [decimal(weight) for weight in sized(certificate["weights"], len(X))]
+        expect(C > 0 and 0 < nu <= 1 and epsilon >= 0, "C, nu or epsilon is out of range")
+        expect(min(weights) >= 0 and any(weights), "a weight is negative, or all are 0")
+        expect(isinstance(intercept, bool), "the intercept is not true or false")
+        bounds = [None if hard and weight else C * weight for weight in weights]
+        total = nu * C * sum(weights)
+
+        # Each constraint is a row, a sign and a level. In regression a row has two.
+        if self.name == "one-class":
+            expect(certificate["y"] is None, "a one-class SVM has no y")
+            constraints = [(i, 1, ZERO) for i in range(len(X))]
+        else:
+            self.y = [decimal(label) for label in sized(certificate["y"], len(X))]
+        if self.name.endswith("SVC"):
+            expect(set(self.y) <= {-1, 1}, "a label is not -1 or 1")
+            level = Fraction(1 if self.name == "C-SVC" else 0)
+            constraints = [(i, int(y), level) for i, y in enumerate(self.y)]
+        if self.name.endswith("SVR"):
+            constraints = [(i, s, s * y - epsilon) for s in (1, -1) for i, y in enumerate(self.y)]
+
+        # A nu model has a group for each sign. Any other has one group, if it has an intercept.
+        by_sign = self.name.startswith("nu")
+        if by_sign:
+            self.totals = [total / 2, -total / 2]
+        elif self.name == "one-class":
+            self.totals = [total]
+        else:
+            self.totals = [ZERO] if intercept else []
+        self.variables = [
+            Variable(i, sign, level, bounds[i], 1 if by_sign and sign < 0 else 0)
+            for i, sign, level in constraints
+        ]
+
+    def beta(self, alpha: Sequence[Fraction]) -> list[Fraction]:
+        """Each row's coefficient in w."""
+        beta = [ZERO] * len(self.kernel.X)
+        for v, a in zip(self.variables, alpha, strict=True):
+            beta[v.row] += v.sign * a
+        return beta
+
+
+class Optimum(NamedTuple):
+    """A point of the dual that has passed `check_optimum`."""
+
+    alpha: list[Fraction]
+    b: Fraction  # the mean of the groups' multipliers
+    width: Fraction  # half of their difference, which is rho in nu-SVC and -epsilon in nu-SVR
+    scores: list[Fraction]  # w.phi(x) for each row
+    shortfalls: list[Fraction]  # how far each constraint is from being met
+    radius: Fraction  # An exact optimum has its w, b and f within this. Only RBF needs any.
+
+
+def check_optimum(dual: Dual, claimed: dict[str, Any]) -> Optimum:
+    """Show that alpha is feasible and bound the duality gap, which is 0 only at an optimum."""
+    texts = sized(claimed["alpha"], len(dual.variables))
+    most = MOST_DIGITS if len(dual.kernel.X) <= 1000 else MOST_DIGITS // 10
+    expect(max(map(len, texts)) <= 2 * most, f"a fraction has more than {most:,} digits")
+    alpha = [fraction(text) for text in texts]
+    multipliers = [fraction(text) for text in sized(claimed["multipliers"], len(dual.totals))]
+    expect(math.log10(integers(alpha)[1]) <= most, f"the denominator has over {most:,} digits")
+    pairs = list(zip(dual.variables, alpha, strict=True))
+    for v, a in pairs:
+        if a < 0 or (v.bound is not None and a > v.bound):
+            raise Refuted(f"the optimum's alpha is outside its bounds at row {v.row}")
+    for group, total in enumerate(dual.totals):
+        if sum(v.sign * a for v, a in pairs if v.group == group) != total:
+            raise Refuted("the optimum's alphas do not have the sum that they must")
+
+    scores = dual.kernel.sums(dual.beta(alpha))
+    rounding = dual.kernel.rounding * sum(alpha)
+    multipliers = multipliers or [ZERO]
+    shortfalls = [v.level - v.sign * (scores[v.row] + multipliers[v.group]) for v, _ in pairs]
+    gap = worst = ZERO
+    for (v, a), shortfall in zip(pairs, shortfalls, strict=True):
+        # Complementary slackness: a shortfall needs alpha = bound, and an excess needs alpha = 0.
+        short = max(rounding + shortfall, ZERO) if a != v.bound else ZERO
+        excess = max(rounding - shortfall, ZERO) if a != 0 else ZERO
+        if (short and v.bound is None) or ((short or excess) and not rounding):
+            raise Refuted(f"the optimum breaks the KKT conditions at row {v.row}")
+        gap += a * excess + (0 if v.bound is None else (v.bound - a) * short)
+        worst = max(worst, short, excess)
+
+    # The gap bounds |w - w*|^2 / 2, and so each score's error, since |phi(x)| = 1 for RBF. An
+    # optimal multiplier is a weighted quantile of the residuals, so it moves no more than they do.
+    radius = 2 * root(2 * gap) + worst + rounding
+    first, last = multipliers[0], multipliers[-1]
+    return Optimum(alpha, (first + last) / 2, (last - first) / 2, scores, shortfalls, radius)
+
+
+def errors(dual: Dual, best: Optimum, answer: dict[str, Any]) -> dict[str, Fraction]:
+    """Upper bounds on how far the answer's w, f and alpha are from an optimum's, relatively."""
+    kernel, variables = dual.kernel, dual.variables
+    margin = best.width if dual.name == "nu-SVC" else ONE  # nu-SVC's answer is over rho.
+    if dual.name == "nu-SVC" and margin * LIMIT <= best.radius:
+        raise Refuted("the optimum is not shown to have a margin")
+    alpha = [margin * decimal(a) for a in sized(answer["alpha"], len(kernel.X))]
+    if dual.name.endswith("SVR"):
+        alpha = [max(v.sign * alpha[v.row], ZERO) for v in variables]
+    beta, exact = dual.beta(alpha), dual.beta(best.alpha)
+
+    # Errors are divided by these sizes. `unit` is the margin, or what another model has for it.
+    support = [i for i, coefficient in enumerate(exact) if coefficient] or range(len(exact))
+    longest = Fraction(max(kernel.value(i, i, kernel.squares[i]) for i in support))
+    longest = longest / kernel.denominator or ONE  # It is the largest |phi(x)|^2.
+    large = max(map(abs, exact))
+    total = sum(map(abs, exact), ZERO)
+    unit = margin
+    if dual.name.endswith("SVR"):
+        unit = max(dual.y) - min(dual.y) or abs(dual.y[0]) or unit
+        caps = [unit / longest, *dual.totals[:1], *(v.bound for v in variables)]
+        large = max(large, min(cap for cap in caps if cap))  # A flat f has every alpha at 0.
+    if dual.name == "one-class":
+        unit = total * longest
+    tiny = NEGLIGIBLE * (max(total, large) * longest + abs(best.b))
+    f_size = max(*(abs(score + best.b) for score in best.scores), min(unit, tiny))
+    squared_norm = dot(exact, best.scores)
+
+    def distance(own: Fraction, scores: list[Fraction]) -> Fraction:
+        """|w - w*|, for a w with that squared norm and those scores."""
+        rounding = kernel.rounding * (sum(map(abs, beta)) + total) ** 2
+        return root(own - 2 * dot(exact, scores) + squared_norm + rounding) + best.radius
+
+    # w is sum(sign alpha phi(x)). A linear answer states its own w too, and that one gives its f.
+    scores = kernel.sums(beta)
+    w_size = root(max(squared_norm, tiny**2 / longest))
+    found = {"sum(alpha y x)": distance(dot(beta, scores), scores) / w_size}
+    expect((answer["w"] is None) == (kernel.name != "linear"), "only a linear answer has a w")
+    if kernel.name == "linear":
+        w = [margin * decimal(entry) for entry in sized(answer["w"], len(kernel.X[0]))]
+        scores = kernel.scores(w)
+        w_size = root(max(squared_norm, min(unit, tiny) ** 2 / longest))
+        found["w"] = distance(dot(w, w), scores) / w_size
+
+    # Near the margin, f is measured by `unit`. On the margin, alpha need not be the optimum's.
+    found["f"] = found["alpha"] = ZERO
+    shift = margin * decimal(answer["b"]) - best.b
+    doubt = kernel.rounding * sum(map(abs, beta)) + best.radius
+    for v, a, right, shortfall in zip(variables, alpha, best.alpha, best.shortfalls, strict=True):
+        apart = abs(scores[v.row] + shift - best.scores[v.row]) + doubt
+        found["f"] = max(found["f"], apart / min(f_size, max(unit, abs(shortfall))))
+        misplaced = abs(a - right) * min(ONE, abs(shortfall) / unit)
+        outside = max(-a, ZERO if v.bound is None else a - v.bound)
+        found["alpha"] = max(found["alpha"], max(misplaced, outside) / large)
+
+    # The sums must be right too, except that nu-SVR need not use all of nu if epsilon = 0.
+    if dual.totals:
+        found["sum(alpha y)"] = abs(sum(beta, ZERO) - sum(dual.totals)) / max(total, large)
+    if len(dual.totals) == 2:
+        unused = 1 - sum(alpha) / (2 * dual.totals[0])
+        found["sum(alpha)"] = max(-unused, unused * min(ONE, abs(best.width) / unit))
+    return found
+
+
+def verify(path: str) -> tuple[int, str]:
+    """The exit status for that file, and what to say about it."""
+    try:
+        with open(path, "rb") as file:
+            text = file.read(MOST_BYTES + 1)
+        expect(len(text) <= MOST_BYTES, f"it has more than {MOST_BYTES:,} bytes")
+        expect(text.count(b",") <= 3 * MOST_VALUES, "it has too many numbers")
+        certificate = json.loads(text, parse_float=Decimal)
+        expect(certificate["format"] == "svmscratch certificate", "its format is another")
+        expect(str(certificate["version"]) == "1", "its version is not 1; try a newer checker")
+        keys = [*certificate, *certificate["answer"], *certificate["optimum"]]
+        expect(sorted(keys) == sorted(KEYS.split()), "it has the wrong keys")
+        dual = Dual(certificate)
+        parts = [*certificate["model"].items(), *certificate["kernel"].items()]
+        settings = ", ".join(f"{key} = {value}" for key, value in parts if key != "name")
+        weighted = "weighted " if set(certificate["weights"]) != {1} else ""
+        problem = (
+            f"The problem: {dual.name} with the {dual.kernel.name} kernel ({settings}), on the "
+            f"{len(dual.kernel.X):,} x {len(dual.kernel.X[0]):,} {weighted}data in the file."
+        )
+        found = errors(dual, check_optimum(dual, certificate["optimum"]), certificate["answer"])
+    except Refuted as reason:
+        return 1, f"{problem}\nThe certificate does not hold: {reason}."
+    except (NotACertificate, OSError) as reason:
+        return 2, f"{path!a} cannot be checked as a certificate: {reason}."
+    except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError):
+        return 2, f"{path!a} is not a certificate. `svmscratch prove DATA -o FILE` writes one."
+    name, error = max(found.items(), key=lambda item: item[1])
+    if error >= LIMIT:
+        return 1, f"{problem}\nThe certificate does not hold: the answer's {name} is too far off."
+    return 0, f"{problem}\nThe certificate holds: its answer is the optimum, to within 1e-6."
+
+
+if __name__ == "__main__":
+    status, words = verify(sys.argv[1]) if len(sys.argv) == 2 else (2, "Give one file to check.")
+    print(words)
+    sys.exit(status)

@@ -1,0 +1,250 @@
+"""`prove`: find the exact optimum, and have the checker measure a Solution against it."""
+
+import json
+import math
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from decimal import ROUND_CEILING, Context
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from svmscratch._utils.files import atomic_write
+from svmscratch._utils.progress import Progress, silent
+from svmscratch.base_problem import BaseProblem
+from svmscratch.errors import InputError, TooLargeError
+from svmscratch.formulations import NuProblem, RegressionProblem
+from svmscratch.formulations.nu import AT_BOUND
+from svmscratch.kernels import RBF, Polynomial, Sigmoid
+from svmscratch.kkt import check_kkt
+from svmscratch.proof import checker
+from svmscratch.proof.arithmetic import FlintKernel
+from svmscratch.proof.certificate import KERNELS, stated, written
+from svmscratch.proof.intervals import Interval, enclose
+from svmscratch.proof.search import Found, NotFound, Search
+from svmscratch.solution import Solution
+from svmscratch.solvers.methods import Options
+from svmscratch.solvers.solve import solve_quietly
+
+METHODS = {
+    "fractions": "The KKT conditions hold exactly at the optimum, in fractions.",
+    "intervals": "The KKT conditions hold at an optimum that is enclosed in intervals.",
+    "duality gap": "A tie or a near tie defeats intervals, so the duality gap was bounded instead. "
+    "That pins w and b, and not alpha.",
+}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Proof:
+    """What `prove` established about a Solution.
+
+    Attributes
+    ----------
+    proved : bool
+        Whether the Solution was shown to be the optimum, with an `error` below 1e-6.
+    reason : str
+        How that was shown, or why it was not.
+    error : float
+        An upper bound on the Solution's distance from the exact optimum: the largest relative
+        error in its f, its w and its alpha. It is infinite if no optimum was found.
+    method : str or None
+        "fractions", "intervals" or "duality gap". None if no optimum was found.
+    alpha, b, w
+        The exact optimum's, even if the Solution is wrong. They are Fractions, or for the RBF
+        kernel Intervals. Only the linear kernel has a w, and the duality gap gives no alpha.
+    certificate : dict or None
+        What `save` writes, if the Solution was proved.
+    """
+
+    proved: bool
+    reason: str
+    error: float = math.inf
+    method: str | None = None
+    alpha: Sequence[Fraction | Interval] | None = None
+    b: Fraction | Interval | None = None
+    w: list[Fraction] | None = None
+    certificate: dict[str, Any] | None = None
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the problem and the answer as JSON, for `svmscratch verify` to check."""
+        if self.certificate is None:
+            raise InputError(f"There is no certificate to save. {self.reason}")
+        lines = [f"{json.dumps(key)}: {json.dumps(part)}" for key, part in self.certificate.items()]
+        with atomic_write(path) as file:
+            file.write(("{\n" + ",\n".join(lines) + "\n}\n").encode())
+
+    def __repr__(self) -> str:
+        return f"Proof({'proved' if self.proved else 'not proved'}: {self.reason})"
+
+
+def prove(solution: Solution, *, progress: Progress = silent) -> Proof:
+    """Establish, with no rounding error, that a Solution is the optimum.
+
+    Each number of the data is read as its shortest decimal, so 0.1 is 1/10.
+
+    Parameters
+    ----------
+    solution : Solution
+        An answer to any of the five problems, from any solver or made by hand.
+    progress : callable
+        Called with (task, done, total).
+
+    Returns
+    -------
+    Proof
+        `proved` is false, and `reason` says why, if the Solution is wrong or its kernel is not
+        linear, RBF, or polynomial with coef0 >= 0.
+
+    Raises
+    ------
+    InputError
+        If the problem is past a limit on its size, such as 10,000 rows.
+
+    Examples
+    --------
+    >>> from svmscratch import Problem, solve
+    >>> proof = prove(solve(Problem([[0.1], [0.4]], [-1, 1])))
+    >>> print(proof.proved, *proof.alpha, *proof.w, proof.b)
+    True 200/9 200/9 20/3 -5/3
+    """
+    if not isinstance(solution, Solution):
+        raise InputError(
+            f"prove takes a Solution, not {type(solution).__name__}. Call prove(solve(problem))."
+        )
+    if reason := obstacle(solution.problem):
+        return Proof(False, reason)
+    try:
+        return _prove(solution, progress)
+    except NotFound as error:
+        return Proof(False, str(error))
+    except checker.Refuted as error:
+        return Proof(False, f"The checker refused the optimum that was found: {error}.")
+    except checker.NotACertificate as limit:
+        raise TooLargeError(f"This is too large to prove: {limit}. Use fewer rows.") from None
+
+
+def obstacle(problem: BaseProblem) -> str | None:
+    """Why no answer to this problem can be proved, if so. One that is too large is refused."""
+    kernel = problem.kernel
+    if isinstance(kernel, Sigmoid | Polynomial) and not kernel.always_semidefinite:
+        return (
+            f"{kernel} can be indefinite. Unless a kernel is positive semidefinite, the KKT "
+            "conditions do not make an answer the optimum."
+        )
+    if type(kernel) not in KERNELS:
+        return (
+            "The values of a precomputed or custom kernel come rounded, and their errors cannot "
+            "be bounded. A proof needs the linear, polynomial or RBF kernel."
+        )
+    interpolates = isinstance(problem, RegressionProblem) and problem.epsilon == 0
+    if interpolates and problem.hard_margin and isinstance(kernel, RBF):
+        return (
+            "A hard tube of no width leaves no room for the rounding of the RBF kernel, so the "
+            "duality gap cannot be bounded. Use a finite C, or an epsilon above 0."
+        )
+    if problem.n > checker.MOST_ROWS or problem.n * problem.d > checker.MOST_VALUES:
+        raise TooLargeError(
+            f"{problem.n:,} x {problem.d:,} values are too large to prove. The limit is "
+            f"{checker.MOST_ROWS:,} rows and {checker.MOST_VALUES:,} values. Use fewer."
+        )
+    return None
+
+
+def _prove(solution: Solution, progress: Progress) -> Proof:
+    progress("Reading the data exactly", 0, None)
+    certificate = stated(solution)
+    dual = checker.Dual(certificate, FlintKernel)
+    kernel: Any = dual.kernel
+    found = Search(dual, kernel, _start(solution, dual, progress)).run(progress)
+
+    # Where b is not unique, the middle of its range is tried first, and then the answer's own.
+    progress("Checking every inequality", 0, None)
+    for multipliers in _multipliers(solution, found):
+        certificate["optimum"] = {
+            "alpha": [written(alpha) for alpha in found.alpha],
+            "multipliers": [written(multiplier) for multiplier in multipliers],
+        }
+        best = checker.check_optimum(dual, certificate["optimum"])
+        errors = checker.errors(dual, best, certificate["answer"])
+        worst = max(errors, key=errors.__getitem__)
+        if proved := errors[worst] < checker.LIMIT:
+            break
+
+    alpha: Any
+    b: Any
+    if kernel.rounding:
+        alpha, b = enclose(dual, kernel, best)
+        method, w = "duality gap" if alpha is None else "intervals", None
+    else:
+        alpha, b, w = _in_fractions(dual, best)
+        method = "fractions"
+    error = _rounded_up(errors[worst])
+    if not proved:
+        reason = (
+            f"This is not the optimum to within 1e-6: the relative error in its {worst} is "
+            f"{error:.1e}."
+        )
+        return Proof(False, reason, error, method, alpha, b, w)
+    reason = f"{METHODS[method]} {_closeness(error)}"
+    return Proof(True, reason, error, method, alpha, b, w, certificate)
+
+
+def _start(solution: Solution, dual: checker.Dual, progress: Progress) -> list[Fraction]:
+    """Alphas inside their bounds and near the optimum. A poor answer is replaced by a good one."""
+    problem = solution.problem
+    if not (solution.exact and check_kkt(solution).satisfied):
+        try:
+            solution = solve_quietly(problem, Options(progress=progress))
+        except InputError as error:
+            raise NotFound(f"No optimum was found to compare this with. {error}") from None
+    alpha, bounds = problem.split(solution.alpha), np.tile(problem.bounds, problem.sides)
+    alpha = alpha.ravel() / (solution.C if isinstance(problem, NuProblem) else 1.0)
+    at_bound = alpha >= bounds * (1 - AT_BOUND)
+    return [
+        v.bound if full and v.bound is not None else checker.decimal(max(a, 0.0))
+        for v, a, full in zip(dual.variables, alpha.tolist(), at_bound, strict=True)
+    ]
+
+
+def _multipliers(solution: Solution, found: Found) -> list[list[Fraction]]:
+    """The middles of the multipliers' ranges, and if they differ, those nearest to the answer's."""
+    b = checker.decimal(solution.b)
+    wanted = [b] * len(found.ranges)
+    if isinstance(solution.problem, NuProblem):
+        wanted = [(b - 1) / Fraction(solution.C), (b + 1) / Fraction(solution.C)]
+    elif len(found.ranges) == 2:
+        epsilon = Fraction(solution.epsilon or 0)
+        wanted = [b + epsilon, b - epsilon]
+    middles, nearest = [], []
+    for (low, high), value in zip(found.ranges, wanted, strict=True):
+        ends = [end for end in (low, high) if end is not None]
+        middles.append(sum(ends, Fraction(0)) / len(ends))
+        value = value if low is None else max(value, low)
+        nearest.append(value if high is None else min(value, high))
+    return [middles] if middles == nearest else [middles, nearest]
+
+
+def _in_fractions(
+    dual: checker.Dual, best: checker.Optimum
+) -> tuple[list[Fraction], Fraction, list[Fraction] | None]:
+    """The optimum's alpha, b and w, in the scale of a Solution."""
+    margin = best.width if dual.name == "nu-SVC" else 1
+    beta = [coefficient / margin for coefficient in dual.beta(best.alpha)]
+    alpha = beta if dual.name.endswith("SVR") else [abs(coefficient) for coefficient in beta]
+    w = dual.kernel.weights(beta) if dual.kernel.name == "linear" else None
+    return alpha, best.b / margin, w
+
+
+def _rounded_up(error: Fraction) -> float:
+    if error > 10**300:
+        return math.inf
+    return math.nextafter(float(error), math.inf) if float(error) < error else float(error)
+
+
+def _closeness(error: float) -> str:
+    if not error:
+        return "This answer is exactly that optimum."
+    bound = Context(prec=2, rounding=ROUND_CEILING).create_decimal(error)
+    return f"This answer's relative error is at most {bound:.1e}."
