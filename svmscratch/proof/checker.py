@@ -31,7 +31,7 @@ MOST_BYTES = 100_000_000
 MOST_ROWS = 10_000
 MOST_VALUES = 2_000_000  # This many may be in X, and this many values of the kernel be needed.
 MOST_PRODUCTS = 500_000_000  # Those values of the kernel may take this many multiplications.
-MOST_DIGITS = 20_000  # A fraction may have this many, and a tenth as many past 1,000 rows.
+MOST_DIGITS = 20_000  # A fraction may have this many, and past 1,000 rows fewer in proportion.
 
 KEYS = "format version model kernel X y weights answer alpha b w optimum alpha multipliers"
 SETTINGS = {
@@ -65,11 +65,11 @@ def decimal(value: Any) -> Fraction:
     return Fraction(str(value))
 
 
-def fraction(text: str) -> Fraction:
+def fraction(text: str, most: int) -> Fraction:
     """A string such as "-2/3". Decimal reads longer integers than int will."""
-    match = re.fullmatch(f"(-?[0-9]{{1,{MOST_DIGITS}}})/([0-9]{{1,{MOST_DIGITS}}})", text)
+    match = re.fullmatch(f"(-?[0-9]{{1,{most}}})/([0-9]{{1,{most}}})", text)
     if match is None:
-        raise NotACertificate(f"a fraction is malformed, or has more than {MOST_DIGITS:,} digits")
+        raise NotACertificate(f"a fraction is malformed, or has more than {most:,} digits")
     return Fraction(int(Decimal(match[1])), int(Decimal(match[2])))
 
 
@@ -176,10 +176,11 @@ class Dual:
         expect(len(X) <= MOST_ROWS, f"X has more than {MOST_ROWS:,} rows")
         expect(0 < len(X) * len(X[0]) <= MOST_VALUES, f"X must have 1 to {MOST_VALUES:,} values")
         self.kernel = kernel_type(certificate["kernel"], X)
+        self.most_digits = MOST_DIGITS * 1000 // max(len(X), 1000)
 
         hard = "nu" not in model and model["C"] == "inf"
         C = ONE if hard else decimal(model.get("C", 1))
-        nu = fraction(model.get("nu", "1/1"))
+        nu = fraction(model.get("nu", "1/1"), 700)
         epsilon = decimal(model.get("epsilon", 0))
         intercept = model.get("intercept", True)
         weights = [decimal(weight) for weight in sized(certificate["weights"], len(X))]
@@ -236,11 +237,9 @@ class Optimum(NamedTuple):
 
 def check_optimum(dual: Dual, claimed: dict[str, Any]) -> Optimum:
     """Show that alpha is feasible and bound the duality gap, which is 0 only at an optimum."""
-    texts = sized(claimed["alpha"], len(dual.variables))
-    most = MOST_DIGITS if len(dual.kernel.X) <= 1000 else MOST_DIGITS // 10
-    expect(max(map(len, texts)) <= 2 * most, f"a fraction has more than {most:,} digits")
-    alpha = [fraction(text) for text in texts]
-    multipliers = [fraction(text) for text in sized(claimed["multipliers"], len(dual.totals))]
+    most = dual.most_digits
+    alpha = [fraction(text, most) for text in sized(claimed["alpha"], len(dual.variables))]
+    multipliers = [fraction(text, most) for text in sized(claimed["multipliers"], len(dual.totals))]
     expect(math.log10(integers(alpha)[1]) <= most, f"the denominator has over {most:,} digits")
     pairs = list(zip(dual.variables, alpha, strict=True))
     for v, a in pairs:
@@ -271,68 +270,77 @@ def check_optimum(dual: Dual, claimed: dict[str, Any]) -> Optimum:
     return Optimum(alpha, (first + last) / 2, (last - first) / 2, scores, shortfalls, radius)
 
 
+def sizes(dual: Dual, best: Optimum, margin: Fraction) -> dict[str, Fraction]:
+    """What errors are divided by. None is 0, even where w = 0."""
+    kernel, beta = dual.kernel, dual.beta(best.alpha)
+    support = [i for i, coefficient in enumerate(beta) if coefficient] or range(len(beta))
+    diagonal = max(kernel.value(i, i, kernel.squares[i]) for i in support)
+    longest = Fraction(diagonal, kernel.denominator) or ONE  # It is the largest |phi(x)|^2.
+    largest = max(map(abs, beta))
+    total = sum(map(abs, beta), ZERO)
+    unit = total * longest if dual.name == "one-class" else margin  # A change in f of this is big.
+    if dual.name.endswith("SVR"):
+        unit = max(dual.y) - min(dual.y) or abs(dual.y[0]) or ONE
+        caps = [unit / longest, *dual.totals[:1], *(v.bound for v in dual.variables)]
+        largest = max(largest, min(cap for cap in caps if cap))  # A flat f has every alpha at 0.
+    tiny = NEGLIGIBLE * (max(total, largest) * longest + abs(best.b))
+    squared_norm = dot(beta, best.scores)
+    return {
+        "unit": unit,
+        "f": max(*(abs(score + best.b) for score in best.scores), min(unit, tiny)),
+        "w": root(max(squared_norm, min(unit, tiny) ** 2 / longest)),
+        "sum(alpha y x)": root(max(squared_norm, tiny**2 / longest)),
+        "alpha": largest,
+        "sum(alpha y)": max(total, largest),
+    }
+
+
 def errors(dual: Dual, best: Optimum, answer: dict[str, Any]) -> dict[str, Fraction]:
     """Upper bounds on how far the answer's w, f and alpha are from an optimum's, relatively."""
     kernel, variables = dual.kernel, dual.variables
-    margin = best.width if dual.name == "nu-SVC" else ONE  # nu-SVC's answer is over rho.
-    if dual.name == "nu-SVC" and margin * LIMIT <= best.radius:
+    margin = best.width if dual.name == "nu-SVC" else ONE  # nu-SVC's answer was divided by rho.
+    if margin <= 2 * best.radius and dual.name == "nu-SVC":
         raise Refuted("the optimum is not shown to have a margin")
     alpha = [margin * decimal(a) for a in sized(answer["alpha"], len(kernel.X))]
-    if dual.name.endswith("SVR"):
+    if dual.name.endswith("SVR"):  # Its answer has alpha - alpha* for each row.
         alpha = [max(v.sign * alpha[v.row], ZERO) for v in variables]
     beta, exact = dual.beta(alpha), dual.beta(best.alpha)
+    size = sizes(dual, best, margin)
+    terms = sum(map(abs, beta + exact))
 
-    # Errors are divided by these sizes. `unit` is the margin, or what another model has for it.
-    support = [i for i, coefficient in enumerate(exact) if coefficient] or range(len(exact))
-    longest = Fraction(max(kernel.value(i, i, kernel.squares[i]) for i in support))
-    longest = longest / kernel.denominator or ONE  # It is the largest |phi(x)|^2.
-    large = max(map(abs, exact))
-    total = sum(map(abs, exact), ZERO)
-    unit = margin
-    if dual.name.endswith("SVR"):
-        unit = max(dual.y) - min(dual.y) or abs(dual.y[0]) or unit
-        caps = [unit / longest, *dual.totals[:1], *(v.bound for v in variables)]
-        large = max(large, min(cap for cap in caps if cap))  # A flat f has every alpha at 0.
-    if dual.name == "one-class":
-        unit = total * longest
-    tiny = NEGLIGIBLE * (max(total, large) * longest + abs(best.b))
-    f_size = max(*(abs(score + best.b) for score in best.scores), min(unit, tiny))
-    squared_norm = dot(exact, best.scores)
-
-    def distance(own: Fraction, scores: list[Fraction]) -> Fraction:
+    def distance(squared_norm: Fraction, scores: list[Fraction]) -> Fraction:
         """|w - w*|, for a w with that squared norm and those scores."""
-        rounding = kernel.rounding * (sum(map(abs, beta)) + total) ** 2
-        return root(own - 2 * dot(exact, scores) + squared_norm + rounding) + best.radius
+        square = squared_norm - 2 * dot(exact, scores) + dot(exact, best.scores)
+        return root(square + kernel.rounding * terms**2) + best.radius
 
     # w is sum(sign alpha phi(x)). A linear answer states its own w too, and that one gives its f.
     scores = kernel.sums(beta)
-    w_size = root(max(squared_norm, tiny**2 / longest))
-    found = {"sum(alpha y x)": distance(dot(beta, scores), scores) / w_size}
+    found = {"sum(alpha y x)": distance(dot(beta, scores), scores) / size["sum(alpha y x)"]}
     expect((answer["w"] is None) == (kernel.name != "linear"), "only a linear answer has a w")
     if kernel.name == "linear":
         w = [margin * decimal(entry) for entry in sized(answer["w"], len(kernel.X[0]))]
         scores = kernel.scores(w)
-        w_size = root(max(squared_norm, min(unit, tiny) ** 2 / longest))
-        found["w"] = distance(dot(w, w), scores) / w_size
+        found["w"] = distance(dot(w, w), scores) / size["w"]
 
-    # Near the margin, f is measured by `unit`. On the margin, alpha need not be the optimum's.
+    # Near the margin, f is measured by the unit. On the margin, alpha need not be unique.
     found["f"] = found["alpha"] = ZERO
     shift = margin * decimal(answer["b"]) - best.b
-    doubt = kernel.rounding * sum(map(abs, beta)) + best.radius
+    doubt = kernel.rounding * terms + best.radius
     for v, a, right, shortfall in zip(variables, alpha, best.alpha, best.shortfalls, strict=True):
         apart = abs(scores[v.row] + shift - best.scores[v.row]) + doubt
-        found["f"] = max(found["f"], apart / min(f_size, max(unit, abs(shortfall))))
-        misplaced = abs(a - right) * min(ONE, abs(shortfall) / unit)
+        found["f"] = max(found["f"], apart / min(size["f"], max(size["unit"], abs(shortfall))))
+        misplaced = abs(a - right) * min(ONE, abs(shortfall) / size["unit"])
         outside = max(-a, ZERO if v.bound is None else a - v.bound)
-        found["alpha"] = max(found["alpha"], max(misplaced, outside) / large)
+        found["alpha"] = max(found["alpha"], max(misplaced, outside) / size["alpha"])
 
     # The sums must be right too, except that nu-SVR need not use all of nu if epsilon = 0.
     if dual.totals:
-        found["sum(alpha y)"] = abs(sum(beta, ZERO) - sum(dual.totals)) / max(total, large)
+        found["sum(alpha y)"] = abs(sum(beta, ZERO) - sum(dual.totals)) / size["sum(alpha y)"]
     if len(dual.totals) == 2:
         unused = 1 - sum(alpha) / (2 * dual.totals[0])
-        found["sum(alpha)"] = max(-unused, unused * min(ONE, abs(best.width) / unit))
-    return found
+        found["sum(alpha)"] = max(-unused, unused * min(ONE, abs(best.width) / size["unit"]))
+    stretch = 8 * best.radius / margin if dual.name == "nu-SVC" else 0  # rho has the radius too.
+    return {name: error + stretch for name, error in found.items()}
 
 
 def verify(path: str) -> tuple[int, str]:

@@ -1,17 +1,12 @@
 """`prove`: find the exact optimum, and have the checker measure a Solution against it."""
 
-import json
 import math
-import os
-from collections.abc import Sequence
-from dataclasses import dataclass
 from decimal import ROUND_CEILING, Context
 from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
-from svmscratch._utils.files import atomic_write
 from svmscratch._utils.progress import Progress, silent
 from svmscratch.base_problem import BaseProblem
 from svmscratch.errors import InputError, TooLargeError
@@ -22,7 +17,8 @@ from svmscratch.kkt import check_kkt
 from svmscratch.proof import checker
 from svmscratch.proof.arithmetic import FlintKernel
 from svmscratch.proof.certificate import KERNELS, stated, written
-from svmscratch.proof.intervals import Interval, enclose
+from svmscratch.proof.intervals import enclose
+from svmscratch.proof.result import Proof
 from svmscratch.proof.search import Found, NotFound, Search
 from svmscratch.solution import Solution
 from svmscratch.solvers.methods import Options
@@ -34,49 +30,6 @@ METHODS = {
     "duality gap": "A tie or a near tie defeats intervals, so the duality gap was bounded instead. "
     "That pins w and b, and not alpha.",
 }
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Proof:
-    """What `prove` established about a Solution.
-
-    Attributes
-    ----------
-    proved : bool
-        Whether the Solution was shown to be the optimum, with an `error` below 1e-6.
-    reason : str
-        How that was shown, or why it was not.
-    error : float
-        An upper bound on the Solution's distance from the exact optimum: the largest relative
-        error in its f, its w and its alpha. It is infinite if no optimum was found.
-    method : str or None
-        "fractions", "intervals" or "duality gap". None if no optimum was found.
-    alpha, b, w
-        The exact optimum's, even if the Solution is wrong. They are Fractions, or for the RBF
-        kernel Intervals. Only the linear kernel has a w, and the duality gap gives no alpha.
-    certificate : dict or None
-        What `save` writes, if the Solution was proved.
-    """
-
-    proved: bool
-    reason: str
-    error: float = math.inf
-    method: str | None = None
-    alpha: Sequence[Fraction | Interval] | None = None
-    b: Fraction | Interval | None = None
-    w: list[Fraction] | None = None
-    certificate: dict[str, Any] | None = None
-
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the problem and the answer as JSON, for `svmscratch verify` to check."""
-        if self.certificate is None:
-            raise InputError(f"There is no certificate to save. {self.reason}")
-        lines = [f"{json.dumps(key)}: {json.dumps(part)}" for key, part in self.certificate.items()]
-        with atomic_write(path) as file:
-            file.write(("{\n" + ",\n".join(lines) + "\n}\n").encode())
-
-    def __repr__(self) -> str:
-        return f"Proof({'proved' if self.proved else 'not proved'}: {self.reason})"
 
 
 def prove(solution: Solution, *, progress: Progress = silent) -> Proof:
@@ -157,11 +110,13 @@ def _prove(solution: Solution, progress: Progress) -> Proof:
     certificate = stated(solution)
     dual = checker.Dual(certificate, FlintKernel)
     kernel: Any = dual.kernel
+    if not solution.problem.linear:
+        kernel.afford(np.count_nonzero(solution.alpha))
     found = Search(dual, kernel, _start(solution, dual, progress)).run(progress)
 
     # Where b is not unique, the middle of its range is tried first, and then the answer's own.
     progress("Checking every inequality", 0, None)
-    for multipliers in _multipliers(solution, found):
+    for multipliers in _multipliers(solution, dual, found):
         certificate["optimum"] = {
             "alpha": [written(alpha) for alpha in found.alpha],
             "multipliers": [written(multiplier) for multiplier in multipliers],
@@ -208,21 +163,26 @@ def _start(solution: Solution, dual: checker.Dual, progress: Progress) -> list[F
     ]
 
 
-def _multipliers(solution: Solution, found: Found) -> list[list[Fraction]]:
+def _multipliers(solution: Solution, dual: checker.Dual, found: Found) -> list[list[Fraction]]:
     """The middles of the multipliers' ranges, and if they differ, those nearest to the answer's."""
-    b = checker.decimal(solution.b)
-    wanted = [b] * len(found.ranges)
-    if isinstance(solution.problem, NuProblem):
-        wanted = [(b - 1) / Fraction(solution.C), (b + 1) / Fraction(solution.C)]
-    elif len(found.ranges) == 2:
-        epsilon = Fraction(solution.epsilon or 0)
-        wanted = [b + epsilon, b - epsilon]
-    middles, nearest = [], []
-    for (low, high), value in zip(found.ranges, wanted, strict=True):
-        ends = [end for end in (low, high) if end is not None]
-        middles.append(sum(ends, Fraction(0)) / len(ends))
+
+    def within(group: int, value: Fraction) -> Fraction:
+        low, high = found.ranges[group]
         value = value if low is None else max(value, low)
-        nearest.append(value if high is None else min(value, high))
+        return value if high is None else min(value, high)
+
+    ends = [[end for end in both if end is not None] for both in found.ranges]
+    middles = [sum(each, Fraction(0)) / len(each) for each in ends]
+    b = checker.decimal(solution.b)
+    if dual.name == "nu-SVC":  # They are (b - 1) rho and (b + 1) rho, and sum(alpha) gives rho.
+        total = sum(map(checker.decimal, solution.alpha.tolist()), Fraction(0))
+        rho = 2 * dual.totals[0] / (total or 1)
+        nearest = [within(0, (b - 1) * rho), within(1, (b + 1) * rho)]
+    elif dual.name == "nu-SVR":  # They are b + epsilon and b - epsilon, for any epsilon.
+        second = within(1, 2 * b - middles[0])
+        nearest = [within(0, 2 * b - second), second]
+    else:
+        nearest = [within(group, b) for group in range(len(middles))]
     return [middles] if middles == nearest else [middles, nearest]
 
 

@@ -186,10 +186,10 @@ class Search:
     def _afford_digits(self, K: fmpz_mat) -> None:
         """The fractions are about as long as the determinant of K."""
         digits = sum(K[i, i].bit_length() for i in range(K.nrows())) * 0.30103
-        if digits > checker.MOST_DIGITS:
+        if digits > self.dual.most_digits:
             raise TooLargeError(
-                f"The exact alphas would have about {digits:,.0f} digits, and a proof takes up to "
-                f"{checker.MOST_DIGITS:,}. Use fewer rows, or round the data and gamma."
+                f"The exact alphas would have about {digits:,.0f} digits, and a proof of this many "
+                f"rows takes up to {self.dual.most_digits:,}. Use fewer rows, or round the data."
             )
 
 

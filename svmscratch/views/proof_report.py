@@ -6,7 +6,7 @@ from typing import Any
 
 from svmscratch.base_problem import BaseProblem
 from svmscratch.proof.intervals import Interval
-from svmscratch.proof.prove import Proof
+from svmscratch.proof.result import Proof
 from svmscratch.views.blocks import Block, Conclusion, Heading, Paragraph, Table, number
 from svmscratch.views.solver_report import problem_text
 
