@@ -68,7 +68,7 @@ def cause(solution: Solution, proof) -> str:
     report = check_kkt(solution)
     if proof.proved:
         if not report.decided:
-            return "float64 cannot decide, and the answer is right"
+            return "float64 cannot decide, and the error is below 1e-6"
         return "the KKT check fails at 1e-8, and the error is below 1e-6"
     if proof.method is None:
         return "no proof is offered: " + proof.reason.split(".")[0]

@@ -16,7 +16,8 @@ project = html_title = "svmscratch"
 extensions = ["myst_nb", "sphinx-mathjax-offline", "gallery", "plain_docstrings"]
 extensions += ["sphinx.ext.autodoc", "sphinx.ext.napoleon"]
 root_doc = "docs/index"
-include_patterns = ["README.md", "docs/**", "tutorials/*", "svmscratch/data/sets/README.md"]
+include_patterns = ["README.md", "CHANGELOG.md", "docs/**", "tutorials/*"]
+include_patterns += ["svmscratch/data/sets/README.md"]
 exclude_patterns = [".*", "build", "docs/conf.py", "docs/_site", "tutorials/[!0-9]*.py"]
 
 autodoc_default_options = {"members": True}

@@ -1,4 +1,4 @@
-"""Support vector machines from scratch, with a proof of every answer."""
+"""Support vector machines from scratch, with answers that can be proved exactly."""
 
 import sys
 import warnings

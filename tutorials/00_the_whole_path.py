@@ -10,7 +10,7 @@
 # %%
 import matplotlib.pyplot as plt
 
-from svmscratch import Problem, check_kkt, compare
+from svmscratch import Problem, check_kkt, compare, prove
 from svmscratch.data import make_blobs
 from svmscratch.figures import plot_alpha_history, plot_boundary, plot_kkt
 from svmscratch.implicit_bias import check_alpha_condition
@@ -38,9 +38,10 @@ plot_boundary(solution)
 plt.show()
 
 # %% [markdown]
-# ## Prove it
+# ## Check it
 #
-# Agreement is not proof. The *Karush-Kuhn-Tucker (KKT) conditions* are one. They ask four things:
+# Solvers can agree and all be wrong. The *Karush-Kuhn-Tucker (KKT) conditions* need no second
+# opinion. They ask four things:
 #
 # - $w$ is that weighted sum of the points.
 # - Every point is on its own side, and none is in the street.
@@ -56,6 +57,14 @@ print(kkt.summary)
 assert kkt.satisfied
 plot_kkt(kkt)
 plt.show()
+
+# %% [markdown]
+# That check allows for the computer's rounding. `prove` repeats it in fractions, with none.
+
+# %%
+proof = prove(solution)
+print(proof.reason)
+assert proof.proved
 
 # %% [markdown]
 # ## Find it again, by accident

@@ -14,12 +14,13 @@
 # would gain a vertical part that nothing could cancel.
 
 # %%
+from fractions import Fraction
 from importlib.util import find_spec
 
 import matplotlib.pyplot as plt
 import numpy as np
 
-from svmscratch import Problem, Solution, check_kkt, compare, load_dataset, solve
+from svmscratch import Problem, Solution, check_kkt, compare, load_dataset, prove, solve
 from svmscratch.figures import BLUE, INK, VERMILION, plot_boundary, plot_support_images
 
 solution = solve(Problem([[-1, 0], [1, 0], [1, 1.5], [2.5, 0.5]], [-1, 1, 1, 1]))
@@ -119,6 +120,54 @@ plot_support_images(original, (8, 8))
 plt.show()
 
 # %% [markdown]
+# ## From a check to a proof
+#
+# `check_kkt` works in float64, so it must forgive a little. Here is the first example again, with
+# row 2 moved a ten-billionth into the street. The old answer is no longer the optimum, for it
+# leaves a point inside a hard margin. The check passes it, and cannot say how near the optimum is.
+
+# %%
+nudged = Problem([[-1, 0], [1, 0], [0.9999999999, 1.5], [2.5, 0.5]], [-1, 1, 1, 1])
+old = Solution(nudged, alpha=[0.5, 0.5, 0, 0], b=0)
+print(check_kkt(old).summary)
+assert check_kkt(old).satisfied
+
+# %% [markdown]
+# `prove` does not round. It reads each number as the decimal that you typed, so 0.1 is 1/10. Then
+# it solves the KKT equations in fractions, and tests every inequality exactly. That adds two
+# things. We get the optimum itself, in which row 2 is a support vector. And we get a bound on how
+# far our answer is from it, since no float64 answer is exact. An answer is *proved* if that bound
+# is below one part in a million.
+
+# %%
+proof = prove(old)
+print("exact alpha of row 2:", proof.alpha[2])
+print(f"proved: {proof.proved}, with an error of at most {proof.error:.0e}")
+assert proof.alpha[2] > 0 and proof.proved and 0 < proof.error < 1e-9
+
+# %% [markdown]
+# Most libraries stop at a KKT violation of 0.001. Such an answer passes the check at that
+# tolerance, and the proof says how far from the optimum it really is.
+
+# %%
+loose = solve(Problem(digits.X, digits.y), "smo", tol=1e-3)
+print(check_kkt(loose).summary)
+print(prove(loose).reason)
+assert check_kkt(loose).satisfied and not prove(loose).proved
+assert prove(original).proved
+
+# %% [markdown]
+# On a small problem, the proof has the fractions that you would find by hand.
+
+# %%
+proof = prove(solve(Problem([[0, 0], [2, 0], [0, 2.5]], [-1, 1, 1])))
+print("alpha:", *proof.alpha, "  w:", *proof.w, "  b:", proof.b)
+assert proof.alpha == [Fraction(41, 50), Fraction(1, 2), Fraction(8, 25)]
+
+# %% [markdown]
+# `proof.save` writes a certificate, which anyone can [check without this
+# package](../docs/proofs.md#checking-a-certificate).
+#
 # ## Why scikit-learn's `dual_coef_` is negative
 #
 # Alpha is never negative. But prediction only needs the products $y_i \alpha_i$, so those are what

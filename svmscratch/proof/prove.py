@@ -10,9 +10,9 @@ import numpy as np
 from svmscratch._utils.progress import Progress, silent
 from svmscratch.base_problem import BaseProblem
 from svmscratch.errors import InputError, TooLargeError
-from svmscratch.formulations import NuProblem, RegressionProblem
+from svmscratch.formulations import NuProblem
 from svmscratch.formulations.nu import AT_BOUND
-from svmscratch.kernels import RBF, Polynomial, Sigmoid
+from svmscratch.kernels import Polynomial, Sigmoid
 from svmscratch.kkt import check_kkt
 from svmscratch.proof import checker
 from svmscratch.proof.arithmetic import FlintKernel
@@ -90,12 +90,6 @@ def obstacle(problem: BaseProblem) -> str | None:
         return (
             "The values of a precomputed or custom kernel come rounded, and their errors cannot "
             "be bounded. A proof needs the linear, polynomial or RBF kernel."
-        )
-    interpolates = isinstance(problem, RegressionProblem) and problem.epsilon == 0
-    if interpolates and problem.hard_margin and isinstance(kernel, RBF):
-        return (
-            "A hard tube of no width leaves no room for the rounding of the RBF kernel, so the "
-            "duality gap cannot be bounded. Use a finite C, or an epsilon above 0."
         )
     if problem.n > checker.MOST_ROWS or problem.n * problem.d > checker.MOST_VALUES:
         raise TooLargeError(

@@ -21,6 +21,7 @@ from svmscratch.proof.arithmetic import BITS, FlintKernel, column, midpoint, to_
 RIDGE = fmpq(1, 10**55)  # This is added to the curvature, so that equal rows do no harm.
 TOLERANCE = fmpq(1, 10**52)  # A violation may be this share of sum(alpha).
 TIGHTENING = fmpq(1, 10**50)  # A hard constraint is tightened by this share, to be surely met.
+RUNAWAY = 1000  # If an alpha then passes this many times sum(alpha), there was no room for that.
 
 MOST_FREE = 1000
 # A round costs about rows + free^2. The search may take this much, and always a few rounds.
@@ -46,6 +47,7 @@ class Search:
         self.exact = not kernel.rounding
         size = fmpq(0) if self.exact else to_flint(sum(start, Fraction(0)))
         self.tolerance = TOLERANCE * size
+        self.runaway = RUNAWAY * size
         self.p = [
             v.sign * (to_flint(v.level) + (TIGHTENING * size if v.bound is None else 0))
             for v in self.variables
@@ -138,6 +140,11 @@ class Search:
             raise NotFound("Read as exact decimals, the data has no optimum. Use a finite C.")
         for k, change in direction.items():
             self.beta[k] += length * change
+            if self.variables[k].bound is None and 0 < self.runaway < abs(self.beta[k]):
+                raise NotFound(
+                    "The hard constraints leave no room for the rounding of the RBF kernel, so the "
+                    "duality gap cannot be bounded. Use a finite C, or a larger epsilon."
+                )
         return blocked
 
     def _rounded_direction(self, curvature: fmpz_mat, slope: fmpq_mat, ks: list[int]) -> fmpq_mat:

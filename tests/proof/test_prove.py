@@ -274,6 +274,12 @@ def test_a_problem_with_no_optimum():
     assert not proof.proved and "not separable" in proof.reason
 
 
+@pytest.mark.parametrize(("X", "epsilon"), [([[0], [1], [2]], 0), ([[0], [1], [1]], 1)])
+def test_a_hard_rbf_tube_with_no_room_to_spare(X, epsilon):
+    proof = prove(solve(RegressionProblem(X, [-2, 0, 2], math.inf, epsilon, RBF(1))))
+    assert not proof.proved and "no room" in proof.reason
+
+
 def test_an_absurd_answer():
     for problem in DEGENERATE["tiny nu-SVR"], ordinary("nu-SVC", "rbf"):
         absurd = Solution(problem, np.full(problem.n, 1e305), -1e308)
