@@ -59,10 +59,11 @@ def expect(condition: object, what: str) -> None:
 
 def decimal(value: Any) -> Fraction:
     """A number exactly as it is written, so that 0.1 is 1/10."""
+    expect(type(value) in (int, float, Decimal), "something else stands in place of a number")
     expect(len(str(value)) <= 40, "a number has more than 40 characters")
-    expect(type(value) in (int, float, Decimal), "a number is missing")
-    expect(abs(Decimal(str(value)).adjusted()) <= 324, "a number is outside float64's range")
-    return Fraction(str(value))
+    written = Decimal(str(value))
+    expect(written.is_finite() and abs(written.adjusted()) <= 324, "a number is out of range")
+    return Fraction(written)
 
 
 def fraction(text: str, most: int) -> Fraction:
@@ -111,11 +112,11 @@ class Kernel:
 
         gamma = decimal(shape.get("gamma", 1)) / self.scale**2
         (self.gamma, self.coef0), self.below = integers([gamma, decimal(shape.get("coef0", 0))])
-        self.degree = shape.get("degree", 1)
-        expect(type(self.degree) is int, "the degree is not a whole number")
+        self.degree, below = decimal(shape.get("degree", 1)).as_integer_ratio()
+        expect(below == 1, "the degree is not a whole number")
         expect(min(self.gamma, self.coef0, self.degree) >= 0, "the kernel may be indefinite")
         largest = self.gamma * max(self.squares) + self.coef0 + self.below + 1
-        expect(self.degree * math.log10(largest) <= 2000, "the kernel's values pass 2,000 digits")
+        expect(self.degree <= 2000 / math.log10(largest), "the kernel's values pass 2,000 digits")
         self.denominator = 10**PLACES if self.name == "rbf" else self.below**self.degree
         self.rounding = Fraction(1, 10**PLACES) if self.name == "rbf" else ZERO
 
@@ -343,20 +344,25 @@ def errors(dual: Dual, best: Optimum, answer: dict[str, Any]) -> dict[str, Fract
     return {name: error + stretch for name, error in found.items()}
 
 
+def read(path: str) -> dict[str, Any]:
+    with open(path, "rb") as file:
+        text = file.read(MOST_BYTES + 1)
+    expect(len(text) <= MOST_BYTES, f"it has more than {MOST_BYTES:,} bytes")
+    expect(text.count(b",") <= 3 * MOST_VALUES, "it has too many numbers")
+    certificate = json.loads(text, parse_float=Decimal)
+    expect(certificate["format"] == "svmscratch certificate", "it has another format")
+    expect(decimal(certificate["version"]) == 1, "its version is not 1, so get a newer checker")
+    keys = [*certificate, *certificate["answer"], *certificate["optimum"]]
+    expect(sorted(keys) == sorted(KEYS.split()), "it has too many keys, or too few")
+    return certificate
+
+
 def verify(path: str) -> tuple[int, str]:
     """The exit status for that file, and what to say about it."""
     try:
-        with open(path, "rb") as file:
-            text = file.read(MOST_BYTES + 1)
-        expect(len(text) <= MOST_BYTES, f"it has more than {MOST_BYTES:,} bytes")
-        expect(text.count(b",") <= 3 * MOST_VALUES, "it has too many numbers")
-        certificate = json.loads(text, parse_float=Decimal)
-        expect(certificate["format"] == "svmscratch certificate", "its format is another")
-        expect(str(certificate["version"]) == "1", "its version is not 1; try a newer checker")
-        keys = [*certificate, *certificate["answer"], *certificate["optimum"]]
-        expect(sorted(keys) == sorted(KEYS.split()), "it has the wrong keys")
+        certificate = read(path)
         dual = Dual(certificate)
-        parts = [*certificate["model"].items(), *certificate["kernel"].items()]
+        parts = sorted((certificate["model"] | certificate["kernel"]).items())
         settings = ", ".join(f"{key} = {value}" for key, value in parts if key != "name")
         weighted = "weighted " if set(certificate["weights"]) != {1} else ""
         problem = (
@@ -364,19 +370,23 @@ def verify(path: str) -> tuple[int, str]:
             f"{len(dual.kernel.X):,} x {len(dual.kernel.X[0]):,} {weighted}data in the file."
         )
         found = errors(dual, check_optimum(dual, certificate["optimum"]), certificate["answer"])
+        if max(found.values()) >= LIMIT:
+            raise Refuted(f"the answer's {max(found, key=found.__getitem__)} is too far off")
+        return 0, f"{problem}\nThe certificate holds: its answer is the optimum, to within 1e-6."
     except Refuted as reason:
         return 1, f"{problem}\nThe certificate does not hold: {reason}."
     except (NotACertificate, OSError) as reason:
-        return 2, f"{path!a} cannot be checked as a certificate: {reason}."
+        why = str(reason)
+    except (json.JSONDecodeError, UnicodeDecodeError) as reason:
+        why = f"it is not JSON ({reason})"
+    except KeyError as name:
+        why = f"{name.args[0]!a:.40} is missing, or is an unknown name"
     except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError):
-        return 2, f"{path!a} is not a certificate. `svmscratch prove DATA -o FILE` writes one."
-    name, error = max(found.items(), key=lambda item: item[1])
-    if error >= LIMIT:
-        return 1, f"{problem}\nThe certificate does not hold: the answer's {name} is too far off."
-    return 0, f"{problem}\nThe certificate holds: its answer is the optimum, to within 1e-6."
+        why = "a part of it has the wrong form"
+    return 2, f"{path} is not a certificate to check: {why}. `svmscratch prove` writes one."
 
 
 if __name__ == "__main__":
     status, words = verify(sys.argv[1]) if len(sys.argv) == 2 else (2, "Give one file to check.")
-    print(words)
+    print(words.encode("ascii", "backslashreplace").decode())
     sys.exit(status)
