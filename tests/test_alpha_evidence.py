@@ -3,7 +3,10 @@
 from importlib import import_module
 from pathlib import Path
 
+import numpy as np
 import pytest
+
+from svmscratch.implicit_bias import check_limit
 
 
 @pytest.fixture
@@ -33,3 +36,10 @@ def test_a_wrong_solver_is_counted(evidence, monkeypatch):
     solve = evidence.solve
     monkeypatch.setattr(evidence, "solve", lambda *given: evidence.spoiled(solve(*given), 0))
     assert evidence.trial(0).wrong
+
+
+@pytest.mark.slow
+def test_a_limit_whose_margin_points_are_lost_in_rounding_is_undecidable(evidence):
+    problem = evidence.random_case(7075)[0]
+    labels = np.random.default_rng(7075).integers(3, size=problem.n)
+    assert check_limit(problem.X, labels, steps=50).basis == "undecidable in float64"

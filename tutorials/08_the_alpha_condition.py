@@ -143,14 +143,20 @@ assert np.allclose(measured, svm.alpha, atol=0.01) and np.allclose(shares, svm.a
 # `check_alpha_condition` takes real steps first, and then integrates the differential equation that
 # they follow, *gradient flow*. That part is an extrapolation, and is shaded. It too uses nothing
 # from the SVM.
+#
+# The check looks at $w$ too. Its angle from $\hat w$ closes only as $1 / \log t$, because
+# $\tilde w$ stays in it. But $\tilde w$ cancels in a *move* from one time to a later one, so the
+# last move must head along $\hat w$.
 
 # %%
 report = check_alpha_condition(svm, step_size=eta, steps=steps)
 print(f"The error falls as t^-{report.geometry.rate:.2f}.")
 print(f"After real steps it is {report.real.equality_error:.1e}; extrapolated, {report.error:.1e}.")
-print("Verdict:", report.verdict)
+print(f"After real steps w is {report.real.angle:.1e} radians from the SVM's.")
+print(f"The flow's last move is {report.direction_error:.1e} radians from it.")
+print("Verdict:", report.outcome)
 assert np.allclose(report.real.alpha, measured)
-assert report.verdict == "holds"
+assert report.outcome == "holds by extrapolation"
 
 fig, (left, right) = plt.subplots(1, 2, figsize=(11, 4.6), layout="constrained")
 plot_alpha_history(report, left)

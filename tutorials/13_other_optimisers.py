@@ -81,7 +81,7 @@ plt.show()
 # momentum. But that can take far longer than anyone trains for, as it does here.
 #
 # A *gap* below is the share of the largest margin that a run still lacks. Read along a row for its
-# smallest gap. A run of finite length proves no limit, so there is no verdict here.
+# smallest gap. A run of finite length establishes no limit, so there is no verdict here.
 
 # %%
 svm = solve(Problem([[4, 1, 1, 1], [4, 2, 1, -1], [6, 3, 2, 2]], [1, 1, 1], intercept=False))
@@ -116,6 +116,21 @@ for name, report in reports.items():
     steps = report.trajectory.steps
     print(f"{name:>11}: error {report.error:.0e} after {steps} steps: {report.verdict}")
 assert [report.verdict for report in reports.values()] == ["too-early", "holds"]
+
+# %% [markdown]
+# ## The right alpha for the wrong reason
+#
+# Here the first point is the only support vector. It soon has the whole gradient, for almost any
+# $w$, so its measured alpha is right whatever the optimiser does. Adam's steps head some 30 degrees
+# away from the SVM's $w$ all the same. That is why "holds" needs the direction as well as alpha.
+
+# %%
+lone = solve(Problem([[1, 0.1], [30, 4], [25, 3]], [1, 1, 1], intercept=False))
+adam = check_alpha_condition(lone, optimiser="adam")
+degrees = np.degrees(adam.direction_error)
+print(f"alpha error {adam.error:.0e}, heading {degrees:.0f} degrees off: {adam.outcome}")
+assert adam.error < 1e-6 and 30 < degrees < 40
+assert adam.verdict == "too-early"
 
 # %% [markdown]
 # **Try it.** `svmscratch optimisers DATA` runs them all on your data. The manual shows how to enter

@@ -3,21 +3,25 @@
 from __future__ import annotations
 
 import argparse
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
 from svmscratch.cli import data_options, hard_margin, output, problem_options
-from svmscratch.errors import InputError
+from svmscratch.errors import InputError, NotSeparableError
 
 if TYPE_CHECKING:
     from svmscratch._utils.progress import Progress
     from svmscratch.data import Dataset
     from svmscratch.problem import Problem
     from svmscratch.solution import Solution
+    from svmscratch.views.inseparable_report import Inseparable
 
 HELP = "Check that gradient descent on DATA finds the SVM's alpha, or another predicted limit."
 TITLE = "Gradient descent"
+SUBJECT = "Alpha condition"
+LOSSES = ("logistic", "exponential")
 NO_SMO = "There is no SMO run to replay: that player shows two classes."
 NO_SLIDER = "There is no descent to replay: that player shows the alpha check on two classes."
 
@@ -60,9 +64,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="real steps to take (default: 2,000, or more while they overshoot)",
     )
-    group.add_argument(
-        "--loss", choices=("logistic", "exponential"), default="logistic", help="default: logistic"
-    )
+    group.add_argument("--loss", choices=LOSSES, default="logistic", help="default: logistic")
     group.add_argument("--mean", action="store_true", help="descend the mean loss, not the sum")
     group.add_argument(
         "--no-flow", action="store_true", help="judge by real steps alone, with no extrapolation"
@@ -78,6 +80,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from svmscratch._utils.arrays import as_count, as_positive
     from svmscratch.problem import Problem
+    from svmscratch.views.inseparable_report import Inseparable
 
     args.step_size = None if args.step_size is None else as_positive(args.step_size, "--step-size")
     args.steps = None if args.steps is None else as_count(args.steps, "--steps")
@@ -92,11 +95,16 @@ def run(args: argparse.Namespace) -> int:
     problem = Problem(data.X, data.y, kernel=kernel, intercept=args.intercept)
     if args.iterates is not None:
         return hard_margin.emit(args, "Recorded iterates", data, *_iterates(args, data, problem))
-    solution, found = hard_margin.solve_and_examine(
-        args, problem, partial(_alpha_condition, args, data), method=args.method
-    )
-    if isinstance(solution, str) and any_data:
-        found = _with_limit(found, args, data)
+    examine = partial(_alpha_condition, args, data)
+    try:
+        solution, found = hard_margin.solve_and_examine(problem, examine, args.method)
+    except NotSeparableError as error:
+        refused = Inseparable(error, problem, args.constant_feature)
+        if any_data:
+            found = _limit_instead(refused, args, data)
+        else:
+            found = hard_margin.without_margin(refused, SUBJECT)
+        return hard_margin.emit(args, TITLE, data, hard_margin.NO_REPLAY, found)
     return hard_margin.emit(args, TITLE, data, solution, found)
 
 
@@ -125,28 +133,36 @@ def _limit(args: argparse.Namespace, data: Dataset) -> hard_margin.Findings:
         limit = check_limit(
             data.X, data.y, eta, args.steps, flow=not args.no_flow, progress=progress
         )
-    record = {"verdict": limit.verdict, "reason": limit.reason, "limit": limit_record(limit)}
+    record = {
+        "verdict": limit.verdict,
+        "basis": limit.basis,
+        "reason": limit.reason,
+        "limit": limit_record(limit),
+    }
     blocks = limit_blocks(limit, data.label_text)
     films = partial(output.descent_films, limit, data)
     return hard_margin.Findings(blocks, record, partial(limit_pictures, limit), NO_SLIDER, films)
 
 
-def _with_limit(
-    proof: hard_margin.Findings, args: argparse.Namespace, data: Dataset
+def _limit_instead(
+    refused: Inseparable, args: argparse.Namespace, data: Dataset
 ) -> hard_margin.Findings:
-    """The proof that there is no hard margin, which keeps the verdict, and then where w goes."""
+    """The certificate, and then the check of where w goes, which gives the verdict."""
     from svmscratch.views.blocks import Paragraph
+    from svmscratch.views.inseparable_report import certificate_blocks
 
+    no_margin = hard_margin.without_margin(refused, SUBJECT)
     try:
         limit = _limit(args, data)
     except InputError as error:
         note = Paragraph(f"Where descent goes instead could not be predicted. {error}")
-        return replace(proof, blocks=[*proof.blocks, note], record=proof.record | {"limit": None})
+        record = no_margin.record | {"limit": None}
+        return replace(no_margin, blocks=[*no_margin.blocks, note], record=record)
     return replace(
-        proof,
-        blocks=[*proof.blocks, *limit.blocks],
-        record=limit.record | proof.record,
-        pictures=lambda: [*proof.pictures(), *limit.pictures()],
+        no_margin,
+        blocks=[*certificate_blocks(refused), Paragraph(refused.reason), *limit.blocks],
+        record=no_margin.record | limit.record,
+        pictures=lambda: [*no_margin.pictures(), *limit.pictures()],
         films=limit.films,
     )
 
@@ -167,8 +183,44 @@ def _iterates(
     read = read_iterates(args.iterates, data.feature_names, args.intercept)
     with progress_bars() as progress:
         report = judge_iterates(problem, read.W, read.t, loss=args.loss, progress=progress)
-    blocks, record = iterate_blocks(report, read.notes), iterate_record(report)
+    flags = _flags_that_fit(args, data) if report.resembles_descent is False else None
+    blocks = iterate_blocks(report, read.notes, _advice(args, flags, report.resembles_descent))
+    record = iterate_record(report) | {"resembles_descent_with": flags}
     pictures = partial(iterate_pictures, report)
     films = partial(output.traced_films, pictures, "The recorded iterates")
     found = hard_margin.Findings(blocks, record, pictures, NO_SLIDER, films)
     return report.solution or hard_margin.NO_REPLAY, found
+
+
+def _flags_that_fit(args: argparse.Namespace, data: Dataset) -> str | None:
+    """Flags under which the iterates look like gradient descent: for another bias, or loss."""
+    from svmscratch.data.iterates import read_iterates
+    from svmscratch.implicit_bias.iterates import resembles_descent
+    from svmscratch.problem import Problem
+
+    wide = data if args.constant_feature else data.with_constant_feature()
+    d = wide.X.shape[1] - 1
+    readings = (
+        ("--constant-feature", d + 1, False),
+        ("--intercept", d, True),
+        ("--no-intercept", d, False),
+    )
+    for loss in sorted(LOSSES, key=lambda name: name != args.loss):
+        for flag, columns, intercept in readings:
+            with suppress(InputError):  # The file does not have the columns for this reading.
+                read = read_iterates(args.iterates, wide.feature_names[:columns], intercept)
+                problem = Problem(wide.X[:, :columns], wide.y, intercept=intercept)
+                if resembles_descent(problem, read.W, loss):
+                    return flag if loss == args.loss else f"{flag} --loss {loss}"
+    return None
+
+
+def _advice(args: argparse.Namespace, flags: str | None, resembles: bool | None) -> str:
+    if flags is not None:
+        return f"They do look like it with {flags} instead."
+    if args.intercept and resembles is False:
+        return (
+            "--intercept gives each iterate its best b. If the loop trained b like any weight, "
+            "record it in a column named b, and use --constant-feature instead."
+        )
+    return ""

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from svmscratch.problem import Problem
     from svmscratch.solution import Solution
     from svmscratch.views.blocks import Block
+    from svmscratch.views.inseparable_report import Inseparable
     from svmscratch.views.overview import Picture
 
 CONSTANT_FEATURE = (
@@ -25,7 +26,7 @@ CONSTANT_FEATURE = (
     "is penalised like the rest of w. It is what descent with a bias term finds, and it is not the "
     "usual SVM, whose intercept is free."
 )
-NO_REPLAY = "There is nothing to replay: the data has no hard margin."
+NO_REPLAY = "There is nothing to replay: no hard margin was found."
 SEE_BIAS = "`svmscratch bias` follows descent to its limit."
 OPTIMISERS = (
     "descent", "accelerated", "heavy-ball", "sgd", "adam", "adam-no-epsilon", "sign", "coordinate"
@@ -45,14 +46,23 @@ def run(
     args: argparse.Namespace,
     title: str,
     examine: Callable[[Solution, Progress], Findings],
-    inseparable_blocks: Callable[..., Sequence[Block]] | None = None,
+    subject: str,
 ) -> int:
-    """The whole command, on the paper's problem: linear, with no intercept."""
+    """The whole command, on the paper's problem: linear, with no intercept.
+
+    `subject` names what is not applicable if there is no hard margin.
+    """
     from svmscratch.problem import Problem
+    from svmscratch.views.inseparable_report import Inseparable
 
     data = load(args)
     problem = Problem(data.X, data.y, intercept=False)
-    return emit(args, title, data, *solve_and_examine(args, problem, examine, inseparable_blocks))
+    try:
+        solution, found = solve_and_examine(problem, examine)
+    except NotSeparableError as error:
+        refused = Inseparable(error, problem, args.constant_feature)
+        return emit(args, title, data, NO_REPLAY, without_margin(refused, subject))
+    return emit(args, title, data, solution, found)
 
 
 def load(args: argparse.Namespace, binary: bool = True) -> Dataset:
@@ -62,32 +72,31 @@ def load(args: argparse.Namespace, binary: bool = True) -> Dataset:
 
 
 def solve_and_examine(
-    args: argparse.Namespace,
-    problem: Problem,
-    examine: Callable[[Solution, Progress], Findings],
-    inseparable_blocks: Callable[..., Sequence[Block]] | None = None,
-    method: str = "auto",
-) -> tuple[Solution | str, Findings]:
-    """The SVM and what was found from it; or why there is none, and the proof of that."""
+    problem: Problem, examine: Callable[[Solution, Progress], Findings], method: str = "auto"
+) -> tuple[Solution, Findings]:
+    """The SVM, and what was found from it."""
     from svmscratch.implicit_bias.features import features
     from svmscratch.implicit_bias.points import used_columns
     from svmscratch.solvers import solve
-    from svmscratch.views import inseparable_report, overview
     from svmscratch.views.terminal import progress_bars
 
     used_columns(features(problem).Z)  # data that is too large is refused before the solving
-    try:
-        with progress_bars() as progress:
-            solution = solve(problem, method, progress=progress)
-            return solution, examine(solution, progress)
-    except NotSeparableError as error:
-        proof = inseparable_report.Inseparable(error, problem, args.constant_feature)
-        pictures = partial(overview.of_certificate, error, proof.how)
-        record = inseparable_report.inseparable_record(proof)
-        blocks = (inseparable_blocks or inseparable_report.inseparable_blocks)(proof)
-        return NO_REPLAY, Findings(
-            blocks, record, pictures, NO_REPLAY, lambda _: "The data has no hard margin."
-        )
+    with progress_bars() as progress:
+        solution = solve(problem, method, progress=progress)
+        return solution, examine(solution, progress)
+
+
+def without_margin(refused: Inseparable, subject: str) -> Findings:
+    """The findings of a check that needs a hard margin, where none was found."""
+    from svmscratch.views import inseparable_report, overview
+
+    return Findings(
+        inseparable_report.inseparable_blocks(refused, subject),
+        inseparable_report.inseparable_record(refused),
+        partial(overview.of_certificate, refused.error, refused.how),
+        NO_REPLAY,
+        lambda _: "No hard margin was found.",
+    )
 
 
 def emit(

@@ -47,4 +47,4 @@ def run(args: argparse.Namespace) -> int:
             hard_margin.SEE_BIAS,
         )
 
-    return hard_margin.run(args, "Optimisers", examine)
+    return hard_margin.run(args, "Optimisers", examine, "Largest margins")

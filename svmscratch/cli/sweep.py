@@ -48,4 +48,4 @@ def run(args: argparse.Namespace) -> int:
         films = partial(output.traced_films, pictures, "Descent at each step size")
         return hard_margin.Findings(blocks, record, pictures, sweep.reports[0], films)
 
-    return hard_margin.run(args, "Step sizes", examine)
+    return hard_margin.run(args, "Step sizes", examine, "Alpha condition")

@@ -34,7 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from svmscratch._utils.arrays import as_count, as_positive
     from svmscratch.implicit_bias import check_theorems
-    from svmscratch.views.theorem_report import inseparable_blocks, theorem_blocks, theorem_record
+    from svmscratch.views.theorem_report import theorem_blocks, theorem_record
 
     step_size = None if args.step_size is None else as_positive(args.step_size, "--step-size")
     steps = as_count(args.steps, "--steps")
@@ -46,7 +46,7 @@ def run(args: argparse.Namespace) -> int:
         films = partial(output.traced_films, pictures, "The theorems, along one run of descent")
         return hard_margin.Findings(blocks, record, pictures, hard_margin.SEE_BIAS, films)
 
-    return hard_margin.run(args, "The theorems", examine, inseparable_blocks)
+    return hard_margin.run(args, "The theorems", examine, "Theorems")
 
 
 def _pictures(report: TheoremReport) -> list[Picture]:

@@ -102,8 +102,9 @@ def _without_names(values: Array, d: int) -> Iterates:
 
 
 def _check_count(count: int, d: int) -> None:
-    if count != d:
-        raise InputError(
-            f"Each row has {count:,} weights, but the data has {d:,} features. Give a row for each "
-            "iterate, and name any other column: step, loss or b."
-        )
+    if count == d:
+        return
+    advice = "Give a row for each iterate, and name any other column: step, loss or b."
+    if count == d + 1:
+        advice += " If the last is a bias that was trained like any weight, use --constant-feature."
+    raise InputError(f"Each row has {count:,} weights, but the data has {d:,} features. {advice}")

@@ -17,10 +17,11 @@ from svmscratch.implicit_bias.optimisers import Optimiser
 from svmscratch.implicit_bias.report import AlphaReport
 from svmscratch.implicit_bias.sweep import Sweep, sweep_step_sizes
 from svmscratch.implicit_bias.theorems import TheoremReport, check_theorems, check_two_points
-from svmscratch.implicit_bias.verdict import Verdict
+from svmscratch.implicit_bias.verdict import Basis, Verdict
 
 __all__ = [
     "AlphaReport",
+    "Basis",
     "EdgeRun",
     "Flow",
     "Geometry",

@@ -6,20 +6,21 @@ Descent gives w_t = w_hat log t + w_tilde + o(1), and for each point i on the ma
     form 2    exp(-z_i . v) is proportional to alpha_i (v: w_tilde's part orthogonal to w_hat)
 
 The left side of form 1 is the limit of eta t exp(-z_i . w_t), which we call the measured alpha.
+This file takes the steps, and `judging.py` gives the verdict on them.
 """
 
 import math
 from collections.abc import Callable
 
-import numpy as np
-
 from svmscratch._utils.arrays import EPS, as_count
 from svmscratch._utils.progress import Progress, silent
 from svmscratch.implicit_bias.curvature import stability
 from svmscratch.implicit_bias.descent import DEFAULT_STEPS, StopRule, Trajectory, descend
+from svmscratch.implicit_bias.ending import may_stop
 from svmscratch.implicit_bias.features import hard_margin_features, problem_of
-from svmscratch.implicit_bias.flow import LONG_INTERVAL, Flow, gradient_flow
+from svmscratch.implicit_bias.flow import gradient_flow
 from svmscratch.implicit_bias.geometry import Margin, name_rows
+from svmscratch.implicit_bias.judging import STABLE, judge_flow, judge_steps, when
 from svmscratch.implicit_bias.losses import loss_named
 from svmscratch.implicit_bias.measuring import history_of, measure
 from svmscratch.implicit_bias.optimality import (
@@ -32,13 +33,10 @@ from svmscratch.implicit_bias.optimisers import DESCENT, Optimiser, as_optimiser
 from svmscratch.implicit_bias.points import compact, used_columns
 from svmscratch.implicit_bias.report import AlphaReport, Measurement
 from svmscratch.implicit_bias.second_order import SecondOrder, second_order
-from svmscratch.implicit_bias.step_free import Settling
-from svmscratch.implicit_bias.verdict import Verdict, format_time
+from svmscratch.implicit_bias.verdict import Basis, Judgement, Verdict, format_time
 from svmscratch.implicit_bias.walk import long_step_work
 from svmscratch.solution import Solution
 
-# The flow takes over when eta times the sharpness is below this: half of what overshoots.
-STABLE = 1.0
 # Unless `steps` is given, a run goes on until it is stable or has settled, up to this much work.
 MOST_WORK = 1e11
 # A run that seems too far from separating the points is still lengthened up to this much.
@@ -58,6 +56,8 @@ def check_alpha_condition(
 ) -> AlphaReport:
     """Run gradient descent on the solution's problem, and judge the solution's alpha by its limit.
 
+    It holds only if the run has that alpha, and its last move heads along the SVM's w.
+
     Parameters
     ----------
     solution : Solution
@@ -65,8 +65,8 @@ def check_alpha_condition(
     step_size : float, optional
         By default the optimiser's own: for plain descent, 1 / sum |z_i|^2 on the summed loss.
     steps : int, optional
-        The real steps to take: by default 2,000, or more while they still overshoot. Another
-        optimiser stops sooner if its alpha settles. By default a normalised one goes on until then.
+        The real steps to take: by default 2,000, or more while they still overshoot. A longer
+        run of another optimiser ends once it settles. By default a normalised one waits for that.
     flow : bool
         Whether gradient flow then extrapolates them to the limit. It continues plain descent only.
     loss : str
@@ -128,18 +128,20 @@ def check_within(
 
     # Only plain descent, with its flow, and normalised steps can get there, so only they go on.
     normalised = optimiser.gradient == "normalised" and optimiser.norm in ("l2", None)
-    affordable = int(most_work / step_work) if optimiser is DESCENT or normalised else 0
+    affordable = int(most_work / step_work) if optimiser.plain or normalised else 0
     most_steps = steps or max(DEFAULT_STEPS, affordable)
 
     def run_for(count: int, stop_rule: StopRule | None = None) -> Trajectory:
         problem = problem_of(solution)
         return descend(problem, step_size, count, loss, mean, None, optimiser, progress, stop_rule)
 
-    if optimiser is DESCENT:
+    if optimiser.plain:
         run, sharp = _until_stable(run_for, steps or DEFAULT_STEPS, most_steps, step_work, margin)
         onward = gradient_flow(run, progress=progress) if flow and sharp <= STABLE else None
     else:
-        run, sharp, onward = run_for(most_steps, Settling), 0.0, None
+        run = run_for(most_steps, may_stop if most_steps > DEFAULT_STEPS else None)
+        sharp = 0.0
+        onward = None
 
     target = solution.alpha if fault or geometry.independent else geometry.alpha
     real, later = measure(run, onward, margin, target)
@@ -147,23 +149,27 @@ def check_within(
     if onward is not None:
         records = onward.w[:, margin.columns], onward.log_alpha[:, solution.problem.rows]
         term = second_order(margin, onward.log_t, *records, progress)
+    angle = None
     if fault:
-        verdict, reason = Verdict.FAILS, fault
+        judged = Judgement(Verdict.FAILS, None, fault)
     elif why := _why_no_limit(margin, run, final, term):
-        verdict, reason = Verdict.NOT_APPLICABLE, why
+        judged = Judgement(Verdict.NOT_APPLICABLE, None, why)
+    elif onward is not None:
+        judged, angle = judge_flow(margin, run, onward, final)
     else:
-        verdict, reason = _verdict(margin, run, most_steps, sharp, onward, final)
-    if margin.solution.warning and verdict in (Verdict.FAILS, Verdict.NOT_APPLICABLE):
-        verdict, reason = Verdict.NOT_APPLICABLE, not_exact(margin.solution)
+        judged, angle = judge_steps(margin, run, real, sharp)
+    if margin.solution.warning and judged.verdict in (Verdict.FAILS, Verdict.NOT_APPLICABLE):
+        judged = Judgement(Verdict.NOT_APPLICABLE, Basis.UNDECIDABLE, not_exact(margin.solution))
+    reason = judged.reason
     forecast = None
-    if verdict is Verdict.TOO_EARLY and optimiser is DESCENT:
+    if judged.verdict is Verdict.TOO_EARLY and optimiser.plain and final.error > TOLERANCE:
         forecast = _forecast(margin, run, final)
         reason += (
             f" The error falls as t^-{geometry.rate:.2g}, so a rough forecast is that "
             f"{TOLERANCE:g} needs t = {format_time(forecast)}."
         )
     return AlphaReport(
-        verdict=verdict,
+        verdict=judged.verdict,
         reason=reason,
         solution=solution,
         svm_alpha=target,
@@ -176,6 +182,8 @@ def check_within(
         history=history_of(real + later),
         forecast_log_t=forecast,
         second_order=term,
+        basis=judged.basis,
+        direction_error=angle,
     )
 
 
@@ -212,7 +220,7 @@ def _why_no_limit(
     if margin.weightless.any():
         rows = name_rows(margin.solution.problem.rows[margin.weightless])
         form_one = (
-            f" Form 1 should survive that, and at {_when(run, final)} its error is "
+            f" Form 1 should survive that, and at {when(final)} its error is "
             f"{final.equality_error:.1e}."
         )
         return (
@@ -222,69 +230,9 @@ def _why_no_limit(
         )
     if run.stopped:
         why = " The paper's Theorem 4.2 shows that the exponential loss can diverge like this."
-        plain = run.loss == "exponential" and run.optimiser is DESCENT
+        plain = run.loss == "exponential" and run.optimiser.plain
         return f"Descent has no limit to check. {run.stopped}{why * plain}"
     return ""
-
-
-def _when(run: Trajectory, final: Measurement) -> str:
-    source = "extrapolated by gradient flow" if final.extrapolated else "real steps"
-    return f"t = {format_time(final.log_t)} ({source})"
-
-
-def _verdict(
-    margin: Margin,
-    run: Trajectory,
-    most_steps: int,
-    sharp: float,
-    onward: Flow | None,
-    final: Measurement,
-) -> tuple[Verdict, str]:
-    """The verdict on an alpha that is optimal, where descent has a limit."""
-    error, when = max(final.equality_error, final.orthogonal_error), _when(run, final)
-    plain = run.optimiser is DESCENT
-    source = "gradient descent" if plain else f"the {run.optimiser.name} optimiser"
-    if error <= TOLERANCE:
-        which = "" if margin.independent else (
-            " The margin points are linearly dependent, so many alphas are optimal. The one given "
-            "is among them, and descent picks the one of greatest entropy."
-        )  # fmt: skip
-        return Verdict.HOLDS, (
-            f"At {when}, the alpha measured from {source} matches the SVM's to {error:.1e}, in "
-            f"both forms of the condition.{which}"
-        )
-    if not plain and run.steps == most_steps:
-        cause = f"The alpha of {source} has not settled. Take more steps, or standardise."
-    elif plain and onward is None:
-        cause = "The continuation by gradient flow is switched off."
-        if sharp > STABLE:
-            cause = (
-                f"The steps are still too large for gradient flow to take over (eta times the "
-                f"sharpness is up to {sharp:.2g}, and must be {STABLE:g} or less). Take more "
-                "steps, or smaller ones."
-            )
-    elif onward is not None and onward.stopped:
-        cause = f"The limit was not reached, because {onward.stopped}."
-    elif margin.rate * (LONG_INTERVAL if plain else error / TOLERANCE) < 1:
-        cause = "The measured alpha moves too slowly to be followed to its limit."
-    elif error <= _blur(margin, run if onward is None else onward):
-        cause = (
-            "The run has settled, but w is so long that float64 blurs the margins by that much. "
-            + ("Use a smaller step, or standardise the columns." if run.problem.linear else
-               "Use a smaller step, or a kernel that leaves a wider margin.")
-        )  # fmt: skip
-    else:
-        return Verdict.FAILS, (
-            f"The alpha measured from {source} has settled by {when}, and is {error:.2g} away "
-            "from the alpha given (relative l1)."
-        )
-    return Verdict.TOO_EARLY, f"At {when} the error is still {error:.2g}. {cause}"
-
-
-def _blur(margin: Margin, path: Trajectory | Flow) -> float:
-    """How far rounding can have moved alpha: in z_i . w along the path, and in a kernel matrix."""
-    sizes = np.abs(margin.Z[margin.S]) @ np.abs(path.w[:, margin.columns]).max(axis=0)
-    return float(100 * EPS * sizes.max() + margin.kernel_error * margin.alpha.sum() / margin.rate)
 
 
 def _forecast(margin: Margin, run: Trajectory, final: Measurement) -> float:
@@ -293,6 +241,6 @@ def _forecast(margin: Margin, run: Trajectory, final: Measurement) -> float:
     loss = loss_named(run.loss, margin.signs)
     smallest = float(loss.margins(margin.Z @ run.w[-1, margin.columns]).min())
     log_rate = math.log(run.eta) + 2 * math.log(margin.solution.gamma)
-    error = min(max(final.equality_error, final.orthogonal_error), 2.0)
+    error = min(final.error, 2.0)
     caught_up = max(final.log_t, smallest - log_rate)
     return caught_up + math.log(error / TOLERANCE) / max(margin.rate, EPS)

@@ -6,7 +6,7 @@ On separable data L has no minimum, so w grows for ever. What settles is its dir
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -26,8 +26,8 @@ from svmscratch.solution import Solution
 
 DEFAULT_STEPS = 2000
 
-# Given the points and the loss, it returns a test of (t, w) that is true when the run may end.
-StopRule = Callable[[Matrix, Loss], Callable[[int, Array], bool]]
+# It takes the points, the loss, and the steps and iterates so far, and says whether to end there.
+StopRule = Callable[[Matrix, Loss, Array, Sequence[Array]], bool]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -108,7 +108,7 @@ class Trajectory:
         return frame({"t": self.t, "log_loss": self.log_loss, "b": self.b} | numbered("w", self.w))
 
     def __repr__(self) -> str:
-        kind = "" if self.optimiser is DESCENT else f" {self.optimiser.name}"
+        kind = "" if self.optimiser.plain else f" {self.optimiser.name}"
         steps = f"{self.steps:,}{kind} steps of {self.step_size:g}"
         return f"Trajectory({steps} on the {self.loss} loss)"
 
@@ -187,17 +187,19 @@ def descend(
     w = np.zeros(d) if start is None else as_vector(start, "start", d, "columns")
     count = Z.shape[0] if mean else 1
     if step_size is None:
-        step_size = optimiser.default_step(Z) * (count if optimiser is DESCENT else 1)
+        step_size = optimiser.default_step(Z) * (count if optimiser.plain else 1)
     step_size = as_positive(step_size, "step_size")
 
     walk = Walk(Z, loss, w[columns], step_size, steps, optimiser, count)
-    may_end = stop_rule and stop_rule(Z, loss)
-    records = []
-    for record in walk.records(progress):
-        records.append(record)
-        if may_end and may_end(*record):
+    times, iterates = [], []
+    for t, iterate in walk.records(progress):
+        times.append(t)
+        iterates.append(iterate)
+        if stop_rule and stop_rule(Z, loss, np.array(times), iterates):
             break
-    times, iterates = zip(*(records[k] for k in kept_records(len(records), d)), strict=True)
+    kept = kept_records(len(times), d)
+    times = [times[k] for k in kept]
+    iterates = [iterates[k] for k in kept]
     W = np.tile(w, (len(times), 1))
     W[:, columns] = iterates
     scores = [Z @ iterate for iterate in iterates]

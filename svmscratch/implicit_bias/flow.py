@@ -26,7 +26,6 @@ from svmscratch.errors import InputError, NotSeparableError
 from svmscratch.implicit_bias.descent import Trajectory
 from svmscratch.implicit_bias.features import features
 from svmscratch.implicit_bias.losses import LARGEST_LOG_ALPHA, Loss, loss_named
-from svmscratch.implicit_bias.optimisers import DESCENT
 from svmscratch.implicit_bias.points import kept_records, used_columns
 from svmscratch.implicit_bias.stretch import State, shares_and_total, stretch
 from svmscratch.problem import Problem
@@ -39,7 +38,7 @@ STEP_TOLERANCE = 1e-6
 COSTLY_STEP, COSTLY_STEP_TOLERANCE = 1e9, 1e-3
 # The flow has settled when the measured alpha moves by less than this (relative l1) ...
 SETTLED = 1e-9
-# ... while log t grows by at least this much: slow change alone is no proof of arrival.
+# ... while log t grows by at least this much: slow change alone does not show arrival.
 LONG_INTERVAL = 1e3
 # After large steps w stands still until t catches up. Up to this A, one Euler step covers that.
 STANDSTILL = 1e-4
@@ -130,7 +129,7 @@ def gradient_flow(
     problem = trajectory.problem
     if trajectory.steps == 0:
         raise InputError("The flow continues a run, but this one has no steps. Take at least one.")
-    if trajectory.optimiser is not DESCENT:
+    if not trajectory.optimiser.plain:
         raise InputError(
             f"The flow continues plain descent, and says nothing of {trajectory.optimiser.name}. "
             "Take more real steps instead."
@@ -206,10 +205,11 @@ def _no_margin(problem: Problem) -> str | None:
     try:
         refuse_if_not_separable(Reduction(replace(problem, C=math.inf)))
     except NotSeparableError as error:
-        return (
-            f"the data is not separable{' through the origin' * (not problem.intercept)} (see rows "
-            f"{listing(np.flatnonzero(error.certificate))}), so the measured alpha grows for ever"
-        )
+        where = "" if problem.intercept else " through the origin"
+        rows = f"(see rows {listing(np.flatnonzero(error.certificate))})"
+        if error.proved:
+            return f"the data is not separable{where} {rows}, so the measured alpha grows for ever"
+        return f"the margin{where}, if there is one, is too thin for float64 {rows}"
     return None
 
 
@@ -251,7 +251,9 @@ def _follow(
             if stopped:
                 return _ending(records, state), False, stopped
         if arrived and arrived(Z, before, state):
-            return _ending(records, state), True, None
+            # The last interval's start is kept, because the direction is read from that move.
+            by_s = {record.s: record for record in (*records, before, state)}
+            return [by_s[s] for s in sorted(by_s)], True, None
         length *= 4
     return records, False, None
 

@@ -190,7 +190,7 @@ class Margin:
     @cached_property
     def rate(self) -> float:
         """The r with which the measured alpha's error falls as t^-r."""
-        if self.weightless.any():
+        if self.weightless.any() or not self.basis.size:  # Noise can hide the points' whole span.
             return 0.0
         weighted = np.sqrt(self.alpha[self.S])[:, None] * self.Z[self.S] @ self.basis
         return min(self.next_margin - 1, float(np.linalg.svd(weighted, compute_uv=False)[-1] ** 2))

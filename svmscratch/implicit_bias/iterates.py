@@ -28,6 +28,7 @@ from svmscratch._utils.arrays import (
 from svmscratch._utils.frames import DataFrame, frame
 from svmscratch._utils.progress import Progress, silent
 from svmscratch.errors import InputError, NotSeparableError
+from svmscratch.implicit_bias.direction import DIRECTION_TOLERANCE, angle_between, unit
 from svmscratch.implicit_bias.features import features
 from svmscratch.implicit_bias.geometry import Margin
 from svmscratch.implicit_bias.losses import Loss, loss_named, shares_of
@@ -42,8 +43,6 @@ from svmscratch.solvers import solve
 
 # A longer run is judged at about this many iterates, spaced evenly in log t.
 MOST_JUDGED = 2000
-# Steps look like gradient descent if they are within this many radians of the gradient.
-DESCENT_ANGLE = 1e-3
 # Weights are often saved with few digits, so a move of this share of |w| is looked at too.
 LONG_MOVE = 0.01
 
@@ -55,7 +54,7 @@ class IterateReport:
     Parameters
     ----------
     solution : Solution or None
-        The hard-margin SVM. It is None if the data is not separable, as are `angles` and
+        The hard-margin SVM. It is None if no hard margin was found, as are `angles` and
         `alpha_errors`.
     t : array
         The step of each iterate that was judged: all of them, or about 2,000 of a longer run.
@@ -69,6 +68,10 @@ class IterateReport:
         p / |g|^2 at the last iterate, for each row.
     step_angle : float or None
         The angle of the last move from the negative gradient, in radians. None if w never moved.
+    still_since : float or None
+        If the last iterates are all equal, the step of the first of them.
+    inseparable : NotSeparableError or None
+        Why there is no `solution`. Its `proved` says whether a very thin margin is ruled out.
 
     Examples
     --------
@@ -87,10 +90,12 @@ class IterateReport:
     alpha_errors: Array | None
     measured_alpha: Array
     step_angle: float | None
+    still_since: float | None = None
+    inseparable: NotSeparableError | None = None
 
     @property
     def gamma_bounds(self) -> tuple[float, float]:
-        """The certified bracket on the SVM's margin, from the last iterate alone."""
+        """The bracket on the SVM's margin, from the last iterate alone."""
         return float(self.lower[-1]), float(self.upper[-1])
 
     @property
@@ -106,7 +111,7 @@ class IterateReport:
     @property
     def resembles_descent(self) -> bool | None:
         """Whether the last move followed the full gradient. None if w never moved."""
-        return None if self.step_angle is None else self.step_angle <= DESCENT_ANGLE
+        return None if self.step_angle is None else self.step_angle <= DIRECTION_TOLERANCE
 
     def to_frame(self) -> DataFrame:
         """A row for each iterate that was judged."""
@@ -152,7 +157,9 @@ def judge_iterates(
         raise InputError("Recorded weights belong to a linear model. Leave out the kernel.")
     space = features(problem)
     Z, chosen = space.Z, loss_named(loss, space.signs)
-    safe_step(used_columns(Z)[0])  # Data too large in shape or in size is refused before any work.
+    # These two refuse data that is too large, in shape or in size, before any work.
+    used_columns(Z)
+    safe_step(Z)
     W = _as_iterates(W, problem)
     t = _as_steps(t, len(W))
     judged = np.arange(len(W))
@@ -160,8 +167,11 @@ def judge_iterates(
         judged = np.unique(np.geomspace(1, len(W), MOST_JUDGED).round().astype(int)) - 1
 
     svm = None
-    with suppress(NotSeparableError):
+    inseparable = None
+    try:
         svm = Margin(solve(replace(problem, C=math.inf), progress=progress))
+    except NotSeparableError as error:
+        inseparable = error
     radius = math.sqrt(squared_norms(Z).max())
     rounding = 2 * sum(Z.shape) * EPS * radius
     lower, upper, errors, angles, alpha = [], [], [], [], np.zeros(problem.n)
@@ -169,12 +179,12 @@ def judge_iterates(
         progress("Judging the iterates", done, len(judged))
         shares = _shares(Z, chosen, w)
         g = Z.T @ shares
-        lower.append((least_margin(Z @ _unit(w), chosen) if w.any() else -radius) - rounding)
+        lower.append((least_margin(Z @ unit(w), chosen) if w.any() else -radius) - rounding)
         upper.append(np.linalg.norm(g) + rounding)
         alpha[problem.rows] = step_free_alpha(shares, g)
         if svm:
             errors.append(relative_l1(alpha[problem.rows], svm.alpha))
-            angles.append(_angle(w, svm.widened(svm.w)))
+            angles.append(angle_between(w, svm.widened(svm.w)))
     return IterateReport(
         solution=svm.solution if svm else None,
         t=read_only(t[judged]),
@@ -184,7 +194,22 @@ def judge_iterates(
         alpha_errors=read_only(np.array(errors)) if svm else None,
         measured_alpha=read_only(alpha),
         step_angle=_step_angle(Z, chosen, W),
+        still_since=_still_since(W, t),
+        inseparable=inseparable,
     )
+
+
+def resembles_descent(problem: Problem, W: Array, loss: str) -> bool:
+    """That one part of `judge_iterates`, which needs no SVM."""
+    space = features(problem)
+    angle = _step_angle(space.Z, loss_named(loss, space.signs), W)
+    return angle is not None and angle <= DIRECTION_TOLERANCE
+
+
+def _still_since(W: Array, t: Array) -> float | None:
+    different = np.flatnonzero((W[-1] != W).any(axis=1))
+    first_of_last = different[-1] + 1 if len(different) else 0
+    return float(t[first_of_last]) if first_of_last < len(W) - 1 else None
 
 
 def _shares(Z: Matrix, loss: Loss, w: Array) -> Array:
@@ -202,24 +227,14 @@ def _step_angle(Z: Matrix, loss: Loss, W: Array) -> float | None:
     One step follows the gradient at its start. A move of many steps follows about the mean of the
     gradients at its two ends.
     """
-    distances, angles = np.linalg.norm(W - W[-1], axis=1), []
-    at_end = _unit(Z.T @ _shares(Z, loss, W[-1]))
-    for least in (0, LONG_MOVE * np.linalg.norm(W[-1])):
+    distances = np.abs(W - W[-1]).max(axis=1)
+    angles = []
+    at_end = unit(Z.T @ _shares(Z, loss, W[-1]))
+    for least in (0, LONG_MOVE * np.abs(W[-1]).max()):
         for start in W[np.flatnonzero(distances > least)[-1:]]:
-            g = _unit(Z.T @ _shares(Z, loss, start))
-            angles += [_angle(W[-1] - start, g), _angle(W[-1] - start, g + at_end)]
+            g = unit(Z.T @ _shares(Z, loss, start))
+            angles += [angle_between(W[-1] - start, g), angle_between(W[-1] - start, g + at_end)]
     return min(angles, default=None)
-
-
-def _unit(w: Array) -> Array:
-    w = w / (np.abs(w).max() or 1)  # Its square could underflow.
-    return w / (np.linalg.norm(w) or 1)
-
-
-def _angle(u: Array, v: Array) -> float:
-    """Unlike the arccosine of a dot product, this keeps the digits of a small angle."""
-    u, v = _unit(u), _unit(v)
-    return 2 * math.atan2(np.linalg.norm(u - v), np.linalg.norm(u + v))
 
 
 def _as_iterates(values: Any, problem: Problem) -> Array:

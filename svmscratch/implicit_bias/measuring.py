@@ -6,10 +6,10 @@ import numpy as np
 
 from svmscratch._utils.arrays import Array, read_only
 from svmscratch.implicit_bias.descent import Trajectory
+from svmscratch.implicit_bias.direction import angle_between
 from svmscratch.implicit_bias.flow import Flow
 from svmscratch.implicit_bias.geometry import Margin
 from svmscratch.implicit_bias.losses import capped_exp, loss_named, shares_of
-from svmscratch.implicit_bias.optimisers import DESCENT
 from svmscratch.implicit_bias.points import thinned
 from svmscratch.implicit_bias.report import History, Measurement
 from svmscratch.implicit_bias.step_free import shares_and_gradient, step_free_alpha
@@ -22,6 +22,7 @@ def measure(
 ) -> tuple[list[Measurement], list[Measurement]]:
     """The measurements along the real steps, and those along the flow."""
     Z, S, loss = margin.Z, margin.S, loss_named(run.loss, margin.signs)
+    w_hat = margin.widened(margin.w)
     total = float(np.abs(target).sum() or margin.alpha.sum())
 
     def at(log_t: float, w: Array, alpha: Array, log_alpha: Array, flow: bool) -> Measurement:
@@ -30,25 +31,26 @@ def measure(
         proportional[S] = shares_of(log_alpha[S]) / margin.solution.gamma**2
         alpha, proportional = margin.spread(alpha), margin.spread(proportional)
         one, two = (float(np.abs(a - target).sum()) / total for a in (alpha, proportional))
-        return Measurement(float(log_t), alpha, one, two, margin.orthogonal_part(w), flow)
+        v = margin.orthogonal_part(w[margin.columns])
+        return Measurement(float(log_t), alpha, one, two, v, flow, angle_between(w, w_hat))
 
     real, later = [], []
     first = min(1, len(run.t) - 1)  # t = 0 has no logarithm; it stands in if step 1 overflows
     for k in thinned(first, len(run.t), MOST_RECORDS):
         log_t, w = math.log(max(run.t[k], 1)), run.w[k, margin.columns]
         log_alpha = math.log(run.eta) + log_t - loss.margins(Z @ w)
-        if run.optimiser is DESCENT:
+        if run.optimiser.plain:
             alpha = capped_exp(log_alpha)
         else:
             alpha = step_free_alpha(*shares_and_gradient(Z, loss, w))
-        real.append(at(log_t, w, alpha, log_alpha, False))
+        real.append(at(log_t, run.w[k], alpha, log_alpha, False))
     if onward is not None:
         for k in thinned(0, len(onward.log_t), MOST_RECORDS):
-            w, log_alpha = onward.w[k, margin.columns], onward.log_alpha[k, run.problem.rows]
-            later.append(at(onward.log_t[k], w, capped_exp(log_alpha), log_alpha, True))
+            log_alpha = onward.log_alpha[k, run.problem.rows]
+            later.append(at(onward.log_t[k], onward.w[k], capped_exp(log_alpha), log_alpha, True))
     return real, later
 
 
 def history_of(measurements: list[Measurement]) -> History:
-    names = ("log_t", "alpha", "equality_error", "orthogonal_error", "extrapolated")
+    names = ("log_t", "alpha", "equality_error", "orthogonal_error", "extrapolated", "angle")
     return History(*(read_only(np.array([getattr(m, n) for m in measurements])) for n in names))

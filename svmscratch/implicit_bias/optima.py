@@ -20,7 +20,7 @@ NEWTON_STEPS = 500
 def can_carry_weight(U: Array, alpha: Array) -> Array:
     """Which points have a_i > 0 in some optimum."""
     count, rank = U.shape
-    # An alpha that is only rounding beside the rest is no proof of weight.
+    # An alpha that is only rounding beside the rest does not count as weight.
     weighted = alpha > EPS * count * alpha.max()
     if count == rank or weighted.all():
         return weighted

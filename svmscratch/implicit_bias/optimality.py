@@ -1,9 +1,12 @@
-"""Whether a given alpha is optimal at all. If it is not, no run of descent can end there."""
+"""Whether a given Solution is optimal at all. If it is not, no run of descent can end there."""
+
+import math
 
 import numpy as np
 
 from svmscratch._utils.arrays import Array
 from svmscratch._utils.progress import Progress
+from svmscratch.implicit_bias.direction import DIRECTION_TOLERANCE, angle_between
 from svmscratch.implicit_bias.geometry import Margin
 from svmscratch.implicit_bias.points import ROW_ROUNDING
 from svmscratch.kkt import check_kkt
@@ -31,9 +34,28 @@ def exact_optimum(solution: Solution, progress: Progress) -> Solution:
 
 
 def fault_in(solution: Solution, margin: Margin) -> str:
-    """What is wrong with the solution's alpha, if anything. `margin` is the true optimum's."""
+    """What is wrong with the solution, if anything. `margin` is the true optimum's."""
     if margin.solution is solution:
         return ""
+    return _fault_in_alpha(solution, margin) or _fault_in_w(solution, margin)
+
+
+def _fault_in_w(solution: Solution, margin: Margin) -> str:
+    """A w that was given beside alpha can be wrong alone. One made from alpha stands with it."""
+    if solution.w is None:
+        return ""
+    from_alpha = Solution(solution.problem, solution.alpha).w
+    assert from_alpha is not None
+    angle = angle_between(solution.w, margin.widened(margin.w))
+    if min(angle, angle_between(solution.w, from_alpha)) <= DIRECTION_TOLERANCE:
+        return ""
+    return (
+        f"The alpha given is optimal, but the w given is {math.degrees(angle):.3g} degrees from "
+        "the SVM's, so descent does not head for it. Leave out w, and it is made from alpha."
+    )
+
+
+def _fault_in_alpha(solution: Solution, margin: Margin) -> str:
     alpha = solution.alpha
     nearest = margin.spread(margin.nearest_optimum(alpha[solution.problem.rows]))
     # Among many optima, an alpha may well be 0.

@@ -55,7 +55,7 @@ class OptimiserRun:
 class OptimiserComparison:
     """How near each optimiser came to the largest margin, in each of three norms.
 
-    There is no verdict: a gap after finitely many steps proves no limit.
+    There is no verdict: a gap after finitely many steps establishes no limit.
 
     Parameters
     ----------

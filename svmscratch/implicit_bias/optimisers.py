@@ -10,7 +10,7 @@ the l1 norm. Each heads for the largest min_i z_i . w among the w of length 1 in
 
 import math
 from collections.abc import Callable
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
 import numpy as np
@@ -56,6 +56,9 @@ def _reciprocal(Z: Matrix, combine: Callable[[Array], Any]) -> float:
 class Optimiser:
     """A rule for turning gradients into steps.
 
+    Its field `plain` says whether it is the paper's gradient descent, which alone has compiled
+    steps and a flow. That follows from `update` and `gradient`, and cannot be given.
+
     Parameters
     ----------
     name : str
@@ -91,6 +94,7 @@ class Optimiser:
     step_size: float | Callable[[Matrix], float] = safe_step
     gradient: str = "full"
     norm: str | None = None
+    plain: bool = field(default=False, init=False)
 
     def __post_init__(self) -> None:
         if not (isinstance(self.name, str) and callable(self.start) and callable(self.update)):
@@ -99,6 +103,7 @@ class Optimiser:
             raise InputError(f"gradient must be one of {GRADIENTS}, not {self.gradient!r}.")
         if self.norm not in (*NORMS, None):
             raise InputError(f"norm must be None or one of {tuple(NORMS)}, not {self.norm!r}.")
+        object.__setattr__(self, "plain", self.update == _descend and self.gradient == "full")
 
     @property
     def stochastic(self) -> bool:

@@ -8,7 +8,7 @@ from svmscratch.implicit_bias.descent import Trajectory
 from svmscratch.implicit_bias.flow import Flow
 from svmscratch.implicit_bias.geometry import Geometry
 from svmscratch.implicit_bias.second_order import SecondOrder
-from svmscratch.implicit_bias.verdict import Verdict
+from svmscratch.implicit_bias.verdict import Basis, Verdict, outcome
 from svmscratch.solution import Solution
 
 
@@ -22,6 +22,12 @@ class Measurement:
     orthogonal_error: float  # form 2: exp(-z_i . v_t) over S, scaled to sum to 1 / gamma^2
     v: Array  # the part of w_t that is orthogonal to w_hat and inside the span of S
     extrapolated: bool
+    angle: float  # of w_t from w_hat, in radians; it closes far more slowly than the errors do
+
+    @property
+    def error(self) -> float:
+        """The larger of the two forms' errors."""
+        return max(self.equality_error, self.orthogonal_error)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -33,6 +39,7 @@ class History:
     equality_error: Array
     orthogonal_error: Array
     extrapolated: Array  # True where it comes from the flow
+    angle: Array
 
     def to_frame(self) -> DataFrame:
         """A row for each time, with both errors and every measured alpha."""
@@ -72,6 +79,10 @@ class AlphaReport:
         If too early: an estimate of the log t that would be enough.
     second_order : SecondOrder or None
         If some margin points are weightless: the log log t term that they add, from the flow.
+    basis : Basis or None
+        What the verdict rests on. None if it follows from the data or the Solution, without a run.
+    direction_error : float or None
+        The angle of the last move from the SVM's w, in radians. None if the run was not judged.
 
     Examples
     --------
@@ -96,6 +107,13 @@ class AlphaReport:
     history: History
     forecast_log_t: float | None
     second_order: SecondOrder | None = None
+    basis: Basis | None = None
+    direction_error: float | None = None
+
+    @property
+    def outcome(self) -> str:
+        """The verdict and what it rests on, such as "holds by extrapolation"."""
+        return outcome(self.verdict, self.basis)
 
     @property
     def final(self) -> Measurement:

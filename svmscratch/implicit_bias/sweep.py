@@ -21,7 +21,7 @@ from svmscratch.implicit_bias.geometry import hard_margin_points
 from svmscratch.implicit_bias.losses import Logistic
 from svmscratch.implicit_bias.points import compact, used_columns
 from svmscratch.implicit_bias.report import AlphaReport
-from svmscratch.implicit_bias.verdict import Verdict
+from svmscratch.implicit_bias.verdict import Basis, Verdict, outcome
 from svmscratch.implicit_bias.walk import long_step_work
 from svmscratch.problem import Problem
 from svmscratch.solution import Solution
@@ -60,7 +60,25 @@ class Sweep:
     @property
     def holds(self) -> bool:
         """Whether the alpha condition holds at every step size."""
-        return all(report.verdict is Verdict.HOLDS for report in self.reports)
+        return self.verdict is Verdict.HOLDS
+
+    @property
+    def verdict(self) -> Verdict:
+        """The worst of the step sizes' verdicts."""
+        order = (Verdict.HOLDS, Verdict.TOO_EARLY, Verdict.NOT_APPLICABLE, Verdict.FAILS)
+        return max((report.verdict for report in self.reports), key=order.index)
+
+    @property
+    def basis(self) -> Basis | None:
+        """What that verdict rests on: the weakest ground of the step sizes that have it."""
+        order = (None, Basis.REAL_STEPS, Basis.EXTRAPOLATED, Basis.UNDECIDABLE)
+        grounds = [report.basis for report in self.reports if report.verdict is self.verdict]
+        return max(grounds, key=order.index)
+
+    @property
+    def outcome(self) -> str:
+        """The verdict and what it rests on, such as "holds by extrapolation"."""
+        return outcome(self.verdict, self.basis)
 
     @property
     def spread(self) -> float | None:

@@ -1,6 +1,7 @@
 """The answers that a check of descent can give, and how it writes a time."""
 
 import math
+from dataclasses import dataclass
 from enum import StrEnum
 
 
@@ -28,6 +29,45 @@ class Verdict(StrEnum):
     FAILS = "fails"
     TOO_EARLY = "too-early"
     NOT_APPLICABLE = "not-applicable"
+
+
+class Basis(StrEnum):
+    """What a verdict on a run rests on. It compares equal to its string.
+
+    Attributes
+    ----------
+    REAL_STEPS
+        Steps that were really taken, and nothing else.
+    EXTRAPOLATED
+        Gradient flow, which continues the real steps.
+    UNDECIDABLE
+        Nothing: float64 has too few digits to decide.
+
+    Examples
+    --------
+    >>> Basis.REAL_STEPS == "real steps"
+    True
+    """
+
+    REAL_STEPS = "real steps"
+    EXTRAPOLATED = "extrapolated"
+    UNDECIDABLE = "undecidable in float64"
+
+
+@dataclass(frozen=True)
+class Judgement:
+    verdict: Verdict
+    basis: Basis | None  # None if no run was needed to reach the verdict
+    reason: str
+
+
+def outcome(verdict: Verdict, basis: Basis | None) -> str:
+    """A verdict as a heading gives it, with what it rests on."""
+    if basis is None:
+        return str(verdict)
+    if verdict is not Verdict.HOLDS:
+        return f"{verdict} ({basis})"
+    return f"{verdict} by {'extrapolation' if basis is Basis.EXTRAPOLATED else basis}"
 
 
 def format_time(log_t: float) -> str:

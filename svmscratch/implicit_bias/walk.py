@@ -116,7 +116,7 @@ class Walk:
 
     def records(self, progress: Progress) -> Iterator[tuple[int, Array]]:
         """Walk to the end, giving t and w at the start and at log-spaced steps."""
-        task = "gradient descent" if self.optimiser is DESCENT else self.optimiser.name
+        task = "gradient descent" if self.optimiser.plain else self.optimiser.name
         yield self.t, self.w
         while self.t < self.steps and self.stopped is None:
             last = self.t
@@ -156,7 +156,7 @@ def long_step_work(Z: Matrix, loss: Loss, optimiser: Optimiser = DESCENT) -> int
 
 
 def _is_plain(loss: Loss, optimiser: Optimiser) -> bool:
-    return optimiser is DESCENT and loss.signs is None and not isinstance(loss, Softmax)
+    return optimiser.plain and loss.signs is None and not isinstance(loss, Softmax)
 
 
 def _compilable(Z: Matrix) -> bool:

@@ -10,7 +10,6 @@ from svmscratch._utils.arrays import Array
 from svmscratch.errors import NotSeparableError
 from svmscratch.implicit_bias import AlphaReport, Trajectory
 from svmscratch.implicit_bias.limits.report import Approach
-from svmscratch.implicit_bias.optimisers import DESCENT
 from svmscratch.implicit_bias.report import History
 from svmscratch.solution import Solution
 from svmscratch.views.bias_report import verdict_title
@@ -67,7 +66,7 @@ def plot_alpha_history(report: AlphaReport, ax: Axes | None = None) -> Axes:
     ax.plot([], [], color=ink(ax), linestyle=":", label="SVM's alpha")
     time_axis(ax, report.history)
     some = f"{len(rows)} of {len(S):,} margin points" if len(rows) < len(S) else "the margin points"
-    plain = report.trajectory.optimiser is DESCENT
+    plain = report.trajectory.optimiser.plain
     formula = r"\eta\, t\, e^{-y\, f_t(x)}" if plain else r"p\, /\, |g|^2"
     ax.set(ylim=(0, top), ylabel=f"measured alpha, ${formula}$")
     ax.set_title(f"Measured alpha of {some}")
@@ -96,7 +95,7 @@ def plot_alpha_error(report: AlphaReport, ax: Axes | None = None) -> Axes:
     >>> from svmscratch.implicit_bias import check_alpha_condition
     >>> svm = solve(Problem([[1, 1], [1, -2], [3, 0]], [1, 1, 1], intercept=False))
     >>> plot_alpha_error(check_alpha_condition(svm)).get_title()
-    'Alpha condition: holds'
+    'Alpha condition: holds by extrapolation'
     """
     ax = axes(ax)
     forms = (
@@ -162,7 +161,7 @@ def plot_descent(trajectory: Trajectory, solution: Solution, ax: Axes | None = N
 
 
 def plot_certificate(error: NotSeparableError, how: str, ax: Axes | None = None) -> Axes:
-    """The weights which prove that the data has no hard margin."""
+    """The weights that rule out a hard margin, or one that is wide enough for float64."""
     ax = axes(ax)
     weights = np.asarray(error.certificate)
     rows = np.flatnonzero(weights)
@@ -170,7 +169,10 @@ def plot_certificate(error: NotSeparableError, how: str, ax: Axes | None = None)
     stems.markerline.set_color(BLUE)
     stems.stemlines.set_color(BLUE)
     ax.set(xlabel="row", ylabel="weight u", ylim=(0, None))
-    ax.set_title(f"Not separable {how}:\nunder these weights, $y x$ averages to zero")
+    if error.proved:
+        ax.set_title(f"Not separable {how}:\nunder these weights, $y x$ averages to zero")
+    else:
+        ax.set_title(f"Any margin {how} is too thin for float64:\n$y x$ averages to nearly zero")
     fit(ax)
     return ax
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from svmscratch.implicit_bias import AlphaReport, Verdict
-from svmscratch.implicit_bias.optimisers import DESCENT
+from svmscratch.implicit_bias.direction import DIRECTION_TOLERANCE
 from svmscratch.implicit_bias.report import Measurement
 from svmscratch.implicit_bias.second_order import SecondOrder
 from svmscratch.implicit_bias.verdict import format_time
@@ -41,10 +41,10 @@ def alpha_blocks(report: AlphaReport) -> list[Block]:
 
 
 def verdict_title(report: AlphaReport) -> str:
-    """It names any optimiser that is not the paper's."""
+    """It says what the verdict rests on, and names any optimiser that is not the paper's."""
     optimiser = report.trajectory.optimiser
-    which = "" if optimiser is DESCENT else f", {optimiser.name} optimiser"
-    return f"Alpha condition{which}: {report.verdict}"
+    which = "" if optimiser.plain else f", {optimiser.name} optimiser"
+    return f"Alpha condition{which}: {report.outcome}"
 
 
 def alpha_record(report: AlphaReport) -> dict[str, Any]:
@@ -52,9 +52,11 @@ def alpha_record(report: AlphaReport) -> dict[str, Any]:
     geometry, run, forecast = report.geometry, report.trajectory, report.forecast_log_t
     return {
         "verdict": str(report.verdict),
+        "basis": report.basis,
         "reason": report.reason,
         "error": report.error,
         "orthogonal_error": report.orthogonal_error,
+        "direction_error": report.direction_error,
         "tolerance": report.tolerance,
         "forecast_log10_t": None if forecast is None else forecast / math.log(10),
         "descent": {
@@ -96,6 +98,7 @@ def _measurement(measurement: Measurement) -> dict[str, float]:
         "log10_t": measurement.log_t / math.log(10),
         "error": measurement.equality_error,
         "orthogonal_error": measurement.orthogonal_error,
+        "angle": measurement.angle,
     }
 
 
@@ -113,10 +116,13 @@ def _introduction(report: AlphaReport) -> list[Block]:
         f"{'' if problem.intercept else ' with no intercept'}. The alpha condition says more: "
         "after t steps of size eta, each point's measured alpha, eta t exp(-y f(x)), approaches "
         "the alpha that the SVM gives it."
-        + WITH_INTERCEPT * problem.intercept
-        + WITH_KERNEL * (not problem.linear)
-        + WITH_OPTIMISER.format(run.optimiser.name) * (run.optimiser is not DESCENT)
     )
+    if problem.intercept:
+        idea += WITH_INTERCEPT
+    if not problem.linear:
+        idea += WITH_KERNEL
+    if not run.optimiser.plain:
+        idea += WITH_OPTIMISER.format(run.optimiser.name)
     count = len(geometry.on_margin)
     facts = (
         f"We took {run.steps:,} real steps of size {step} on the "
@@ -147,6 +153,7 @@ def _errors(report: AlphaReport) -> list[Block]:
             "gradient flow (extrapolated)" if history.extrapolated[k] else "real steps",
             number(history.equality_error[k], 2),
             number(history.orthogonal_error[k], 2),
+            number(history.angle[k], 2),
         )
         for k in shown.tolist()
     ]
@@ -154,21 +161,25 @@ def _errors(report: AlphaReport) -> list[Block]:
         "Form 1 compares the measured alpha with the SVM's. Form 2 uses only v, the part of w "
         "orthogonal to the SVM's, and asks that exp(-y v.x) be proportional to alpha."
     )
-    if report.trajectory.optimiser is DESCENT:
+    if report.trajectory.optimiser.plain:
         text += f" The error falls as t^-{number(report.geometry.rate, 2)}."
     if report.flow is not None:
         text += (
             " Past the real steps we extrapolate by gradient flow, the smooth path that small "
             "steps follow. It takes nothing from the SVM."
         )
-    caption = f"Relative l1 errors. The condition holds at {report.tolerance:g}."
-    columns = ("t", "reached by", "form 1 error", "form 2 error")
+    caption = (
+        f"Relative l1 errors, and w's angle from the SVM's. The condition needs both errors within "
+        f"{report.tolerance:g}. The angle closes slowly, so w's last move must be within "
+        f"{DIRECTION_TOLERANCE:g} radians."
+    )
+    columns = ("t", "reached by", "form 1 error", "form 2 error", "angle (radians)")
     return [Paragraph(text), Table(columns, rows, caption)]
 
 
 def _alphas(report: AlphaReport) -> Table:
     columns = {"SVM's alpha": report.svm_alpha, "measured: real steps": report.real.alpha}
-    if report.svm_alpha is not report.solution.alpha:
+    if not np.array_equal(report.svm_alpha, report.solution.alpha):
         columns = {
             "SVM's alpha": report.solution.alpha,
             "of greatest entropy": report.svm_alpha,

@@ -9,7 +9,16 @@ from svmscratch.views.blocks import Block, Conclusion, Heading, Paragraph, Table
 from svmscratch.views.overview import Picture
 
 TITLE = "Does every step size reach the same alphas?"
-SHARED_KEYS = ("verdict", "reason", "error", "real", "extrapolated", "measured_alpha")
+SHARED_KEYS = (
+    "verdict",
+    "basis",
+    "reason",
+    "error",
+    "direction_error",
+    "real",
+    "extrapolated",
+    "measured_alpha",
+)
 
 
 def sweep_blocks(sweep: Sweep) -> list[Block]:
@@ -39,13 +48,14 @@ def sweep_blocks(sweep: Sweep) -> list[Block]:
         if report.verdict is not Verdict.HOLDS:
             reasons.setdefault(report.reason, []).append(number(run.step_size))
     notes = [Paragraph(f"eta = {', '.join(sizes)}: {why}") for why, sizes in reasons.items()]
-    conclusion = Conclusion(f"Alpha condition: {_verdict(sweep)}", _reason(sweep), sweep.holds)
+    conclusion = Conclusion(f"Alpha condition: {sweep.outcome}", _reason(sweep), sweep.holds)
     return [Heading(TITLE), Paragraph(idea), behaviour, limits, *notes, conclusion]
 
 
 def sweep_record(sweep: Sweep) -> dict[str, Any]:
     return {
-        "verdict": str(_verdict(sweep)),
+        "verdict": str(sweep.verdict),
+        "basis": sweep.basis,
         "reason": _reason(sweep),
         "mean": sweep.runs[0].mean,
         "spread": sweep.spread,
@@ -89,12 +99,6 @@ def _record(run: EdgeRun, report: AlphaReport) -> dict[str, Any]:
     record = {name: getattr(run, name) for name in names}
     record |= {"last_sharpness": float(run.sharpness[-1]), "real_steps": report.trajectory.steps}
     return record | {key: alpha[key] for key in SHARED_KEYS}
-
-
-def _verdict(sweep: Sweep) -> Verdict:
-    """The worst of the verdicts."""
-    order = (Verdict.HOLDS, Verdict.TOO_EARLY, Verdict.NOT_APPLICABLE, Verdict.FAILS)
-    return max((report.verdict for report in sweep.reports), key=order.index)
 
 
 def _extrapolated(sweep: Sweep) -> bool:

@@ -11,7 +11,7 @@ FEW = 60  # Up to this many iterates, each has a mark.
 
 
 def plot_bracket(report: IterateReport, ax: Axes | None = None) -> Axes:
-    """The bounds on the SVM's margin that each recorded iterate certifies.
+    """The bounds on the SVM's margin that each recorded iterate gives.
 
     Parameters
     ----------
@@ -44,7 +44,7 @@ def plot_bracket(report: IterateReport, ax: Axes | None = None) -> Axes:
         reach = 2 * max(gamma, gamma - low, high - gamma)  # Early bounds can be far wider.
         bottom, top = ax.get_ylim()
         ax.set_ylim(max(bottom, gamma - reach), min(top, gamma + reach))
-    ax.set(ylabel="margin", title="The certified bracket on the margin")
+    ax.set(ylabel="margin", title="The bracket on the margin")
     fit(ax)
     return ax
 

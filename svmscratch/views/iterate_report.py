@@ -17,11 +17,17 @@ IDEA = (
     "the length of its normalised gradient is at least gamma. The same gradient gives a measured "
     "alpha, whatever optimiser took the steps."
 )
+FROM_THE_SVM = (
+    "The angle and the error (relative l1) are from the SVM. Read them together: symmetry or a "
+    "lone support vector makes the error small wherever w points."
+)
 SHOWN_ROWS = 7
 
 
-def iterate_blocks(report: IterateReport, notes: tuple[str, ...] = ()) -> list[Block]:
-    """A few of the iterates, and what the last one certifies."""
+def iterate_blocks(
+    report: IterateReport, notes: tuple[str, ...] = (), advice: str = ""
+) -> list[Block]:
+    """A few of the iterates, and what the last one shows. `advice` is for steps that look odd."""
     columns: dict[str, tuple[Any, Callable[[float], str]]] = {
         "gamma at least": (report.lower, partial(_rounded, outward=math.floor)),
         "gamma at most": (report.upper, partial(_rounded, outward=math.ceil)),
@@ -36,12 +42,16 @@ def iterate_blocks(report: IterateReport, notes: tuple[str, ...] = ()) -> list[B
         (f"{report.t[k]:,.10g}", *(text(values[k]) for values, text in columns.values()))
         for k in np.unique(shown).tolist()
     ]
-    caption = "The angle and the error (relative l1) are from the SVM." if report.solution else ""
+    caption = FROM_THE_SVM if report.solution else ""
+    separates = report.gamma_bounds[0] > 0
+    title = "Recorded iterates: the last separates the data"
+    if not separates:
+        title = "Recorded iterates: the last has no margin"
     return [
         Heading(TITLE),
         Paragraph(" ".join([IDEA, *notes])),
         Table(("step", *columns), rows, caption),
-        Conclusion("Recorded iterates", _summary(report), good=report.gamma_bounds[0] > 0),
+        Conclusion(title, _summary(report, advice), good=separates),
     ]
 
 
@@ -50,6 +60,8 @@ def iterate_record(report: IterateReport) -> dict[str, Any]:
     history = ("t", "lower", "upper", "angles", "alpha_errors")
     return {name: getattr(report, name) for name in names} | {
         "gamma": report.solution and report.solution.gamma,
+        "still_since": report.still_since,
+        "proved": None if report.inseparable is None else report.inseparable.proved,
         "measured_alpha": report.measured_alpha,
         "history": {name: getattr(report, name) for name in history},
     }
@@ -58,30 +70,40 @@ def iterate_record(report: IterateReport) -> dict[str, Any]:
 def iterate_pictures(report: IterateReport) -> list[Picture]:
     from svmscratch.views.iterate_figures import plot_bracket, plot_iterate_errors
 
-    pictures = [Picture(partial(plot_bracket, report), "The bracket that each iterate certifies.")]
+    pictures = [Picture(partial(plot_bracket, report), "The bracket that each iterate gives.")]
     errors = Picture(partial(plot_iterate_errors, report), "How far each is from the SVM.")
     return pictures + [errors] * (report.solution is not None)
 
 
-def _summary(report: IterateReport) -> str:
+def _summary(report: IterateReport, advice: str) -> str:
     low, high = report.gamma_bounds
-    text = f"The last iterate certifies that {_rounded(low, math.floor)} <= gamma <= "
-    text += f"{_rounded(high, math.ceil)}."
-    if report.solution is None:
-        text += " The data is not separable, so there is no hard-margin SVM to compare it with."
-    else:
-        text += (
-            f" It is {number(report.angle, 2)} radians from the SVM's w, and its alpha error is "
+    bracket = f"{_rounded(low, math.floor)} <= gamma <= {_rounded(high, math.ceil)}"
+    sentences = [f"The last iterate shows that {bracket}.", _against_the_svm(report)]
+    if report.step_angle is not None:
+        looks = "look like gradient descent"
+        if not report.resembles_descent:
+            looks = "do not look like gradient descent, or were recorded too sparsely"
+        angle = number(report.step_angle, 2)
+        sentences.append(
+            f"Its last move is {angle} radians from the gradient, so the steps {looks}."
+        )
+    if advice:
+        sentences.append(advice)
+    if report.still_since is not None:
+        sentences.append(f"But w has not moved since step {report.still_since:,.10g}.")
+    return " ".join([*sentences, "Finitely many iterates establish no limit."])
+
+
+def _against_the_svm(report: IterateReport) -> str:
+    if report.inseparable is None:
+        return (
+            f"It is {number(report.angle, 2)} radians from the SVM's w, and its alpha error is "
             f"{number(report.alpha_error, 2)}."
         )
-    if report.step_angle is not None:
-        text += f" Its last move is {number(report.step_angle, 2)} radians from the gradient, so "
-        text += (
-            "the steps look like gradient descent."
-            if report.resembles_descent
-            else "the steps do not look like gradient descent, or were recorded too sparsely."
-        )
-    return f"{text} Finitely many iterates establish no limit."
+    why = "The margin, if there is one, is too thin for float64"
+    if report.inseparable.proved:
+        why = "The data is not separable"
+    return f"{why}, so there is no hard-margin SVM to compare it with."
 
 
 def _rounded(bound: float, outward: Any) -> str:

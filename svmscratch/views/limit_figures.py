@@ -29,7 +29,7 @@ def plot_limit(limit: LimitReport, ax: Axes | None = None) -> Axes:
     --------
     >>> from svmscratch.implicit_bias import check_limit
     >>> plot_limit(check_limit([[1, 0], [0, 1], [-1, -1]], [0, 1, 2])).get_title()
-    'Predicted limit: holds'
+    'Predicted limit: holds by extrapolation'
     """
     ax = axes(ax)
     for name, part in limit.errors.items():
@@ -37,6 +37,6 @@ def plot_limit(limit: LimitReport, ax: Axes | None = None) -> Axes:
     ax.axhline(limit.tolerance, color=GREY, linestyle=":", label="tolerance")
     time_axis(ax, max(limit.errors.values(), key=lambda part: part.log_t[-1]))
     ax.set(yscale="log", ylabel="distance from the prediction (relative)")
-    ax.set_title(f"Predicted limit: {limit.verdict}")
+    ax.set_title(f"Predicted limit: {limit.outcome}")
     fit(ax)
     return ax

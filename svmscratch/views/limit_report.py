@@ -34,12 +34,21 @@ def limit_blocks(limit: LimitReport, class_name: Callable[[Any], str] = str) -> 
     if limit.separable.any():
         blocks.append(_alphas(limit, class_name))
     blocks.append(_weights(limit, class_name))
-    title = f"Predicted limit: {limit.verdict}"
+    title = f"Predicted limit: {limit.outcome}"
     return [*blocks, Conclusion(title, limit.reason, limit.verdict is Verdict.HOLDS)]
 
 
 def limit_record(limit: LimitReport) -> dict[str, Any]:
-    names = ("verdict", "reason", "error", "tolerance", "extrapolated", "step_size", "steps")
+    names = (
+        "verdict",
+        "basis",
+        "reason",
+        "error",
+        "tolerance",
+        "extrapolated",
+        "step_size",
+        "steps",
+    )
     arrays = ("classes", "separable", "stuck", "direction", "offset", "alpha")
     measured = ("measured_direction", "measured_offset", "measured_alpha")
     errors = {
@@ -74,14 +83,16 @@ def _theory(limit: LimitReport, noun: str) -> str:
         )
     if not separable:
         return (
-            f"All {stuck:,} {noun}s are stuck: no w lifts one without lowering another. So the "
-            "loss has a minimiser, the offset, and w should come to rest there."
+            f"As far as float64 can tell, all {stuck:,} {noun}s are stuck: no w lifts one without "
+            "lowering another. So the loss has a minimiser, the offset, and w should come to rest "
+            "there."
         )
     return (
-        f"Of the {stuck + separable:,} {noun}s, {separable:,} can be separated, and the rest are "
-        "stuck: no w lifts one without lowering another. So w should follow offset + direction "
-        f"log t. The offset minimises the stuck {noun}s' loss. The direction is the SVM of the "
-        "separable ones, projected orthogonally to the stuck ones, and they should show its alphas."
+        f"Of the {stuck + separable:,} {noun}s, {separable:,} can be separated. As far as float64 "
+        "can tell, the rest are stuck: no w lifts one without lowering another. So w should follow "
+        f"offset + direction log t. The offset minimises the stuck {noun}s' loss. The direction is "
+        "the SVM of the separable ones, projected orthogonally to the stuck ones, and they should "
+        "show its alphas."
     )
 
 

@@ -14,13 +14,13 @@ IDEA = (
     "that which a run still lacks: 0 is the best, and above 1 some point is still misclassified."
 )
 NO_LIMIT = (
-    "These are gaps after real steps, and prove no limit. Plain descent's closes only as 1 / log "
+    "These are gaps after real steps, and show no limit. Plain descent's closes only as 1 / log "
     "t, and Adam acts as sign descent does until its gradients fall below its epsilon."
 )
 ACCELERATED = (
     "The paper's descent nears the limit too slowly for any real run. The accelerated optimiser is "
     "a different one: it divides the gradient by the sum of the loss's negative derivatives, and "
-    "adds momentum. It stops when its own alpha stands still, and nothing is extrapolated."
+    "adds momentum. It stops when its own alpha and heading settle, and nothing is extrapolated."
 )
 
 
@@ -41,7 +41,8 @@ def optimiser_blocks(comparison: OptimiserComparison) -> list[Block]:
     table = Table(
         ("optimiser", "heads for", "real steps", *gaps, "alpha error"),
         rows,
-        "The alpha error is the relative l1 distance from the SVM's, which belongs to l2. A step "
+        "The alpha error is the relative l1 distance from the SVM's, which belongs to l2. Read it "
+        "with the gaps: symmetry or a lone support vector makes it small wherever w heads. A step "
         "of sgd sees one row.",
     )
     stops = [(name, run.trajectory.stopped) for name, run in comparison.runs.items()]
@@ -68,7 +69,7 @@ def optimiser_record(comparison: OptimiserComparison) -> dict[str, Any]:
 def optimiser_pictures(comparison: OptimiserComparison) -> list[Picture]:
     from svmscratch.views.optimiser_figures import plot_optimisers
 
-    caption = "Each optimiser's gap in three norms. The filled mark is the norm that it heads for."
+    caption = "Each optimiser's gap in three norms. The filled mark is the one that theory expects."
     return [Picture(partial(plot_optimisers, comparison), caption)]
 
 
@@ -84,7 +85,7 @@ def accelerated_blocks(plain: AlphaReport, fast: AlphaReport) -> list[Block]:
         for name, report in (("descent (the paper's)", plain), ("accelerated", fast))
     ]
     columns = ("optimiser", "real steps", "error: real steps", "error: extrapolated")
-    title = f"With the accelerated optimiser: {fast.verdict}"
+    title = f"With the accelerated optimiser: {fast.outcome}"
     return [
         Heading("Can real steps get there?"),
         Paragraph(ACCELERATED),

@@ -88,7 +88,10 @@ def of_limit(report: AlphaReport) -> list[Picture]:
 def of_certificate(error: NotSeparableError, how: str) -> list[Picture]:
     from svmscratch.views.bias_figures import plot_certificate
 
-    caption = "A weight for each row. Together they prove that there is no hard margin."
+    shown = "show that the margin, if there is one, is too thin for float64"
+    if error.proved:
+        shown = "prove that there is no hard margin"
+    caption = f"A weight for each row. Together they {shown}."
     return [Picture(partial(plot_certificate, error, how), caption)]
 
 

@@ -42,18 +42,18 @@ def blocks(experiment: Experiment) -> list[Block]:
             if run.stopped
         ),
         Table(("step size", "the paper reports", "this run found", "reproduced"), rows),
-        Conclusion(
-            "Reproduced"
-            if good == len(judged)
-            else "Partly reproduced"
-            if good
-            else "Not reproduced",
-            f"This run bears out {good} of the figure's {len(judged)} claims."
-            if len(judged) > 1
-            else f"This run {'bears' if good else 'does not bear'} out the figure's claim.",
-            good == len(judged),
-        ),
+        _conclusion(good, len(judged), experiment.steps),
     ]
+
+
+def _conclusion(good: int, count: int, steps: int) -> Conclusion:
+    extent = "Partly reproduced" if good else "Not reproduced"
+    if good == count:
+        extent = "Reproduced"
+    text = f"This run {'bears' if good else 'does not bear'} out the figure's claim."
+    if count > 1:
+        text = f"This run bears out {good} of the figure's {count} claims."
+    return Conclusion(f"{extent} in {steps:,} real steps", text, good == count)
 
 
 def record(experiment: Experiment) -> dict[str, Any]:

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from svmscratch.implicit_bias import Verdict
+from svmscratch.implicit_bias import Basis, Verdict
 from svmscratch.implicit_bias.theorems import Row, TheoremReport, TwoPointReport
 from svmscratch.implicit_bias.theorems.rows import LOOSE
-from svmscratch.views import inseparable_report
+from svmscratch.implicit_bias.verdict import outcome
 from svmscratch.views.blocks import Block, Conclusion, Heading, Paragraph, Table, number
 
 TITLE = "Do the paper's theorems hold on this data?"
@@ -46,7 +46,9 @@ def theorem_blocks(report: TheoremReport) -> list[Block]:
         Paragraph(_two_points(report.two_points)),
         *row_blocks(report.two_points.rows),
         Conclusion(
-            f"Theorems: {report.verdict}", _summary(report), report.verdict is Verdict.HOLDS
+            f"Theorems: {outcome(report.verdict, _basis(report))}",
+            _summary(report),
+            report.verdict is Verdict.HOLDS,
         ),
     ]
 
@@ -89,6 +91,7 @@ def theorem_record(report: TheoremReport) -> dict[str, Any]:
     geometry, best = space.geometry, space.minimiser
     return {
         "verdict": str(report.verdict),
+        "basis": _basis(report),
         "reason": " ".join([_summary(report), *_lost_promises(report)]),
         "descent": {
             "step_size": report.step_size,
@@ -129,12 +132,9 @@ def theorem_record(report: TheoremReport) -> dict[str, Any]:
     }
 
 
-def inseparable_blocks(proof: inseparable_report.Inseparable) -> list[Block]:
-    """The proof that there is no hard margin, under this command's titles."""
-    *evidence, last = inseparable_report.inseparable_blocks(proof)[1:]
-    assert isinstance(last, Conclusion)
-    title = f"Theorems: {Verdict.NOT_APPLICABLE}"
-    return [Heading(TITLE), *evidence, Conclusion(title, last.text, good=False)]
+def _basis(report: TheoremReport) -> Basis | None:
+    """The theorems are checked on real steps alone, if they apply at all."""
+    return None if report.verdict is Verdict.NOT_APPLICABLE else Basis.REAL_STEPS
 
 
 def _row(row: Row, on: str) -> dict[str, Any]:
@@ -150,6 +150,7 @@ def _row(row: Row, on: str) -> dict[str, Any]:
         "log10_looseness": _digits(row.log_looseness),
         "loose": row.loose,
         "vacuous": row.vacuous,
+        "untested": row.untested,
     }
 
 
@@ -238,7 +239,10 @@ def _summary(report: TheoremReport) -> str:
     if report.failures:
         return f"These fail by more than rounding: {_names(report.failures)}."
     held = [row for row in report.data_rows if row.verdict is Verdict.HOLDS]
+    vacuous = sum(row.vacuous for row in held)
+    untested = sum(row.untested for row in held)
     return (
-        f"No statement fails. On this data {len(held)} hold ({sum(r.vacuous for r in held)} of "
-        f"them vacuously) and {len(report.data_rows) - len(held)} do not apply."
+        f"No statement fails in these {report.steps:,} steps. On this data {len(held) - untested} "
+        f"hold ({vacuous} of them vacuously), {untested} are untested and "
+        f"{len(report.data_rows) - len(held)} do not apply."
     )

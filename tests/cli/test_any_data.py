@@ -63,7 +63,7 @@ def test_three_classes_are_judged_by_the_limit(capsys):
 
 def test_data_that_is_not_separable_gets_its_proof_and_its_limit(capsys):
     status, result = record(capsys, "bias", "xor")
-    assert (status, result["verdict"], result["limit"]["verdict"]) == (1, "not-applicable", "holds")
+    assert (status, result["verdict"], result["limit"]["verdict"]) == (0, "holds", "holds")
     assert sum(result["certificate"]) == pytest.approx(1)
     status, text = report(capsys, "bias", "xor", "--intercept")
     assert status == 1 and "not separable by a hyperplane" in text and "Predicted" not in text

@@ -3,9 +3,9 @@ import json
 import numpy as np
 import pytest
 
-from svmscratch import Problem, solve
+from svmscratch import Problem, load_dataset, solve
 from svmscratch.cli import main
-from svmscratch.implicit_bias import check_alpha_condition
+from svmscratch.implicit_bias import check_alpha_condition, gradient_descent
 from svmscratch.views import bias_figures
 from svmscratch.views.style import panels
 
@@ -40,6 +40,79 @@ def test_the_options_reach_the_descent(capsys):
     assert (result["descent"]["steps"], result["descent"]["loss"]) == (1000, "exponential")
 
 
+def test_the_heading_says_when_only_the_flow_got_there(capsys):
+    options = ["--steps", "1", "--step-size", "1e-12"]
+    assert main(["bias", *IRIS, *options]) == 0
+    assert "Alpha condition: holds by extrapolation" in capsys.readouterr().out
+    result = record(capsys, *IRIS, *options)[1]
+    assert result["basis"] == "extrapolated"
+    assert result["real"]["error"] > 0.99
+    assert result["direction_error"] < 1e-6
+
+
+@pytest.mark.parametrize(
+    ("options", "status", "verdict"),
+    [([], 0, "holds"), (["--no-flow", "--steps", "2"], 1, "too-early")],
+)
+def test_classes_that_overlap_get_the_status_of_the_predicted_limit(
+    capsys, options, status, verdict
+):
+    overlapping = ["iris", "--classes", "versicolor", "virginica", *options]
+    found, result = record(capsys, *overlapping)
+    assert (found, result["verdict"]) == (status, verdict)
+    assert result["reason"] == result["limit"]["reason"]
+    assert main(["bias", *overlapping]) == status
+    text = capsys.readouterr().out
+    assert f"Predicted limit: {verdict}" in text
+    assert "not-applicable" not in text
+
+
+def test_a_margin_that_is_too_thin_is_not_said_to_be_absent(capsys, tmp_path):
+    random = np.random.default_rng(0)
+    rows = zip(random.random(30), np.zeros(30), random.integers(2, size=30), strict=True)
+    arguments = [table(tmp_path, rows), "--kernel", "rbf", "--gamma", "1", "--intercept"]
+    status, result = record(capsys, *arguments)
+    assert (status, result["proved"], result["basis"]) == (1, False, "undecidable in float64")
+    assert "too thin for float64" in result["reason"]
+
+
+@pytest.mark.parametrize(
+    ("trained", "given", "flags"),
+    [
+        ("--constant-feature", ["--intercept"], "--constant-feature"),
+        ("--constant-feature", ["--constant-feature"], None),
+        ("--intercept", ["--constant-feature"], "--intercept"),
+        ("--intercept", ["--intercept", "--loss", "exponential"], "--intercept --loss logistic"),
+    ],
+)
+def test_iterates_name_the_flags_under_which_they_are_descent(
+    capsys, tmp_path, trained, given, flags
+):
+    data = load_dataset("iris", classes=[0, 1])
+    if trained == "--intercept":
+        path = gradient_descent(Problem(data.X, data.y), steps=10)
+        W = np.column_stack([path.w, path.b])
+    else:
+        wide = Problem(data.with_constant_feature().X, data.y, intercept=False)
+        W = gradient_descent(wide, steps=10).w
+    file = str(tmp_path / "weights.csv")
+    np.savetxt(file, W, delimiter=",", header="w0,w1,w2,w3,b", comments="")
+    result = record(capsys, *IRIS, "--iterates", file, *given)[1]
+    assert (result["resembles_descent"], result["resembles_descent_with"]) == (flags is None, flags)
+    main(["bias", *IRIS, "--iterates", file, *given])
+    text = " ".join(capsys.readouterr().out.replace("│", "").split())
+    assert (f"They do look like it with {flags} instead" in text) == (flags is not None)
+
+
+@pytest.mark.parametrize("columns", [4, 5])
+def test_iterates_with_no_named_bias_still_name_the_flag(capsys, tmp_path, columns):
+    data = load_dataset("iris", classes=[0, 1]).with_constant_feature()
+    W = gradient_descent(Problem(data.X, data.y, intercept=False), steps=300).w
+    np.save(tmp_path / "weights.npy", W[:, :columns])
+    main(["bias", *IRIS, "--iterates", str(tmp_path / "weights.npy"), "--intercept"])
+    assert "--constant-feature" in "".join(capsys.readouterr())
+
+
 def test_without_the_flow_it_is_too_early(capsys):
     status, result = record(capsys, *IRIS, "--no-flow")
     assert (status, result["verdict"], result["extrapolated"]) == (1, "too-early", None)
@@ -51,12 +124,12 @@ def test_inseparable_data_gets_a_certificate_and_a_constant_feature_can_help(cap
     rows = np.array([(1.5, 1, 0), (1, 2.5, 0), (4.5, 4, 1), (4, 6.5, 1)])
     path = table(tmp_path, rows)
     status, result = record(capsys, path, "--plot", str(tmp_path / "proof.svg"))
-    assert (status, result["verdict"], result["error"]) == (1, "not-applicable", None)
+    assert (status, result["verdict"], result["error"]) == (0, "holds", None)
     weights = np.array(result["certificate"])
     assert weights.sum() == pytest.approx(1)
     assert (weights * (2 * rows[:, 2] - 1)) @ rows[:, :2] == pytest.approx([0, 0], abs=1e-9)
     assert (tmp_path / "proof.svg").exists()
-    assert main(["bias", path]) == 1
+    assert main(["bias", path]) == 0
     assert "--constant-feature" in capsys.readouterr().out
     assert main(["bias", path, "--constant-feature"]) == 0
     assert "third problem" in " ".join(capsys.readouterr().out.split())

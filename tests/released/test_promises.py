@@ -22,6 +22,8 @@ from svmscratch.models import load_model, save_model
 HERE = Path(__file__).parent
 ROOT = HERE.parents[1]
 RELEASES = sorted(path.parent for path in HERE.glob("*/names.json"))
+# Exit statuses that were changed on purpose. CHANGELOG.md gives the upgrade step for each.
+NEW_STATUS = {"bias xor": 0}
 each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
 
 
@@ -84,7 +86,7 @@ def test_flags(release):
 def test_json_keys_and_exit_status(release):
     old = recorded(release, "outputs")
     for line, now in record_release.outputs(list(old)).items():
-        assert now["status"] == old[line]["status"], line
+        assert now["status"] == NEW_STATUS.get(line, old[line]["status"]), line
         assert set(old[line]["keys"]) - set(now["keys"]) == set(), line
 
 

@@ -1,6 +1,7 @@
 """The titles about descent's limit say what the run showed, and change when it does."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -8,16 +9,23 @@ import pytest
 import svmscratch
 from svmscratch import Dataset, Problem, Solution, figures, implicit_bias, solve
 from svmscratch.cli import main
+from svmscratch.errors import NotSeparableError
 from svmscratch.implicit_bias import (
     check_alpha_condition,
     check_limit,
     compare_optimisers,
+    gradient_descent,
     judge_iterates,
+    sweep_step_sizes,
 )
 from svmscratch.views.bias_report import alpha_blocks
+from svmscratch.views.edge_report import sweep_blocks
+from svmscratch.views.inseparable_report import Inseparable, inseparable_blocks, inseparable_record
 from svmscratch.views.iterate_report import iterate_blocks
 from svmscratch.views.limit_report import limit_blocks
 from svmscratch.views.optimiser_report import accelerated_blocks
+from svmscratch.views.overview import of_certificate
+from svmscratch.views.page.limit_player import limit_player
 from svmscratch.views.style import panels
 
 Z = [[1, 1], [1, -2], [3, 0]]
@@ -30,21 +38,25 @@ def title(plot, result):
 
 @pytest.mark.parametrize(
     ("options", "verdict"),
-    [({}, "holds"), ({"alpha": [1, 0, 0]}, "fails"), ({"flow": False}, "too-early")],
+    [
+        ({}, "holds by extrapolation"),
+        ({"alpha": [1, 0, 0]}, "fails (extrapolated)"),
+        ({"flow": False}, "too-early (real steps)"),
+    ],
 )
 def test_the_limit(options, verdict):
     limit = check_limit(Z, [1, 1, 1], **options)
     last = limit_blocks(limit)[-1]
     assert last.title == title(figures.plot_limit, limit) == f"Predicted limit: {verdict}"
-    assert last.good == (verdict == "holds")
+    assert last.good == verdict.startswith("holds")
 
 
 @pytest.mark.parametrize(
     ("solution", "steps", "verdict"),
     [
-        (SVM, None, "holds"),
+        (SVM, None, "holds by real steps"),
         (Solution(SVM.problem, [1, 0, 0]), None, "fails"),
-        (SVM, 5, "too-early"),
+        (SVM, 5, "too-early (real steps)"),
     ],
 )
 def test_the_accelerated_optimiser(solution, steps, verdict):
@@ -53,7 +65,7 @@ def test_the_accelerated_optimiser(solution, steps, verdict):
     assert own.title == f"Alpha condition, accelerated optimiser: {verdict}"
     assert own.title == title(figures.plot_alpha_error, fast)
     assert beside.title == f"With the accelerated optimiser: {verdict}"
-    assert own.good == beside.good == (verdict == "holds")
+    assert own.good == beside.good == verdict.startswith("holds")
 
 
 @pytest.mark.parametrize(("steps", "status"), [(None, 0), (5, 1)])
@@ -66,6 +78,38 @@ def test_the_main_job_needs_the_accelerated_run_to_hold_too(monkeypatch, steps, 
     monkeypatch.setattr(svmscratch, "load_dataset", lambda name: data)
     monkeypatch.setattr(implicit_bias, "check_alpha_condition", check)
     assert main(["--json"]) == status
+
+
+def test_a_heading_does_not_credit_real_steps_with_what_the_flow_found():
+    report = check_alpha_condition(SVM, 1e-12, 1)
+    assert report.real.equality_error > 0.99
+    assert alpha_blocks(report)[-1].title == "Alpha condition: holds by extrapolation"
+    assert limit_player(report).notes[0] == "Alpha condition: holds by extrapolation."
+    sweep = sweep_step_sizes(SVM, [1e-12, 0.1], 1)
+    assert sweep_blocks(sweep)[-1].title == "Alpha condition: holds by extrapolation"
+
+
+@pytest.mark.parametrize("proved", [True, False])
+def test_only_an_exact_certificate_is_called_a_proof(proved):
+    error = NotSeparableError("", [0.5, 0.5], proved)
+    found = Inseparable(error, Problem([[1], [1]], [1, -1]), has_constant=False)
+    _, evidence, _, last = inseparable_blocks(found, "Theorems")
+    (picture,) = of_certificate(error, found.how)
+    drawn = picture.draw(ax=panels(1, 1)[1][0]).get_title()
+    iterates = judge_iterates(found.problem, [[0], [1]])
+    summary = iterate_blocks(replace(iterates, inseparable=error))[-1].text
+    for text in (evidence.text, last.text, picture.caption, drawn, summary):
+        assert bool(re.search("proof|prove|not separable", text.lower())) == proved
+        assert ("too thin for float64" in text) != proved
+    assert ("undecidable in float64" in last.title) != proved
+    assert inseparable_record(found)["proved"] is proved
+
+
+def test_iterates_that_stopped_moving_are_said_to_have():
+    path = gradient_descent(SVM.problem, steps=5).w
+    assert "not moved" not in iterate_blocks(judge_iterates(SVM.problem, path))[-1].text
+    stalled = judge_iterates(SVM.problem, [*path, path[-1], path[-1]])
+    assert "not moved since step 5." in iterate_blocks(stalled)[-1].text
 
 
 def test_a_run_that_ended_early_is_not_credited_with_every_step():

@@ -73,7 +73,7 @@ def test_the_main_job_fits_and_puts_its_verdicts_first(tmp_path, capsys):
         ("compare iris --classes 0 1 --columns 2 --methods qp -C 1", 0, 1, "no descent to replay"),
         ("compare iris --classes 0 1 --columns 2 --methods qp", 0, 2, "Alpha condition: holds"),
         ("bias iris --classes 0 1 --no-flow --steps 1", 1, 2, "and 0 extrapolated times"),
-        ("bias xor", 1, 0, "no hard margin through the origin"),
+        ("bias xor", 0, 0, "no hard margin through the origin"),
     ],
 )
 def test_a_player_is_there_or_the_page_says_why(tmp_path, line, status, players, words):

@@ -214,7 +214,7 @@ def test_hostile_names_stay_text(visit):
 
 def test_without_javascript_the_last_frames_show(visit):
     plain, scripted = visit("limit", java_script_enabled=False), visit("limit")
-    assert plain.inner_text("main h2") == "Alpha condition: holds"
+    assert plain.inner_text("main h2") == "Alpha condition: holds by extrapolation"
     assert not plain.is_visible("#smo input")
     for part in ("#smo dl", "#smo .charts", "#limit dl", "#limit .charts"):
         assert plain.is_visible(part)

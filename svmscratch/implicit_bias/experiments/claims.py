@@ -43,7 +43,8 @@ def _sharpness(run: Run) -> Claim:
     found += f"measurements, last at step {above[-1]:,}" if len(above) else "measurements"
     if run.step_size >= LARGE_STEP:
         return Claim(run.step_size, f"the sharpness can exceed {edge}", found, len(above) > 0)
-    return Claim(run.step_size, f"the sharpness is always below {edge}", found, len(above) == 0)
+    below = bool((run.sharpness < run.threshold).all()) and not run.stopped
+    return Claim(run.step_size, f"the sharpness is always below {edge}", found, below)
 
 
 def _accuracy(small: Run, large: Run) -> Claim:

@@ -9,7 +9,7 @@ from svmscratch._utils.arrays import Array, as_count, as_matrix, as_positive, as
 from svmscratch._utils.progress import Progress, silent
 from svmscratch.errors import InputError
 from svmscratch.implicit_bias.curvature import top_curvature
-from svmscratch.implicit_bias.flow import Flow
+from svmscratch.implicit_bias.flow import TOO_FEW_DIGITS, Flow
 from svmscratch.implicit_bias.limits.constraints import Constraints, constraints_of
 from svmscratch.implicit_bias.limits.parts import Part, alpha_part, direction_part, offset_part
 from svmscratch.implicit_bias.limits.prediction import Prediction
@@ -18,7 +18,7 @@ from svmscratch.implicit_bias.limits.run import RealSteps, frozen_flow, real_ste
 from svmscratch.implicit_bias.optimality import TOLERANCE, wrong_entries
 from svmscratch.implicit_bias.optimisers import safe_step
 from svmscratch.implicit_bias.second_order import SecondOrder, second_order
-from svmscratch.implicit_bias.verdict import Verdict
+from svmscratch.implicit_bias.verdict import Basis, Judgement, Verdict
 
 
 def check_limit(
@@ -92,13 +92,13 @@ def check_limit(
     n, d = Z.shape  # A part that this data does not have is 0.
     measured = {"direction": np.zeros(d), "alpha": np.zeros(n), "offset": np.zeros(d)}
     measured |= {name: part.measured for name, part in parts.items()}
-    verdict, reason = _verdict(plan, run, sharpness, parts)
-    if verdict is Verdict.HOLDS and claim is not None:
-        fault = _fault(claim, data.by_row(plan.alpha))
-        verdict, reason = (Verdict.FAILS, fault) if fault else (verdict, reason)
+    judged = _judge(plan, run, sharpness, parts)
+    fault = "" if claim is None else _fault(claim, data.by_row(plan.alpha))
+    if judged.verdict is Verdict.HOLDS and fault:
+        judged = Judgement(Verdict.FAILS, judged.basis, fault)
     return LimitReport(
-        verdict=verdict,
-        reason=f"{reason} {term.reason}" if term else reason,
+        verdict=judged.verdict,
+        reason=f"{judged.reason} {term.reason}" if term else judged.reason,
         classes=data.classes,
         separable=data.by_row(~plan.stuck),
         stuck=data.by_row(plan.stuck),
@@ -113,6 +113,7 @@ def check_limit(
         step_size=eta,
         steps=run.steps,
         second_order=term,
+        basis=judged.basis,
     )
 
 
@@ -140,46 +141,60 @@ def _second_order(
     )
 
 
-def _verdict(
-    plan: Prediction, run: RealSteps, sharpness: float, parts: dict[str, Part]
-) -> tuple[Verdict, str]:
+def _judge(plan: Prediction, run: RealSteps, sharpness: float, parts: dict[str, Part]) -> Judgement:
     if plan.inexact:
-        return Verdict.NOT_APPLICABLE, plan.inexact
+        return Judgement(Verdict.NOT_APPLICABLE, Basis.UNDECIDABLE, plan.inexact)
     if run.stopped:
-        return Verdict.NOT_APPLICABLE, f"Descent has no limit to check. {run.stopped}"
+        reason = f"Descent has no limit to check. {run.stopped}"
+        return Judgement(Verdict.NOT_APPLICABLE, None, reason)
+    if plan.split.in_doubt:
+        reason = (
+            "Some points are so nearly stuck that their margin, if there is one, is too thin for "
+            "float64. The prediction takes them as stuck, and descent may yet separate them."
+        )
+        return Judgement(Verdict.TOO_EARLY, Basis.UNDECIDABLE, reason)
     if run.eta * sharpness >= 2:
-        return Verdict.NOT_APPLICABLE, (
+        reason = (
             f"The step is too large for descent to come to rest. At the offset the sharpness is "
             f"{sharpness:.3g}, so the step must be below {2 / sharpness:.3g}, not {run.eta:.3g}."
         )
+        return Judgement(Verdict.NOT_APPLICABLE, None, reason)
+
+    basis = Basis.REAL_STEPS
+    when = f"After {run.steps:,} real steps,"
+    if any(part.flow for part in parts.values()):
+        basis = Basis.EXTRAPOLATED
+        when += " extrapolated by gradient flow,"
     errors = {name: part.approach.final for name, part in parts.items()}
-    flowed = any(part.flow for part in parts.values())
-    when = f"After {run.steps:,} real steps{', extrapolated by gradient flow' * flowed},"
     missed = [name for name, error in errors.items() if not error <= TOLERANCE]
     if not missed:
         matches = ", ".join(f"the {name} to {error:.1e}" for name, error in errors.items())
-        none = "" if plan.margin else " Nothing is separable, so there is no alpha condition."
-        return Verdict.HOLDS, f"{when} descent matches the prediction: {matches}.{none}"
+        reason = f"{when} descent matches the prediction: {matches}."
+        if not plan.margin:
+            reason += " Every point is stuck, as far as float64 can tell, so there is no alpha."
+        return Judgement(Verdict.HOLDS, basis, reason)
 
-    causes = {name: _why_unsure(parts[name], run) for name in missed}
-    name = min(missed, key=lambda name: bool(causes[name]))
-    found = f"{when} the {name} is {errors[name]:.2g} away from its prediction"
-    if causes[name]:
-        return Verdict.TOO_EARLY, f"{found}. {causes[name]}"
-    return Verdict.FAILS, f"{found}, and it has settled there."
+    misses = [_judge_miss(name, parts[name], run, basis, when) for name in missed]
+    return next((miss for miss in misses if miss.verdict is Verdict.FAILS), misses[0])
 
 
-def _why_unsure(part: Part, run: RealSteps) -> str:
-    """Why an error in this part may be no fault of the prediction."""
+def _judge_miss(name: str, part: Part, run: RealSteps, basis: Basis, when: str) -> Judgement:
+    """An error in this part is a failure only if the run has settled, with digits to spare."""
+    found = f"{when} the {name} is {part.approach.final:.2g} away from its prediction"
     if not run.calm:
-        return "The steps still overshoot, so no flow can follow them. Take more, or smaller ones."
-    if part.flow is None:
-        return "The continuation by gradient flow is switched off."
-    if part.flow.stopped:
-        return f"The limit was not reached, because {part.flow.stopped}."
-    if part.approach.final <= part.doubt:
-        return "float64 cannot place it any better on this data. Standardise, or drop near copies."
-    return ""
+        cause = "The steps still overshoot, so no flow can follow them. Take more, or smaller ones."
+    elif part.flow is None:
+        cause = "The continuation by gradient flow is switched off."
+    elif part.flow.stopped:
+        cause = f"The limit was not reached, because {part.flow.stopped}."
+        if part.flow.stopped == TOO_FEW_DIGITS:
+            basis = Basis.UNDECIDABLE
+    elif part.approach.final <= part.doubt:
+        cause = "float64 cannot place it any better on this data. Standardise, or drop near copies."
+        basis = Basis.UNDECIDABLE
+    else:
+        return Judgement(Verdict.FAILS, basis, f"{found}, and it has settled there.")
+    return Judgement(Verdict.TOO_EARLY, basis, f"{found}. {cause}")
 
 
 def _fault(claim: Array, limit: Array) -> str:

@@ -23,7 +23,8 @@ class Prediction:
 
     def __init__(self, Z: Array, loss: Loss, progress: Progress) -> None:
         self.Z, self.loss = Z, loss
-        self.stuck, stuck_rank, added_rank = split(Z, progress)
+        self.split = split(Z, progress)
+        self.stuck = self.split.stuck
         stuck, separable, d = self.stuck, ~self.stuck, Z.shape[1]
         self.offset, self.direction, self.alpha = np.zeros(d), np.zeros(d), np.zeros(len(Z))
 
@@ -32,8 +33,8 @@ class Prediction:
         self.stuck_loss: StuckLoss | None = None
         self.offset_doubt, noise = 0.0, 0.0
         self.projected = Z[separable]
-        if stuck_rank:
-            span = np.linalg.qr(Z[stuck].T @ column_space(Z[stuck])[:, :stuck_rank])[0]
+        if self.split.stuck_rank:
+            span = np.linalg.qr(Z[stuck].T @ column_space(Z[stuck])[:, : self.split.stuck_rank])[0]
             self.inside = span @ principal_axes(Z[stuck] @ span)
             self.stuck_loss = StuckLoss(Z[stuck] @ self.inside, loss.of_rows(stuck))
             v, self.offset_doubt = self.stuck_loss.minimiser(progress)
@@ -42,9 +43,9 @@ class Prediction:
         self.margin: Margin | None = None
         if not separable.any():
             return
-        if stuck_rank:
+        if self.split.stuck_rank:
             left = self.projected - self.projected @ self.inside @ self.inside.T
-            self.outside = principal_axes(left)[:, :added_rank]
+            self.outside = principal_axes(left)[:, : self.split.added_rank]
             self.projected = left @ self.outside
             # The stuck points should project to 0. What they leave shows the projection's error.
             noise = 10 * np.abs(Z[stuck] @ self.outside).max() + NOISE * np.abs(Z).max()

@@ -7,7 +7,7 @@ import numpy as np
 from svmscratch._utils.arrays import Array
 from svmscratch._utils.frames import DataFrame, frame
 from svmscratch.implicit_bias.second_order import SecondOrder
-from svmscratch.implicit_bias.verdict import Verdict
+from svmscratch.implicit_bias.verdict import Basis, Verdict, outcome
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -49,7 +49,7 @@ class LimitReport:
     separable : array of bool
         The points, or pairs of a point and a wrong class, whose margins grow for ever.
     stuck : array of bool
-        Those whose margins stay finite.
+        Those whose margins stay finite, as far as float64 can tell.
     direction : array
         w_hat: the SVM of the separable points, projected orthogonally to the stuck ones. It is 0
         if nothing is separable.
@@ -73,6 +73,8 @@ class LimitReport:
         How many real steps were taken. Anything later is extrapolated.
     second_order : SecondOrder or None
         If some margin points are weightless: the log log t term that they add.
+    basis : Basis or None
+        What the verdict rests on. None if the step or the run rules out a limit.
 
     Examples
     --------
@@ -98,6 +100,12 @@ class LimitReport:
     step_size: float
     steps: int
     second_order: SecondOrder | None
+    basis: Basis | None = None
+
+    @property
+    def outcome(self) -> str:
+        """The verdict and what it rests on, such as "holds by extrapolation"."""
+        return outcome(self.verdict, self.basis)
 
     @property
     def error(self) -> float:

@@ -54,20 +54,25 @@ def first_wrong_step(Z: Array, eta: float, t: Array, W: Array, eps: float) -> st
     """Where these iterates first depart from gradient descent by more than rounding, if they do."""
     slopes, lengths = expit(-W[:-1] @ Z.T), np.linalg.norm(Z, axis=1)
     right, taken = eta * slopes @ Z, np.diff(W, axis=0)
-    size = np.linalg.norm(W[:-1], axis=1) + np.linalg.norm(W[1:], axis=1)
+    size = _lengths(W[:-1]) + _lengths(W[1:])
     # Rounding enters through w itself, through the margins, and through the sum over the points.
     terms = (16 + 2 * sum(Z.shape)) * (slopes @ lengths) * (1 + size * lengths.max())
     allowed = eps * (4 * size + eta * (terms + 4 * lengths.sum()))
-    wrong = np.flatnonzero(np.linalg.norm(taken - right, axis=1) > allowed)
+    wrong = np.flatnonzero(_lengths(taken - right) > allowed)
     if not len(wrong):
         return ""
     k, n = wrong[0], len(Z)
     advice = "The theorems are about plain descent on the logistic loss, with that step_size."
-    if np.linalg.norm(n * taken[k] - right[k]) <= n * allowed[k]:
+    if _lengths(n * taken[k] - right[k]) <= n * allowed[k]:
         advice = f"That is a step on the mean loss. Give mean=True, or divide step_size by {n:,}."
-    elif np.linalg.norm(taken[k] / n - right[k]) <= allowed[k]:
+    elif _lengths(taken[k] / n - right[k]) <= allowed[k]:
         advice = f"That step is {n:,} times too long. Leave out mean=True if the loss is summed."
     return f"These are not gradient descent's steps, from step {t[k + 1]:,} on. {advice}"
+
+
+def _lengths(vectors: Array) -> Array:
+    """The length of each, even if its square would underflow."""
+    return np.hypot.reduce(np.abs(vectors), axis=-1)
 
 
 def check_step(eta: float) -> None:

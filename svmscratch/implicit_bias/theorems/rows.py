@@ -78,9 +78,15 @@ class Row:
         return self.loose and self.worst_case
 
     @property
+    def untested(self) -> bool:
+        """Whether it holds only because rounding hid its smaller side at every step."""
+        held = self.verdict is Verdict.HOLDS
+        return held and self.step is not None and self.log_looseness is None
+
+    @property
     def outcome(self) -> str:
         """The verdict, and a word on how little it says if the bound was never near."""
-        if self.verdict is Verdict.HOLDS and self.step is not None and self.log_looseness is None:
+        if self.untested:
             return f"{self.verdict}, untested"
         remark = ", vacuous" if self.vacuous else ", loose" * self.loose
         return f"{self.verdict}{remark}"

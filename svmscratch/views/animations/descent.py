@@ -1,5 +1,7 @@
 """Gradient descent, as its boundary and its measured alphas settle on the SVM's."""
 
+import math
+
 import numpy as np
 from matplotlib.figure import Figure
 
@@ -8,7 +10,6 @@ from svmscratch.data import Dataset
 from svmscratch.errors import InputError
 from svmscratch.implicit_bias import AlphaReport, LimitReport
 from svmscratch.implicit_bias.learnt import learnt_functions
-from svmscratch.implicit_bias.optimisers import DESCENT
 from svmscratch.implicit_bias.verdict import format_time
 from svmscratch.views import style
 from svmscratch.views.animations.curves import trace_limit
@@ -96,9 +97,10 @@ def _chosen(extrapolated: Array, frames: int) -> Array:
 
 def _caption(report: AlphaReport, record: int) -> str:
     history, optimiser = report.history, report.trajectory.optimiser
-    who = "Descent" if optimiser is DESCENT else f"The {style.literal(optimiser.name)} optimiser"
+    who = "Descent" if optimiser.plain else f"The {style.literal(optimiser.name)} optimiser"
     source = "extrapolated by gradient flow" if history.extrapolated[record] else "real steps"
     return (
         f"{who} at t = {format_time(history.log_t[record])} ({source})\n"
-        f"distance from the SVM's alpha: {history.equality_error[record]:.1e}"
+        f"distance from the SVM's alpha: {history.equality_error[record]:.1e}; "
+        f"angle from its w: {math.degrees(history.angle[record]):.1f} degrees"
     )

@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from svmscratch.implicit_bias import AlphaReport
-from svmscratch.implicit_bias.optimisers import DESCENT
 from svmscratch.implicit_bias.verdict import format_time
 from svmscratch.views.bias_figures import HIGHEST_ERROR, LOWEST_ERROR
+from svmscratch.views.bias_report import verdict_title
 from svmscratch.views.blocks import number
 from svmscratch.views.page.chart import Chart, Layer, Window, alpha_chart, powers_of_ten
 from svmscratch.views.page.player import Absent, Player, Still
@@ -16,7 +16,7 @@ NAME, TITLE = "limit", "Gradient descent, through log t"
 MOST_BARS = 40
 INTRODUCTION = (
     "Each bar is a point's measured alpha, {}. If the alpha condition holds, it settles on the "
-    "level that the SVM gives it."
+    "level that the SVM gives it, and w turns towards the SVM's."
 )
 PLAIN = "eta t exp(-y f(x)), after t steps of gradient descent"
 
@@ -39,6 +39,7 @@ def limit_player(report: AlphaReport | str) -> Player | Absent:
             f"row {rows[0]}, by the SVM": number(target[rows[0]], 8),
             "form 1 error": number(history.equality_error[k], 3),
             "form 2 error": number(history.orthogonal_error[k], 3),
+            "w's angle (radians)": number(history.angle[k], 3),
         }
         paths = {
             "bars": bars.window.bars(history.alpha[k, rows]),
@@ -48,6 +49,7 @@ def limit_player(report: AlphaReport | str) -> Player | Absent:
         stills.append(Still(f"t = {format_time(log_t)} ({source})", facts, paths, bool(flow)))
 
     notes = [
+        f"{verdict_title(report)}.",
         f"Thinned: {np.count_nonzero(~history.extrapolated)} of the {report.trajectory.steps:,} "
         f"real steps are shown, and {np.count_nonzero(history.extrapolated)} extrapolated times.",
         "A value beyond an axis is drawn at its edge.",
@@ -56,9 +58,7 @@ def limit_player(report: AlphaReport | str) -> Player | Absent:
         notes.append(f"The bars are the {len(rows)} largest of {len(margin):,} alphas.")
     optimiser = report.trajectory.optimiser
     how = (
-        PLAIN
-        if optimiser is DESCENT
-        else f"p / |g|^2, after t steps of the {optimiser.name} optimiser"
+        PLAIN if optimiser.plain else f"p / |g|^2, after t steps of the {optimiser.name} optimiser"
     )
     return Player(NAME, TITLE, INTRODUCTION.format(how), [bars, errors], stills, notes)
 

@@ -36,12 +36,17 @@ def test_each_claim_rejects_a_run_that_contradicts_it(logistic):
     for claim, wrong in [
         (0, altered(logistic, 0, rises=1, last_rise=3)),
         (1, altered(logistic, 0, sharpness=np.append(small.sharpness[:-1], 201))),
+        (1, altered(logistic, 0, sharpness=np.append(small.sharpness[:-1], np.nan))),
         (2, altered(logistic, 1, rises=0, last_rise=None)),
         (2, altered(logistic, 1, loss=np.append(large.loss[:-1], 1))),
         (2, altered(logistic, 1, stopped="it diverged")),
         (3, altered(logistic, 1, sharpness=np.minimum(large.sharpness, 19))),
     ]:
         assert verdicts(wrong) == [k != claim for k in range(8)]
+
+
+def test_a_run_that_stopped_early_bears_out_no_claim_about_every_step(logistic):
+    assert verdicts(altered(logistic, 0, stopped="it diverged"))[:2] == [False, False]
 
 
 def test_figure_1_compares_accuracy_from_one_start():
