@@ -1,4 +1,4 @@
-"""The KKT conditions: the proof that an answer is the optimum.
+"""The KKT conditions: the check that an answer is the optimum, in float64 and to a tolerance.
 
 Everything is recomputed from the Problem and the claimed (alpha, w, b). Nothing that a solver
 worked out on the way is trusted, so a fault in a solver cannot hide here.
@@ -6,12 +6,12 @@ worked out on the way is trusted, so a fault in a solver cannot hide here.
 Each condition has three outcomes: it holds, it fails, or rounding is too coarse to tell.
 """
 
-import math
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
+from svmscratch._numerics.size_of_f import size_of_f
 from svmscratch._numerics.stationarity import WeightResidual, fitted_w
 from svmscratch._utils.arrays import ROUNDING, USUAL_SHARE, Array, as_positive, centred
 from svmscratch._utils.frames import DataFrame, frame
@@ -26,6 +26,14 @@ DEFAULT_TOL = 1e-8
 NOTEWORTHY, LARGEST_ALLOWANCE = 1e-7, 1e-5
 # The rounding of a bare alpha is never taken to have moved its w's margins by more than this.
 LARGEST_REFIT = 1e-3
+# If rounding is more than this share of the size of f, it can hide which alphas are right.
+COARSE = 1e-3
+# If a solver falls short where the size of f is below this, that is taken to be the cause.
+FAINT = 1e-5
+FAINT_CAUSE = (
+    "an f that hardly varies, from a tiny C, nu or gamma, or from features that are tiny or far "
+    "from 0: raise those, or rescale the features"
+)
 # Margins that are off by tol move the primal and dual objectives apart by at most this many
 # times tol * sum(alpha).
 GAP_PER_VIOLATION = 4
@@ -73,11 +81,14 @@ class KKTReport:
     tol : float
         The violation that was accepted on top of the allowance.
     notes : tuple of str
-        A remark on rounding, if it is large.
+        Remarks on rounding, if it is large.
     uncertainty : float
         How far rounding is likely to have moved a margin.
     primal : Primal
         The constraints that the answer was judged by.
+    size : float
+        How much f varies over the rows, as a share of the margin, and at most 1. A margin may be
+        off by `tol` times this.
     """
 
     solution: Solution
@@ -94,6 +105,7 @@ class KKTReport:
     notes: tuple[str, ...]
     uncertainty: float = 0.0
     primal: Primal = field(kw_only=True)
+    size: float = field(default=1.0, kw_only=True)
 
     @property
     def conditions(self) -> tuple[Condition, ...]:
@@ -117,6 +129,16 @@ class KKTReport:
         return self.satisfied or any(c.decided and not c.holds for c in self.conditions)
 
     @property
+    def coarse(self) -> bool:
+        """Whether f varies so little that rounding can hide a wrong alpha, though not a wrong f."""
+        return 0 < COARSE * self.size < self.allowance.max() and bool(self.on_margin.any())
+
+    @property
+    def likely_cause(self) -> str:
+        """Why a solver would fall short on this problem, and the way out."""
+        return FAINT_CAUSE if 0 < self.size < FAINT else self.solution.problem.usual_cause
+
+    @property
     def duality_gap(self) -> float:
         return self.primal_objective - self.dual_objective
 
@@ -124,6 +146,12 @@ class KKTReport:
     def worst_violation(self) -> float:
         """The largest violation of the four conditions proper; the gap follows from them."""
         return max(condition.worst for condition in self.conditions[:4])
+
+    @property
+    def holds_to(self) -> float:
+        """`tol`, or the power of ten above the worst violation if rounding took that past `tol`."""
+        worst = self.worst_violation
+        return self.tol if worst <= self.tol else 10.0 ** float(np.ceil(np.log10(worst)))
 
     @property
     def violations(self) -> Array:
@@ -139,7 +167,7 @@ class KKTReport:
     def active(self) -> Array:
         """The same for each constraint, with a row for each side of a tube."""
         distance = np.abs(self.primal.margins - 1)
-        spread = min(distance[self.primal.free].max(initial=0.0), self.tol)
+        spread = min(distance[self.primal.free].max(initial=0.0), self.tol * self.size)
         return (distance <= self.allowance + 4 * spread) & (self.primal.bounds > 0)
 
     @property
@@ -161,8 +189,10 @@ class KKTReport:
         """The verdict, in a sentence."""
         worst = self.worst_violation
         if self.satisfied:
-            shown = self.tol if worst <= self.tol else 10 ** math.ceil(math.log10(worst))
-            return f"Every KKT condition holds to {shown:g}; the worst violation is {worst:.1e}."
+            return (
+                f"Every KKT condition holds to {self.holds_to:g}; the worst violation is "
+                f"{worst:.1e}."
+            )
         first = next(c for c in self.conditions if not c.holds and c.decided == self.decided)
         if not self.decided:
             return (
@@ -256,6 +286,7 @@ class _Judge:
         else:
             scores, sizes = X @ w, abs(X) @ np.abs(w)
         self.squared_norm = float(solution.beta @ scores if w is None else w @ w)
+        self.size = size_of_f(problem, scores, solution.beta)
         self.primal = primal = problem.primal(solution.alpha, solution.b, scores + solution.b)
 
         # From here on f and alpha are in the problem's unit, and there is a row for each side.
@@ -284,8 +315,9 @@ class _Judge:
         total = np.abs(alpha).sum()
         imbalance = abs(self.solution.beta.sum() - primal.balance) / primal.unit
         imbalance = max(imbalance - USUAL_SHARE * ROUNDING * total, 0) * problem.intercept
-        # Alphas at a huge C would dwarf any imbalance, so it is measured against the others.
-        size = min(total, max(alpha[alpha < self.C].sum(), 1 / self.longest))
+        # One alpha too many can move b across its whole interval, so the largest alpha is the
+        # measure. Those at a huge C would dwarf any imbalance, and then the others are.
+        size = min(np.abs(alpha).max(), max(alpha[alpha < self.C].sum(), 1 / self.longest))
         relative = max(imbalance and imbalance / size, primal.misspent)
         moved, rounding = imbalance * self.longest, 0.0
         if w is not None:  # In a kernel's feature space, w is sum(alpha y x) by definition.
@@ -301,7 +333,8 @@ class _Judge:
     def primal_feasibility(self) -> Condition:
         """A soft margin pays for a shortfall with slack, so only a hard one can be infeasible."""
         hard, no_b = self.problem.hard_margin, not self.problem.intercept
-        violation = self.shortfall * hard + abs(self.solution.b) / self.primal.unit * no_b
+        error = self.shortfall * hard + abs(self.solution.b) / self.primal.unit * no_b
+        violation = self._beside_f(error)
         words = "primal feasibility", self.primal.statements.primal_feasibility
         return self._condition(*words, violation, self.rounding * hard)
 
@@ -312,9 +345,10 @@ class _Judge:
 
     def complementary_slackness(self) -> Condition:
         """The margin's multiplier is alpha, and that of slack >= 0 is C - alpha."""
-        violation = np.clip(self.alpha / self.large, 0, 1) * self.excess
+        violation = np.clip(self.alpha / self.large, 0, 1) * self._beside_f(self.excess)
         if not self.problem.hard_margin:
-            violation += np.clip((self.C - self.alpha) / self.large, 0, 1) * self.shortfall
+            room = np.clip((self.C - self.alpha) / self.large, 0, 1)
+            violation += room * self._beside_f(self.shortfall)
         words = "complementary slackness", self.primal.statements.complementary_slackness
         return self._condition(*words, violation, self.rounding)
 
@@ -332,11 +366,13 @@ class _Judge:
         if solution.w is not None and stationarity.decided and not stationarity.holds:
             dual_norm = np.square(self.problem.X.T @ solution.beta).sum()  # Alpha has another w.
         dual = self.problem.dual_objective(solution.alpha, dual_norm)
-        note = (
-            f"Rounding alone could move a margin by {self.blur:.0e} here, so the check is no "
-            "sharper than that. Standardising the features, or a smaller C, would help."
-        )
-        return KKTReport(
+        notes = []
+        if self.blur > NOTEWORTHY:
+            notes.append(
+                f"Rounding alone could move a margin by {self.blur:.0e} here, so the check is no "
+                "sharper than that. Standardising the features, or a smaller C, would help."
+            )
+        report = KKTReport(
             solution,
             stationarity,
             self.primal_feasibility(),
@@ -348,10 +384,27 @@ class _Judge:
             self.primal.objective(self.squared_norm),
             dual,
             self.tol,
-            (note,) * (self.blur > NOTEWORTHY),
+            tuple(notes),
             USUAL_SHARE * self.blur,
             primal=self.primal,
+            size=self.size,
         )
+        if report.coarse:
+            notes.append(
+                f"From row to row f varies by only {self.size * self.primal.unit:.0e}, which is "
+                "near its rounding, so other alphas could pass the check too. The likely cause is "
+                f"{FAINT_CAUSE}."
+            )
+        return replace(report, notes=tuple(notes))
+
+    def _beside_f(self, error: Array) -> Array:
+        """An error in each margin as a share of the size of f.
+
+        Rounding is not magnified, and nor is any error made more than the whole of f.
+        """
+        rounding = np.minimum(error, self.rounding)
+        share = rounding + (error - rounding) / max(self.size, float(self.rounding.max()))
+        return np.minimum(share, np.maximum(error, 1))
 
     def _condition(self, name: str, statement: str, violation: Any, rounding: Any) -> Condition:
         """It holds within the allowance, fails past all rounding, and is undecided in between."""

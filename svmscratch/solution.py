@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from svmscratch._numerics.kernel_sums import kernel_sums
+from svmscratch._numerics.size_of_f import is_constant
 from svmscratch._utils.arrays import Array, Matrix, as_matrix, as_number, as_vector
 from svmscratch._utils.fields import OrSelf
 from svmscratch.base_problem import BaseProblem
@@ -196,10 +197,21 @@ class Solution:
         X, used = self.problem.X, np.flatnonzero(self.alpha)
         return float(self.beta[used] @ self._scores(X[used]))
 
+    @cached_property
+    def constant(self) -> bool:
+        """Whether w = 0, to rounding or to `tol`, so that f(x) = b for every x."""
+        problem = self.problem
+        tol = 0.0 if self.exact else self.tol or 0.0
+        points = problem.kernel, problem.X, problem.rows
+        with np.errstate(over="ignore", invalid="ignore"):
+            return is_constant(*points, self.beta, self.w, problem.unit, tol)
+
     @property
     def gamma(self) -> float:
-        """1 / |w|: the distance from the boundary to the margin, half the street's width."""
-        return 1 / math.sqrt(self.squared_norm) if self.squared_norm > 0 else math.inf
+        """1 / |w|: the distance from the boundary to the margin. It is infinite if w = 0."""
+        if self.squared_norm <= 0 or self.constant:
+            return math.inf
+        return 1 / math.sqrt(self.squared_norm)
 
     @property
     def dual_objective(self) -> float:

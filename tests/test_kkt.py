@@ -151,7 +151,7 @@ def test_huge_alphas_do_not_excuse_errors_in_small_ones(kernel):
 @pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.filterwarnings("ignore::svmscratch.ConvergenceWarning")
-def test_timestamps_are_proved_or_said_to_be_beyond_float64(seed):
+def test_timestamps_pass_or_are_said_to_be_beyond_float64(seed):
     rng = np.random.default_rng(seed)
     times = np.sort(1.7e12 + rng.uniform(0, 1e10, 2500))
     points = np.column_stack([times, rng.normal(size=(2500, 3)), np.ones(2500)])

@@ -185,7 +185,8 @@ plt.show()
 # The SVM has one fence for each point, $1 - y_i (w \cdot x_i + b) \le 0$, whose multiplier is
 # called $\alpha_i$. Slackness says that only points *on the margin*, which is to say on a kerb, can
 # have $\alpha_i > 0$. The package checks the four conditions, and a fifth that follows from them
-# and that the next tutorial explains.
+# and that the next tutorial explains. It does so in floating point, to a tolerance, which is strong
+# evidence. The argument above is a proof only if the conditions hold exactly.
 
 # %%
 data = make_blobs(30, margin=0.8, seed=3)

@@ -19,7 +19,7 @@
 #
 # So solvers that both reach the top must agree on $w$. They need agree on $\alpha$ and $b$ only
 # when those are unique. The package *polishes* every solver's answer, by solving the KKT equations
-# exactly. After that, agreement proves little, so we look at each one's own answer, kept in `raw`.
+# exactly. After that, agreement shows little, so we look at each one's own answer, kept in `raw`.
 
 # %%
 import matplotlib.pyplot as plt

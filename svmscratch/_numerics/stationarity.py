@@ -110,7 +110,7 @@ class WeightResidual:
 
 
 def fitted_w(problem: BaseProblem, primal: Primal, b: float) -> Array:
-    """The w nearest to sum(beta x) that puts the free points on the margin. It proves nothing."""
+    """The w nearest to sum(beta x) that puts the free points on the margin. It is only a guess."""
     from scipy.sparse.linalg import lsqr
 
     X, beta, free = problem.X, (primal.signs * primal.alpha).sum(axis=0), primal.free.nonzero()[1]

@@ -9,13 +9,13 @@ import numpy as np
 from svmscratch._utils.arrays import as_positive
 from svmscratch._utils.frames import DataFrame, frame
 from svmscratch._utils.progress import Progress, silent
+from svmscratch.analysis.timing import timed_solve
 from svmscratch.analysis.uniqueness import alpha_is_unique, b_interval
 from svmscratch.analysis.user_solver import UserSolver, named, run_user_solver
 from svmscratch.base_problem import BaseProblem
 from svmscratch.errors import IndefiniteKernelError, InputError
 from svmscratch.kkt import GAP_PER_VIOLATION, KKTReport, check_kkt
 from svmscratch.solution import Solution
-from svmscratch.solvers import solve
 from svmscratch.solvers.methods import METHODS, refusal
 
 # Two exact answers agree if their objectives and margins differ by no more than this, relatively.
@@ -26,13 +26,14 @@ AGREEMENT = 1e-7
 class Comparison:
     """The solvers' answers by name.
 
-    The package's solvers all end in the same polishing, so agreement afterwards proves little.
+    The package's solvers all end in the same polishing, so agreement afterwards shows little.
     The `verdict` goes by what each reached by itself.
 
     Attributes
     ----------
     solutions, reports : dict
-        Each solver's final answer, and its KKT check.
+        Each solver's final answer, and its KKT check. Its `seconds` leave out any loading and
+        compiling.
     own_reports : dict
         The KKT check of each solver's own answer, at that solver's tolerance.
     skipped, failed : dict
@@ -166,7 +167,7 @@ def compare(
             skipped[name] = str(error)
         else:
             try:
-                solutions[name] = solve(
+                solutions[name] = timed_solve(
                     problem, name, record=record and name == "smo", progress=progress
                 )
             except IndefiniteKernelError as indefinite:
@@ -174,7 +175,7 @@ def compare(
                     raise
                 skipped[name] = str(indefinite)
     if not solutions:  # Only yours ran and none gave an answer, so show the one that was wanted.
-        solution = solve(problem, progress=progress)
+        solution = timed_solve(problem, "auto", progress=progress)
         solutions[solution.method] = solution
     return side_by_side(solutions, skipped, failed)
 
@@ -207,7 +208,8 @@ def _difference(report: KKTReport, reference: KKTReport, alpha_unique: bool) -> 
     if not reference.satisfied:
         return None  # The fault is the reference's, and it is reported as such.
     one, other = report.solution, reference.solution
-    limit = AGREEMENT + report.allowance.max() + reference.allowance.max()
+    rounding = report.allowance.max() + reference.allowance.max()
+    limit = AGREEMENT + rounding
     slack = sum(
         GAP_PER_VIOLATION * r.tol for r in (report, reference) if r.solution.method not in METHODS
     )
@@ -217,9 +219,10 @@ def _difference(report: KKTReport, reference: KKTReport, alpha_unique: bool) -> 
         return None  # A user's tolerance bounds the objective, but not b or the support set.
     rows = one.problem.rows
     margins = np.abs(report.margins - reference.margins)[rows]
+    limit = AGREEMENT * reference.size + rounding
     if (margins > limit * np.maximum(1, np.abs(reference.margins[rows]))).any():
         return f"its decision values differ from {other.method}'s by {margins.max():.1e}."
-    both_exact = one.exact and other.exact
-    if alpha_unique and both_exact and not np.array_equal(one.support, other.support):
+    sharp = one.exact and other.exact and not reference.coarse
+    if alpha_unique and sharp and not np.array_equal(one.support, other.support):
         return f"its support set differs from {other.method}'s, though alpha is unique."
     return None

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from svmscratch._utils.arrays import as_positive
+from svmscratch.analysis.uniqueness import b_interval
 from svmscratch.errors import InputError
 from svmscratch.problem import Problem, classifier
 from svmscratch.solution import Solution, Status
@@ -27,7 +28,8 @@ def recover_alpha(problem: Problem, w: Any, b: float = 0.0, *, tol: float = 0.01
     b : float
         Its intercept.
     tol : float
-        How far its decision values may be from the optimum's (relative to them, where they pass 1).
+        How far its decision values may be from the optimum's: relative to them where they pass 1,
+        and to the amount that they vary by if that is less than 1.
 
     Returns
     -------
@@ -56,13 +58,11 @@ def recover_alpha(problem: Problem, w: Any, b: float = 0.0, *, tol: float = 0.01
         raise InputError(f"No exact alpha was found for this w. {report.summary} Standardise X.")
 
     # Where b is not unique the caller's is as good as ours, and is the one to measure from.
-    theirs = Solution(problem, solution.alpha, given.b, solution.w)
-    free = (solution.alpha > 0) & (solution.alpha < problem.bounds)
-    slack_changes = abs(theirs.primal_objective - solution.primal_objective)
-    keep_b = not free.any() and slack_changes <= 1e-12 * solution.primal_objective
-    best = theirs if keep_b and problem.intercept else solution
+    best = Solution(problem, solution.alpha, np.clip(given.b, *b_interval(report)), solution.w)
     exact = best.margins[rows]
-    distance = float(np.max(np.abs(margins - exact) / np.maximum(1, np.abs(exact))))
+    errors = np.maximum(np.abs(margins - exact) - report.allowance[rows], 0)
+    size = max(report.size, report.allowance.max())
+    distance = float(np.max(errors / np.maximum(1, np.abs(exact)))) / size
     if not distance <= tol:
         raise InputError(
             f"(w, b) is not this problem's optimum: a decision value is off by {distance:.2g}, "

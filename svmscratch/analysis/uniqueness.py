@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from svmscratch._utils.arrays import Array
+from svmscratch.forms import Primal
 from svmscratch.kkt import KKTReport
 from svmscratch.solvers.polish.faces import face_of
 from svmscratch.solvers.reduction import Reduction
@@ -19,6 +21,9 @@ def alpha_is_unique(report: KKTReport) -> bool | None:
     """
     from scipy.optimize import linprog
 
+    # Rounding may hide which points are on the margin, and an indefinite dual may have other peaks.
+    if report.coarse or report.solution.indefinite:
+        return None
     reduction = Reduction(report.solution.problem)
     dual, primal = reduction.dual, report.primal
     free, tight = reduction.variables(primal.free), report.active | primal.free
@@ -46,18 +51,40 @@ def alpha_is_unique(report: KKTReport) -> bool | None:
         b_eq=[1.0],
         bounds=(None, None),
     )
-    # Status 0 is such a trade, and 2 is a proof that there is none. Any other proves nothing.
+    # Status 0 is such a trade, and 2 says that there is none. Any other says nothing.
     return {0: False, 2: True}.get(found.status)
 
 
 def b_interval(report: KKTReport) -> tuple[float, float]:
-    """The lowest and highest optimal b. They differ only if no alpha is strictly inside its box."""
+    """The lowest and highest optimal b. They differ only if no free support vector pins it.
+
+    A nu model finds its own margin or tube, so each of the two edges can move by itself, and b is
+    midway between them.
+    """
     solution = report.solution
     problem, b, primal = solution.problem, solution.b, report.primal
-    if not problem.intercept or not report.satisfied or primal.free.any():
+    if not problem.intercept or not report.satisfied:
         return b, b
-    wanted = b + primal.signs * (1 - primal.margins) * primal.unit  # puts a point on the margin
+    groups = problem.dual().groups
+    if primal.epsilon == 0:  # A tube of no width has one edge.
+        groups = [np.logical_or.reduce(groups)]
+    moves = np.array([_room_to_move(primal, group) for group in groups])
+    low, high = moves.mean(axis=0)
+    if primal.epsilon and len(groups) == 2:  # The upper edge cannot pass below the lower one.
+        (upper_least, upper_most), (lower_least, lower_most) = moves
+        low = (max(upper_least, lower_least - 2 * primal.epsilon) + lower_least) / 2
+        high = (min(lower_most, upper_most + 2 * primal.epsilon) + upper_most) / 2
+    if high - low <= 2 * report.allowance.max() * primal.unit:
+        return b, b
+    return float(b + low), float(b + high)
+
+
+def _room_to_move(primal: Primal, group: Array) -> tuple[float, float]:
+    """The least and the most that can be added to f, if those constraints are to stay optimal."""
+    if (primal.free & group).any():
+        return 0.0, 0.0
+    wanted = primal.signs * (1 - primal.margins) * primal.unit  # puts a point on the margin
     from_below = (primal.alpha == 0) == (primal.signs > 0)
-    low = float(wanted[from_below & (problem.bounds > 0)].max(initial=-np.inf))
-    high = float(wanted[~from_below & (problem.bounds > 0)].min(initial=np.inf))
-    return (low, high) if high - low > 2 * report.allowance.max() * primal.unit else (b, b)
+    counted = group & (primal.bounds > 0)
+    least = wanted[from_below & counted].max(initial=-np.inf)
+    return least, wanted[~from_below & counted].min(initial=np.inf)

@@ -67,7 +67,7 @@ def run(args: argparse.Namespace) -> int:
         predicted = model.predict(data.observed)
     scores = scores_on(data, args.task, predicted)
     C_was_tuned = args.tune and not args.C_given
-    warn(args, training_warnings(model, data, predicted, C_was_tuned))
+    warn(args, training_warnings(model, data, predicted, C_was_tuned, args.tol))
 
     models.save_model(model, args.output)
     blocks = model_report.training_blocks(model, scores, folds, args.tune)

@@ -98,7 +98,8 @@ class NuProblem(BaseProblem):
 
     def dual(self) -> Dual:
         # Dividing by rho cancels any factor in the bounds, so take one that brings f near 1.
-        bounds = self.bounds / typical_term(self, centred(self.X, self.rows, self.linear)[0])
+        points = centred(self.X, self.rows, self.linear)[0]
+        bounds = self.bounds / typical_term(self.kernel, points, self.bounds)
         y, half = self.signs[None, :], min(self.nu, self.highest_nu) * bounds.sum() / 2
         return Dual(0 * y, y, bounds, [y > 0, y < 0], [half, -half])
 

@@ -73,8 +73,9 @@ class OneClassProblem(BaseProblem):
 
     @cached_property
     def unit(self) -> float:
-        """About k(x, x), which is 1 for the RBF kernel."""
-        return typical_term(self, self.X)
+        """About k(x, x) times the most that one alpha can be, which is 1 unless nu n is less."""
+        largest = np.minimum(self.bounds, self.nu * self.weights.sum())
+        return typical_term(self.kernel, self.X, largest)
 
     def dual(self) -> Dual:
         ones, total = np.ones((1, self.n)), self.nu * self.weights.sum()

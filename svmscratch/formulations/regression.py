@@ -57,7 +57,10 @@ class TubeProblem(BaseProblem):
     @cached_property
     def unit(self) -> float:
         """About the targets' spread, so that a tolerance means the same in any units."""
-        return typical_size(self.y[self.rows] - self.offset)
+        y = self.y[self.rows]
+        if (y == self.offset).all():  # With no spread, tiny targets still need a tiny unit.
+            return min(typical_size(y), 1.0)
+        return typical_size(y - self.offset)
 
     def split(self, alpha: Array) -> Array:
         return np.maximum(SIDES * alpha, 0)

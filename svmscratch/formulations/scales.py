@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from svmscratch._utils.arrays import Array, Matrix, as_number
-from svmscratch.base_problem import BaseProblem
 from svmscratch.errors import InputError
+from svmscratch.kernels import Kernel
 
 
 def as_nu(nu: Any) -> float:
@@ -23,7 +23,7 @@ def typical_size(values: Array) -> float:
     return 2.0 ** min(round(math.log2(np.median(sizes))), 1023) if len(sizes) else 1.0
 
 
-def typical_term(problem: BaseProblem, X: Matrix) -> float:
-    """How much a row of X usually adds to its own f(x), when its alpha is at its bound."""
+def typical_term(kernel: Kernel, X: Matrix, alpha: Array) -> float:
+    """How much a row of X usually adds to its own f(x), if the rows have those alphas."""
     with np.errstate(over="ignore", invalid="ignore"):
-        return typical_size(problem.bounds * problem.kernel.diagonal(X))
+        return typical_size(alpha * kernel.diagonal(X))

@@ -5,12 +5,16 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import sparse
 
+from svmscratch._numerics.size_of_f import NEVER_ZERO, SAMPLE, is_constant
 from svmscratch._utils.arrays import Array, Matrix
 from svmscratch._utils.wording import listing, quoted
 from svmscratch.data import Dataset
+from svmscratch.decision import DecisionFunction
+from svmscratch.formulations.scales import typical_term
 from svmscratch.kernels import RBF
 from svmscratch.models.model import Model
 from svmscratch.models.scores import spread
+from svmscratch.multiclass import Classifier
 
 # A kernel sees distances, and a feature's part in those is its part of the total variance.
 SWAMPING_SHARE, MOST_SWAMPING = 0.99, 3
@@ -18,10 +22,21 @@ SWAMPING_SHARE, MOST_SWAMPING = 0.99, 3
 # than this share of it, which is about half of the variance.
 TIMID_C, TIMID_SPREAD = 5, 0.7
 SPARE_SUPPORT = 0.25  # the share of the rows by which support vectors may outnumber nu's bound
+MOST_SUSPECTS = 100  # No more pairs of classes than this are tested for a constant f.
+# For each task, what w = 0 means and what to try. If w = 0 is optimal at one C, it is at all.
+CONSTANT_F = {
+    "classify": "f is constant: the best w is 0, so there is no boundary and no margin, and every "
+    "point gets the same class. A larger C will not change that. Try another kernel, such as RBF, "
+    "or more weight on the smaller class.",
+    "regress": "f is constant: the best w is 0, so every prediction is b. Try a narrower tube, or "
+    "another kernel.",
+    "outliers": "f is constant: the best w is 0, since the points surround the origin, so there "
+    "is no contour and no point is an outlier. Try the RBF kernel.",
+}
 
 
 def training_warnings(
-    model: Model, data: Dataset, predicted: Array, C_was_tuned: bool
+    model: Model, data: Dataset, predicted: Array, C_was_tuned: bool, tol: float
 ) -> list[str]:
     """What is amiss with a model that predicts that for its training rows."""
     found = []
@@ -32,18 +47,67 @@ def training_warnings(
             f"{1 - SWAMPING_SHARE:.0%} of the variance and so hardly count. Give --standardise, "
             "and --ignore any column that is an id."
         )
-    if model.task == "classify":
-        return [*found, *_of_classifier(model, data, predicted)]
+    fitted = model.fitted
+    if isinstance(fitted, Classifier):
+        constant = _constant_pairs(fitted, tol)
+        found += _of_classifier(model, data, predicted, larger_C_may_help=not constant)
+        return [*found, *_of_constant_pairs(model, constant)]
     if model.task == "regress":
-        return [*found, *_of_regression(model, data, predicted, C_was_tuned)]
-    return [*found, *_of_outliers(model, len(predicted))]
+        found += _of_regression(model, data, predicted, C_was_tuned)
+        unit = spread(data.y)
+    else:
+        found += _of_outliers(model, len(predicted))
+        unit = typical_term(fitted.kernel, fitted.support_vectors, fitted.coefficients)
+    if unit and _is_constant(fitted, fitted.coefficients, fitted.w, unit, tol):
+        found.append(CONSTANT_F[model.task])
+    return found
 
 
-def _of_classifier(model: Model, data: Dataset, predicted: Array) -> Iterator[str]:
-    remedy = "--standardise, " * (model.scaling is None)
+def _is_constant(
+    fitted: Classifier | DecisionFunction, beta: Array, w: Array | None, unit: float, tol: float
+) -> bool:
+    """Whether the f with those coefficients on the model's support vectors has w = 0."""
+    rows = np.flatnonzero(beta)
+    if not len(rows):
+        return True
+    return is_constant(fitted.kernel, fitted.support_vectors, rows, beta, w, unit, tol)
+
+
+def _constant_pairs(fitted: Classifier, tol: float) -> list[tuple[int, int]]:
+    """The pairs of classes whose SVM has w = 0."""
+    if not len(fitted.support):
+        return fitted.pairs
+    by_pair = fitted.by_pair().tocsc()
+    few = fitted.support_vectors[:: 1 + len(fitted.support) // SAMPLE]
+    flat = np.ptp(fitted.pair_values(few), axis=0) <= NEVER_ZERO
+    pairs = fitted.pairs
+    found = []
+    for pair in np.flatnonzero(flat)[:MOST_SUSPECTS]:
+        w = None if fitted.w is None else fitted.w[pair]
+        if _is_constant(fitted, by_pair[:, [pair]].toarray().ravel(), w, 1.0, tol):
+            found.append(pairs[pair])
+    return found
+
+
+def _of_constant_pairs(model: Model, constant: list[tuple[int, int]]) -> Iterator[str]:
+    if constant and len(model.labels) == 2:
+        yield CONSTANT_F["classify"]
+    elif constant:
+        names = [" against ".join(str(model.names[place]) for place in pair) for pair in constant]
+        yield f"For {listing(names, 3, width=None)}, {CONSTANT_F['classify']}"
+
+
+def _of_classifier(
+    model: Model, data: Dataset, predicted: Array, larger_C_may_help: bool
+) -> Iterator[str]:
+    remedies = []
+    if model.scaling is None:
+        remedies.append("--standardise")
     if "class_weight" not in model.parameters and np.ptp(np.unique_counts(data.y).counts):
-        remedy += "--class-weight balanced, "
-    remedy += f"{'a larger -C' if model.kind == 'C-SVC' else 'another --nu'}, or another --kernel"
+        remedies.append("--class-weight balanced")
+    if larger_C_may_help:
+        remedies.append("a larger -C" if model.kind == "C-SVC" else "another --nu")
+    remedy = ", ".join([*remedies, "or another --kernel"]).removeprefix("or ")
     if (predicted == predicted[0]).all():
         yield (
             f"The model gives every training row one class, {data.label_text(predicted[0])}, so "

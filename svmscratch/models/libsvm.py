@@ -7,10 +7,12 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 
-from svmscratch._utils.arrays import NOISE, Array, dense
+from svmscratch._utils.arrays import NOISE, Array, Matrix, dense
 from svmscratch._utils.files import atomic_write
 from svmscratch.data import Scaling
 from svmscratch.errors import InputError
+from svmscratch.formulations.one_class import ON_CONTOUR, snapped
+from svmscratch.formulations.scales import typical_term
 from svmscratch.models.kinds import KINDS
 from svmscratch.models.model import Model, kernel_name
 from svmscratch.multiclass import Classifier
@@ -18,7 +20,10 @@ from svmscratch.multiclass import Classifier
 LABEL_LIMIT = 2**31  # LIBSVM's labels are C ints
 # The export is tried on this many support vectors, since those lie nearest the boundary.
 TRIED_POINTS = 100
+MOST_ON_CONTOUR = 2000  # A one-class export is also tried on those on its contour, up to this many.
 LARGEST_ERROR = 1e-3  # of a decision value, as a share of the margin or of the value if larger
+SCALED_DIGITS = 6  # svm-scale writes its output with this many
+TINIEST = 1e-300  # It lifts an f of exactly 0, and is not so small that a reader takes it for 0.
 
 
 def export_libsvm(model: Model, path: str | os.PathLike[str]) -> list[int]:
@@ -43,7 +48,8 @@ def export_libsvm(model: Model, path: str | os.PathLike[str]) -> list[int]:
     Raises
     ------
     InputError
-        If LIBSVM could not reproduce the decision values. Nothing is then written.
+        If LIBSVM could not reproduce the decision values, or which training rows are outliers.
+        Nothing is then written.
 
     Examples
     --------
@@ -56,6 +62,9 @@ def export_libsvm(model: Model, path: str | os.PathLike[str]) -> list[int]:
     whole = all(not isinstance(c, str) and c == int(c) and abs(c) < LABEL_LIMIT for c in labels)
     codes = [int(c) for c in labels] if whole else list(range(len(labels)))
     exported, base = _as_vectors(_as_pairs(model)), 0 if model.zero_based else 1
+    if model.task == "outliers":
+        exported = _with_contour_inside(model, exported)
+        _refuse_if_flagged_differently(model, exported)
     _refuse_if_different(model, exported)
     with atomic_write(path) as stream:
         lines = _model_lines(model.kind, exported, codes, base)
@@ -104,27 +113,80 @@ def _as_vectors(fitted: Classifier) -> Classifier:
     return replace(fitted, coefficients=coefficients, w=None)
 
 
+def _with_contour_inside(model: Model, exported: Classifier) -> Classifier:
+    """A one-class f, raised just enough that LIBSVM flags no point on the contour.
+
+    We count f = 0, to rounding, as inside, and the free support vectors lie there. LIBSVM flags a
+    point unless f > 0 strictly, and rounds in its own way.
+    """
+    b = exported.intercepts
+    theirs, ours = _near_contour(model)
+    inside = ours >= 0
+    if model.scaling is not None:
+        written = np.char.mod(f"%.{SCALED_DIGITS}g", theirs).astype(float)
+        theirs, inside = np.vstack([theirs, written]), np.tile(inside, 2)
+    values, rounding = _libsvm_values(exported, theirs)
+    shortfall = (rounding - values)[inside].max(initial=0.0)
+    room = -ours[ours < 0].max(initial=-np.inf)  # A rise of this much would let an outlier in.
+    rise = max(min(2 * shortfall, room / 2), ON_CONTOUR * abs(b[0]), TINIEST)
+    return replace(exported, intercepts=b + rise)
+
+
+def _refuse_if_flagged_differently(model: Model, exported: Classifier) -> None:
+    theirs, ours = _near_contour(model)
+    values = _libsvm_values(exported, theirs)[0][:, 0]
+    if differing := np.count_nonzero((values > 0) != (ours >= 0)):
+        raise InputError(
+            f"The export to LIBSVM was not written, since it would flag {differing:,} of the "
+            "training rows differently. The likely cause is a feature far from 0, such as a "
+            "timestamp: subtract its mean."
+        )
+
+
+def _near_contour(model: Model) -> tuple[Matrix, Array]:
+    """The support vectors on the contour or nearest outside it, as LIBSVM gets them, and our f."""
+    fitted = _as_pairs(model)
+    f = snapped(fitted.pair_values(fitted.support_vectors)[:, 0], fitted.intercepts[0])
+    nearest = np.argsort(-f, kind="stable")[: np.count_nonzero(f >= 0) + TRIED_POINTS]
+    nearest = nearest[-MOST_ON_CONTOUR:]
+    return _as_scaled(model, fitted.support_vectors[nearest])[1], f[nearest]
+
+
+def _as_scaled(model: Model, vectors: Matrix) -> tuple[Matrix, Matrix]:
+    """The rows that those support vectors came from, as we and as svm-scale would scale them."""
+    if model.scaling is None:
+        return vectors, vectors
+    low, high = _range(model.scaling)
+    raw = model.scaling.mean + model.scaling.scale * dense(vectors)
+    with np.errstate(all="ignore"):
+        return model.scaling.apply(raw), np.where(high > low, (raw - low) / (high - low), 0)
+
+
+def _libsvm_values(exported: Classifier, points: Matrix) -> tuple[Array, Array]:
+    """svm-predict's decision values, and how far its adding in another order could move them."""
+    K = exported.kernel.against(points, exported.support_vectors, slice(None))
+    weights = exported.by_pair()
+    return K @ weights + exported.intercepts, NOISE * (abs(K) @ abs(weights))
+
+
 def _refuse_if_different(model: Model, exported: Classifier) -> None:
-    """Follow svm-scale and svm-predict, and allow for their adding the terms in another order."""
     vectors = model.fitted.support_vectors
     if vectors.shape[0] == 0:  # A very loose tolerance can leave nothing but the intercepts.
         return
-    points = theirs = vectors[:: 1 + vectors.shape[0] // TRIED_POINTS]
     with np.errstate(all="ignore"):
-        if model.scaling is not None:
-            low, high = _range(model.scaling)
-            raw = model.scaling.mean + model.scaling.scale * dense(points)
-            points = model.scaling.apply(raw)
-            theirs = np.where(high > low, (raw - low) / (high - low), 0)
-        K = exported.kernel.against(theirs, exported.support_vectors, slice(None))
-        weights, ours = exported.by_pair(), _as_pairs(model).pair_values(points)
-        error = abs(K @ weights + exported.intercepts - ours) + NOISE * (abs(K) @ abs(weights))
+        points, theirs = _as_scaled(model, vectors[:: 1 + vectors.shape[0] // TRIED_POINTS])
+        values, rounding = _libsvm_values(exported, theirs)
+        ours = _as_pairs(model).pair_values(points)
+        error = abs(values - ours) + rounding
     # A classifier's margin is 1. The other tasks have no fixed scale, so theirs is measured.
-    name, unit = {
-        "classify": ("the margin", 1),
-        "regress": ("their range", np.ptp(ours)),
-        "outliers": ("the offset rho", abs(exported.intercepts[0])),
-    }[model.task]
+    if model.task == "classify":
+        name, unit = "the margin", 1.0
+    elif model.task == "regress":
+        name, unit = "their range", np.ptp(ours)
+    else:  # The offset rho is the sum of the terms, unless they cancel.
+        fitted = model.fitted
+        term = typical_term(fitted.kernel, vectors, fitted.coefficients)
+        name, unit = "the size of f", max(abs(exported.intercepts[0]), term)
     if not (worst := (error / np.maximum(abs(ours), unit or 1)).max()) <= LARGEST_ERROR:
         raise InputError(
             f"The export to LIBSVM was not written, since its decision values could be off by "

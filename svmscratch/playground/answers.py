@@ -19,6 +19,7 @@ from svmscratch.solution import Solution, Status
 from svmscratch.solvers.methods import Options
 from svmscratch.solvers.solve import solve_quietly
 from svmscratch.views.blocks import number
+from svmscratch.views.plane import touching_rows
 
 Shown = dict[str, Any]
 
@@ -39,7 +40,8 @@ class Answers:
             with np.errstate(all="ignore"):  # A run's early moments may overflow.
                 return view(scene, self.solution(scene, progress), progress)
         except (NotSeparableError, NoTubeError) as error:
-            return _proof(scene, error.certificate)
+            proved = isinstance(error, NotSeparableError) and error.proved
+            return _certificate(scene, error.certificate, proved)
         except InputError as error:
             return {"title": "No answer", "text": str(error), "legend": Drawing(scene).legend()}
 
@@ -53,6 +55,7 @@ class Answers:
         drawing, report = Drawing(scene), check_kkt(solution)
         drawing.function(solution)
         drawing.rings("support", solution.alpha, "support vector")
+        drawing.touching(touching_rows(report))
         chart = bars(scene, "Each point's alpha", solution.beta)
         return _shown(scene, drawing, report, chart, words.optimum(scene, report))
 
@@ -65,6 +68,8 @@ class Answers:
             drawing.function(now)
         drawing.rings("violating", 1.0 * words.violating(report), "violates KKT", (110, 110))
         drawing.rings("support", now.alpha, "support vector")
+        if report.satisfied:
+            drawing.touching(touching_rows(report))
         drawing.rings(
             "chosen", 1.0 * np.isin(np.arange(now.problem.n), moved), "just moved", (190, 190)
         )
@@ -95,7 +100,9 @@ class Answers:
         drawing, report = Drawing(scene), check_kkt(measured, tol=outcome.tolerance)
         drawing.function(run.functions[k], margins=False)
         drawing.target(svm)
-        drawing.rings("support", _visible(measured.alpha), "measured alpha")
+        visible = _visible(measured.alpha)
+        drawing.rings("support", visible, "measured alpha")
+        drawing.touching(np.setdiff1d(touching_rows(check_kkt(svm)), np.flatnonzero(visible)))
         flow = bool(history.extrapolated[k])
         text = (
             f"The measured alphas are {history.equality_error[k]:.1e} from the hard-margin SVM's "
@@ -113,20 +120,19 @@ def _shown(scene: Scene, drawing: Drawing, report: KKTReport, chart: str, text: 
     return drawn | words.verdict(report) | {"text": text, "points": words.points(scene, report)}
 
 
-def _proof(scene: Scene, weights: Array) -> Shown:
-    """The points that rule out a hard margin."""
+def _certificate(scene: Scene, weights: Array, proved: bool) -> Shown:
+    """The points that rule out a hard margin: exactly if it is `proved`, and else in float64."""
     drawing, classify = Drawing(scene), scene.task == "classify"
-    drawing.rings("proof", weights, "in the proof")
+    name = "the proof" if proved else "the certificate"
+    drawing.rings("proof", weights, f"in {name}")
     if classify and scene.kernel == "linear" and scene.intercept:
         drawing.hulls(weights)
     signed = weights * scene.labels if classify else weights
-    return {
-        "title": "There is no hard margin" if classify else "No tube holds every point",
-        "text": words.proof(scene),
+    return words.no_margin(scene, proved) | {
         "paths": drawing.paths(),
         "legend": drawing.legend(),
-        "bars": bars(scene, "Each point's weight in the proof", signed),
-        "points": [f"weight {number(abs(weight), 4)} in the proof" for weight in weights],
+        "bars": bars(scene, f"Each point's weight in {name}", signed),
+        "points": [f"weight {number(abs(weight), 4)} in {name}" for weight in weights],
     }
 
 

@@ -10,6 +10,7 @@ from svmscratch._utils.wording import distinct
 from svmscratch.kernels import RBF
 from svmscratch.playground.scene import SHAPE, Scene
 from svmscratch.solution import Solution
+from svmscratch.views.model_words import WORDS
 from svmscratch.views.page.chart import Chart, Layer, Window, chart_html, legend_html
 
 SIZE = (1000 * SHAPE[0], 1000 * SHAPE[1])  # so fine that whole units are below a pixel
@@ -17,7 +18,7 @@ GRID = (126, 101)  # points across and up, on which the level lines are traced
 # The plane's layers from the back to the front. The page draws the points over them.
 LAYERS = (
     *("negative-region", "positive-region", "street", "target", "margins", "boundary"),
-    *("negative-hull", "positive-hull", "violating", "support", "proof", "chosen"),
+    *("negative-hull", "positive-hull", "violating", "touching", "support", "proof", "chosen"),
 )
 RINGS = (85, 150)  # the radii of the smallest ring, which just clears its point, and the largest
 # What each model calls its level line, and the two beside it.
@@ -80,6 +81,12 @@ class Drawing:
         x, y = self.scene.places[rows].T
         self.add(name, self.window.rings(x, y, radii), label)
 
+    def touching(self, rows: Array) -> None:
+        """A dashed ring round each of those points, which have no alpha but are on the margin."""
+        x, y = self.scene.places[rows].T
+        rings = self.window.rings(x, y, np.full(len(rows), RINGS[0]))
+        self.add("touching", rings, f"on {WORDS[self.scene.task].edge}, alpha = 0")
+
     def hulls(self, weights: Array) -> None:
         """Join the weighted points of each class. Two such hulls that meet rule out any line."""
         for name, label in (("negative-hull", -1), ("positive-hull", +1)):
@@ -91,6 +98,8 @@ class Drawing:
         x, y = np.linspace(*self.window.x, GRID[0]), np.linspace(*self.window.y, GRID[1])
         if self.scene.task == "regress":
             values = y[:, None] - solution.decision_function(x[:, None])
+        elif solution.constant:  # A level line would trace the rounding.
+            values = np.full((len(y), len(x)), solution.b)
         else:
             values = on_grid(solution, x, y)
         return contour_generator(x, y, values, fill_type="OuterOffset")

@@ -9,13 +9,8 @@ from svmscratch.analysis.uniqueness import alpha_is_unique, b_interval
 from svmscratch.kkt import KKTReport
 from svmscratch.playground.scene import Scene
 from svmscratch.views.blocks import number
-
-# For each model: its edge, where a point with no alpha is, and the upper bound on alpha.
-PLACES = {
-    "classify": ("margin", "beyond", "C"),
-    "regress": ("tube's edge", "within", "C"),
-    "outliers": ("contour", "inside", "1"),
-}
+from svmscratch.views.model_words import WORDS, constant_title
+from svmscratch.views.plane import touching_rows
 
 
 def verdict(report: KKTReport) -> dict[str, Any]:
@@ -29,7 +24,9 @@ def verdict(report: KKTReport) -> dict[str, Any]:
         }
         for c in report.conditions
     ]
-    title = f"The KKT conditions {outcome}" + f" to {report.tol:g}" * report.satisfied
+    title = f"The KKT conditions {outcome}"
+    if report.satisfied:
+        title += f" to {report.holds_to:g}"
     return {"title": title, "good": report.satisfied, "conditions": conditions}
 
 
@@ -39,12 +36,12 @@ def violating(report: KKTReport) -> Array:
 
 def points(scene: Scene, report: KKTReport) -> list[str]:
     """Each point's alpha, margin and kind."""
-    edge, clear, bound = PLACES[scene.task]
+    model = WORDS[scene.task]
     kinds = {
         "free": "free support vector",
-        "bound": f"support vector at {bound}",
-        "touching": f"touching the {edge}",
-        "outside": f"{clear} the {edge}",
+        "bound": f"support vector at {model.bound}",
+        "touching": f"touching {model.edge}",
+        "outside": model.clear,
     }
     rows = zip(report.solution.alpha, report.margins, report.kinds, violating(report), strict=True)
     return [
@@ -58,6 +55,8 @@ def optimum(scene: Scene, report: KKTReport) -> str:
     """The size of the answer, and whatever about it could mislead."""
     solution, count = report.solution, len(report.solution.support)
     text = f"{count:,} support vector{'s' * (count != 1)}"
+    if touching := len(touching_rows(report)):
+        text += f" and {touching:,} more on {WORDS[scene.task].edge}"
     if scene.task == "classify" and not solution.indefinite and np.isfinite(solution.gamma):
         text += f", geometric margin {number(solution.gamma, 4)}"
     text += f", b\xa0=\xa0{number(solution.b, 4)}." if solution.problem.intercept else "."
@@ -65,6 +64,8 @@ def optimum(scene: Scene, report: KKTReport) -> str:
         return f"{text} {report.summary} Try a smaller C or another kernel."
     if solution.indefinite:
         return f"{text} This kernel is indefinite, so a better answer may exist."
+    if solution.constant:
+        text += f" {constant_title(solution)}."
     if alpha_is_unique(report) is False:
         text += " Alpha is not unique: other alphas give the same answer."
     if (ends := b_interval(report))[0] < ends[1]:
@@ -72,14 +73,25 @@ def optimum(scene: Scene, report: KKTReport) -> str:
     return text
 
 
-def proof(scene: Scene) -> str:
-    """Why the weighted points rule out a hard margin."""
+def no_margin(scene: Scene, proved: bool) -> dict[str, str]:
+    """The title and the text for points that rule out a hard margin, exactly or only in float64."""
+    title = "There is no hard margin"
     if scene.task == "regress":
-        why = "No function with this kernel is within epsilon of all the ringed points."
+        title = "No tube was found that holds every point"
+        why = (
+            "As far as float64 can tell, no function with this kernel is within epsilon of all "
+            "the ringed points."
+        )
+    elif not proved:
+        title = "No hard margin was found"
+        why = (
+            "With these weights, the ringed points' y x sum to 0 to within rounding. So the "
+            "margin, if there is one, is too thin for float64."
+        )
     elif scene.kernel != "linear":
         why = (
-            "With these weights, the ringed points' y x sum to 0 in the kernel's space, as far as "
-            "float64 can tell, so they cannot all be on their own side."
+            "With these weights, the ringed points' y x sum to 0 in the kernel's space, so they "
+            "cannot all be on their own side."
         )
     elif scene.intercept:
         why = (
@@ -92,4 +104,4 @@ def proof(scene: Scene) -> str:
             "has them all on their own side."
         )
     way_out = "Descent finds an SVM only if there is one." if scene.descends else "Lower C."
-    return f"{why} {way_out}"
+    return {"title": title, "text": f"{why} {way_out}"}

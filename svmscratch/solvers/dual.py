@@ -89,13 +89,14 @@ class DualQP:
         """A beta near `start` that meets every constraint.
 
         A group's excess is taken from its free variables that can shrink towards 0, then from
-        any that can, and then from the rest.
+        its other free ones, then from any that can shrink, and then from the rest.
         """
         beta = np.clip(np.where(np.isfinite(start), start, 0.0), self.lower, self.upper)
         for group, total in zip(self.groups, self.sums, strict=True):
             sign = np.sign(beta[group].sum() - total)
             shrinks = group & (sign * beta > 0)
-            for movable in (shrinks & self.free(beta), shrinks, group):
+            free = group & self.free(beta)
+            for movable in (free & shrinks, free & ~shrinks, shrinks, group):
                 excess = sign * (beta[group].sum() - total)
                 if excess <= NOISE * np.abs(beta[group]).sum():
                     break

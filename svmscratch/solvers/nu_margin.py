@@ -1,8 +1,9 @@
-"""The margin rho of a NuProblem, which is not known until its dual has been solved.
+"""Running a solver to a tolerance that follows the size of f, which is not known beforehand.
 
-The answer is divided by rho, and so is every KKT violation. A narrow margin therefore needs a
-tighter tolerance. And if nu is too small for classes that overlap, the optimum has w = 0 and
-rho = 0, which classifies nothing.
+If f turns out to vary by less than the problem's unit, the solver needs a tighter tolerance. So it
+does if a NuProblem's margin rho is narrow, since the answer is divided by rho, and so is every KKT
+violation. And if nu is too small for classes that overlap, the optimum has w = 0 and rho = 0, which
+classifies nothing.
 """
 
 from collections.abc import Callable
@@ -11,14 +12,15 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 
-from svmscratch._utils.arrays import Array
+from svmscratch._utils.arrays import NOISE, Array
 from svmscratch.errors import IndefiniteKernelError, InputError
 from svmscratch.formulations.nu import NuProblem, rounded_down
+from svmscratch.kkt import DEFAULT_TOL
 from svmscratch.solution import Status
 from svmscratch.solvers.dual import Answer, DualQP, Settings
 from svmscratch.solvers.reduction import Reduction
 
-# While rho is smaller than the tolerance it cannot be read, and the tolerance is cut by this.
+# While the size of f is below the tolerance it cannot be read, and the tolerance is cut by this.
 TIGHTENING = 100
 
 
@@ -28,20 +30,27 @@ def to_tolerance(
     start: Array,
     settings: Settings,
 ) -> Answer:
-    """Run the solver, and run it on for as long as the margin is too narrow for its tolerance."""
+    """Run the solver, and run it on for as long as f is too small for its tolerance."""
     dual, tol = reduction.dual, settings.tol
     answer = solver(dual, start, settings)
     if reduction.margin(answer) < min(tol, 1):
         refuse_if_no_margin(reduction, answer, converged=False)
     # An interior-point method stops by a relative gap, which needs no correction.
     while answer.status is Status.TOLERANCE and answer.guess is None:
-        margin, done = reduction.margin(answer), answer.iterations
-        if tol <= 2 * margin * settings.tol or done >= settings.max_iter:
+        gradient = reduction.gradient(answer)
+        answer = reduction.enclosing(answer)
+        worst = min(tol, dual.violations(answer.beta, gradient, answer.multipliers).max())
+        # As in the KKT check, a violation counts as no more than the whole of f.
+        size = max(reduction.size(answer, gradient), min(worst, reduction.margin(answer)))
+        done = answer.iterations
+        met = size > 0 and worst <= max(settings.tol, DEFAULT_TOL) * size
+        if met or done >= settings.max_iter:
             break
-        if tol <= (rounding := dual.rounding(answer.beta)):
+        rounding = dual.rounding(answer.beta) + NOISE * np.abs(dual.p).max()
+        if worst <= rounding:
             refuse_if_no_margin(reduction, answer, converged=True)
             break
-        tighter = min(settings.tol * margin, tol / 2) if margin > tol else tol / TIGHTENING
+        tighter = min(settings.tol * size, tol / 2) if size > tol else tol / TIGHTENING
         tol, left = max(tighter, rounding), settings.max_iter - done
         answer = solver(dual, answer.beta, replace(settings, tol=tol, max_iter=left))
         answer = replace(answer, iterations=done + answer.iterations)

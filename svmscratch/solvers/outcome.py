@@ -35,7 +35,7 @@ def judged(report: KKTReport) -> Solution:
         best = Status.KKT_POINT if solution.indefinite else Status.OPTIMAL
         status = best if solution.exact else Status.TOLERANCE
     else:
-        status, cause = Status.INEXACT, solution.problem.usual_cause
+        status, cause = Status.INEXACT, report.likely_cause
         if solution.status is Status.ITERATION_LIMIT:
             status = solution.status
             cause = f"max_iter={solution.iterations}: raise it, or else suspect {cause}"
@@ -58,10 +58,11 @@ def _gap_from_gradient(reduction: Reduction, answer: Answer, own: Solution) -> f
     if gradient is None or answer.status is not Status.TOLERANCE:
         return None
     worst = max(dual.rounding(beta), dual.violations(beta, gradient, b).max())
-    if not worst <= max(own.tol or 0, DEFAULT_TOL) * reduction.margin(answer):
+    if not worst <= max(own.tol or 0, DEFAULT_TOL) * reduction.size(answer, gradient):
         return None
-    problem, (scale, intercept) = own.problem, reduction.scale_and_b(answer)
-    scores = scale * reduction.spread(dual.p - gradient) / problem.sides
+    problem = own.problem
+    intercept = reduction.scale_and_b(answer)[1]
+    scores = reduction.scores(answer, gradient)
     primal = problem.primal(own.alpha, own.b, scores + intercept)
     squared_norm = float(own.beta @ scores)
     return primal.objective(squared_norm) - problem.dual_objective(own.alpha, squared_norm)

@@ -5,10 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from svmscratch._utils.arrays import NOISE, Array
+from svmscratch._numerics.size_of_f import size_of_f
+from svmscratch._utils.arrays import NOISE, USUAL_SHARE, Array
 from svmscratch.base_problem import BaseProblem
 from svmscratch.errors import InputError
-from svmscratch.formulations import NuProblem
+from svmscratch.formulations import NuProblem, OneClassProblem
+from svmscratch.formulations.one_class import ON_CONTOUR
 from svmscratch.kernels import LARGEST_VALUE, Precomputed, overflow_error
 from svmscratch.solution import Solution
 from svmscratch.solvers.dual import Answer, DualQP
@@ -76,6 +78,42 @@ class Reduction:
         if isinstance(self.problem, NuProblem):
             return float(answer.multipliers[1] - answer.multipliers[0]) / 2
         return 1.0
+
+    def gradient(self, answer: Answer) -> Array:
+        """p - K beta, from whatever the solver has kept."""
+        if answer.gradient is not None:
+            return answer.gradient
+        if answer.w is not None:
+            return self.dual.p - self.dual.K.X @ answer.w
+        return self.dual.p - self.dual.K.times(answer.beta)[0]
+
+    def scores(self, answer: Answer, gradient: Array) -> Array:
+        """Each row's f(x), less a constant."""
+        scale = self.scale_and_b(answer)[0]
+        return scale * self.spread(self.dual.p - gradient) / self.problem.sides
+
+    def size(self, answer: Answer, gradient: Array) -> float:
+        """The size of f in the dual's units. The KKT check takes a tolerance as a share of it."""
+        beta = self.scale_and_b(answer)[0] * self.spread(answer.beta)
+        return self.margin(answer) * size_of_f(self.problem, self.scores(answer, gradient), beta)
+
+    def enclosing(self, answer: Answer) -> Answer:
+        """A one-class answer with b raised until only rows whose alpha is at its bound are outside.
+
+        The free support vectors are on the contour only to a tolerance, so the b in their middle
+        would flag half of them, which can be far more than the share nu.
+        """
+        if not isinstance(self.problem, OneClassProblem):
+            return answer
+        can_rise = answer.beta < self.dual.upper
+        lowest_b = self.gradient(answer)[can_rise].max(initial=-np.inf)
+        # `snapped` judges rounding by the size of b, so a b near 0 has to clear it by itself.
+        rounding = USUAL_SHARE * self.dual.rounding(answer.beta)
+        if rounding > ON_CONTOUR * abs(lowest_b):
+            lowest_b += rounding
+        elif lowest_b - answer.multipliers[0] <= rounding:
+            return answer
+        return replace(answer, multipliers=np.maximum(answer.multipliers, lowest_b))
 
     def scale_and_b(self, answer: Answer) -> tuple[float, float]:
         """The two numbers with which f = scale * K beta + b."""

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from svmscratch._utils.arrays import Array
 from svmscratch._utils.progress import Progress, silent
-from svmscratch.formulations import NuRegressionProblem, RegressionProblem
+from svmscratch.formulations import NuRegressionProblem, OneClassProblem, RegressionProblem
 from svmscratch.kkt import NOTEWORTHY, KKTReport, check_kkt
 from svmscratch.solution import Solution, Status
 from svmscratch.solvers.dual import Answer
@@ -28,7 +28,7 @@ def refined(
     why, iterations = None, raw.iterations
     if not options.polish or (ran_out and options.max_iter):
         why = "as asked"
-    elif may_stop and raw.status is Status.TOLERANCE:
+    elif may_stop and raw.status is Status.TOLERANCE and not flags_at_random(raw):
         why = "as tol allows"
     elif tuned and ran_out and refusal(problem, "primal") is None:
         # Coordinate steps crawl on badly scaled data, which the primal QP does not mind.
@@ -53,13 +53,19 @@ def refined(
     solution = replace(judged(report), raw=raw, iterations=iterations)
     if raw.status is Status.TOLERANCE:
         return solution
+    reached = check_kkt(raw).dual_objective
     how = "reached its limit of" if ran_out else "stopped after"
     note = (
         f"{raw.method} did not get there by itself: it {how} {raw.iterations:,} iterations with "
-        f"the objective at {raw.dual_objective:.10g}, and {' and '.join(helpers)} took that to "
-        f"{solution.dual_objective:.10g}. The likely cause is {problem.usual_cause}."
+        f"the objective at {reached:.10g}, and {' and '.join(helpers)} took that to "
+        f"{report.dual_objective:.10g}. The likely cause is {report.likely_cause}."
     )
     return replace(solution, rescued_by=tuple(helpers), notes=(note, *solution.notes))
+
+
+def flags_at_random(solution: Solution) -> bool:
+    """A one-class SVM with w = 0 has f = 0 everywhere, so its error decides what is flagged."""
+    return isinstance(solution.problem, OneClassProblem) and solution.constant
 
 
 def polished(
@@ -72,6 +78,7 @@ def polished(
             raise unbounded_error(reduction, found.beta)
         if found.status is Status.OPTIMAL:
             refuse_if_no_margin(reduction, found, converged=True)
+            found = reduction.enclosing(found)
         new = reduction.solution(found)
         return check_kkt(replace(like, alpha=new.alpha, b=new.b, w=new.w, exact=True))
 

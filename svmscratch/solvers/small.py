@@ -22,6 +22,7 @@ from svmscratch.solvers.gram import LinearGram
 from svmscratch.solvers.methods import TINY, Options
 from svmscratch.solvers.outcome import judged
 from svmscratch.solvers.reduction import Reduction
+from svmscratch.solvers.refinement import flags_at_random
 from svmscratch.solvers.solve import solve_quietly
 
 # Past this many points, the block SMO's float32 repays its overheads.
@@ -76,11 +77,13 @@ def solve_small(problem: BaseProblem, options: Options) -> Solution | None:
         found = solve_batch(batch, options.max_iter, lambda: options.progress("Tuned SMO", 0, None))
         if not found.solved[0]:
             return None
-        solution = reduction.solution(Answer(found.beta, found.multipliers[0], Status.TOLERANCE))
+        answer = Answer(found.beta, found.multipliers[0], Status.TOLERANCE, gradient=found.gradient)
+        solution = reduction.solution(reduction.enclosing(answer))
     if not tols[0] and (reduction.netted(found.beta) != found.beta).any():
         # A tube of no width has alphas and alphas* that cancel, and only polishing nets them out.
         return solve_quietly(problem, replace(options, method="fast-smo", start=solution))
-    return unchecked(solution, tols[0], found.iterations[0])
+    solution = unchecked(solution, tols[0], found.iterations[0])
+    return None if flags_at_random(solution) else solution
 
 
 def unchecked(solution: Solution, tol: float, iterations: int) -> Solution:

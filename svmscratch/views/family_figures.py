@@ -14,7 +14,9 @@ from svmscratch.kernels import Precomputed
 from svmscratch.kkt import KKTReport, check_kkt
 from svmscratch.solution import Solution
 from svmscratch.views import style
-from svmscratch.views.plane import GRID, on_grid, padded, plane_of
+from svmscratch.views.model_words import constant_title, words_for
+from svmscratch.views.plane import GRID, on_grid, padded, plane_of, touching_rows
+from svmscratch.views.svm_figures import dashed_rings
 
 
 def plot_tube(solution: Solution, ax: Axes | None = None, *, data: Dataset | None = None) -> Axes:
@@ -52,6 +54,10 @@ def plot_tube(solution: Solution, ax: Axes | None = None, *, data: Dataset | Non
         x, across = dense(problem.X)[:, 0], data.feature_names[0] if data else "x"
         line = np.linspace(x.min(), x.max(), 4 * GRID)
         f = solution.decision_function(line[:, None])
+    elif solution.constant:  # Every prediction is the same, so they cannot spread the points out.
+        x, across = np.arange(problem.n), "row"
+        line = np.array([0, problem.n - 1])
+        f = np.full(2, solution.b)
     else:
         x, across = solution.decision_values, "prediction f(x)"
         line = f = np.array([x.min(), x.max()])
@@ -101,7 +107,7 @@ def plot_contour(
     low, high = padded(plane.points)
     grid = np.linspace(low, high, GRID).T
     f = on_grid(solution, low, high) if plane.slope is None else np.tile(grid[0], (GRID, 1))
-    if f.min() < 0 < f.max():
+    if f.min() < 0 < f.max() and not solution.constant:
         ax.contourf(
             *grid, f, levels=[0, f.max()], colors=[style.GREY], alpha=style.opacity(ax, 0.15)
         )
@@ -134,7 +140,11 @@ def _scatter(ax: Axes, report: KKTReport, points: Array, edge: str) -> None:
             "linewidths": 0.6,
         }
         ax.scatter(x[support], y[support], 3.5 * size, **ring, label="support vector", zorder=3)
-    ax.set_title(
+    solution = report.solution
+    where = f"on {words_for(solution.problem).edge}"
+    dashed_rings(ax, points[touching_rows(report)], where, 3.5 * size)
+    counts = (
         f"{outside.sum():,} of {counted.sum():,} points outside the {edge}; "
         f"{len(support):,} support vectors"
     )
+    ax.set_title(constant_title(solution) if solution.constant else counts)

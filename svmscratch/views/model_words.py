@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from svmscratch.base_problem import BaseProblem
 from svmscratch.models.kinds import KINDS, kind_of
+from svmscratch.solution import Solution
 
 
 @dataclass(frozen=True)
@@ -13,6 +14,7 @@ class Words:
     edge: str  # where a free support vector lies
     clear: str  # where a point with no alpha lies
     past: str  # where a point that pays for slack lies
+    if_constant: str  # what to try if w = 0, short enough for a title
     alpha: str = "alpha"  # the quantity that runs from 0 to `bound`
     bound: str = "C"
 
@@ -25,6 +27,7 @@ WORDS = {
         edge="the margin",
         clear="beyond the margin",
         past="inside the margin",
+        if_constant="another kernel",
     ),
     "regress": Words(
         purpose="A regression SVM finds the flattest f whose tube, of half-width epsilon, holds "
@@ -33,6 +36,7 @@ WORDS = {
         edge="the tube's edge",
         clear="within the tube",
         past="outside the tube",
+        if_constant="a narrower tube or another kernel",
         alpha="|alpha|",
     ),
     "outliers": Words(
@@ -42,6 +46,7 @@ WORDS = {
         edge="the contour",
         clear="inside the contour",
         past="outside the contour",
+        if_constant="the RBF kernel",
         bound="1",
     ),
 }
@@ -53,3 +58,8 @@ def task_of(problem: BaseProblem) -> str:
 
 def words_for(problem: BaseProblem) -> Words:
     return WORDS[task_of(problem)]
+
+
+def constant_title(solution: Solution) -> str:
+    """What a picture says in place of a boundary, if w = 0."""
+    return f"f is constant (w = 0): try {words_for(solution.problem).if_constant}"

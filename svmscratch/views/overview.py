@@ -23,9 +23,11 @@ class Picture:
 
 
 def of_comparison(comparison: Comparison, data: Dataset) -> list[Picture]:
+    from svmscratch.models.diagnosis import CONSTANT_F
     from svmscratch.solvers.methods import METHODS
     from svmscratch.views import family_figures, smo_figures, svm_figures
     from svmscratch.views.model_words import task_of, words_for
+    from svmscratch.views.plane import touching_rows
 
     reference = comparison.reference
     plots: dict[str, tuple[Callable[..., Any], str]] = {
@@ -38,11 +40,13 @@ def of_comparison(comparison: Comparison, data: Dataset) -> list[Picture]:
     }
     plot, shown = plots[task_of(reference.problem)]
     words = words_for(reference.problem)
+    rings = "The ringed points are the support vectors."
+    if reference.constant:
+        shown = f"The points. {CONSTANT_F[task_of(reference.problem)]}"
+    elif len(touching_rows(comparison.reports[reference.method])):
+        rings += f" Those with a dashed ring are on {words.edge} too, but have alpha = 0."
     pictures = [
-        Picture(
-            partial(plot, reference, data=data),
-            f"{shown} The ringed points are the support vectors.",
-        ),
+        Picture(partial(plot, reference, data=data), f"{shown} {rings}"),
         Picture(
             partial(svm_figures.plot_kkt, comparison.reports[reference.method]),
             "Each point's alpha against its margin. The KKT conditions allow only the grey path.",

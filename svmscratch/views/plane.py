@@ -9,6 +9,7 @@ from scipy.sparse.linalg import LinearOperator, svds
 from svmscratch._utils.arrays import Array, Matrix, dense
 from svmscratch.data import Dataset
 from svmscratch.kernels import Precomputed
+from svmscratch.kkt import KKTReport, check_kkt
 from svmscratch.solution import Solution
 
 GRID = 160  # points along each side of the grid that a boundary is traced on
@@ -30,6 +31,8 @@ def plane_of(solution: Solution, data: Dataset | None = None) -> Plane:
         first, second = data.feature_names if data else ("x0", "x1")
         return Plane(dense(problem.X), (first, second), None, "")
     f, w = solution.decision_values, solution.w
+    if solution.constant:  # What is left of w is rounding, and has no direction.
+        f, w = np.full(problem.n, solution.b), None
     slope, across, unit = 1.0, "decision value f(x)", np.zeros(problem.d)
     if w is not None and w.any():
         slope, across = 1 / solution.gamma, "signed distance from the boundary"
@@ -41,6 +44,18 @@ def plane_of(solution: Solution, data: Dataset | None = None) -> Plane:
         label = "widest direction" + (" along the boundary" if unit.any() else " of the data")
     description = f"projected from {problem.d:,} dimensions" if problem.d > 2 else ""
     return Plane(np.column_stack([f / slope, other]), (across, label), slope, description)
+
+
+def touching_rows(report: KKTReport) -> Array:
+    """The rows on the margin whose alpha is 0. Where f is constant there is no margin to be on."""
+    touching = (report.kinds == "touching") & (not report.solution.constant)
+    return np.flatnonzero(touching)
+
+
+def touching_at_the_end(run: Solution) -> Array:
+    """The rows that end on the margin with alpha = 0, in the run's own answer or the final one."""
+    no_alpha = (run.alpha == 0) | (run.raw.alpha == 0)
+    return np.flatnonzero(check_kkt(run).on_margin & no_alpha & (not run.constant))
 
 
 def padded(points: Array) -> tuple[Array, Array]:
@@ -60,6 +75,8 @@ def to_scale(low: Array, high: Array, shape: tuple[int, int]) -> tuple[Array, Ar
 
 def on_grid(solution: Solution, low: Array, high: Array) -> Array:
     """f on a grid over that box, in the plane of two features."""
+    if solution.constant:  # A level line would trace the rounding.
+        return np.full((GRID, GRID), solution.b)
     across, up = np.meshgrid(*np.linspace(low, high, GRID).T)
     return solution.decision_function(np.column_stack([across.ravel(), up.ravel()])).reshape(
         GRID, GRID

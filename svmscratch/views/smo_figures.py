@@ -127,7 +127,7 @@ def _outcome(solution: Solution) -> str:
             + f" of {solution.dual_objective:.4g}" * (raw is not solution)
         )
     if solution.indefinite:
-        return "SMO reaches a KKT point, not a proved optimum"
+        return "SMO reaches a KKT point, perhaps not the optimum"
     share = abs(raw.duality_gap / raw.dual_objective)
     return (
         "The duality gap closes"

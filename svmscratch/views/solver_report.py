@@ -11,11 +11,13 @@ from svmscratch.analysis.comparison import Comparison
 from svmscratch.base_problem import BaseProblem
 from svmscratch.formulations.regression import TubeProblem
 from svmscratch.kkt import Condition, KKTReport
+from svmscratch.models.diagnosis import CONSTANT_F
 from svmscratch.models.kinds import kind_of, parameters_of
 from svmscratch.problem import Problem
 from svmscratch.solution import Solution, Status
 from svmscratch.views.blocks import Block, Conclusion, Heading, Paragraph, Table, number
 from svmscratch.views.model_words import task_of, words_for
+from svmscratch.views.plane import touching_rows
 
 SOLVERS = {
     "primal": "primal finds w and b directly, with cvxopt",
@@ -84,7 +86,7 @@ def comparison_blocks(comparison: Comparison) -> list[Block]:
         Paragraph(
             f"Each point has a weight alpha. Those with {words.alpha} > 0 are the support vectors, "
             f"and they alone decide {words.result}. Here {_census(report)}. "
-            f"{_uniqueness(comparison)}"
+            f"{_on_margin(report)}{_uniqueness(comparison)}"
         ),
         _largest_alphas(comparison),
         _conclusion(comparison),
@@ -123,7 +125,9 @@ def _solution_record(solution: Solution, report: KKTReport, own: KKTReport) -> d
         **{measure.key: measure.of(solution) for measure in MEASURES[kind_of(solution.problem)]},
         "w": solution.w,
         "b": solution.b,
+        "constant": solution.constant,
         "support": solution.support,
+        "on_margin": np.flatnonzero(report.on_margin),
         "support_alpha": solution.alpha[solution.support],
         "status": solution.status,
         "exact": solution.exact,
@@ -161,7 +165,7 @@ def _answers(comparison: Comparison) -> Table:
         *_measured(comparison.problem, solutions, digits=15),
         ["b", *(number(s.b, 12) for s in solutions)],
         ["support vectors", *(f"{len(s.support):,}" for s in solutions)],
-        ["seconds", *(f"{s.seconds:.2f}" for s in solutions)],
+        ["seconds of solving", *(f"{s.seconds:.3f}" for s in solutions)],
     ]
     caption = ""
     if (w := comparison.reference.w) is not None:
@@ -253,6 +257,19 @@ def _census(report: KKTReport) -> str:
     return "; ".join(parts)
 
 
+def _on_margin(report: KKTReport) -> str:
+    """The rows on the margin, if some of them have no alpha and so are not in the support set."""
+    touching = touching_rows(report)
+    if not len(touching):
+        return ""
+    rows = np.flatnonzero(report.on_margin)
+    edge = words_for(report.solution.problem).edge
+    return (
+        f"So the points on {edge} number {len(rows):,} (rows {listing(rows, 10)}), counting those "
+        f"with alpha = 0 ({listing(touching, 10)}). Some books call them all support vectors. "
+    )
+
+
 def _uniqueness(comparison: Comparison) -> str:
     words = words_for(comparison.problem)
     text = {
@@ -264,9 +281,11 @@ def _uniqueness(comparison: Comparison) -> str:
     if not comparison.b_unique:
         low, high = comparison.b_interval
         text += (
-            f" b is not unique: every alpha is at a bound, so any b from {low:.6g} to {high:.6g} "
-            "is optimal, and the middle is shown."
+            f" b is not unique: no free support vector pins it, so any b from {low:.6g} to "
+            f"{high:.6g} is optimal."
         )
+        if kind_of(comparison.problem) in ("nu-SVC", "nu-SVR"):
+            text += f" With nu, {words.edge} moves to suit it."
     return text
 
 
@@ -295,7 +314,7 @@ def _conclusion(comparison: Comparison) -> Conclusion:
         shortfalls = " ".join(_shortfall(comparison, name) for name in comparison.rescued)
         taken_over = any("primal" in s.rescued_by for s in comparison.solutions.values())
         who = "The primal QP and polishing" if taken_over else "Polishing"
-        cause = comparison.problem.usual_cause
+        cause = comparison.reports[comparison.reference.method].likely_cause
         text = f"The likely cause is {cause}. {who} did the rest. {_agreement(comparison)}"
         title = f"{listing(comparison.rescued)} had to be rescued"
         return Conclusion(title, f"{shortfalls} {text}", False)
@@ -307,21 +326,39 @@ def _conclusion(comparison: Comparison) -> Conclusion:
 
 
 def _agreement(comparison: Comparison) -> str:
+    reference = comparison.reference
+    sentences = [_what_matches(comparison)]
+    if reference.indefinite:
+        sentences.append("The kernel is indefinite, so a better answer may exist.")
+    elif reference.constant:
+        sentences.append(CONSTANT_F[task_of(comparison.problem)])
+    report = comparison.reports[reference.method]
+    if touching := len(touching_rows(report)):
+        edge = words_for(comparison.problem).edge
+        sentences.append(
+            f"Points on {edge}: {report.on_margin.sum():,}, counting {touching:,} with alpha = 0."
+        )
+    return " ".join(sentences)
+
+
+def _what_matches(comparison: Comparison) -> str:
     solutions, reference = comparison.solutions, comparison.reference
-    tol = max(report.tol for report in comparison.reports.values())
-    caveat = " The kernel is indefinite, so a better answer may exist." * reference.indefinite
+    tol = max(report.holds_to for report in comparison.reports.values())
     if len(solutions) == 1:
-        return f"{reference.method} alone ran, and meets the KKT conditions to {tol:g}.{caveat}"
+        return f"{reference.method} alone ran, and meets the KKT conditions to {tol:g}."
     if any(name not in SOLVERS for name in solutions):
-        return f"The objectives match, and each answer meets the KKT conditions to {tol:g}.{caveat}"
+        return f"The objectives match, and each answer meets the KKT conditions to {tol:g}."
     found = f"the objective {number(reference.dual_objective, 12)}"
     # An indefinite kernel has no feature space, and so no margin to measure.
-    if task_of(comparison.problem) == "classify" and not reference.indefinite:
+    has_margin = not reference.indefinite and not reference.constant
+    if task_of(comparison.problem) == "classify" and has_margin:
         found = f"the geometric margin {number(reference.gamma, 12)}"
-    if all(np.array_equal(s.support, reference.support) for s in solutions.values()):
+    # Where alpha is not unique, equal support sets are an accident.
+    same = all(np.array_equal(s.support, reference.support) for s in solutions.values())
+    if same and comparison.alpha_unique is not False:
         found += f" and the same {len(reference.support):,} support vectors"
     everyone = "Both" if len(solutions) == 2 else f"All {len(solutions)}"
-    return f"{everyone} give {found}, and each answer meets the KKT conditions.{caveat}"
+    return f"{everyone} give {found}, and each answer meets the KKT conditions."
 
 
 def _shortfall(comparison: Comparison, name: str) -> str:

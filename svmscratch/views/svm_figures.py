@@ -12,14 +12,16 @@ from svmscratch._utils.arrays import Array, dense
 from svmscratch.data import Dataset
 from svmscratch.errors import InputError
 from svmscratch.formulations import NuProblem
-from svmscratch.kkt import KKTReport
+from svmscratch.kkt import KKTReport, check_kkt
 from svmscratch.problem import Problem
 from svmscratch.solution import Solution
 from svmscratch.views import style
-from svmscratch.views.plane import GRID, on_grid, padded, plane_of
+from svmscratch.views.model_words import constant_title
+from svmscratch.views.plane import GRID, on_grid, padded, plane_of, touching_rows
 
 CLASS_STYLE = ((-1, style.BLUE, "o"), (+1, style.VERMILION, "^"))
 RING_LABEL = r"support, sized by $\alpha$"
+DASHES = (0, (2, 1.5))  # short enough to go several times round a ring
 KIND_STYLE = {
     "outside": (style.SKY, ".", r"margin > 1, $\alpha = 0$"),
     "touching": (style.PURPLE, "D", r"margin = 1, $\alpha = 0$"),
@@ -37,6 +39,7 @@ def plot_boundary(
 ) -> Axes:
     """The points, the boundary, the margins, and a ring on each support vector sized by alpha.
 
+    A point on the margin with alpha = 0 has a dashed ring.
     Above two dimensions this is a projection, and says so.
 
     Parameters
@@ -75,6 +78,8 @@ def plot_boundary(
         ring: dict[str, Any] = {"facecolors": "none", "edgecolors": ink, "linewidths": 0.9}
         ax.scatter(points[support, 0], points[support, 1], s=area, **ring, zorder=3)
         ax.scatter([], [], s=70, **ring, label=RING_LABEL)
+    touching = touching_rows(check_kkt(solution))
+    dashed_rings(ax, points[touching], "on the margin", ring_areas(np.array(0.1), len(support)))
 
     low, high = padded(points)
     if plane.slope is None:
@@ -85,21 +90,41 @@ def plot_boundary(
     grid = np.linspace(low, high, GRID).T
     if regions:
         colour_regions(ax, grid, f)
-    ax.contourf(*grid, f, levels=[-1, 1], colors=[style.GREY], alpha=style.opacity(ax, 0.12))
-    for levels, dashes, name in (([0], "solid", "boundary"), ([-1, 1], "dashed", "margins")):
-        if levels := [level for level in levels if f.min() < level < f.max()]:
-            ax.contour(*grid, f, levels, colors=ink, linestyles=dashes, linewidths=1.2)
-            ax.plot([], [], color=ink, ls=dashes, lw=1.2, label=name)
+    if not solution.constant:
+        _street(ax, grid, f)
     if plane.slope is None and 1 / 3 < (high - low)[0] / (high - low)[1] < 3:
         ax.set_aspect("equal")  # so that right angles and widths look as they are
-    title = f"{len(support):,} support vectors" + (
-        f", {plane.description}" * bool(plane.description)
-    )
+    parts = [f"{len(support):,} support vectors"]
+    if len(touching):
+        parts.append(f"{len(touching):,} more on the margin")
+    if plane.description:
+        parts.append(plane.description)
+    title = constant_title(solution) if solution.constant else ", ".join(parts)
     ax.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), title=title)
     across, up = style.literals(plane.labels)
     ax.set(xlabel=across, ylabel=up)
     style.fit(ax)
     return ax
+
+
+def _street(ax: Axes, grid: Array, f: Array) -> None:
+    """The boundary, the margins, and the shading between them."""
+    ink = style.ink(ax)
+    ax.contourf(*grid, f, levels=[-1, 1], colors=[style.GREY], alpha=style.opacity(ax, 0.12))
+    for levels, dashes, name in (([0], "solid", "boundary"), ([-1, 1], "dashed", "margins")):
+        if levels := [level for level in levels if f.min() < level < f.max()]:
+            ax.contour(*grid, f, levels, colors=ink, linestyles=dashes, linewidths=1.2)
+            ax.plot([], [], color=ink, ls=dashes, lw=1.2, label=name)
+
+
+def dashed_rings(ax: Axes, points: Array, where: str, area: Array | float) -> PathCollection | None:
+    """Mark points that have alpha = 0 though they are on the margin, if there are any."""
+    if not len(points):
+        return None
+    ring: dict[str, Any] = {"facecolors": "none", "edgecolors": style.ink(ax), "linewidths": 0.9}
+    x, y = points.T
+    label = rf"{where}, $\alpha = 0$"
+    return ax.scatter(x, y, area, linestyles=[DASHES], **ring, label=label, zorder=3)
 
 
 def scatter_classes(

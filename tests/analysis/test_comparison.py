@@ -1,5 +1,7 @@
 """compare, recover_alpha and subgradient_descent."""
 
+import subprocess
+import sys
 from dataclasses import replace
 
 import pytest
@@ -80,3 +82,22 @@ def test_only_an_infeasible_programme_proves_alpha_unique(status, unique, monkey
     monkeypatch.setattr(optimize, "linprog", lambda *a, **k: optimize.OptimizeResult(status=status))
     problem = Problem([[1, 0], [1, 1], [1, 2]], [1, 1, 1], intercept=False)
     assert compare(problem).alpha_unique is unique
+
+
+LOADS_WHILE_TIMED = """
+import sys, time
+from numba.core import event
+from svmscratch import RBF, Problem, compare, load_dataset
+
+# This clock counts the modules that are loaded. Numba loads many as it first compiles.
+time.perf_counter = event.timer = lambda: float(len(sys.modules))
+data = load_dataset("blobs")
+for problem in (Problem(data.X, data.y), Problem(data.X, data.y, 10, RBF())):
+    print(*(s.seconds for s in compare(problem).solutions.values()))
+"""
+
+
+@pytest.mark.slow
+def test_the_seconds_leave_out_loading_and_compiling():
+    done = subprocess.run([sys.executable, "-c", LOADS_WHILE_TIMED], capture_output=True, text=True)
+    assert done.stdout.split() == ["0.0"] * 7, done.stderr

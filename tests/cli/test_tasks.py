@@ -305,3 +305,33 @@ def test_every_abbreviation_that_was_released_means_the_same(command):
 def test_abbreviations_that_new_flags_would_have_taken(cli):
     assert cli("train iris -o m --class 0 2")["classes"] == ["setosa", "virginica"]
     assert cli("train moons -o m --method smo --t 5")["support_vectors"] == 0
+
+
+def test_a_tiny_nu_flags_no_row(cli):
+    trained = cli("train tiny_nu.csv -o m --task outliers --nu 0.000001")
+    assert trained["training_outliers"] == 0
+
+
+@pytest.mark.parametrize("kernel", ["linear", "poly --degree 1"])
+@pytest.mark.parametrize("task", ["classify", "regress", "regress --nu 0.5", "outliers"])
+def test_a_constant_f_is_said_to_be(cli, task, kernel):
+    Path("flat.csv").write_text("a,b,y\n-2,-2,1\n2,-2,1\n0,2.5,1\n0,0,0\n")
+    flags = f"flat.csv --label y --task {task} --kernel {kernel}"
+    assert "f is constant" in cli(f"train {flags} -o m")["warnings"][-1]
+    assert "f is constant" not in " ".join(cli(f"train {flags.split('--k')[0]} -o m")["warnings"])
+
+
+def test_the_pair_of_classes_with_a_constant_f_is_named(cli):
+    Path("flat.csv").write_text("a,b,y\n-2,-2,p\n2,-2,p\n0,2.5,p\n0,0,q\n9,9,r\n9,8,r\n")
+    said = cli("train flat.csv -o m --kernel linear")["warnings"][-1]
+    assert said.startswith("For p against q, f is constant")
+
+
+@pytest.mark.parametrize("task", ["classify", "outliers"])
+def test_a_constant_f_is_found_in_an_answer_that_stopped_at_its_tolerance(cli, task):
+    rng = np.random.default_rng(0)
+    table = np.column_stack([rng.normal(size=(600, 3)), rng.random(600) < 0.2])
+    np.savetxt("noise.csv", table, "%g", ",", header="a,b,c,y", comments="")
+    trained = cli(f"train noise.csv -o m --label y --task {task} --kernel linear")
+    assert "f is constant" in trained["warnings"][-1]
+    assert trained.get("training_outliers", 0) == 0

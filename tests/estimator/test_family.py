@@ -213,3 +213,14 @@ def test_scikit_learns_own_suite_passes_but_for_the_documented_differences():
     assert not [name for name in re.findall(r"Differs: (\w+)", output) if name not in page]
     passed, total = map(int, re.search(r"(\d+) of (\d+) pass", output).groups())
     assert passed >= 0.9 * total > 50
+
+
+@pytest.mark.parametrize("rows", [500, pytest.param(2600, marks=pytest.mark.slow)])
+@pytest.mark.parametrize(("nu", "gamma"), [(1e-6, 0.5), (0.004, 0.5), (0.1, 0.5), (0.1, 1e-7)])
+def test_one_class_flags_the_rows_that_the_exact_answer_does(nu, gamma, rows):
+    X = np.random.default_rng(0).normal(size=(rows, 3))
+    fitted = OneClassSVM(nu=nu, gamma=gamma).fit(X)
+    flagged = fitted.predict(X) < 0
+    exact = OneClassSVM(nu=nu, gamma=gamma, tol=1e-8).fit(X).predict(X) < 0
+    assert fitted.solutions_[0].status == "tolerance" and flagged.sum() <= nu * rows
+    assert (flagged != exact).sum() <= 0.05 * exact.sum()

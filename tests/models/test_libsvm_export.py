@@ -120,3 +120,28 @@ def test_a_spoilt_export_is_caught_however_small_the_values(task, tmp_path):
     tiny = replace(f, coefficients=1e-9 * f.coefficients, intercept=1e-9 * f.intercept)
     with pytest.raises(InputError, match="subtract its mean"):
         export_libsvm(replace(model, function=tiny), tmp_path / "m")
+
+
+@pytest.mark.parametrize("kernel", [RBF(0.5), RBF(1e-6), Linear(), Polynomial(1, 0.3, 0)], ids=str)
+@pytest.mark.parametrize(("rows", "nu"), [(120, 0.1), (120, 1e-6), (500, 0.1)])
+@pytest.mark.parametrize("standardise", [False, True])
+def test_libsvm_flags_the_same_training_rows(standardise, rows, nu, kernel, tmp_path):
+    X = np.random.default_rng(rows).normal(size=(rows, 3)) + 3
+    options = {"task": "outliers", "nu": nu, "kernel": kernel, "tol": 1e-3}
+    model = fit_model(Dataset(X, None), standardise=standardise, **options)
+    export_libsvm(model, tmp_path / "m")
+    theirs = X
+    if standardise:  # svm-scale writes six digits.
+        _, low, high = np.loadtxt(tmp_path / "m.range", skiprows=2).T
+        theirs = np.char.mod("%g", (X - low) / (high - low)).astype(float)
+    assert np.array_equal(by_libsvm(tmp_path / "m", theirs)[0], model.predict(X))
+    assert (model.predict(X) < 0).sum() <= nu * rows
+
+
+def test_an_export_that_would_flag_the_rows_on_the_contour_is_caught(tmp_path, monkeypatch):
+    X = np.random.default_rng(0).normal(size=(120, 3))
+    model = fit_model(Dataset(X, None), task="outliers", nu=0.1)
+    monkeypatch.setattr(libsvm, "_with_contour_inside", lambda model, exported: exported)
+    with pytest.raises(InputError, match="training rows differently"):
+        export_libsvm(model, tmp_path / "m")
+    assert not (tmp_path / "m").exists()

@@ -22,8 +22,9 @@ from svmscratch.analysis.replay import alpha_after
 from svmscratch.implicit_bias import check_alpha_condition
 from svmscratch.playground import answers, responder
 from svmscratch.playground.drawing import on_grid
-from svmscratch.playground.link import from_link
+from svmscratch.playground.link import from_link, to_link
 from svmscratch.playground.presets import FIRST, PRESETS
+from svmscratch.playground.scene import Scene
 from tests.playground.pictures import assert_shows, ringed, signed_bars, vertices
 
 # Each link's problem is written out here, so that the Scene is checked too.
@@ -99,7 +100,7 @@ def test_the_presets_make_their_points(ask):
 
 
 @pytest.mark.parametrize("intercept", [True, False])
-def test_with_no_hard_margin_the_ringed_points_prove_it(ask, intercept):
+def test_with_no_hard_margin_the_ringed_points_show_why(ask, intercept):
     scene = from_link(link := f"preset=no-line&intercept={str(intercept).lower()}")
     shown = ask(link)
     signed = scene.labels * [float(text.split()[1]) for text in shown["points"]]
@@ -110,11 +111,47 @@ def test_with_no_hard_margin_the_ringed_points_prove_it(ask, intercept):
     assert not intercept or abs(signed.sum()) < 1e-3
 
 
+def test_a_margin_that_is_only_too_thin_is_not_called_a_proof(ask):
+    """Distinct points can always be separated with the RBF kernel."""
+    labels = np.random.default_rng(0).choice([-1, 1], 30)
+    points = tuple((k / 30, 0.0, int(label)) for k, label in enumerate(labels))
+    shown = ask(to_link(Scene(C=np.inf, kernel="rbf", gamma=1.0, points=points)))
+    assert shown["title"] == "No hard margin was found" and "too thin for float64" in shown["text"]
+    assert "in the proof" not in str(shown)
+
+
+def test_the_title_claims_no_more_digits_than_rounding_left(ask):
+    labels = np.random.default_rng(0).choice([-1, 1], 30)
+    points = tuple((k / 10, 0.0, int(label)) for k, label in enumerate(labels))
+    shown = ask(to_link(Scene(C=1e8, kernel="rbf", gamma=1.0, points=points)))
+    worst = max(float(condition["worst"]) for condition in shown["conditions"][:4])
+    assert shown["good"] and 1e-9 < worst <= float(shown["title"].split()[-1])
+
+
+@pytest.mark.parametrize("view", ["svm", "smo", "descent"])
+def test_every_point_on_the_margin_has_a_ring(ask, view):
+    """The third point is on the margin, but has alpha = 0 in every optimum."""
+    points = ((0.0, 1.0, 1), (0.0, -1.0, -1), (2.0, 1.0, 1), (0.0, 3.0, 1))
+    if view == "descent":  # Its limit exists only if some optimum uses the point.
+        points = ((-1.0, 1.0, 1), (-1.0, -1.0, -1), (1.0, 1.0, 1), (1.0, -1.0, -1), (0.0, 3.0, 1))
+    scene = Scene(C=np.inf, points=points, view=view, step=10**6)
+    paths = ask(to_link(scene))["paths"]
+    rows = [row for name in ("support", "touching") for row in ringed(scene, paths[name])[0]]
+    assert sorted(rows) == list(range(len(points) - 1))
+
+
+def test_a_constant_f_is_named_and_has_no_lines(ask):
+    points = ((-2.0, -2.0, 1), (2.0, -2.0, 1), (0.0, 2.5, 1), (0.0, 0.0, -1))
+    shown = ask(to_link(Scene(C=1.0, kernel="poly", degree=1, points=points)))
+    assert "f is constant" in shown["text"] and "geometric margin" not in shown["text"]
+    assert shown["paths"]["boundary"] == shown["paths"]["margins"] == ""
+
+
 def test_with_no_tube_the_ringed_points_prove_it(ask):
     scene = from_link(link := "preset=wave&kernel=linear&C=inf")
     shown = ask(link)
     u, (x, y) = signed_bars(scene, shown["bars"]), scene.places.T
-    assert shown["title"] == "No tube holds every point"
+    assert shown["title"] == "No tube was found that holds every point"
     assert_allclose([u.sum(), u @ x], 0, atol=0.01)  # so sum(u f) = 0 for every line f
     assert abs(u @ y) > scene.epsilon * np.abs(u).sum()
 

@@ -13,7 +13,7 @@ def kkt_holds(
     3. dual feasibility         alpha_i >= 0 for every i
     4. complementary slackness  alpha_i (y_i (w.x_i + b) - 1) = 0 for every i
 
-    Together they prove that (w, b) is the optimum. Floats are rounded, so let each equation and
+    If they hold exactly, (w, b) is the optimum. Floats are rounded, so let each equation and
     inequality be off by up to 1e-6.
 
     Pass mark: all four verdicts are right.

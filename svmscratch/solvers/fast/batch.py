@@ -7,9 +7,11 @@ first joins a block, so an easy problem never needs most of them. It is all in f
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
+from svmscratch._numerics.size_of_f import squared_spacing
 from svmscratch._utils.arrays import NOISE, Array
 from svmscratch.solvers.fast.epoch import solve_each, subtract_rows, workspace
 from svmscratch.solvers.fast.shared_rows import ASKING, SharedRows
@@ -53,6 +55,7 @@ class Batch:
 @dataclass(frozen=True)
 class BatchAnswer:
     beta: Array
+    gradient: Array
     multipliers: Array  # a row for each dual
     solved: Array  # whether each met its tol, with rounding too small to have faked that
     iterations: Array
@@ -72,15 +75,15 @@ def _finish(state: "_State", rounds: int, max_iter: float, tick: Callable[[], No
     for rounds_left in range(rounds, -1, -1):
         solved, going = state.judge()
         going &= state.steps < max_iter
-        answer = BatchAnswer(
-            state.beta, state.multipliers, solved & (state.steps <= max_iter), state.steps
-        )
+        solved &= state.steps <= max_iter
+        answer = BatchAnswer(state.beta, state.gradient, state.multipliers, solved, state.steps)
         if not rounds_left or not (left := int(going.sum())):
             break
         if 2 * left <= len(going) and len(state.beta) > WORTH_DROPPING:
             kept = going.repeat(2).repeat(state.lengths).nonzero()[0]
             rest = _finish(state.only(going, kept), rounds_left, max_iter, tick)
             answer.beta[kept], answer.multipliers[going] = rest.beta, rest.multipliers
+            answer.gradient[kept] = rest.gradient
             answer.solved[going], answer.iterations[going] = rest.solved, rest.iterations
             break
         tick()
@@ -97,7 +100,7 @@ class _State:
         self.starts, self.lengths = batch.edges[:-1], batch.edges[1:] - batch.edges[:-1]
         self.run = np.arange(len(self.starts)).repeat(self.lengths)  # that each variable is in
         self.largest_p = np.abs(batch.p).max()
-        # Rows that prove needless should cost less than another round would.
+        # Rows that turn out needless should cost less than another round would.
         affordable = int(ASKING / 4 / len(self.starts) / self.rows.work_each)
         self.fewest_new = min(FEWEST_NEW + affordable, SIDE)
 
@@ -122,12 +125,35 @@ class _State:
         margin = (b[:, 0] - b[:, 1]) / 2 if batch.finds_margin else 1.0
         self.total = np.add.reduceat(np.abs(beta), self.starts[::2])
         rounding = 2 * NOISE * (self.rows.size * self.total + self.largest_p)
-        self.excess = np.minimum(ROUNDINGS * rounding, LARGEST_EXCESS * np.abs(margin))
-        self.goal = np.maximum(0.9 * batch.tols * margin, rounding + self.excess / 100)
-        met = self.violation <= np.maximum(batch.tols * margin, rounding + self.excess)
-        # Meeting the tolerance proves nothing if rounding is large enough to have faked it.
+        size = self.size_of_f(margin)
+        self.excess = np.minimum(ROUNDINGS * rounding, LARGEST_EXCESS * np.abs(size))
+        self.goal = np.maximum(0.9 * batch.tols * size, rounding + self.excess / 100)
+        met = self.violation <= np.maximum(batch.tols * size, rounding + self.excess)
+        # Meeting the tolerance shows nothing if rounding is large enough to have faked it.
         trusted = TRUSTED / self.rows.loss + batch.tols / 10
         return met & (rounding <= trusted * margin), ~met & (rounding <= trusted)
+
+    def size_of_f(self, margin: Array | float) -> Array:
+        """The size of each dual's f, by the rule of `size_of_f.py`, which its tol is a share of.
+
+        On the way there it is at least the violation, since f has about that far still to move.
+        """
+        starts = self.starts[::2]
+        scores = self.batch.p - self.gradient
+        size = np.maximum.reduceat(scores, starts) - np.minimum.reduceat(scores, starts)
+        size = np.maximum(size, self.violation)
+        if (size < margin).any():
+            size = np.maximum(size, np.maximum.reduceat(np.abs(self.beta), starts) * self.spacings)
+        return np.minimum(size, margin)
+
+    @cached_property
+    def spacings(self) -> Array:
+        """For each dual, the squared spacing of the points of its closer run. Duals share runs."""
+        firsts = self.batch.points[self.starts]
+        _, distinct, copies = np.unique(firsts, return_index=True, return_inverse=True)
+        points = [firsts[run] + np.arange(self.lengths[run]) for run in distinct]
+        each = np.array([squared_spacing(self.rows.kernel, self.rows.X, rows) for rows in points])
+        return each[copies].reshape(-1, 2).min(axis=1)
 
     def choose(self, going: Array) -> tuple[Array, Array]:
         """The variables of the next blocks, and the violation to which each is to be solved."""

@@ -59,13 +59,19 @@ class _Run:
         self.matrix[0].flags.writeable = False  # one compiled version, whoever owns the data
         lengths = squared_norms(X)
         self.typical = float(np.median(lengths))
-        stiffness = max(STIFFNESS * self.typical, 0.01 / (dual.upper - dual.lower).max()) or 1.0
-        self.stiffness = float(stiffness * bool(len(dual.groups)))  # With no group, b stays 0.
         self.group = dual.groups.argmax(axis=0) if len(dual.groups) > 1 else None
         self.w, self.b = np.zeros(X.shape[1]), np.zeros(len(dual.groups) or 1)
+        travel = 1.0  # about how far b has to go
         if start.any():
             self.w = X.T @ start
-            self.b[: len(dual.groups)] = dual.multipliers(start, dual.p - X @ self.w)
+            gradient = dual.p - X @ self.w
+            multipliers = dual.multipliers(start, gradient)
+            self.b[: len(dual.groups)] = multipliers
+            travel = min(travel, dual.violations(start, gradient, multipliers).max())
+        # In a narrow box the imbalance stays small, so b must answer it harder to get there.
+        widest = (dual.upper - dual.lower).max()
+        stiffness = max(STIFFNESS * self.typical, 0.01 * travel / widest) or 1.0
+        self.stiffness = float(stiffness * bool(len(dual.groups)))  # With no group, b stays 0.
         # What a visit needs is kept side by side, to cost one trip to memory.
         columns = [dual.p, dual.lower, dual.upper, lengths + self.stiffness, start]
         self.points = np.column_stack(columns)

@@ -9,11 +9,13 @@ from svmscratch._utils.arrays import Array
 from svmscratch.data import Dataset
 from svmscratch.solution import Solution
 from svmscratch.views import style
-from svmscratch.views.plane import padded, plane_of
-from svmscratch.views.svm_figures import scatter_classes
+from svmscratch.views.model_words import constant_title
+from svmscratch.views.plane import padded, plane_of, touching_at_the_end
+from svmscratch.views.svm_figures import dashed_rings, scatter_classes
 
 GRID = 100  # points along each side of the grid that a moving boundary is traced on
 MOST_BARS = 24
+RING_AREA = 90
 SHAPE = np.array([1.5, 1.0])  # of the room that the boundary's panel has, roughly
 
 
@@ -38,8 +40,12 @@ class Scene:
             half = SHAPE * ((high - low) / SHAPE).max() / 2
             low, high = (low + high) / 2 - half, (low + high) / 2 + half
             ax.set_aspect("equal")
+        if final.constant:
+            title = constant_title(final)
         self.across, self.up = np.meshgrid(*np.linspace(low, high, GRID).T)
         self.classes = scatter_classes(ax, final, self.points, data)
+        self.touching = touching_at_the_end(final)
+        self.rings = dashed_rings(ax, self.points[self.touching], "ends on the margin", RING_AREA)
         self.boundary = self.lines(color=ink, linestyle="solid", label="boundary")
         self.margins = self.lines(color=ink, linestyle="dashed", label="margins")
         ax.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), title=title)
@@ -53,6 +59,8 @@ class Scene:
     def level_lines(self, now: Solution, *levels: float) -> list[list[Array]]:
         """For each level, the lines along which f has that value."""
         f = self.across
+        if not self.projected and now.constant:  # A level line would trace the rounding.
+            return [[] for _ in levels]
         if not self.projected:
             grid = np.column_stack([self.across.ravel(), self.up.ravel()])
             f = now.decision_function(grid).reshape(GRID, GRID)
@@ -67,6 +75,8 @@ class Scene:
             self.points[:, 0] = np.clip(now.decision_values, *self.ax.get_xlim())
             for rows, markers in self.classes:
                 markers.set_offsets(self.points[rows])
+            if self.rings is not None:
+                self.rings.set_offsets(self.points[self.touching])
 
 
 class Bars:

@@ -7,13 +7,15 @@ from svmscratch._utils.arrays import Array
 from svmscratch._utils.wording import distinct
 from svmscratch.analysis.replay import Frame
 from svmscratch.data import Dataset
+from svmscratch.models.diagnosis import CONSTANT_F
 from svmscratch.solution import Solution
 from svmscratch.views.page.chart import HEIGHT, LONGEST_NAME, WIDTH, Chart, Layer, Window
-from svmscratch.views.plane import padded, plane_of, to_scale
+from svmscratch.views.plane import padded, plane_of, to_scale, touching_at_the_end
 from svmscratch.views.svm_figures import class_name
 
 # These bound the size of a frame, and so of the page.
 MOST_POINTS, MOST_RINGS = 1000, 150
+TOUCHING_RADIUS = 14
 MOST_OUTLINE = 9000  # characters in the paths of the boundary and the margins
 GRID = 97  # points along each side of the grid that they are traced on; 96 halves evenly
 
@@ -45,6 +47,9 @@ class Scene:
             low, high = to_scale(low, high, (WIDTH, HEIGHT))
         if len(self.rows) < len(problem.rows):
             self.notes[f"{len(self.rows):,} of the {len(problem.rows):,} points are drawn."] = None
+        if solution.constant:
+            self.notes[f"At the end, {CONSTANT_F['classify']}"] = None
+        self.touching = np.intersect1d(touching_at_the_end(solution), self.rows)[:MOST_RINGS]
         self.window = Window((low[0], high[0]), (low[1], high[1]))
         self.grid = np.stack(np.meshgrid(*np.linspace(low, high, GRID).T), axis=-1)
         self.beta, self.scores = np.zeros(problem.n), np.zeros(GRID * GRID)
@@ -66,6 +71,8 @@ class Scene:
             Layer("support", "alpha > 0 (area grows with it)"),
             Layer("chosen", "just moved"),
         ]
+        if len(self.touching):
+            layers.append(Layer("touching", "ends on the margin, alpha = 0"))
         self.chart = Chart(title, self.window, labels, layers, rigid=True)
 
     def paths(self, frame: Frame) -> dict[str, str]:
@@ -86,6 +93,9 @@ class Scene:
             self.notes[f"Only the {MOST_RINGS} largest alphas of a frame are ringed."] = None
         radii = np.sqrt(120 + 400 * now.alpha[ringed] / (now.alpha.max() or 1.0))
         paths["support"] = window.rings(points[ringed, 0], points[ringed, 1], radii)
+        if len(self.touching):
+            x, y = points[self.touching].T
+            paths["touching"] = window.rings(x, y, np.full(len(x), TOUCHING_RADIUS))
         moved = [k for k in (frame.step.i, frame.step.j) if k is not None] if frame.step else []
         paths["chosen"] = window.rings(points[moved, 0], points[moved, 1], [30, 30])
         return paths
@@ -99,6 +109,8 @@ class Scene:
         self.scores += self.problem.kernel.combine(
             self.grid.reshape(-1, 2), self.problem.X, change
         )[0]
+        if now.constant:  # A level line would trace the rounding.
+            return {"boundary": "", "margins": ""}
         f = self.scores.reshape(GRID, GRID) + now.b
         for stride in (1, 2, 4, 8, 16):
             grid = self.grid[::stride, ::stride]
