@@ -7,6 +7,7 @@ Solution, where the class that sorts last is positive.
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from functools import partial
 from itertools import combinations
 from typing import Any
@@ -256,6 +257,14 @@ def _in_all_rows(error: NotSeparableError, pair: Array, rows: Array, n: int) -> 
     certificate = np.zeros(n)
     certificate[rows] = error.certificate
     first, second = pair
-    return NotSeparableError(
-        f"Classes {first} and {second} are not separable. Use a finite C, such as C=1.", certificate
-    )
+    way_out = "Use a finite C, such as C=1."
+    if not error.proved:
+        return NotSeparableError(
+            f"The margin between classes {first} and {second}, if there is one, is too thin for "
+            f"float64: to rounding, they are not separable. {way_out}",
+            certificate,
+        )
+    exact = np.full(n, Fraction(0))
+    exact[rows] = error.exact
+    message = f"Classes {first} and {second} are not separable. {way_out}"
+    return NotSeparableError(message, certificate, proved=True, exact=exact.tolist())

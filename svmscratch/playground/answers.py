@@ -40,8 +40,7 @@ class Answers:
             with np.errstate(all="ignore"):  # A run's early moments may overflow.
                 return view(scene, self.solution(scene, progress), progress)
         except (NotSeparableError, NoTubeError) as error:
-            proved = isinstance(error, NotSeparableError) and error.proved
-            return _certificate(scene, error.certificate, proved)
+            return _certificate(scene, error.certificate, error.proved)
         except InputError as error:
             return {"title": "No answer", "text": str(error), "legend": Drawing(scene).legend()}
 

@@ -76,7 +76,10 @@ def optimum(scene: Scene, report: KKTReport) -> str:
 def no_margin(scene: Scene, proved: bool) -> dict[str, str]:
     """The title and the text for points that rule out a hard margin, exactly or only in float64."""
     title = "There is no hard margin"
-    if scene.task == "regress":
+    if scene.task == "regress" and proved:
+        title = "No tube holds every point"
+        why = "No function with this kernel is within epsilon of all the ringed points."
+    elif scene.task == "regress":
         title = "No tube was found that holds every point"
         why = (
             "As far as float64 can tell, no function with this kernel is within epsilon of all "

@@ -118,6 +118,9 @@ def test_a_margin_that_is_only_too_thin_is_not_called_a_proof(ask):
     shown = ask(to_link(Scene(C=np.inf, kernel="rbf", gamma=1.0, points=points)))
     assert shown["title"] == "No hard margin was found" and "too thin for float64" in shown["text"]
     assert "in the proof" not in str(shown)
+    heights = tuple((x, float(label), 1) for x, _, label in points)
+    shown = ask(to_link(Scene("regress", np.inf, "rbf", gamma=1.0, points=heights)))
+    assert "float64" in shown["text"] and "in the proof" not in str(shown)
 
 
 def test_the_title_claims_no_more_digits_than_rounding_left(ask):
@@ -151,7 +154,7 @@ def test_with_no_tube_the_ringed_points_prove_it(ask):
     scene = from_link(link := "preset=wave&kernel=linear&C=inf")
     shown = ask(link)
     u, (x, y) = signed_bars(scene, shown["bars"]), scene.places.T
-    assert shown["title"] == "No tube was found that holds every point"
+    assert shown["title"] == "No tube holds every point"
     assert_allclose([u.sum(), u @ x], 0, atol=0.01)  # so sum(u f) = 0 for every line f
     assert abs(u @ y) > scene.epsilon * np.abs(u).sum()
 

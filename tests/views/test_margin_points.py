@@ -35,6 +35,12 @@ def ringed(ax):
     return {tuple(point) for marks in rings for point in marks.get_offsets().tolist()}
 
 
+def ringed_at_the_end(film):
+    film.figure.canvas.draw()
+    film.show(len(film.captions) - 1)
+    return ringed(film.figure.axes[0])
+
+
 def words(comparison):
     return " ".join(getattr(block, "text", "") for block in comparison_blocks(comparison))
 
@@ -64,13 +70,11 @@ def test_a_tube_and_a_contour_ring_every_point_on_them():
 def test_the_replays_ring_a_point_that_never_gets_an_alpha():
     data = Dataset([[0, 1], [0, -1], [2, 1], [0, 3]], [1, -1, 1, 1])
     run = solve(Problem(data.X, data.y), record=True)
-    film = figures.animate_smo(run)
-    film.show(len(film.captions) - 1)
-    assert ringed(film.figure.axes[0]) == {(0, 1), (0, -1), (2, 1)}
+    assert ringed_at_the_end(figures.animate_smo(run)) == {(0, 1), (0, -1), (2, 1)}
     paths = smo_player(run, data).stills[-1].paths
     assert (paths["support"].count("M"), paths["touching"].count("M")) == (2, 1)
     report = check_alpha_condition(solve(Problem(BOOK.X, BOOK.y)))
-    assert ringed(figures.animate_descent(report, frames=2).figure.axes[0]) == {(4, 4)}
+    assert ringed_at_the_end(figures.animate_descent(report, frames=2)) == {(4, 4)}
 
 
 @pytest.mark.parametrize("kernel", [Linear(), Polynomial(1, 0.18, 0)], ids=str)
