@@ -87,8 +87,8 @@ class KKTReport:
     primal : Primal
         The constraints that the answer was judged by.
     size : float
-        How much f varies over the rows, as a share of the margin, and at most 1. A margin may be
-        off by `tol` times this.
+        How much f varies over the rows, as a share of the margin, or 1 if that is a tenth or
+        more. A margin may be off by `tol` times this.
     """
 
     solution: Solution

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from sklearn.svm import SVC
 
 from svmscratch import (
     RBF,
@@ -100,6 +101,15 @@ def test_a_nu_svc_cannot_shrink_its_way_to_passing(seed):
     assert verdict(problem, alpha, -1, []) == "differ"
     right = solve(problem)
     assert verdict(problem, right.alpha, right.b, []) == "agree"
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("C", [0.05, 1])
+def test_libsvm_at_its_own_tolerance_passes_where_f_is_of_ordinary_size(C, seed):
+    X, t = sample(seed, n=100)
+    theirs = SVC(C=C, gamma=0.5).fit(X, t > 0.5)
+    alpha = np.bincount(theirs.support_, np.abs(theirs.dual_coef_[0]), minlength=100)
+    assert verdict(Problem(X, t > 0.5, C, RBF(0.5)), alpha, theirs.intercept_) == "agree"
 
 
 def test_one_alpha_too_many_is_not_lost_among_a_thousand():

@@ -15,6 +15,9 @@ from svmscratch._utils.arrays import ROUNDING, Array, Matrix, centred
 from svmscratch.base_problem import BaseProblem
 from svmscratch.kernels import Kernel, Linear
 
+# An f that varies by this share of the unit or more is of ordinary size, and a tolerance is then
+# a share of the unit, as LIBSVM's is. So a solver that stops by LIBSVM's rule passes there.
+ORDINARY = 0.1
 SAMPLE = 32  # Only an order of magnitude is wanted, so this many rows stand for all.
 # Where w = 0, an answer that meets a tolerance has scores within about this many times that.
 SCORE_PER_VIOLATION = 10
@@ -24,14 +27,15 @@ ALWAYS_ZERO, NEVER_ZERO = 1e-6, 1e-2
 
 
 def size_of_f(problem: BaseProblem, scores: Array, beta: Array) -> float:
-    """How much f varies over the rows, as a share of the problem's unit. It is at most 1."""
+    """How much f varies over the rows, as a share of the problem's unit; 1 if it is ordinary."""
     scores = scores[problem.rows]
     if not problem.intercept:  # Then f is 0 at the origin, which counts as one more row.
         scores = np.append(scores, 0.0)
-    size = float(np.ptp(scores))
-    if size < problem.unit:
-        size = max(size, largest_term(problem.kernel, problem.X, problem.rows, beta))
-    return min(1.0, size / problem.unit)
+    size = float(np.ptp(scores)) / problem.unit
+    if size < ORDINARY:
+        term = largest_term(problem.kernel, problem.X, problem.rows, beta)
+        size = max(size, term / problem.unit)
+    return size if size < ORDINARY else 1.0
 
 
 def largest_term(kernel: Kernel, X: Matrix, rows: Array, beta: Array) -> float:

@@ -29,7 +29,7 @@ def recover_alpha(problem: Problem, w: Any, b: float = 0.0, *, tol: float = 0.01
         Its intercept.
     tol : float
         How far its decision values may be from the optimum's: relative to them where they pass 1,
-        and to the amount that they vary by if that is less than 1.
+        and to the amount that they vary by if that is less than a tenth.
 
     Returns
     -------

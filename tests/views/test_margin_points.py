@@ -36,7 +36,7 @@ def ringed(ax):
 
 
 def ringed_at_the_end(film):
-    film.figure.canvas.draw()
+    film.to_jshtml()  # Matplotlib warns of an animation that is never rendered.
     film.show(len(film.captions) - 1)
     return ringed(film.figure.axes[0])
 
@@ -70,7 +70,7 @@ def test_a_tube_and_a_contour_ring_every_point_on_them():
 def test_the_replays_ring_a_point_that_never_gets_an_alpha():
     data = Dataset([[0, 1], [0, -1], [2, 1], [0, 3]], [1, -1, 1, 1])
     run = solve(Problem(data.X, data.y), record=True)
-    assert ringed_at_the_end(figures.animate_smo(run)) == {(0, 1), (0, -1), (2, 1)}
+    assert ringed_at_the_end(figures.animate_smo(run, frames=2)) == {(0, 1), (0, -1), (2, 1)}
     paths = smo_player(run, data).stills[-1].paths
     assert (paths["support"].count("M"), paths["touching"].count("M")) == (2, 1)
     report = check_alpha_condition(solve(Problem(BOOK.X, BOOK.y)))

@@ -25,6 +25,7 @@ from svmscratch.exercises.exercise import (
 KKT_TOL = 1e-6  # what the templates tell the student to allow
 JITTER = 1e-10  # stands for rounding: so far under KKT_TOL that any sensible tolerance forgives it
 SMO_TOL = 1e-3  # where Platt's SMO and LIBSVM stop, and what `compare` asks of a user's solver
+SMALLEST_F = 0.01  # In every case, the right answer's f varies by more than this.
 
 
 def _hard_margins(seed: int) -> Iterator[tuple[Array, Array, Array, Array, float]]:
@@ -169,7 +170,14 @@ def _no_b_will_do(case: Case, alpha: Array) -> bool:
 def _judge_smo(case: Case, got: Any) -> str | None:
     if (pair := _pair(case, got)) is None:
         return f"The answer should be (alpha, b): {len(case['y'])} finite numbers, and one more."
-    report = check_kkt(Problem(case["K"], case["y"], case["C"], Precomputed()), *pair, tol=SMO_TOL)
+    problem = Problem(case["K"], case["y"], case["C"], Precomputed())
+    report = check_kkt(problem, *pair, tol=SMO_TOL)
+    if report.stationarity.holds and report.dual_feasibility.holds and report.size < 1:
+        # The pass mark is in margins, as LIBSVM's stopping rule is, even where a small C makes f
+        # small. The check's own tolerance is a share of the size of f.
+        in_margins = SMO_TOL / max(report.size, SMALLEST_F)
+        if check_kkt(problem, *pair, tol=in_margins).satisfied:
+            return None
     return None if report.satisfied else report.summary
 
 

@@ -11,7 +11,7 @@ from functools import cached_property
 
 import numpy as np
 
-from svmscratch._numerics.size_of_f import squared_spacing
+from svmscratch._numerics.size_of_f import ORDINARY, squared_spacing
 from svmscratch._utils.arrays import NOISE, Array
 from svmscratch.solvers.fast.epoch import solve_each, subtract_rows, workspace
 from svmscratch.solvers.fast.shared_rows import ASKING, SharedRows
@@ -142,9 +142,9 @@ class _State:
         scores = self.batch.p - self.gradient
         size = np.maximum.reduceat(scores, starts) - np.minimum.reduceat(scores, starts)
         size = np.maximum(size, self.violation)
-        if (size < margin).any():
+        if (size < ORDINARY * margin).any():
             size = np.maximum(size, np.maximum.reduceat(np.abs(self.beta), starts) * self.spacings)
-        return np.minimum(size, margin)
+        return np.where(size < ORDINARY * margin, size, margin)
 
     @cached_property
     def spacings(self) -> Array:
