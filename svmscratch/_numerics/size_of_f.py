@@ -32,10 +32,10 @@ def size_of_f(problem: BaseProblem, scores: Array, beta: Array) -> float:
     if not problem.intercept:  # Then f is 0 at the origin, which counts as one more row.
         scores = np.append(scores, 0.0)
     size = float(np.ptp(scores)) / problem.unit
-    if size < ORDINARY:
-        term = largest_term(problem.kernel, problem.X, problem.rows, beta)
-        size = max(size, term / problem.unit)
-    return size if size < ORDINARY else 1.0
+    if size >= ORDINARY:
+        return 1.0
+    term = largest_term(problem.kernel, problem.X, problem.rows, beta)
+    return min(max(size, term / problem.unit), 1.0)
 
 
 def largest_term(kernel: Kernel, X: Matrix, rows: Array, beta: Array) -> float:

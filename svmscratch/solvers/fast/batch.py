@@ -142,9 +142,12 @@ class _State:
         scores = self.batch.p - self.gradient
         size = np.maximum.reduceat(scores, starts) - np.minimum.reduceat(scores, starts)
         size = np.maximum(size, self.violation)
-        if (size < ORDINARY * margin).any():
-            size = np.maximum(size, np.maximum.reduceat(np.abs(self.beta), starts) * self.spacings)
-        return np.where(size < ORDINARY * margin, size, margin)
+        ordinary = size >= ORDINARY * margin
+        if not ordinary.all():
+            # The KKT check estimates the spacing from other rows, so take only half of this one.
+            term = np.maximum.reduceat(np.abs(self.beta), starts) * self.spacings / 2
+            size = np.minimum(np.maximum(size, term), margin)
+        return np.where(ordinary, margin, size)
 
     @cached_property
     def spacings(self) -> Array:
