@@ -133,7 +133,7 @@ print(check_kkt(old).summary)
 assert check_kkt(old).satisfied
 
 # %% [markdown]
-# `prove` does not round. It reads each number as the decimal that you typed, so 0.1 is 1/10. Then
+# `prove` does not round. It reads each number as its shortest decimal, so that 0.1 is 1/10. Then
 # it solves the KKT equations in fractions, and tests every inequality exactly. That adds two
 # things. We get the optimum itself, in which row 2 is a support vector. And we get a bound on how
 # far our answer is from it, since no float64 answer is exact. An answer is *proved* if that bound

@@ -66,7 +66,7 @@ def check_alpha_condition(
         By default the optimiser's own: for plain descent, 1 / sum |z_i|^2 on the summed loss.
     steps : int, optional
         The real steps to take: by default 2,000, or more while they still overshoot. A longer
-        run of another optimiser ends once it settles. By default a normalised one waits for that.
+        run on a normalised gradient ends once it settles, and by default it waits for that.
     flow : bool
         Whether gradient flow then extrapolates them to the limit. It continues plain descent only.
     loss : str
@@ -139,7 +139,9 @@ def check_within(
         run, sharp = _until_stable(run_for, steps or DEFAULT_STEPS, most_steps, step_work, margin)
         onward = gradient_flow(run, progress=progress) if flow and sharp <= STABLE else None
     else:
-        run = run_for(most_steps, may_stop if most_steps > DEFAULT_STEPS else None)
+        # A gradient that fades can change a run's course late, so that run is taken in full.
+        ends_early = optimiser.gradient == "normalised" and most_steps > DEFAULT_STEPS
+        run = run_for(most_steps, may_stop if ends_early else None)
         sharp = 0.0
         onward = None
 

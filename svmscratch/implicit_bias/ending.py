@@ -30,7 +30,9 @@ SHORTFALL = 1e-7
 RESTING_SHARE = 1e-3
 # Plain descent's w grows as log t. If the growth for each unit of log t falls below this share of
 # what it was in the part before, then the moves may well have a finite sum.
-STEADY_PACE = 0.95
+STEADY_PACE = 0.99
+# Above this share, the moves do not shrink with the gradient, as Adam's do not before its epsilon.
+RISING_PACE = 1.05
 # Until every margin is this large, the loss has hardly fallen and the shares are the start's.
 LEAST_MARGIN = 0.1
 
@@ -51,6 +53,7 @@ class Ending:
         pace = (direction @ self.move) * (log_t[recent] - log_t[earlier])
         pace_before = (direction @ move_before) * (log_t[-1] - log_t[recent])
         self.keeps_growing = bool(self.move.any() and pace >= STEADY_PACE * pace_before)
+        self.speeds_up = bool(pace > RISING_PACE * pace_before)
         self.least_margin = least_margin(Z @ W[-1], loss)
 
         shares, self.g = shares_and_gradient(Z, loss, W[-1])

@@ -34,6 +34,8 @@ STABLE = 1.0
 SHRINKING = 0.9
 # A number that has been through a long run may be wrong by this share of its size.
 RUN_ROUNDING = 100 * EPS
+# No optimiser is taken to have an epsilon below this. Adam's is 1e-8.
+SMALLEST_EPSILON = 1e-30
 TOO_SLOW = "The measured alpha moves too slowly to be followed to its limit."
 
 
@@ -104,7 +106,8 @@ def _other_optimiser(
         return Judgement(verdict, Basis.REAL_STEPS, f"{found} {cause}")
 
     if ending.climbs and angle > math.pi / 2:
-        return judged(Verdict.FAILS, "The run climbs the loss. Check the sign of its update.")
+        cause = "The run climbs the loss. Check the sign of its update, and any weight decay."
+        return judged(Verdict.FAILS, cause)
     if ending.climbs:
         return judged(Verdict.TOO_EARLY, "The loss keeps rising. Use a smaller step.")
     if ending.stands_still and _step_is_lost(run, ending):
@@ -122,7 +125,8 @@ def _other_optimiser(
         return _blurred(run, found)
     # A gradient that is not normalised fades. Momentum then coasts on a straight course, and Adam
     # keeps one until the gradient falls below its epsilon.
-    may_turn = run.optimiser.norm == "l2" or run.steps < EARLIEST_STOP
+    before_epsilon = ending.speeds_up and run.log_loss[-1] > math.log(SMALLEST_EPSILON)
+    may_turn = before_epsilon or run.optimiser.norm == "l2" or run.steps < EARLIEST_STOP
     if may_turn and run.optimiser.gradient != "normalised":
         cause = "The run has settled elsewhere for now, but may yet turn as its gradient fades."
         return judged(Verdict.TOO_EARLY, cause)

@@ -20,6 +20,7 @@ from collections.abc import Iterable, Sequence
 from decimal import Context, Decimal
 from fractions import Fraction
 from operator import mul
+from statistics import median_low
 from typing import Any, NamedTuple
 
 LIMIT = Fraction(1, 10**6)  # An answer is proved if each of its errors is below this.
@@ -205,6 +206,7 @@ class Dual:
             constraints = [(i, s, s * y - epsilon) for s in (1, -1) for i, y in enumerate(self.y)]
 
         # A nu model has a group for each sign. Any other has one group, if it has an intercept.
+        # nu-SVR's epsilon is left free to be negative, which gains nothing while nu <= 1.
         by_sign = self.name.startswith("nu")
         if by_sign:
             self.totals = [total / 2, -total / 2]
@@ -229,6 +231,7 @@ class Optimum(NamedTuple):
     """A point of the dual that has passed `check_optimum`."""
 
     alpha: list[Fraction]
+    margin: Fraction  # It is rho in nu-SVC, whose answers are divided by it, and otherwise 1.
     b: Fraction  # the mean of the groups' multipliers
     width: Fraction  # half of their difference, which is rho in nu-SVC and -epsilon in nu-SVR
     scores: list[Fraction]  # w.phi(x) for each row
@@ -264,49 +267,64 @@ def check_optimum(dual: Dual, claimed: dict[str, Any]) -> Optimum:
         gap += a * excess + (0 if v.bound is None else (v.bound - a) * short)
         worst = max(worst, short, excess)
 
-    # The gap bounds |w - w*|^2 / 2, and so each score's error, since |phi(x)| = 1 for RBF. An
-    # optimal multiplier is a weighted quantile of the residuals, so it moves no more than they do.
+    # The gap bounds |w - w*|^2 / 2, and so each score's error, since |phi(x)| = 1 for RBF. Given
+    # w, the best multipliers are weighted quantiles of the residuals, sign * level - score. Ours
+    # are such if each residual moves by `worst`, and a quantile moves no further than its data.
     radius = 2 * root(2 * gap) + worst + rounding
-    first, last = multipliers[0], multipliers[-1]
-    return Optimum(alpha, (first + last) / 2, (last - first) / 2, scores, shortfalls, radius)
+    b = (multipliers[-1] + multipliers[0]) / 2
+    width = (multipliers[-1] - multipliers[0]) / 2
+    if dual.name == "nu-SVC" and width <= 2 * radius:
+        raise Refuted("the optimum is not shown to have a margin")
+    margin = width if dual.name == "nu-SVC" else ONE
+    return Optimum(alpha, margin, b, width, scores, shortfalls, radius)
 
 
-def sizes(dual: Dual, best: Optimum, margin: Fraction) -> dict[str, Fraction]:
-    """What errors are divided by. None is 0, even where w = 0."""
+def sizes(dual: Dual, best: Optimum) -> dict[str, Fraction]:
+    """What errors are divided by. They are the optimum's own sizes, unless those nearly vanish."""
     kernel, beta = dual.kernel, dual.beta(best.alpha)
-    support = [i for i, coefficient in enumerate(beta) if coefficient] or range(len(beta))
+    rows = {v.row for v in dual.variables if v.bound != 0}
+    support = [i for i in rows if beta[i]] or rows
     diagonal = max(kernel.value(i, i, kernel.squares[i]) for i in support)
     longest = Fraction(diagonal, kernel.denominator) or ONE  # It is the largest |phi(x)|^2.
     largest = max(map(abs, beta))
     total = sum(map(abs, beta), ZERO)
-    unit = total * longest if dual.name == "one-class" else margin  # A change in f of this is big.
+
+    # The unit is a change in f that is large: the margin, or the targets' usual spread.
+    unit = total * longest if dual.name == "one-class" else best.margin
     if dual.name.endswith("SVR"):
-        unit = max(dual.y) - min(dual.y) or abs(dual.y[0]) or ONE
-        caps = [unit / longest, *dual.totals[:1], *(v.bound for v in dual.variables)]
-        largest = max(largest, min(cap for cap in caps if cap))  # A flat f has every alpha at 0.
-    tiny = NEGLIGIBLE * (max(total, largest) * longest + abs(best.b))
+        middle = median_low(dual.y[i] for i in rows)
+        spreads = [abs(dual.y[i] - middle) for i in rows if dual.y[i] != middle]
+        unit = median_low(spreads or [abs(middle) or ONE])
+        # Every alpha is 0 if f is flat. One would be large if it reached a limit, or moved f.
+        limits = [unit / longest, *dual.totals[:1], *(v.bound for v in dual.variables)]
+        largest = max(largest, min(limit for limit in limits if limit))
+
+    # Where the terms of f cancel, as at w = 0, a small share of them stands in for its size.
+    tiny = NEGLIGIBLE * max(total, largest) * longest
     squared_norm = dot(beta, best.scores)
+    f = max(abs(best.scores[i] + best.b) for i in rows)
     return {
         "unit": unit,
-        "f": max(*(abs(score + best.b) for score in best.scores), min(unit, tiny)),
+        "f": max(f, min(unit, tiny)),
         "w": root(max(squared_norm, min(unit, tiny) ** 2 / longest)),
-        "sum(alpha y x)": root(max(squared_norm, tiny**2 / longest)),
+        "w from alpha": root(max(squared_norm, tiny**2 / longest)),
         "alpha": largest,
-        "sum(alpha y)": max(total, largest),
+        "sum": max(total, largest),
+        "cancelled": Fraction(min(f**2, squared_norm * longest) < min(unit, tiny) ** 2),
     }
 
 
-def errors(dual: Dual, best: Optimum, answer: dict[str, Any]) -> dict[str, Fraction]:
+def errors(
+    dual: Dual, best: Optimum, size: dict[str, Fraction], answer: dict[str, Any]
+) -> dict[str, Fraction]:
     """Upper bounds on how far the answer's w, f and alpha are from an optimum's, relatively."""
-    kernel, variables = dual.kernel, dual.variables
-    margin = best.width if dual.name == "nu-SVC" else ONE  # nu-SVC's answer was divided by rho.
-    if margin <= 2 * best.radius and dual.name == "nu-SVC":
-        raise Refuted("the optimum is not shown to have a margin")
+    kernel = dual.kernel
+    variables = dual.variables
+    margin = best.margin
     alpha = [margin * decimal(a) for a in sized(answer["alpha"], len(kernel.X))]
     if dual.name.endswith("SVR"):  # Its answer has alpha - alpha* for each row.
         alpha = [max(v.sign * alpha[v.row], ZERO) for v in variables]
     beta, exact = dual.beta(alpha), dual.beta(best.alpha)
-    size = sizes(dual, best, margin)
     terms = sum(map(abs, beta + exact))
 
     def distance(squared_norm: Fraction, scores: list[Fraction]) -> Fraction:
@@ -316,7 +334,7 @@ def errors(dual: Dual, best: Optimum, answer: dict[str, Any]) -> dict[str, Fract
 
     # w is sum(sign alpha phi(x)). A linear answer states its own w too, and that one gives its f.
     scores = kernel.sums(beta)
-    found = {"sum(alpha y x)": distance(dot(beta, scores), scores) / size["sum(alpha y x)"]}
+    found = {"w from alpha": distance(dot(beta, scores), scores) / size["w from alpha"]}
     expect((answer["w"] is None) == (kernel.name != "linear"), "only a linear answer has a w")
     if kernel.name == "linear":
         w = [margin * decimal(entry) for entry in sized(answer["w"], len(kernel.X[0]))]
@@ -328,7 +346,7 @@ def errors(dual: Dual, best: Optimum, answer: dict[str, Any]) -> dict[str, Fract
     shift = margin * decimal(answer["b"]) - best.b
     doubt = kernel.rounding * terms + best.radius
     for v, a, right, shortfall in zip(variables, alpha, best.alpha, best.shortfalls, strict=True):
-        apart = abs(scores[v.row] + shift - best.scores[v.row]) + doubt
+        apart = abs(scores[v.row] + shift - best.scores[v.row]) + doubt if v.bound != 0 else ZERO
         found["f"] = max(found["f"], apart / min(size["f"], max(size["unit"], abs(shortfall))))
         misplaced = abs(a - right) * min(ONE, abs(shortfall) / size["unit"])
         outside = max(-a, ZERO if v.bound is None else a - v.bound)
@@ -336,12 +354,18 @@ def errors(dual: Dual, best: Optimum, answer: dict[str, Any]) -> dict[str, Fract
 
     # The sums must be right too, except that nu-SVR need not use all of nu if epsilon = 0.
     if dual.totals:
-        found["sum(alpha y)"] = abs(sum(beta, ZERO) - sum(dual.totals)) / size["sum(alpha y)"]
+        found["signed sum of alphas"] = abs(sum(beta, ZERO) - sum(dual.totals)) / size["sum"]
     if len(dual.totals) == 2:
         unused = 1 - sum(alpha) / (2 * dual.totals[0])
-        found["sum(alpha)"] = max(-unused, unused * min(ONE, abs(best.width) / size["unit"]))
-    stretch = 8 * best.radius / margin if dual.name == "nu-SVC" else 0  # rho has the radius too.
+        found["sum of alphas"] = max(-unused, unused * min(ONE, abs(best.width) / size["unit"]))
+    # The true rho is within the radius of ours, and dividing by it stretches f a little more.
+    stretch = 8 * best.radius / margin if dual.name == "nu-SVC" else 0
     return {name: error + stretch for name, error in found.items()}
+
+
+def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    expect(len(dict(pairs)) == len(pairs), "a key is given twice")
+    return dict(pairs)
 
 
 def read(path: str) -> dict[str, Any]:
@@ -349,7 +373,7 @@ def read(path: str) -> dict[str, Any]:
         text = file.read(MOST_BYTES + 1)
     expect(len(text) <= MOST_BYTES, f"it has more than {MOST_BYTES:,} bytes")
     expect(text.count(b",") <= 3 * MOST_VALUES, "it has too many numbers")
-    certificate = json.loads(text, parse_float=Decimal)
+    certificate = json.loads(text, parse_float=Decimal, object_pairs_hook=unique)
     expect(certificate["format"] == "svmscratch certificate", "it has another format")
     expect(decimal(certificate["version"]) == 1, "its version is not 1, so get a newer checker")
     keys = [*certificate, *certificate["answer"], *certificate["optimum"]]
@@ -369,7 +393,8 @@ def verify(path: str) -> tuple[int, str]:
             f"The problem: {dual.name} with the {dual.kernel.name} kernel ({settings}), on the "
             f"{len(dual.kernel.X):,} x {len(dual.kernel.X[0]):,} {weighted}data in the file."
         )
-        found = errors(dual, check_optimum(dual, certificate["optimum"]), certificate["answer"])
+        best = check_optimum(dual, certificate["optimum"])
+        found = errors(dual, best, sizes(dual, best), certificate["answer"])
         if max(found.values()) >= LIMIT:
             raise Refuted(f"the answer's {max(found, key=found.__getitem__)} is too far off")
         return 0, f"{problem}\nThe certificate holds: its answer is the optimum, to within 1e-6."

@@ -16,7 +16,7 @@ from svmscratch.kernels import Polynomial, Sigmoid
 from svmscratch.kkt import check_kkt
 from svmscratch.proof import checker
 from svmscratch.proof.arithmetic import FlintKernel
-from svmscratch.proof.certificate import KERNELS, stated, written
+from svmscratch.proof.certificate import KERNELS, MODELS, stated, written
 from svmscratch.proof.intervals import enclose
 from svmscratch.proof.result import Proof
 from svmscratch.proof.search import Found, NotFound, Search
@@ -81,6 +81,8 @@ def prove(solution: Solution, *, progress: Progress = silent) -> Proof:
 def obstacle(problem: BaseProblem) -> str | None:
     """Why no answer to this problem can be proved, if so. One that is too large is refused."""
     kernel = problem.kernel
+    if type(problem) not in MODELS:
+        return f"A proof takes the package's five models, and not a {type(problem).__name__}."
     if isinstance(kernel, Sigmoid | Polynomial) and not kernel.always_semidefinite:
         return (
             f"{kernel} can be indefinite. Unless a kernel is positive semidefinite, the KKT "
@@ -116,7 +118,8 @@ def _prove(solution: Solution, progress: Progress) -> Proof:
             "multipliers": [written(multiplier) for multiplier in multipliers],
         }
         best = checker.check_optimum(dual, certificate["optimum"])
-        errors = checker.errors(dual, best, certificate["answer"])
+        sizes = checker.sizes(dual, best)
+        errors = checker.errors(dual, best, sizes, certificate["answer"])
         worst = max(errors, key=errors.__getitem__)
         if proved := errors[worst] < checker.LIMIT:
             break
@@ -133,10 +136,12 @@ def _prove(solution: Solution, progress: Progress) -> Proof:
     if not proved:
         reason = (
             f"This is not the optimum to within 1e-6: the relative error in its {worst} is "
-            f"{error:.1e}."
+            f"{error:.1e}. {_way_out(solution)}"
         )
         return Proof(False, reason, error, method, alpha, b, w)
     reason = f"{METHODS[method]} {_closeness(error)}"
+    if sizes["cancelled"] and error:
+        reason += " As w or f is 0, or nearly, that is relative to the terms which cancel in it."
     return Proof(True, reason, error, method, alpha, b, w, certificate)
 
 
@@ -184,11 +189,10 @@ def _in_fractions(
     dual: checker.Dual, best: checker.Optimum
 ) -> tuple[list[Fraction], Fraction, list[Fraction] | None]:
     """The optimum's alpha, b and w, in the scale of a Solution."""
-    margin = best.width if dual.name == "nu-SVC" else 1
-    beta = [coefficient / margin for coefficient in dual.beta(best.alpha)]
+    beta = [coefficient / best.margin for coefficient in dual.beta(best.alpha)]
     alpha = beta if dual.name.endswith("SVR") else [abs(coefficient) for coefficient in beta]
     w = dual.kernel.weights(beta) if dual.kernel.name == "linear" else None
-    return alpha, best.b / margin, w
+    return alpha, best.b / best.margin, w
 
 
 def _rounded_up(error: Fraction) -> float:
@@ -197,8 +201,14 @@ def _rounded_up(error: Fraction) -> float:
     return math.nextafter(float(error), math.inf) if float(error) < error else float(error)
 
 
+def _way_out(solution: Solution) -> str:
+    if solution.exact and check_kkt(solution).satisfied:
+        return f"float64 cannot see that error. The likely cause is {solution.problem.usual_cause}."
+    return "An answer from `solve` with no tolerance is usually exact enough."
+
+
 def _closeness(error: float) -> str:
     if not error:
-        return "This answer is exactly that optimum."
+        return "This answer is exactly optimal."
     bound = Context(prec=2, rounding=ROUND_CEILING).create_decimal(error)
     return f"This answer's relative error is at most {bound:.1e}."

@@ -25,7 +25,8 @@ class Proof:
         How that was shown, or why it was not.
     error : float
         An upper bound on the Solution's distance from the exact optimum: the largest relative
-        error in its f, its w and its alpha. It is infinite if no optimum was found.
+        error in its f, in its w, and in an alpha whose row is off the margin. It is infinite if no
+        optimum was found.
     method : str or None
         "fractions", "intervals" or "duality gap". None if no optimum was found.
     alpha, b, w

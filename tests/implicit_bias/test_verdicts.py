@@ -333,3 +333,32 @@ def test_a_tiny_run_that_never_moves_is_no_evidence_against_a_theorem():
     right = gradient_descent(svm.problem, 1e-90, 8).w
     assert check_theorems(svm, 1e-90, iterates=right).verdict == "holds"
     assert check_theorems(svm, 1e-90, iterates=0 * right).verdict == "not-applicable"
+
+
+def test_steps_with_a_finite_sum_do_not_hold_however_slowly_they_shrink():
+    def update(gradient, state, t):
+        return -gradient / t**1.1, state
+
+    summable = Optimiser("summable", lambda w: None, update, gradient="normalised", step_size=1)
+    assert check_alpha_condition(SYMMETRIC, optimiser=summable, steps=2000).verdict != "holds"
+
+
+def test_weight_decay_does_not_hold_by_stopping_before_it_shows():
+    def update(gradient, w, t):
+        move = -gradient - 1e-6 * w
+        return move, w + move
+
+    decay = Optimiser("decay", np.copy, update, step_size=1)
+    report = check_alpha_condition(SYMMETRIC, optimiser=decay, steps=20_000)
+    assert report.trajectory.steps == 20_000 and report.verdict != "holds"
+
+
+def test_an_adam_of_ones_own_is_not_failed_before_its_epsilon():
+    def update(gradient, state, t):
+        mean, square = 0.9 * state[0] + 0.1 * gradient, 0.999 * state[1] + 0.001 * gradient**2
+        return -mean / (1 - 0.9**t) / (np.sqrt(square / (1 - 0.999**t)) + 1e-8), (mean, square)
+
+    adam = Optimiser("own Adam", lambda w: (0 * w, 0 * w), update, step_size=1e-3)
+    svm = solve(Problem([[1, 0.1], [-1, -0.1]], [1, -1], intercept=False))
+    report = check_alpha_condition(svm, optimiser=adam)
+    assert report.verdict == "too-early" and "may yet turn" in report.reason

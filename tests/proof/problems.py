@@ -69,5 +69,10 @@ DEGENERATE = {
     "centred one-class": OneClassProblem(XOR, 1.0),
     "tiny nu-SVR": NuRegressionProblem(CLOUD, CLOUD[:, 0], 1, 1e-5),
     "nu-SVR with no tube": NuRegressionProblem([[0], [1], [2]], [0, 1, 2], 10, 0.9),
+    "a far row of weight 0": RegressionProblem(
+        [[0], [1], [2], [1e7]], [0, 1, 2, 1e7], 10, sample_weight=[1, 1, 1, 0]
+    ),
+    "a wild target": RegressionProblem([[0], [1], [2], [1]], [1.7e6, 1700010, 1700020, 0], 100),
+    "w far below b": Problem([[0], [1e-8], [5e-8]], [-1, 1, 1], C=1),
     "targets far from 0": RegressionProblem(CLOUD, CLOUD[:, 0] ** 2 + 1e6),
 }

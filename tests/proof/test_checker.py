@@ -144,6 +144,12 @@ def test_another_file_is_no_certificate(text, verify):
     assert verify(text)[0] == 2
 
 
+def test_a_second_x_cannot_hide_behind_the_first(verify):
+    text = json.dumps(certificate_of(Problem([[0], [2]], [-1, 1])))
+    status, words = verify('{"X": [[7], [99]], ' + text[1:].replace('"X"', r'"\u0058"'))
+    assert status == 2 and "twice" in words
+
+
 def test_a_file_that_cannot_be_read(tmp_path):
     (tmp_path / "bytes").write_bytes(bytes(range(256)))
     assert [checker.verify(tmp_path / name)[0] for name in ("absent", ".", "bytes")] == [2, 2, 2]

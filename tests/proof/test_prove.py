@@ -304,6 +304,19 @@ def test_fractions_that_would_be_too_long_are_refused():
         prove(solve(Problem(X, X[:, 0] > 0, kernel=Polynomial(8, 1 / 91, 1))))
 
 
+def test_a_model_of_ones_own_is_not_taken_for_ours():
+    class Mine(Problem):
+        pass
+
+    assert "not a Mine" in prove(solve(Mine([[0], [1]], [-1, 1]))).reason
+
+
+def test_the_reason_says_when_the_error_is_relative_to_terms_that_cancel():
+    right = solve(DEGENERATE["w = 0 and f = 0"])
+    assert "terms which cancel" in prove(replace(right, w=[1e-16, 0])).reason
+    assert "terms which cancel" not in prove(solve(DEGENERATE["tiny C"])).reason
+
+
 def test_only_a_solution_is_proved():
     with pytest.raises(InputError, match=r"prove\(solve\(problem\)\)"):
         prove(Problem(CLOUD, CLOUD[:, 0] > 0))
