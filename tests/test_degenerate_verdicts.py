@@ -127,6 +127,11 @@ def test_targets_that_are_all_one_tiny_number_still_set_the_scale():
     assert verdict(problem, [0, 0], 1e-6, []) == "agree"
 
 
+def test_no_solver_needs_rescuing_if_the_tube_holds_every_target():
+    comparison = compare(RegressionProblem(*sample(0), epsilon=50), ["primal", "qp", "smo"])
+    assert comparison.verdict == "agree" and not comparison.reference.alpha.any()
+
+
 def test_an_f_that_is_lost_in_rounding_is_said_to_be():
     X, t = sample(1)
     comparison = compare(Problem(X, t > 0.5, 1e-14, RBF(0.5)), ["qp", "smo"])

@@ -32,6 +32,12 @@ def to_tolerance(
 ) -> Answer:
     """Run the solver, and run it on for as long as f is too small for its tolerance."""
     dual, tol = reduction.dual, settings.tol
+    if not start.any():
+        # If a tube holds every target at w = 0, the optimum is beta = 0. An interior-point method
+        # would never stop there, as it measures its gap against an objective of 0.
+        multipliers = dual.multipliers(start, dual.p)
+        if not dual.violations(start, dual.p, multipliers).any():
+            return Answer(start, multipliers, Status.TOLERANCE)
     answer = solver(dual, start, settings)
     if reduction.margin(answer) < min(tol, 1):
         refuse_if_no_margin(reduction, answer, converged=False)
