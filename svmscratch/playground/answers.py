@@ -105,7 +105,7 @@ class Answers:
         flow = bool(history.extrapolated[k])
         text = (
             f"The measured alphas are {history.equality_error[k]:.1e} from the hard-margin SVM's "
-            f"(relative l1). The alpha condition's verdict, at the end: {outcome.verdict}."
+            f"(relative l1). The alpha condition's verdict, at the end: {outcome.outcome}."
         ) + f" {outcome.reason}" * (outcome.verdict is not Verdict.HOLDS)
         title = "Measured alphas, and the SVM's as levels"
         chart = bars(scene, title, measured.beta, svm.problem.signs * outcome.svm_alpha)

@@ -194,7 +194,7 @@ def test_descent_settles_on_the_hard_margin_and_says_what_is_extrapolated(ask, l
         boundary = vertices(scene, shown["paths"]["boundary"])
         distances.append(np.abs(svm.decision_function(boundary)).max())
         assert k != 3 or not shown["good"]
-    assert shown["good"] and shown["text"].endswith("at the end: holds.")
+    assert shown["good"] and shown["text"].endswith("at the end: holds by extrapolation.")
     assert distances[-1] < 0.02 < distances[0]
 
 

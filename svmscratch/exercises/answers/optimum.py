@@ -1,4 +1,4 @@
-"""The optimum: proving it, finding its b, and reaching it."""
+"""The optimum: checking it, finding its b, and reaching it."""
 
 import math
 from collections.abc import Iterator
