@@ -92,7 +92,7 @@ def polished(
             return report
     found = polish(reduction.dual, start if reduction.dual.sums.any() else netted, progress)
     report = checked(found)
-    in_doubt = not report.satisfied or report.stationarity.worst > NOTEWORTHY
+    in_doubt = not report.satisfied or report.stationarity.worst > NOTEWORTHY or report.coarse
     settled = in_doubt and polish_in_fractions(reduction.dual, found.beta, progress)
     return checked(settled) if settled else report
 

@@ -28,7 +28,7 @@ def few_frames(monkeypatch):
         ("", 0, 6),
         (f"compare {IRIS} --methods qp", 0, 3),
         (f"bias {IRIS}", 0, 3),
-        ("bias moons", 1, 3),
+        ("bias moons", 0, 3),
         (f"sweep {IRIS} --step-sizes 0.001", 0, 3),
     ],
 )

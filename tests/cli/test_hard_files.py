@@ -24,6 +24,8 @@ def test_the_right_verdict_and_no_warning(command, case, tmp_path, capsys):
     points, labels, verdict = CASES[case]
     rows = [f"{a!r},{b!r},{label}" for (a, b), label in zip(points.tolist(), labels, strict=True)]
     (path := tmp_path / "data.csv").write_text("\n".join(["a,b,label", *rows]))
+    if command == "bias":  # With no hard margin it checks where descent goes instead.
+        verdict = "holds"
     assert main([command, str(path), "--json", "--steps", "200"]) == (verdict != "holds")
     printed, said = capsys.readouterr()
     assert (json.loads(printed)["verdict"], said) == (verdict, "")

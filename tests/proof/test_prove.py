@@ -330,3 +330,9 @@ def test_mnist_with_fractions_too_long_for_int_to_read(tmp_path):
     proof.save(tmp_path / "c.json")
     assert json.loads((tmp_path / "c.json").read_text())["X"] == data.X[::5].tolist()
     assert checker.verify(tmp_path / "c.json")[0] == 0
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_solve_finds_a_w_that_is_lost_in_the_rounding_of_f(seed):
+    X = np.random.default_rng(seed).normal(size=(10, 2)) * 1e-8
+    assert prove(solve(Problem(X, [-1] * 7 + [1] * 3, C=1))).proved
