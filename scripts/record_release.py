@@ -13,6 +13,7 @@ import inspect
 import io
 import json
 import pickle
+import re
 import sys
 import tempfile
 import typing
@@ -67,7 +68,9 @@ def parameters(function: Any) -> list[list[str | None]]:
     """Each parameter's name, kind and default. A default that is a function is given by name."""
 
     def default(value: Any) -> str | None:
-        return None if value is inspect.Parameter.empty else getattr(value, "__name__", repr(value))
+        if value is inspect.Parameter.empty:
+            return None
+        return getattr(value, "__name__", re.sub(r" at 0x\w+", "", repr(value)))
 
     found = inspect.signature(function).parameters.values()
     return [[p.name, p.kind.name, default(p.default)] for p in found]

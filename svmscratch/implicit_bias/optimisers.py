@@ -94,7 +94,7 @@ class Optimiser:
     step_size: float | Callable[[Matrix], float] = safe_step
     gradient: str = "full"
     norm: str | None = None
-    plain: bool = field(default=False, init=False)
+    plain: bool = field(default=False, init=False, repr=False)
 
     def __post_init__(self) -> None:
         if not (isinstance(self.name, str) and callable(self.start) and callable(self.update)):

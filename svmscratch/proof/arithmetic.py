@@ -80,7 +80,9 @@ class FlintKernel(checker.Kernel):
             return [self.value(i, j, product) for i, product in enumerate(products)]
         # An exponential is at most 1, and the interval round it is far narrower than its last
         # decimal place. So the integer nearest to the midpoint is within 1 of the true value.
-        rate, scale, half = -arb(self.gamma) / self.below, arb(self.denominator), arb(0.5)
+        rate = -arb(self.gamma) / self.below
+        scale = arb(self.denominator)
+        half = arb(0.5)
         pairs = zip(self.squares, products, strict=True)
         distances = (square + self.squares[j] - 2 * product for square, product in pairs)
         return [((rate * d).exp() * scale + half).mid().floor().unique_fmpz() for d in distances]

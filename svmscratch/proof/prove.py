@@ -126,9 +126,10 @@ def _prove(solution: Solution, progress: Progress) -> Proof:
 
     alpha: Any
     b: Any
+    w = None
     if kernel.rounding:
         alpha, b = enclose(dual, kernel, best)
-        method, w = "duality gap" if alpha is None else "intervals", None
+        method = "duality gap" if alpha is None else "intervals"
     else:
         alpha, b, w = _in_fractions(dual, best)
         method = "fractions"

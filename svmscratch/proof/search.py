@@ -43,7 +43,9 @@ class Search:
     """It works in beta = sign * alpha, as the solvers do, and beta is feasible throughout."""
 
     def __init__(self, dual: checker.Dual, kernel: FlintKernel, start: Sequence[Fraction]) -> None:
-        self.dual, self.kernel, self.variables = dual, kernel, dual.variables
+        self.dual = dual
+        self.kernel = kernel
+        self.variables = dual.variables
         self.exact = not kernel.rounding
         size = fmpq(0) if self.exact else to_flint(sum(start, Fraction(0)))
         self.tolerance = TOLERANCE * size
