@@ -167,7 +167,9 @@ class KKTReport:
     def active(self) -> Array:
         """The same for each constraint, with a row for each side of a tube."""
         distance = np.abs(self.primal.margins - 1)
-        spread = min(distance[self.primal.free].max(initial=0.0), self.tol * self.size)
+        spread = self.tol * self.size
+        if not self.solution.constant:  # A constant f may have no free support vector to go by.
+            spread = min(distance[self.primal.free].max(initial=0.0), spread)
         return (distance <= self.allowance + 4 * spread) & (self.primal.bounds > 0)
 
     @property

@@ -220,3 +220,34 @@ def test_opposite_twins_have_a_constant_f_with_any_kernel():
     X = np.repeat(sample(0, n=5)[0], 2, axis=0)
     assert solve(Problem(X, [1, -1] * 5, 1, RBF(1))).constant
     assert not Solution(Problem(X, [1, -1] * 5, 1), np.zeros(10), 0, [1e-9, 0]).constant
+
+
+@pytest.mark.parametrize(
+    ("X", "y", "C"),
+    [
+        ([[0], [0], [1], [2], [3]], [5, 4, 1, 3, 4], 1),
+        ([[1, -1], [2, 0], [-1, 3], [-2, 3], [1, -2]], [2, 2, 0, 0, -1], 0.01),
+    ],
+)
+def test_right_answers_with_different_tubes_agree(X, y, C):
+    comparison = compare(NuRegressionProblem(X, y, C, nu=0.8))
+    low, high = comparison.b_interval
+    assert comparison.verdict == "agree" and low < high
+    assert all(low - 1e-9 <= s.b <= high + 1e-9 for s in comparison.solutions.values())
+
+
+def test_equal_rows_may_trade_alpha_where_a_one_class_f_is_constant():
+    comparison = compare(OneClassProblem([[-3], [-3], [1], [1], [1]], nu=0.8))
+    assert comparison.agree and comparison.alpha_unique is False
+    assert comparison.reference.constant and check_kkt(comparison.reference).on_margin.all()
+
+
+def test_a_wide_column_does_not_make_f_look_constant():
+    solution = solve(OneClassProblem([[1e4, 1], [-1e4, 1], [0, 2], [0, 3]]))
+    assert solution.w == pytest.approx([0, 2]) and not solution.constant
+
+
+@pytest.mark.parametrize("far", [1e3, 1e4])
+def test_a_far_row_does_not_move_the_contour(far):
+    problem = OneClassProblem([[1], [2], [3], [far]], kernel=Polynomial(3, 1, 0))
+    assert solve(problem).predict(problem.X).tolist() == [-1, -1, 1, 1]

@@ -21,9 +21,11 @@ ORDINARY = 0.1
 SAMPLE = 32  # Only an order of magnitude is wanted, so this many rows stand for all.
 # Where w = 0, an answer that meets a tolerance has scores within about this many times that.
 SCORE_PER_VIOLATION = 10
-# Whatever the tolerance, scores below the first share count as 0, as rounding can leave that much,
-# and those above the second never do.
-ALWAYS_ZERO, NEVER_ZERO = 1e-6, 1e-2
+# Rounding can leave scores of this share of their largest term. They count as 0 up to the second
+# share of the unit. Whatever the tolerance, scores above the third share never do.
+ROUNDED_TERMS = 1e-11
+ROUNDED_UNIT = 1e-6
+NEVER_ZERO = 1e-2
 
 
 def size_of_f(problem: BaseProblem, scores: Array, beta: Array) -> float:
@@ -68,10 +70,13 @@ def is_constant(
     `rows` are rows of X, and include the support vectors. Equal scores on them are not enough: a
     one-class SVM may have every row on its contour. So |w|^2 = sum(beta * scores) must be 0 too.
     """
-    share = min(max(SCORE_PER_VIOLATION * tol, ALWAYS_ZERO), NEVER_ZERO)
     term = largest_term(kernel, X, rows, beta)
-    # A solver cannot see a score that is lost in the rounding of f, which is of the unit's size.
-    limit = max(share * min(unit, term), min(ROUNDING * unit, NEVER_ZERO * term))
+    limit = max(
+        min(SCORE_PER_VIOLATION * tol, NEVER_ZERO) * min(unit, term),
+        min(ROUNDED_TERMS * term, ROUNDED_UNIT * unit),
+        # A solver cannot see a score that is lost in the rounding of f, which is the unit's size.
+        min(ROUNDING * unit, NEVER_ZERO * term),
+    )
     for tried in (rows[:: 1 + len(rows) // SAMPLE], rows):  # A few rows usually settle it.
         points = X[tried]
         scores = kernel_sums(kernel, points, X, beta[:, None])[:, 0] if w is None else points @ w

@@ -190,9 +190,14 @@ def side_by_side(
     # A user's tolerance is too loose to tell which points are on the margin, and so what is unique.
     sharp = reference.satisfied and reference.solution.method in METHODS
     unique = alpha_is_unique(reference) if sharp else None
-    found = {name: _difference(report, reference, bool(unique)) for name, report in reports.items()}
+    supports = {tuple(r.solution.support) for r in reports.values() if r.solution.exact}
+    if unique and len(supports) > 1:  # Rounding hides which of them is the one.
+        unique = None
+    problem = reference.solution.problem
+    interval = b_interval(reference)
+    b_unique = interval[0] == interval[1]
+    found = {name: _difference(report, reference, b_unique) for name, report in reports.items()}
     differences = tuple(f"{name}: {text}" for name, text in (found | failed).items() if text)
-    problem, interval = reference.solution.problem, b_interval(reference)
     return Comparison(
         problem, solutions, reports, own, skipped, differences, unique, interval, failed
     )
@@ -202,7 +207,7 @@ def _reference(solutions: dict[str, Solution]) -> str:
     return "smo" if "smo" in solutions else next(iter(solutions))
 
 
-def _difference(report: KKTReport, reference: KKTReport, alpha_unique: bool) -> str | None:
+def _difference(report: KKTReport, reference: KKTReport, b_unique: bool) -> str | None:
     if not report.satisfied:
         return report.summary
     if not reference.satisfied:
@@ -215,14 +220,11 @@ def _difference(report: KKTReport, reference: KKTReport, alpha_unique: bool) -> 
     )
     if abs(one.dual_objective - other.dual_objective) > (limit + slack) * reference.primal.size:
         return f"its objective differs from {other.method}'s."
-    if slack:
-        return None  # A user's tolerance bounds the objective, but not b or the support set.
+    if slack or not b_unique:
+        return None  # Two right answers may then have different decision values.
     rows = one.problem.rows
     margins = np.abs(report.margins - reference.margins)[rows]
     limit = AGREEMENT * reference.size + rounding
     if (margins > limit * np.maximum(1, np.abs(reference.margins[rows]))).any():
         return f"its decision values differ from {other.method}'s by {margins.max():.1e}."
-    sharp = one.exact and other.exact and not reference.coarse
-    if alpha_unique and sharp and not np.array_equal(one.support, other.support):
-        return f"its support set differs from {other.method}'s, though alpha is unique."
     return None

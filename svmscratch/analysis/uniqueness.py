@@ -10,6 +10,8 @@ from svmscratch.solvers.reduction import Reduction
 
 # A coefficient of a linear dependence below this is rounding.
 SMALLEST_TRADE = 1e-9
+# A share of nu-SVR's sum of alphas below this is rounding.
+SMALLEST_UNUSED = 1e-9
 # Past this many points on the margin the test costs more than solving did, and is not made.
 MOST_MARGIN_POINTS = 4000
 
@@ -65,12 +67,17 @@ def b_interval(report: KKTReport) -> tuple[float, float]:
     problem, b, primal = solution.problem, solution.b, report.primal
     if not problem.intercept or not report.satisfied:
         return b, b
-    groups = problem.dual().groups
-    if primal.epsilon == 0:  # A tube of no width has one edge.
+    dual = problem.dual()
+    groups = dual.groups
+    # A nu-SVR that leaves some of nu unused has no tube at any optimum, and so has one edge.
+    unused = np.abs(solution.alpha).sum() < (1 - SMALLEST_UNUSED) * np.abs(dual.sums).sum()
+    if primal.epsilon == 0 and unused:
         groups = [np.logical_or.reduce(groups)]
     moves = np.array([_room_to_move(primal, group) for group in groups])
     low, high = moves.mean(axis=0)
-    if primal.epsilon and len(groups) == 2:  # The upper edge cannot pass below the lower one.
+    if (
+        primal.epsilon is not None and len(groups) == 2
+    ):  # The upper edge cannot pass below the lower one.
         (upper_least, upper_most), (lower_least, lower_most) = moves
         low = (max(upper_least, lower_least - 2 * primal.epsilon) + lower_least) / 2
         high = (min(lower_most, upper_most + 2 * primal.epsilon) + upper_most) / 2

@@ -58,6 +58,7 @@ def training_warnings(
     else:
         found += _of_outliers(model, len(predicted))
         unit = typical_term(fitted.kernel, fitted.support_vectors, fitted.coefficients)
+        tol = 0.0  # A one-class SVM that may have w = 0 is polished, whatever tol allows.
     if unit and _is_constant(fitted, fitted.coefficients, fitted.w, unit, tol):
         found.append(CONSTANT_F[model.task])
     return found

@@ -20,11 +20,11 @@ from svmscratch.proof.certificate import KERNELS, MODELS, stated, written
 from svmscratch.proof.intervals import enclose
 from svmscratch.proof.result import Proof
 from svmscratch.proof.search import Found, NotFound, Search
-from svmscratch.solution import Solution
-from svmscratch.solvers.methods import Options
+from svmscratch.solution import Solution, Status
+from svmscratch.solvers.methods import METHODS, Options
 from svmscratch.solvers.solve import solve_quietly
 
-METHODS = {
+HOW = {
     "fractions": "The KKT conditions hold exactly at the optimum, in fractions.",
     "intervals": "The KKT conditions hold at an optimum that is enclosed in intervals.",
     "duality gap": "A tie or a near tie defeats intervals, so the duality gap was bounded instead. "
@@ -140,7 +140,7 @@ def _prove(solution: Solution, progress: Progress) -> Proof:
             f"{error:.1e}. {_way_out(solution)}"
         )
         return Proof(False, reason, error, method, alpha, b, w)
-    reason = f"{METHODS[method]} {_closeness(error)}"
+    reason = f"{HOW[method]} {_closeness(error)}"
     if sizes["cancelled"] and error:
         reason += " As w or f is 0, or nearly, that is relative to the terms which cancel in it."
     return Proof(True, reason, error, method, alpha, b, w, certificate)
@@ -203,8 +203,9 @@ def _rounded_up(error: Fraction) -> float:
 
 
 def _way_out(solution: Solution) -> str:
-    if solution.exact and check_kkt(solution).satisfied:
-        return f"float64 cannot see that error. The likely cause is {solution.problem.usual_cause}."
+    polished = solution.exact or solution.status is Status.INEXACT
+    if polished and solution.method in METHODS:
+        return f"The likely cause is {check_kkt(solution).likely_cause}."
     return "An answer from `solve` with no tolerance is usually exact enough."
 
 

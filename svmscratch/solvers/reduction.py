@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from svmscratch._numerics.size_of_f import size_of_f
-from svmscratch._utils.arrays import NOISE, USUAL_SHARE, Array
+from svmscratch._utils.arrays import NOISE, ROUNDING, USUAL_SHARE, Array
 from svmscratch.base_problem import BaseProblem
 from svmscratch.errors import InputError
 from svmscratch.formulations import NuProblem, OneClassProblem
@@ -106,13 +106,15 @@ class Reduction:
         if not isinstance(self.problem, OneClassProblem):
             return answer
         can_rise = answer.beta < self.dual.upper
-        lowest_b = self.gradient(answer)[can_rise].max(initial=-np.inf)
+        # The terms of row i's score are at most |phi(x_i)| |phi(x_j)| beta_j in size.
+        lengths = np.sqrt(np.abs(self.dual.K.kernel.diagonal(self.dual.K.X)))
+        rounding = USUAL_SHARE * ROUNDING * lengths[can_rise] * (lengths @ answer.beta)
+        wanted = self.gradient(answer)[can_rise]
         # `snapped` judges rounding by the size of b, so a b near 0 has to clear it by itself.
-        rounding = USUAL_SHARE * self.dual.rounding(answer.beta)
-        if rounding > ON_CONTOUR * abs(lowest_b):
-            lowest_b += rounding
-        elif lowest_b - answer.multipliers[0] <= rounding:
-            return answer
+        cleared = rounding > ON_CONTOUR * abs(wanted.max(initial=-np.inf))
+        wanted = wanted + np.where(cleared, rounding, 0)
+        outside = cleared | (wanted - answer.multipliers[0] > rounding)
+        lowest_b = wanted[outside].max(initial=-np.inf)
         return replace(answer, multipliers=np.maximum(answer.multipliers, lowest_b))
 
     def scale_and_b(self, answer: Answer) -> tuple[float, float]:
