@@ -75,9 +75,8 @@ def b_interval(report: KKTReport) -> tuple[float, float]:
         groups = [np.logical_or.reduce(groups)]
     moves = np.array([_room_to_move(primal, group) for group in groups])
     low, high = moves.mean(axis=0)
-    if (
-        primal.epsilon is not None and len(groups) == 2
-    ):  # The upper edge cannot pass below the lower one.
+    if primal.epsilon is not None and len(groups) == 2:
+        # The upper edge cannot pass below the lower one.
         (upper_least, upper_most), (lower_least, lower_most) = moves
         low = (max(upper_least, lower_least - 2 * primal.epsilon) + lower_least) / 2
         high = (min(lower_most, upper_most + 2 * primal.epsilon) + upper_most) / 2
