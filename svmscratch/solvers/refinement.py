@@ -5,6 +5,7 @@ from dataclasses import replace
 from svmscratch._utils.arrays import Array
 from svmscratch._utils.progress import Progress, silent
 from svmscratch.formulations import NuRegressionProblem, OneClassProblem, RegressionProblem
+from svmscratch.kernels import RBF
 from svmscratch.kkt import NOTEWORTHY, KKTReport, check_kkt
 from svmscratch.solution import Solution, Status
 from svmscratch.solvers.dual import Answer
@@ -65,7 +66,10 @@ def refined(
 
 def flags_at_random(solution: Solution) -> bool:
     """A one-class SVM with w = 0 has f = 0 everywhere, so its error decides what is flagged."""
-    return isinstance(solution.problem, OneClassProblem) and solution.constant
+    problem = solution.problem
+    if not isinstance(problem, OneClassProblem) or isinstance(problem.kernel, RBF):
+        return False  # The RBF kernel's values are all positive, so its terms cannot cancel.
+    return solution.constant
 
 
 def polished(
