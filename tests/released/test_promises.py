@@ -49,7 +49,8 @@ def still_takes(old, new):
 def test_names_and_signatures(release):
     old, new = recorded(release, "names"), record_release.python_names()
     assert [name for name in old if name not in new] == []
-    del old["svmscratch.implicit_bias.Verdict"]  # An enum's signature is Python's, and varies.
+    for enum in ("svmscratch.implicit_bias.Verdict", "svmscratch.Status"):
+        old.pop(enum, None)  # Its signature is Python's, and varies.
     assert [name for name in old if old[name] and not still_takes(old[name], new[name])] == []
 
 
