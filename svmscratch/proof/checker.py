@@ -310,6 +310,7 @@ def sizes(dual: Dual, best: Optimum) -> dict[str, Fraction]:
         "w from alpha": root(max(squared_norm, tiny**2 / longest)),
         "alpha": largest,
         "sum": max(total, largest),
+        # This one divides nothing. It is 1 if that share stood in, so that a report can say so.
         "cancelled": Fraction(min(f**2, squared_norm * longest) < min(unit, tiny) ** 2),
     }
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from svmscratch import RBF, Problem, prove, solve
+from svmscratch import RBF, NuProblem, NuRegressionProblem, Problem, prove, solve
 from svmscratch.proof import checker
 from svmscratch.proof.arithmetic import FlintKernel
 from svmscratch.proof.certificate import written
@@ -142,6 +142,28 @@ def test_a_missing_or_mistyped_field_is_no_certificate(model, verify):
 @pytest.mark.parametrize("text", ["", "a,b\n1,2", "[]", "{}", "7", "[" * 100_000, '{"format": 1}'])
 def test_another_file_is_no_certificate(text, verify):
     assert verify(text)[0] == 2
+
+
+def test_a_hard_rbf_margin_may_not_fall_short_at_all(verify):
+    certificate = certificate_of(Problem(XOR, HALVES, kernel=RBF(0.25)))
+    alpha = [written(Fraction(a) - Fraction(1, 10**30)) for a in certificate["optimum"]["alpha"]]
+    status, words = verify(with_value(certificate, ("optimum", "alpha"), alpha))
+    assert status == 1 and "breaks the KKT conditions" in words
+
+
+def test_a_nu_svc_with_no_margin_has_no_answer(verify):
+    certificate = certificate_of(NuProblem([[0], [2]], [-1, 1], nu=1))
+    certificate["X"] = [[0], [0]]
+    certificate["optimum"]["multipliers"] = ["0/1", "0/1"]
+    status, words = verify(certificate)
+    assert status == 1 and "not shown to have a margin" in words
+
+
+def test_the_right_f_from_alphas_that_use_more_than_nu(verify):
+    certificate = certificate_of(NuRegressionProblem([[0], [1], [2]], [0, 1, 2], C=10, nu=0.1))
+    assert verify(with_value(certificate, ("answer", "alpha"), [0, -1, 1]))[0] == 0
+    status, words = verify(with_value(certificate, ("answer", "alpha"), [1.5, -4, 2.5]))
+    assert status == 1 and "sum of alphas" in words
 
 
 def test_a_second_x_cannot_hide_behind_the_first(verify):
