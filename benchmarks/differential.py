@@ -43,7 +43,7 @@ from svmscratch import (
     check_kkt,
     solve,
 )
-from svmscratch.pairs import Answers, Pairs, solve_together
+from svmscratch.fitting.pairs import Answers, Pairs, solve_together
 from svmscratch.solvers.methods import METHODS, Options, refusal
 from svmscratch.solvers.polish import rational
 from svmscratch.solvers.reduction import Reduction

@@ -14,7 +14,7 @@ from svmscratch import (
     load_dataset,
     multiclass,
 )
-from svmscratch.multiclass import fit_pairs
+from svmscratch.fitting.one_against_one import fit_pairs
 
 
 @pytest.mark.parametrize("at_once", [50, 2**22])

@@ -19,11 +19,11 @@ from svmscratch import (
     Precomputed,
     check_kkt,
     load_dataset,
-    pairs,
     solve,
 )
 from svmscratch.estimator import SVC, SVR, NuSVR, OneClassSVM
-from svmscratch.multiclass import fit_pairs
+from svmscratch.fitting import pairs
+from svmscratch.fitting.one_against_one import fit_pairs
 from svmscratch.solvers import small
 from svmscratch.solvers.fast import batch, shared_rows
 

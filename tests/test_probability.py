@@ -5,8 +5,9 @@ from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
 from svmscratch import RBF, InputError, Linear, Problem, load_dataset, solve
-from svmscratch.multiclass import fit_pairs
-from svmscratch.probability import couple, fit_sigmoid, held_out_values
+from svmscratch.coupling import couple
+from svmscratch.fitting.one_against_one import fit_pairs
+from svmscratch.fitting.probabilities import fit_sigmoid, held_out_values
 
 
 def test_the_sigmoid_of_two_values_goes_through_platts_targets():

@@ -255,7 +255,7 @@ def _write_page(
 
 def _recorded(solution: Solution | str, progress: Progress) -> Solution | str:
     """A Solution of the same problem with SMO's steps in it, or why there can be none."""
-    from svmscratch.models.kinds import kind_of
+    from svmscratch.fitting.spec import kind_of
     from svmscratch.solvers.solve import solve
 
     if isinstance(solution, str) or solution.steps:

@@ -44,7 +44,7 @@ def add_model_arguments(parser: argparse.ArgumentParser) -> None:
 def load_problem(args: argparse.Namespace) -> tuple[Dataset, BaseProblem]:
     """DATA as the task reads it, and the problem that the flags pose on it."""
     from svmscratch.data.labels import check_labels
-    from svmscratch.models.kinds import make_problem
+    from svmscratch.fitting.spec import Spec
 
     kind = task_options.kind(args)
     data = data_options.load(args, binary=args.task == "classify", task=args.task)
@@ -54,7 +54,8 @@ def load_problem(args: argparse.Namespace) -> tuple[Dataset, BaseProblem]:
         if not args.C_given:
             C = REGRESSION_C
     settings = {"C": C, "nu": args.nu, "epsilon": args.epsilon, "intercept": args.intercept}
-    return data, make_problem(kind, data.X, data.y, kernel(args, data.X), **settings)
+    spec = Spec.given(kind, kernel(args, data.X), **settings)
+    return data, spec.problem(data.X, data.y)
 
 
 def add_arguments(

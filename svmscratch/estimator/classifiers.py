@@ -17,9 +17,9 @@ from svmscratch.errors import InputError, Message, Option
 from svmscratch.estimator.base import HAND_EXAMPLE_ROWS, BaseSVM, Fit
 from svmscratch.estimator.libsvm_attributes import LibsvmAttributes, warn_as_scikit_learn_does
 from svmscratch.estimator.pickling import Solutions
+from svmscratch.fitting.one_against_one import fit_pairs
 from svmscratch.formulations.scales import as_nu
 from svmscratch.kernels import Kernel
-from svmscratch.multiclass import fit_pairs
 
 
 def _wants_probabilities(model: "BaseClassifier") -> bool:

@@ -11,8 +11,8 @@ import numpy as np
 from svmscratch._utils.arrays import Array, Matrix, as_matrix
 from svmscratch.base_problem import BaseProblem
 from svmscratch.errors import InputError
+from svmscratch.fitting.pairs import rows_of
 from svmscratch.kernels import Kernel
-from svmscratch.pairs import rows_of
 from svmscratch.solution import Solution, Status
 from svmscratch.solvers.methods import Options
 from svmscratch.solvers.solve import solve_quietly

@@ -18,8 +18,8 @@ from svmscratch.data.reading.table import MAX_FEATURES
 from svmscratch.data.schema import Input, Schema
 from svmscratch.decision import DecisionFunction
 from svmscratch.errors import TooLargeError
+from svmscratch.fitting.spec import KINDS
 from svmscratch.kernels import BY_NAME, Linear
-from svmscratch.models.kinds import KINDS
 from svmscratch.models.model import Model, kernel_name
 from svmscratch.multiclass import MOST_CLASSES, Classifier
 

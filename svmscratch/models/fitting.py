@@ -12,13 +12,14 @@ from svmscratch.data.labels import check_labels
 from svmscratch.data.schema import Schema
 from svmscratch.decision import DecisionFunction
 from svmscratch.errors import ConvergenceWarning, InputError, Message, Option
+from svmscratch.fitting.one_against_one import fit_pairs
+from svmscratch.fitting.probabilities import FOLDS
+from svmscratch.fitting.spec import Spec, parameters_of
 from svmscratch.kernels import RBF, Kernel, scaled_gamma
-from svmscratch.models.kinds import choose_kind, make_problem, parameters_of
+from svmscratch.models.kinds import choose_kind
 from svmscratch.models.model import Model, has_names, kernel_name
 from svmscratch.models.preprocessing import Preprocessing
 from svmscratch.models.weights import ClassWeight, class_weights, row_weights
-from svmscratch.multiclass import fit_pairs
-from svmscratch.probability import FOLDS
 from svmscratch.solution import Solution
 from svmscratch.solvers.methods import Options
 from svmscratch.solvers.solve import solve_quietly
@@ -145,9 +146,9 @@ def fit_model(
         if class_weight is not None:
             parameters["class_weight"] = list(class_weights(data, class_weight).values())
     else:
-        problem = make_problem(
-            kind, X, data.y, kernel, C=C, nu=nu, epsilon=epsilon, intercept=intercept
-        )
+        problem = Spec.given(
+            kind, kernel, C=C, nu=nu, epsilon=epsilon, intercept=intercept
+        ).problem(X, data.y)
         solution = solver.solve(problem, progress=progress, **options)
         function = DecisionFunction.of(solution)
         parameters = dict(parameters_of(problem))

@@ -1,45 +1,19 @@
-"""The five kinds of SVM: choosing one from a task and its options, and making its problem."""
+"""Choosing the kind of SVM from a task and its options, and refusing options that do not apply."""
 
-from dataclasses import dataclass
 from typing import Any
 
-from svmscratch._utils.arrays import Array, Matrix
-from svmscratch.base_problem import BaseProblem
 from svmscratch.data.labels import check_task
 from svmscratch.errors import InputError, Message, Option
-from svmscratch.formulations import (
-    NuProblem,
-    NuRegressionProblem,
-    OneClassProblem,
-    RegressionProblem,
-)
-from svmscratch.kernels import Kernel
-from svmscratch.problem import Problem
+from svmscratch.fitting.spec import KINDS, Kind
 
-DEFAULT_NU = 0.5  # as in LIBSVM
-DEFAULT_EPSILON = 0.1  # as in LIBSVM
 FOR_CLASSES = ("class_weight", "probability", "as_classes")  # Only a classifier takes these.
 # The options that are True or False, with their defaults. Any other option is None unless given.
 SWITCHES = {"intercept": True, "probability": False, "as_classes": False}
 
 
-@dataclass(frozen=True)
-class Kind:
-    """One kind of SVM: what it is for, what can be set, and the class of its problem."""
-
-    task: str
-    options: tuple[str, ...]  # the keywords that have an effect on it
-    svm_type: str  # its name in LIBSVM's model files
-    problem: type[BaseProblem]
-
-
-KINDS = {
-    "C-SVC": Kind("classify", ("C", "intercept", *FOR_CLASSES), "c_svc", Problem),
-    "nu-SVC": Kind("classify", ("nu", *FOR_CLASSES), "nu_svc", NuProblem),
-    "epsilon-SVR": Kind("regress", ("C", "epsilon", "intercept"), "epsilon_svr", RegressionProblem),
-    "nu-SVR": Kind("regress", ("C", "nu"), "nu_svr", NuRegressionProblem),
-    "one-class": Kind("outliers", ("nu",), "one_class", OneClassProblem),
-}
+def _options_of(kind: Kind) -> tuple[str, ...]:
+    """The keywords that have an effect on that kind."""
+    return (*kind.settings, *FOR_CLASSES) if kind.task == "classify" else kind.settings
 
 
 def choose_kind(task: str, **options: Any) -> str:
@@ -53,7 +27,7 @@ def choose_kind(task: str, **options: Any) -> str:
     else:
         name = "one-class"
     for keyword in given:
-        if keyword not in KINDS[name].options:
+        if keyword not in _options_of(KINDS[name]):
             raise _unused_option(keyword, name)
     return name
 
@@ -69,7 +43,8 @@ def _unused_option(keyword: str, name: str) -> InputError:
     """The error for an option that belongs to another task, or that nu takes the place of."""
     option = Option(keyword, not SWITCHES[keyword]) if keyword in SWITCHES else Option(keyword)
     task = KINDS[name].task
-    its_tasks = list(dict.fromkeys(kind.task for kind in KINDS.values() if keyword in kind.options))
+    its_kinds = [kind for kind in KINDS.values() if keyword in _options_of(kind)]
+    its_tasks = list(dict.fromkeys(kind.task for kind in its_kinds))
     if task not in its_tasks:
         first, *others = its_tasks
         return InputError(
@@ -83,39 +58,3 @@ def _unused_option(keyword: str, name: str) -> InputError:
     cause = "needs an intercept" if keyword == "intercept" else f"finds its own {keyword}"
     nu = Option("nu")
     return InputError(nu, f" asks for {name}, which {cause}. Leave out ", option, ", or ", nu, ".")
-
-
-def kind_of(problem: BaseProblem) -> str:
-    """The name of that problem's kind."""
-    return next(name for name, kind in KINDS.items() if isinstance(problem, kind.problem))
-
-
-def make_problem(
-    kind: str,
-    X: Matrix,
-    y: Array | None,
-    kernel: Kernel,
-    *,
-    C: float,
-    nu: float | None,
-    epsilon: float | None,
-    intercept: bool,
-) -> BaseProblem:
-    """The problem of that kind, from those of the settings that it takes."""
-    settings = {
-        "C": C,
-        "nu": DEFAULT_NU if nu is None else nu,
-        "epsilon": DEFAULT_EPSILON if epsilon is None else epsilon,
-        "intercept": intercept,
-    }
-    taken = {name: value for name, value in settings.items() if name in KINDS[kind].options}
-    labels = {} if KINDS[kind].task == "outliers" else {"y": y}
-    make: Any = KINDS[kind].problem
-    problem: BaseProblem = make(X, kernel=kernel, **labels, **taken)
-    return problem
-
-
-def parameters_of(problem: BaseProblem) -> dict[str, float]:
-    """Those of C, nu and epsilon that the problem has, by name."""
-    options = KINDS[kind_of(problem)].options
-    return {name: getattr(problem, name) for name in ("C", "nu", "epsilon") if name in options}

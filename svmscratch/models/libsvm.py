@@ -12,9 +12,9 @@ from svmscratch._utils.arrays import NOISE, Array, Matrix, dense
 from svmscratch._utils.files import atomic_write
 from svmscratch.data import Scaling
 from svmscratch.errors import InputError, Message, Option
+from svmscratch.fitting.spec import KINDS
 from svmscratch.formulations.one_class import ON_CONTOUR, snapped
 from svmscratch.formulations.scales import typical_term
-from svmscratch.models.kinds import KINDS
 from svmscratch.models.model import Model, kernel_name
 from svmscratch.multiclass import Classifier
 

@@ -13,9 +13,9 @@ from svmscratch.data.names import Numbered
 from svmscratch.data.schema import Schema
 from svmscratch.decision import DecisionFunction
 from svmscratch.errors import InputError, Option
+from svmscratch.fitting.spec import KINDS
 from svmscratch.formulations.one_class import snapped
 from svmscratch.kernels import BY_NAME, Kernel
-from svmscratch.models.kinds import KINDS
 from svmscratch.multiclass import Classifier
 
 # Standardising makes sparse data dense, so prediction does it to this many cells at a time.

@@ -11,9 +11,10 @@ from svmscratch._utils.progress import Progress, silent
 from svmscratch.data import Dataset
 from svmscratch.data.labels import check_labels
 from svmscratch.errors import ConvergenceWarning, InputError, Message, Option, Phrase
+from svmscratch.fitting.spec import DEFAULT_EPSILON
 from svmscratch.kernels import RBF, Kernel, Linear
 from svmscratch.models.grid import Tuning
-from svmscratch.models.kinds import DEFAULT_EPSILON, choose_kind
+from svmscratch.models.kinds import choose_kind
 from svmscratch.models.model import kernel_name
 from svmscratch.models.validation import check_folds, folds_for
 from svmscratch.models.weights import ClassWeight

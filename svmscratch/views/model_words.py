@@ -6,8 +6,8 @@ A classifier has a margin, a regression has a tube, and a one-class SVM has a co
 from dataclasses import dataclass
 
 from svmscratch.base_problem import BaseProblem
+from svmscratch.fitting.spec import KINDS, kind_of
 from svmscratch.kkt import KKTReport
-from svmscratch.models.kinds import KINDS, kind_of
 from svmscratch.solution import Solution
 
 

@@ -9,7 +9,7 @@ import pytest
 from matplotlib import rc_context
 
 from svmscratch.cli import compare, main, problem_options
-from svmscratch.models.kinds import kind_of, parameters_of
+from svmscratch.fitting.spec import kind_of, parameters_of
 
 MINE = """
 from helper import exact

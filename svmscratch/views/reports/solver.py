@@ -13,9 +13,9 @@ from svmscratch._utils.wording import listing
 from svmscratch.analysis.comparison import Comparison
 from svmscratch.base_problem import BaseProblem
 from svmscratch.errors import Message
+from svmscratch.fitting.spec import kind_of, parameters_of
 from svmscratch.kernels import RBF, Kernel, Polynomial, Sigmoid
 from svmscratch.kkt import KKTReport
-from svmscratch.models.kinds import kind_of, parameters_of
 from svmscratch.problem import Problem
 from svmscratch.solution import Solution
 from svmscratch.views.blocks import (

@@ -8,9 +8,9 @@ import numpy as np
 from svmscratch._utils.wording import listing
 from svmscratch.analysis.comparison import Comparison
 from svmscratch.base_problem import BaseProblem
+from svmscratch.fitting.spec import kind_of
 from svmscratch.formulations.regression import TubeProblem
 from svmscratch.kkt import Condition, KKTReport
-from svmscratch.models.kinds import kind_of
 from svmscratch.solution import Solution
 from svmscratch.views.blocks import Table, number
 from svmscratch.views.model_words import task_of

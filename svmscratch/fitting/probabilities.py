@@ -64,23 +64,3 @@ def fit_sigmoid(values: Array, positive: Array) -> tuple[float, float]:
 
     slope, intercept = minimize(loss_and_gradient, np.zeros(2), jac=True, method="BFGS", tol=1e-9).x
     return float(slope / deviation), float(intercept - slope * mean / deviation)
-
-
-def couple(first_wins: Array, classes: int) -> Array:
-    """Each class's probability p, from the pairs' probabilities r_ij that class i beats class j.
-
-    `first_wins` has a row for each point, and a column of r_ij for each pair i < j.
-
-    If r_ij were exactly p_i / (p_i + p_j), then r_ji p_i - r_ij p_j would be 0. So take the p
-    that sums to 1 and minimises the sum of their squares, p.Q.p. It solves Q p = a constant.
-    """
-    r = np.zeros((len(first_wins), classes, classes))
-    i, j = np.triu_indices(classes, 1)
-    r[:, i, j] = np.clip(first_wins, LEAST_PROBABILITY, 1 - LEAST_PROBABILITY)
-    r[:, j, i] = 1 - r[:, i, j]
-    # Q_ij = -r_ij r_ji off the diagonal, and Q_jj is the sum over i of r_ij^2.
-    Q = -r * r.mT + np.eye(classes) * np.square(r).sum(axis=1, keepdims=True)
-    # Q is singular if the pairs agree exactly. Adding 1 to each entry only changes the constant.
-    p = np.linalg.solve(Q + 1, np.ones(classes))
-    p = np.maximum(p, np.finfo(float).tiny)  # Rounding must not make a probability 0 or negative.
-    return p / p.sum(axis=1, keepdims=True)
