@@ -125,15 +125,15 @@ def _most_informative_columns(data: Dataset, task: str) -> list[int]:
 
 
 def _problem(args: argparse.Namespace, data: Dataset) -> BaseProblem:
-    from svmscratch import OneClassProblem, Problem, RegressionProblem
+    from svmscratch.fitting.spec import Spec
+    from svmscratch.playground.scene import KIND_OF_TASK
 
     kernel = problem_options.kernel(args, data.X)
-    if args.task == "outliers":
-        return OneClassProblem(data.X, OUTLIER_NU, kernel)
+    spec = Spec(KIND_OF_TASK[args.task], kernel, args.C, OUTLIER_NU, intercept=args.intercept)
     if args.task == "regress":
         epsilon = float(f"{data.y.std() / 4:.1g}")  # It is rounded to one digit, to look tidy.
-        return RegressionProblem(data.X, data.y, args.C, epsilon, kernel, args.intercept)
-    return Problem(data.X, data.y, args.C, kernel, args.intercept)
+        spec = replace(spec, epsilon=epsilon)
+    return spec.problem(data.X, data.y)
 
 
 def _listen(args: argparse.Namespace) -> socket.socket:

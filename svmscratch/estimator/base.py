@@ -1,15 +1,14 @@
 """The base class of the five estimators: their parameters, input checks, kernels and warnings.
 
-`fit` checks the input, calls a subclass's `_solve`, and sets the attributes that scikit-learn's
+`fit` checks the input, calls `fitting.fit` with a Spec, and sets the attributes that scikit-learn's
 estimators have. What prediction needs is kept in `_model`.
 """
 
 import copy
 import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Callable
 from dataclasses import dataclass, fields
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy import sparse
@@ -28,32 +27,21 @@ from svmscratch._utils.arrays import (
     as_vector,
     read_only,
 )
-from svmscratch.base_problem import BaseProblem
+from svmscratch.base_problem import symmetric
 from svmscratch.errors import InputError, Message
 from svmscratch.estimator.pickling import Solutions, upgraded, with_version
+from svmscratch.fitting.fit import Fit, fit
+from svmscratch.fitting.spec import Spec
 from svmscratch.kernels import BY_NAME, LARGEST_VALUE, Kernel, Precomputed, scaled_gamma
 from svmscratch.solution import Solution
 from svmscratch.solvers.methods import Options
-from svmscratch.solvers.solve import solve_quietly
 
 # This is the form that scikit-learn's `validate_data` is asked to give X.
 MATRIX_FORMAT: dict[str, Any] = {"accept_sparse": "csr", "dtype": np.float64, "order": "C"}
-# Up to this many rows are an example to check by hand. They go to `solve`, whose polishing gets the
-# last digits right, and which does not wait for Numba.
-HAND_EXAMPLE_ROWS = 10
 
 
 class ConvergenceWarning(errors.ConvergenceWarning, exceptions.ConvergenceWarning):
     """Matched by a filter on either package's ConvergenceWarning."""
-
-
-class Fit(NamedTuple):
-    """The result of solving. The Solutions are built on request, as few callers read them."""
-
-    model: Any  # what prediction needs
-    iterations: Array  # for each SVM
-    warnings: list[str]  # why an SVM did not converge, or "" for one that did
-    solutions: Callable[[], Solutions]
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -81,26 +69,30 @@ class BaseSVM(BaseEstimator, ABC):
         self._forget()
         self._check_parameters()
         X, y, shape = self._training_data(X, y)
+        X = as_matrix(X)
+        y = None if y is None else y.copy()
         weights = self._weights(y, _sample_weights(sample_weight, X.shape[0]))
         if not self._function and max(X.max(), -X.min()) > LARGEST_VALUE:
             raise InputError(
                 f"X has values beyond {LARGEST_VALUE:g}, so solving would overflow. Scale X down."
             )
         gamma = self._gamma_for(X)
-        fit = self._solve(X, y, self._kernel_for(gamma), weights)
+        spec = self._spec(self._kernel_for(gamma))
+        X = symmetric(spec.kernel, X)
+        found = fit(spec, X, y, weights, self._options(spec, X, y, weights), self._seed())
 
-        model = fit.model
+        model = found.model
         self._model: Any = model
         self._gamma = gamma
-        self.solutions_ = fit.solutions
+        self.solutions_ = lambda: Solutions(found.solutions(), X, y, weights)
         self.shape_fit_ = shape
         self.support_ = model.support.astype(np.int32)
         if isinstance(model.kernel, Precomputed):
             self.support_vectors_: Matrix = np.empty((0, 0))
         else:
             self.support_vectors_ = self._stored_like_X(model.support_vectors)
-        self._set_attributes(fit.iterations)
-        self._report_convergence(fit)
+        self._set_attributes(found.iterations)
+        self._report_convergence(found)
         return self
 
     def _training_data(self, X: Any, y: Any) -> tuple[Matrix, Any, tuple[int, ...]]:
@@ -153,7 +145,8 @@ class BaseSVM(BaseEstimator, ABC):
         return self._stored_like_X(read_only(self._sign * np.atleast_2d(self._model.w)))
 
     @abstractmethod
-    def _solve(self, X: Matrix, y: Any, kernel: Kernel, weights: Array) -> Fit: ...
+    def _spec(self, kernel: Kernel) -> Spec:
+        """The SVM that the parameters describe."""
 
     @abstractmethod
     def _set_attributes(self, iterations: Array) -> None:
@@ -168,15 +161,14 @@ class BaseSVM(BaseEstimator, ABC):
         """The factor on each row's C. A classifier includes its class weights."""
         return sample_weights
 
-    def _solver(self, problem: BaseProblem, **options: Any) -> Solution:
-        """Solve without warning, since `fit` warns once for all its SVMs."""
-        return solve_quietly(problem, Options(**options))
-
-    @property
-    def _options(self) -> dict[str, Any]:
+    def _options(self, spec: Spec, X: Matrix, y: Any, weights: Array) -> Options:
         """The parameters that go to the solver."""
         limit = None if self.max_iter == -1 else self.max_iter
-        return {"tol": self.tol, "max_iter": limit, "cache_size": self.cache_size}
+        return Options(tol=self.tol, max_iter=limit, cache_size=self.cache_size)
+
+    def _seed(self) -> int | None:
+        """The seed of the folds behind the probabilities, or None if none are wanted."""
+        return None
 
     def _forget(self) -> None:
         """Delete the last fit, so that a failed fit cannot leave a mixture of old and new."""
@@ -243,14 +235,14 @@ class BaseSVM(BaseEstimator, ABC):
             return sparse.csr_array(matrix)
         return sparse.csr_matrix(matrix)
 
-    def _report_convergence(self, fit: Fit) -> None:
+    def _report_convergence(self, found: Fit) -> None:
         """Set `fit_status_`, and warn once if any of the SVMs did not converge."""
-        failures = [warning for warning in fit.warnings if warning]
+        failures = found.warnings
         self.fit_status_ = 1 if failures else 0
         if not failures:
             return
         message = failures[0]
-        pairs = len(fit.iterations)
+        pairs = len(found.iterations)
         if pairs > 1:
             count = f"{len(failures)} of {pairs} pairs of classes did not converge. The first: "
             message = Message(count, message)

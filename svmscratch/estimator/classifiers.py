@@ -1,6 +1,5 @@
 """`SVC` and `NuSVC`: scikit-learn's interface to the one-against-one SVMs of `multiclass.py`."""
 
-from abc import abstractmethod
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -12,13 +11,11 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
 
-from svmscratch._utils.arrays import Array, Matrix
+from svmscratch._utils.arrays import Array
 from svmscratch.errors import InputError, Message, Option
-from svmscratch.estimator.base import HAND_EXAMPLE_ROWS, BaseSVM, Fit
+from svmscratch.estimator.base import BaseSVM
 from svmscratch.estimator.libsvm_attributes import LibsvmAttributes, warn_as_scikit_learn_does
-from svmscratch.estimator.pickling import Solutions
-from svmscratch.fitting.one_against_one import fit_pairs
-from svmscratch.formulations.scales import as_nu
+from svmscratch.fitting.spec import Spec
 from svmscratch.kernels import Kernel
 
 
@@ -106,10 +103,6 @@ class BaseClassifier(ClassifierMixin, LibsvmAttributes, BaseSVM):
         """scikit-learn keeps LIBSVM's signs, except that it reverses them for two classes."""
         return -1 if len(self.classes_) == 2 else 1
 
-    @abstractmethod
-    def _problem_arguments(self) -> dict[str, Any]:
-        """The arguments of `fit_pairs` that say which problem each pair is."""
-
     def _weights(self, y: Array, sample_weights: Array) -> Array:
         classes = _classes_of(y)
         class_weights = self._class_weights(classes, y)
@@ -135,30 +128,12 @@ class BaseClassifier(ClassifierMixin, LibsvmAttributes, BaseSVM):
             )
         return weights
 
-    def _solve(self, X: Matrix, y: Array, kernel: Kernel, weights: Array) -> Fit:
-        options = self._problem_arguments() | self._options
-        if _wants_probabilities(self):
-            warn_as_scikit_learn_does("The `probability` parameter", stacklevel=4)
-            random = check_random_state(0 if self.random_state is None else self.random_state)
-            options |= {"probability": True, "seed": random.randint(2**31 - 1)}
-        model, solutions = fit_pairs(
-            X,
-            y,
-            kernel=kernel,
-            sample_weight=weights,
-            keep_solutions=True,
-            together=len(y) > HAND_EXAMPLE_ROWS,
-            solver=self._solver,
-            **options,
-        )
-        pairs = solutions.pairs
-        return Fit(
-            model=model,
-            iterations=solutions.answers.iterations.copy(),
-            # A pair that did not converge together with the others was solved again alone.
-            warnings=[solution.warning for solution in solutions.alone.values()],
-            solutions=lambda: Solutions(list(solutions), pairs.X, pairs.y, pairs.weights),
-        )
+    def _seed(self) -> int | None:
+        if not _wants_probabilities(self):
+            return None
+        warn_as_scikit_learn_does("The `probability` parameter", stacklevel=4)
+        random = check_random_state(0 if self.random_state is None else self.random_state)
+        return int(random.randint(2**31 - 1))
 
     def _set_attributes(self, iterations: Array) -> None:
         model = self._model
@@ -224,8 +199,8 @@ class SVC(BaseClassifier):
 
     _choices = BaseClassifier._choices | {"fit_intercept": (True, False)}
 
-    def _problem_arguments(self) -> dict[str, Any]:
-        return {"C": self.C, "intercept": self.fit_intercept}
+    def _spec(self, kernel: Kernel) -> Spec:
+        return Spec("C-SVC", kernel, C=self.C, intercept=self.fit_intercept)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -278,5 +253,5 @@ class NuSVC(BaseClassifier):
 
     nu: float = 0.5
 
-    def _problem_arguments(self) -> dict[str, Any]:
-        return {"C": 1.0, "nu": as_nu(self.nu)}
+    def _spec(self, kernel: Kernel) -> Spec:
+        return Spec("nu-SVC", kernel, nu=self.nu)

@@ -1,6 +1,5 @@
 """`SVR`, `NuSVR` and `OneClassSVM`: the estimators that fit one SVM, and so one function f(x)."""
 
-from abc import abstractmethod
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
@@ -8,42 +7,25 @@ import numpy as np
 from sklearn.base import OutlierMixin, RegressorMixin
 
 from svmscratch._utils.arrays import Array, Matrix
-from svmscratch.base_problem import BaseProblem
-from svmscratch.decision import DecisionFunction
-from svmscratch.estimator.base import HAND_EXAMPLE_ROWS, BaseSVM, Fit
-from svmscratch.estimator.pickling import Solutions
-from svmscratch.formulations import NuRegressionProblem, OneClassProblem, RegressionProblem
+from svmscratch.estimator.base import BaseSVM
+from svmscratch.fitting.spec import Spec
 from svmscratch.formulations.one_class import snapped
 from svmscratch.kernels import Kernel
 from svmscratch.kkt import DEFAULT_TOL
 from svmscratch.solvers.methods import Options
-from svmscratch.solvers.small import checked, solve_small
-from svmscratch.solvers.solve import solve_quietly
 
 
 class BaseFunction(BaseSVM):
     """What the three share. After `fit`, `solutions_` is a list of one Solution."""
 
-    @abstractmethod
-    def _problem(self, X: Matrix, y: Any, kernel: Kernel, weights: Array) -> BaseProblem: ...
-
-    def _solve(self, X: Matrix, y: Any, kernel: Kernel, weights: Array) -> Fit:
-        problem = self._problem(X, y, kernel, weights)
-        options = Options(**self._options)
+    def _options(self, spec: Spec, X: Matrix, y: Any, weights: Array) -> Options:
+        options = super()._options(spec, X, y, weights)
         if options.tol:
             # Our tol is a share of the problem's unit, while LIBSVM's is in the units of f. Take
             # the tighter of the two meanings, but do not tighten it to below DEFAULT_TOL.
-            as_in_libsvm = max(options.tol / problem.unit, DEFAULT_TOL)
+            as_in_libsvm = max(options.tol / spec.problem(X, y, weights).unit, DEFAULT_TOL)
             options.tol = min(options.tol, as_in_libsvm)
-        compiled = solve_small(problem, options) if problem.n > HAND_EXAMPLE_ROWS else None
-        solution = compiled or solve_quietly(problem, options)
-        targets = getattr(problem, "y", None)  # A one-class problem has none.
-        return Fit(
-            model=DecisionFunction.of(solution),
-            iterations=np.array([solution.iterations]),
-            warnings=[solution.warning],
-            solutions=lambda: Solutions([checked(solution)], problem.X, targets, weights),
-        )
+        return options
 
     def _set_attributes(self, iterations: Array) -> None:
         model = self._model
@@ -107,8 +89,10 @@ class SVR(BaseRegressor):
 
     _choices: ClassVar[dict[str, tuple[Any, ...]]] = {"fit_intercept": (True, False)}
 
-    def _problem(self, X: Matrix, y: Any, kernel: Kernel, weights: Array) -> BaseProblem:
-        return RegressionProblem(X, y, self.C, self.epsilon, kernel, self.fit_intercept, weights)
+    def _spec(self, kernel: Kernel) -> Spec:
+        return Spec(
+            "epsilon-SVR", kernel, C=self.C, epsilon=self.epsilon, intercept=self.fit_intercept
+        )
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -153,8 +137,8 @@ class NuSVR(BaseRegressor):
     nu: float = 0.5
     C: float = 1.0
 
-    def _problem(self, X: Matrix, y: Any, kernel: Kernel, weights: Array) -> BaseProblem:
-        return NuRegressionProblem(X, y, self.C, self.nu, kernel, weights)
+    def _spec(self, kernel: Kernel) -> Spec:
+        return Spec("nu-SVR", kernel, C=self.C, nu=self.nu)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -212,8 +196,8 @@ class OneClassSVM(OutlierMixin, BaseFunction):
         """+1 inside the contour or on it, and -1 for an outlier."""
         return np.where(self.decision_function(X) >= 0, 1, -1)
 
-    def _problem(self, X: Matrix, y: Any, kernel: Kernel, weights: Array) -> BaseProblem:
-        return OneClassProblem(X, self.nu, kernel, weights)
+    def _spec(self, kernel: Kernel) -> Spec:
+        return Spec("one-class", kernel, nu=self.nu)
 
     def _set_attributes(self, iterations: Array) -> None:
         super()._set_attributes(iterations)

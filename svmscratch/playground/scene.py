@@ -11,7 +11,8 @@ from svmscratch._utils.wording import distinct, quoted
 from svmscratch.base_problem import BaseProblem
 from svmscratch.data import Dataset
 from svmscratch.errors import InputError, TooLargeError
-from svmscratch.formulations import OneClassProblem, RegressionProblem
+from svmscratch.fitting.spec import KINDS, Spec
+from svmscratch.formulations import RegressionProblem
 from svmscratch.kernels import BY_NAME, Kernel, scaled_gamma
 from svmscratch.problem import Problem
 from svmscratch.views.plane.coordinates import UNNAMED_FEATURES, feature_names
@@ -31,7 +32,7 @@ CHOICES = {
     "kernel": tuple(BY_NAME),
     "view": ("svm", "smo", "descent"),
 }
-TASK_OF_PROBLEM = {Problem: "classify", RegressionProblem: "regress", OneClassProblem: "outliers"}
+KIND_OF_TASK = {"classify": "C-SVC", "regress": "epsilon-SVR", "outliers": "one-class"}
 
 Point = tuple[float, float, int]  # the two coordinates, and the label as -1 or +1
 
@@ -134,16 +135,13 @@ class Scene:
         if not self.points:
             raise InputError("There are no points yet. Click or tap in the picture to add one.")
         X = self.places
-        kernel = self._kernel()
-        if self.task == "outliers":
-            return OneClassProblem(X, self.nu, kernel)
+        kind = KIND_OF_TASK[self.task]
+        spec = Spec(kind, self._kernel(), self.bound, self.nu, self.epsilon, self.intercept)
         if self.task == "regress":
-            return RegressionProblem(
-                X[:, :1], X[:, 1], self.C, self.epsilon, kernel, self.intercept
-            )
-        if self.intercept and len(set(self.labels)) < 2:
+            return spec.problem(X[:, :1], X[:, 1])
+        if self.task == "classify" and self.intercept and len(set(self.labels)) < 2:
             raise InputError("Every point is in one class. Add a point of the other.")
-        return Problem(X, self.labels, self.bound, kernel, self.intercept)
+        return spec.problem(X, self.labels)
 
     def _kernel(self) -> Kernel:
         """The named kernel, with those of gamma, degree and coef0 that it takes."""
@@ -153,7 +151,8 @@ class Scene:
     @classmethod
     def of(cls, problem: BaseProblem, data: Dataset | None = None) -> Self:
         """The scene of a problem in the plane. `data` supplies the names."""
-        task = TASK_OF_PROBLEM.get(type(problem))
+        tasks = {KINDS[kind].problem: task for task, kind in KIND_OF_TASK.items()}
+        task = tasks.get(type(problem))
         kernel_names = {kind: name for name, kind in BY_NAME.items()}
         kernel = kernel_names.get(type(problem.kernel))
         if task is None or kernel is None or problem.sample_weight is not None:
