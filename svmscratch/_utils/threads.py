@@ -18,6 +18,8 @@ GRAIN = 32
 
 # Calls work(start, stop) on pieces of range(size) that begin at multiples of grain.
 ParallelFor = Callable[[Callable[[int, int], Any], int, int], None]
+# The most threads that each BLAS library may use, by threadpoolctl's controller of that library.
+Limits = dict[Any, int]
 
 
 def thread_count() -> int:
@@ -34,18 +36,32 @@ def thread_pool(serial: bool = False) -> Iterator[ParallelFor]:
     if serial:
         yield lambda work, size, grain: work(0, size)
         return
-    count = thread_count()
-    with ONE_BLAS_THREAD, ThreadPoolExecutor(max(1, count - 1)) as pool:
+    pool: ThreadPoolExecutor | None = None  # It is made when some work is first shared.
 
-        def parallel_for(work: Callable[[int, int], Any], size: int, grain: int) -> None:
-            piece = max(1, math.ceil(size / (grain * count))) * grain
-            starts = range(piece, size, piece)
-            others = [pool.submit(work, start, min(start + piece, size)) for start in starts]
-            work(0, min(piece, size))  # This thread does the first piece itself.
-            for other in others:
-                other.result()
+    def parallel_for(work: Callable[[int, int], Any], size: int, grain: int) -> None:
+        nonlocal pool
+        count = thread_count() if size > grain else 1
+        piece = max(1, math.ceil(size / (grain * count))) * grain
+        others = []
+        for start in range(piece, size, piece):
+            pool = pool or ThreadPoolExecutor(count - 1)
+            others.append(pool.submit(_with_one_blas_thread, work, start, min(start + piece, size)))
+        work(0, min(piece, size))  # This thread does the first piece itself.
+        for other in others:
+            other.result()
 
-        yield parallel_for
+    with ONE_BLAS_THREAD:
+        try:
+            yield parallel_for
+        finally:
+            if pool is not None:
+                pool.shutdown()
+
+
+def _with_one_blas_thread(work: Callable[[int, int], Any], start: int, stop: int) -> None:
+    """A worker's piece of a loop. It does not inherit a limit that belongs to another thread."""
+    with ONE_BLAS_THREAD:
+        work(start, stop)
 
 
 def if_worthwhile(
@@ -59,41 +75,88 @@ def if_worthwhile(
 
 
 class _OneBlasThread:
-    """A context in which BLAS uses one thread.
+    """A context in which BLAS uses one thread. It can be nested, and entered by many threads.
 
-    The limit is global, so the first caller to enter sets it and the last to leave restores it.
-    The two may be in different threads. But once a thread has set a limit, threadpoolctl 3.8
-    ignores all other threads until that one has left a `with` block on some limit. So whichever
-    thread sets or restores the limit also passes through an empty `with` block.
+    In some libraries, such as MKL and OpenBLAS on OpenMP, a limit belongs to the thread that sets
+    it. Each caller restores such a limit as it leaves. In others, such as OpenBLAS on pthreads, it
+    belongs to the whole process. The last caller to leave restores that, whichever one set it.
     """
 
     def __init__(self) -> None:
         self.lock = threading.Lock()
-        self.callers = 0
+        # For each thread that is inside, a stack with the limits to restore at each of its exits.
+        self.thread_limits: dict[int, list[Limits]] = {}
+        self.process_limits: Limits = {}
 
     def __enter__(self) -> None:
         with self.lock:
-            if not self.callers:
-                self.limit = _controller().limit(limits=1, user_api="blas")
-                with _controller().limit():
-                    pass  # This changes no limit.
-            self.callers += 1
+            own: Limits = {}
+            for library in _blas().lib_controllers:
+                limit = library.get_num_threads()
+                if limit in (1, None):  # None means that the library cannot be controlled.
+                    continue
+                if _limit_belongs_to_thread(library):
+                    own[library] = limit
+                else:
+                    self.process_limits.setdefault(library, limit)
+                _set_limit(library, 1)
+            self.thread_limits.setdefault(threading.get_ident(), []).append(own)
 
     def __exit__(self, *error: object) -> None:
+        thread = threading.get_ident()
         with self.lock:
-            self.callers -= 1
-            if not self.callers:
-                with self.limit:
-                    pass  # Leaving it restores the limit.
+            limits = self.thread_limits[thread].pop()
+            if not self.thread_limits[thread]:
+                del self.thread_limits[thread]
+            if not self.thread_limits:
+                limits |= self.process_limits
+                self.process_limits = {}
+            for library, limit in limits.items():
+                _set_limit(library, limit)
 
 
 @cache
-def _controller() -> Any:
+def _limit_belongs_to_thread(library: Any) -> bool:
+    """Whether another thread can limit itself to 1 without changing this thread's larger limit.
+
+    This is found by trying it, since it depends on the library, its build and threadpoolctl's
+    version.
+    """
+    seen_there = []
+
+    def limit_there() -> None:
+        _set_limit(library, 1)
+        seen_there.append(library.get_num_threads())
+
+    other = threading.Thread(target=limit_there)
+    other.start()
+    other.join()
+    return seen_there == [1] and library.get_num_threads() != 1
+
+
+def _set_limit(library: Any, limit: int) -> None:
+    """Set a limit, in such a way that another thread may change it later.
+
+    Once a thread has set a process's limit, threadpoolctl 3.8 ignores all other threads until that
+    one has left a `with` block on some limit. So this is done in a block that limits nothing.
+    """
+    with _no_libraries().limit():
+        library.set_num_threads(limit)
+
+
+@cache
+def _blas() -> Any:
     """threadpoolctl's handle on the BLAS libraries. Finding them is slow, so it is done once."""
     import scipy.linalg  # noqa: F401  (loads the BLAS that compiled code calls)
     from threadpoolctl import ThreadpoolController
 
-    return ThreadpoolController()
+    return ThreadpoolController().select(user_api="blas")
+
+
+@cache
+def _no_libraries() -> Any:
+    """A handle of threadpoolctl's that controls nothing."""
+    return _blas().select(user_api=[])
 
 
 ONE_BLAS_THREAD = _OneBlasThread()
