@@ -20,19 +20,18 @@ from svmscratch._utils.arrays import (
     as_number,
     dense,
     is_sparse,
-    squared_norms,
-    typical_row,
 )
-from svmscratch._utils.distances import squared_distances
+from svmscratch._utils.distances import Exponents, squared_lengths
+from svmscratch._utils.products import InnerProducts, inner_products
 from svmscratch._utils.threads import thread_pool
 from svmscratch.errors import InputError
 
 # Kernel values above this are refused, which leaves room to multiply them by a large alpha.
 LARGEST_VALUE = 1e250
-# The RBF kernel's |a|^2 + |b|^2 - 2 a.b loses digits when gamma |a|^2 and gamma |b|^2 are both
-# past this. Such points are subtracted directly.
+# The RBF kernel's |a|^2 + |b|^2 - 2 a.b has lost digits when gamma |a|^2 is this many times both
+# 1 and gamma |a - b|^2. Such points are subtracted directly.
 FAR = 16.0
-# Sparse rows must be made dense for that, so they are allowed to lose up to four digits first.
+# That is slow for sparse rows, so they are allowed to lose up to four digits first.
 FAR_IF_SPARSE = 1e4
 # When only weighted sums of kernel values are wanted, they are made in squares of this side.
 TILE = 512
@@ -41,6 +40,8 @@ TILE = 512
 MOST_ROWS_IN_NUMPY = 2048
 # The diagonal of a general kernel is read from square blocks of this side.
 DIAGONAL_BLOCK = 64
+# A variance is summed over this many entries at a time, so that no second copy of X is held.
+ENTRIES_AT_ONCE = 2**16
 
 
 class Kernel(ABC):
@@ -54,11 +55,14 @@ class Kernel(ABC):
     def against(self, A: Matrix, X: Matrix, rows: Array | slice) -> Array:
         """k(a, x) for each row a of A and the chosen rows x of the training data X."""
         with np.errstate(over="ignore", invalid="ignore"):
-            values = self._values(A, X[rows])
-        # Written with `not`, this test refuses NaN too.
-        if values.size and not max(values.max(), -values.min()) <= LARGEST_VALUE:
-            raise overflow_error(self)
-        return values
+            return self._checked(self._values(A, X[rows]))
+
+    def prepared(self, B: Matrix) -> Callable[[Matrix], Array]:
+        """The function from A to the matrix of k(a, b), with no checks.
+
+        Work that depends on B alone is done once, which suits a model's support vectors.
+        """
+        return lambda A: self._values(A, B)
 
     @property
     def always_semidefinite(self) -> bool:
@@ -107,9 +111,34 @@ class Kernel(ABC):
     def _values(self, A: Matrix, B: Matrix) -> Array:
         """The matrix of k(a, b), with no checks."""
 
+    def _checked(self, values: Array) -> Array:
+        # Written with `not`, this test refuses NaN too.
+        if values.size and not max(values.max(), -values.min()) <= LARGEST_VALUE:
+            raise overflow_error(self)
+        return values
+
+
+class _OfInnerProduct(Kernel):
+    """A kernel that is a function of a.b alone."""
+
+    @abstractmethod
+    def _of(self, products: Array) -> Array:
+        """The kernel's values for those inner products, which it may overwrite."""
+
+    def _values(self, A: Matrix, B: Matrix) -> Array:
+        return self._of(inner_products(A, B))
+
+    def prepared(self, B: Matrix) -> Callable[[Matrix], Array]:
+        products = InnerProducts(B)
+        return lambda A: self._of(products(A))
+
+    def diagonal(self, X: Matrix) -> Array:
+        with np.errstate(over="ignore", invalid="ignore"):
+            return self._checked(self._of(squared_lengths(X)))
+
 
 @dataclass(frozen=True)
-class Linear(Kernel):
+class Linear(_OfInnerProduct):
     """k(a, b) = a.b
 
     Examples
@@ -118,11 +147,12 @@ class Linear(Kernel):
     array([[11.]])
     """
 
-    def _values(self, A: Matrix, B: Matrix) -> Array:
-        return dense(A @ B.T)
+    def _of(self, products: Array) -> Array:
+        return products
 
     def diagonal(self, X: Matrix) -> Array:
-        return squared_norms(X)
+        with np.errstate(over="ignore"):  # Callers look for an overflow, and name its cause.
+            return squared_lengths(X)
 
     def combine(
         self, A: Matrix, X: Matrix, beta: Array, threads: bool = True
@@ -153,34 +183,21 @@ class RBF(Kernel):
         object.__setattr__(self, "gamma", _as_gamma(self.gamma))
 
     def _values(self, A: Matrix, B: Matrix) -> Array:
-        # One matrix product gives |a - b|^2 = |a|^2 + |b|^2 - 2 a.b. That is more accurate for
-        # small |a| and |b|, so dense points are measured from their centre.
-        if is_sparse(A) or is_sparse(B):
-            a, b = A, B
-            far = FAR_IF_SPARSE
-        else:
-            centre = typical_row(B)
-            a, b = A - centre, B - centre
-            far = FAR
-        a_size = self.gamma * squared_norms(a)
-        b_size = self.gamma * squared_norms(b)
-        exponent = dense((2 * self.gamma * a) @ b.T)
-        exponent -= a_size[:, None]
-        exponent -= b_size
+        # A sparse matrix is the one to prepare, or else the smaller of two sparse ones.
+        if is_sparse(A) and (not is_sparse(B) or A.shape[0] < B.shape[0]):
+            return np.ascontiguousarray(self.prepared(A)(B).T)
+        return np.ascontiguousarray(self.prepared(B)(A))
 
-        # Where both points are still far out, subtract them directly.
-        far_a = np.flatnonzero(a_size > far)
-        far_b = np.flatnonzero(b_size > far)
-        if len(far_a) and len(far_b):
-            exponent[np.ix_(far_a, far_b)] = -self.gamma * squared_distances(A[far_a], B[far_b])
-        return np.exp(np.minimum(exponent, 0, out=exponent), out=exponent)
+    def prepared(self, B: Matrix) -> Callable[[Matrix], Array]:
+        exponents = Exponents(self.gamma, B, FAR_IF_SPARSE if is_sparse(B) else FAR)
+        return lambda A: _exp(exponents(A))
 
     def diagonal(self, X: Matrix) -> Array:
         return np.ones(X.shape[0])
 
 
 @dataclass(frozen=True)
-class Polynomial(Kernel):
+class Polynomial(_OfInnerProduct):
     """k(a, b) = (gamma a.b + coef0)^degree
 
     Parameters
@@ -207,12 +224,14 @@ class Polynomial(Kernel):
         object.__setattr__(self, "gamma", _as_gamma(self.gamma))
         object.__setattr__(self, "coef0", as_number(self.coef0, BareOption("coef0")))
 
-    def _values(self, A: Matrix, B: Matrix) -> Array:
-        return (self.gamma * dense(A @ B.T) + self.coef0) ** self.degree
+    def _of(self, products: Array) -> Array:
+        products *= self.gamma
+        products += self.coef0
+        return _power(products, self.degree)
 
 
 @dataclass(frozen=True)
-class Sigmoid(Kernel):
+class Sigmoid(_OfInnerProduct):
     """k(a, b) = tanh(gamma a.b + coef0), which is often not positive semidefinite.
 
     Parameters
@@ -235,8 +254,10 @@ class Sigmoid(Kernel):
         object.__setattr__(self, "gamma", _as_gamma(self.gamma))
         object.__setattr__(self, "coef0", as_number(self.coef0, BareOption("coef0")))
 
-    def _values(self, A: Matrix, B: Matrix) -> Array:
-        return np.tanh(self.gamma * dense(A @ B.T) + self.coef0)
+    def _of(self, products: Array) -> Array:
+        products *= self.gamma
+        products += self.coef0
+        return np.tanh(products, out=products)
 
 
 @dataclass(frozen=True)
@@ -294,8 +315,26 @@ BY_NAME: dict[str, Callable[..., Kernel]] = {
 def scaled_gamma(X: Matrix) -> float:
     """1 / (features * the variance of all entries), which scikit-learn calls "scale"."""
     with np.errstate(over="ignore", invalid="ignore"):
-        variance = (X.multiply(X).mean() - X.mean() ** 2) if is_sparse(X) else X.var()
+        variance = _sparse_variance(X) if is_sparse(X) else _dense_variance(X)
     return float(1 / (X.shape[1] * variance)) if variance > 0 else 1.0
+
+
+def _dense_variance(X: Array) -> float:
+    entries = X.ravel(order="K")
+    mean = entries.sum(dtype=float) / X.size
+    total = 0.0
+    for start in range(0, X.size, ENTRIES_AT_ONCE):
+        deviations = entries[start : start + ENTRIES_AT_ONCE] - mean
+        total += np.square(deviations, out=deviations).sum()
+    return total / X.size
+
+
+def _sparse_variance(X: Matrix) -> float:
+    if X.format != "csr" or not X.has_canonical_format:
+        X = as_matrix(X, finite=False)  # This copy stores each entry once.
+    size = X.shape[0] * X.shape[1]
+    mean = X.data.sum(dtype=float) / size
+    return np.square(X.data, dtype=float).sum() / size - mean**2
 
 
 def as_kernel(kernel: Any, X: Matrix) -> Kernel:
@@ -334,6 +373,24 @@ def overflow_error(kernel: Kernel) -> InputError:
             text, ", or lower ", BareOption("degree"), " or ", BareOption("gamma"), "."
         )
     return InputError(text, ".")
+
+
+def _exp(exponents: Array) -> Array:
+    """exp of each exponent, in place. Only rounding makes one positive, so that counts as 0."""
+    np.minimum(exponents, 0, out=exponents)
+    return np.exp(exponents, out=exponents)
+
+
+def _power(base: Array, degree: int) -> Array:
+    """base^degree by repeated squaring, which is many times as fast as NumPy's general power."""
+    if degree == 0:
+        return np.ones_like(base)
+    if degree == 1:
+        return base
+    result = _power(np.square(base), degree // 2)
+    if degree % 2 == 1:
+        result *= base
+    return result
 
 
 def _as_gamma(gamma: Any) -> float:
