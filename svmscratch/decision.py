@@ -4,15 +4,19 @@ A regression or a one-class model is one such function. A classifier has one for
 classes, and `multiclass.py` keeps those. It shares the helpers at the end of this file.
 """
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
-from svmscratch._numerics.kernel_sums import kernel_sums
-from svmscratch._utils.arrays import Array, Matrix, as_matrix
+from svmscratch._numerics.expansion import Expansion
+from svmscratch._numerics.linear_weights import LinearWeights
+from svmscratch._utils.arrays import Array, Matrix, as_matrix, is_sparse
+from svmscratch._utils.products import inner_products
 from svmscratch.errors import InputError
-from svmscratch.kernels import Kernel, Precomputed
+from svmscratch.kernels import Kernel, Linear, Precomputed
 from svmscratch.solution import Solution
 
 
@@ -26,33 +30,64 @@ class DecisionFunction:
     support_vectors: Matrix  # those rows; no columns if the kernel is precomputed
     coefficients: Array
     intercept: float
-    w: Array | None  # if the kernel is linear
+    w: Matrix | None  # the solver's own w if it is kept: a vector, or a CSR row. Read `weights`.
 
     @classmethod
     def of(cls, solution: Solution) -> Self:
         problem = solution.problem
         support = solution.support
-        return cls(
+        function = cls(
             kernel=problem.kernel,
             features=problem.d,
             support=support,
             support_vectors=support_rows(problem.kernel, problem.X, support),
             coefficients=solution.beta[support],
             intercept=solution.b,
-            w=solution.w,
+            w=None,
         )
+        return function if solution.w is None else function.with_weights(solution.w)
+
+    def with_weights(self, w: Matrix) -> Self:
+        """The same linear function, given the solver's own w as a vector or as one row.
+
+        A dense w is no larger than one support vector, so it is always kept. A sparse one may be as
+        large as all of them, so it is kept only if rebuilding it would lose digits.
+        """
+        linear = self._expansion.linear
+        assert linear is not None
+        row = linear.like_vectors(w.reshape(1, -1))
+        if not is_sparse(row):
+            return replace(self, w=row[0])
+        size_of_f = abs(inner_products(self.support_vectors, row)).max(initial=0.0)
+        return replace(self, w=row if linear.matter(np.arange(1), row, size_of_f)[0] else None)
+
+    @property
+    def weights(self) -> Matrix | None:
+        """w as one row, in CSR form for sparse data. None unless the kernel is linear."""
+        linear = self._expansion.linear
+        return linear.matrix() if linear else None
 
     def values(self, X: Any) -> Array:
         """f(x) for each row of X."""
-        X = with_columns(X, self.features)
-        weights = self.coefficients
-        if self.w is not None:
-            sums = X @ self.w
-        elif isinstance(self.kernel, Precomputed):
-            sums = X[:, self.support] @ weights
-        else:
-            sums = kernel_sums(self.kernel, X, self.support_vectors, weights[:, None])[:, 0]
-        return finite(sums + self.intercept)
+        return self._expansion.evaluate(with_columns(X, self.features))[:, 0]
+
+    @cached_property
+    def _expansion(self) -> Expansion:
+        beta = np.ascontiguousarray(self.coefficients)[np.newaxis]
+        b = np.array([self.intercept])
+        linear = None
+        if isinstance(self.kernel, Linear):
+            own = None if self.w is None else self.w.reshape(1, -1)
+            linear = LinearWeights(self.support_vectors, beta, b, np.arange(1), own)
+        return Expansion(self.kernel, self.support, self.support_vectors, beta, b, linear)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return fields_of(self)
+
+
+def fields_of(model: Any) -> dict[str, Any]:
+    """What a pickle holds of a model: its fields, without what was prepared for prediction."""
+    return {field.name: getattr(model, field.name) for field in fields(model)}
 
 
 def support_rows(kernel: Kernel, X: Matrix, support: Array) -> Matrix:
@@ -61,18 +96,17 @@ def support_rows(kernel: Kernel, X: Matrix, support: Array) -> Matrix:
 
 
 def with_columns(X: Any, features: int) -> Matrix:
-    """New points, as a matrix with the columns that the model was trained on."""
-    X = as_matrix(X, copy=False)
+    """New points, as a finite matrix with the columns that the model was trained on."""
+    is_ready = is_sparse(X) and X.format == "csr" and X.dtype == float and X.has_canonical_format
+    if not (is_ready and X.ndim == 2 and min(X.shape) > 0):
+        X = as_matrix(X, copy=False, finite=False)
+    entries = X.data if is_sparse(X) else X.ravel()
+    # One quick sum shows that all are finite. If it does not, the full check looks for the cause.
+    if not math.isfinite(np.einsum("i->", entries)):
+        as_matrix(X, copy=False)
     if X.shape[1] != features:
         raise InputError(
             f"X has {X.shape[1]} columns, but the model was trained on {features}. "
             "Give the same columns, in the same order."
         )
     return X
-
-
-def finite(values: Array) -> Array:
-    """The same decision values, or an InputError if any has overflowed."""
-    if not np.isfinite(values).all():
-        raise InputError("The decision values overflow float64. Check the data's units.")
-    return values

@@ -7,25 +7,66 @@ The layout is LIBSVM's, which scikit-learn shares. Pairs come in the order (0, 1
 Solution, where the class that sorts last is positive.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 from itertools import combinations
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
-from scipy.special import expit
 
-from svmscratch._numerics.kernel_sums import kernel_sums
-from svmscratch._utils.arrays import Array, Matrix, as_matrix, dense
-from svmscratch.coupling import couple
-from svmscratch.decision import finite, with_columns
+from svmscratch._numerics.expansion import Expansion
+from svmscratch._numerics.linear_weights import LinearWeights
+from svmscratch._utils.arrays import Array, Matrix, is_sparse, read_only
+from svmscratch.coupling import couple, pair_members
+from svmscratch.decision import fields_of, with_columns
 from svmscratch.errors import InputError, Option
-from svmscratch.kernels import Kernel, Precomputed
+from svmscratch.kernels import Kernel, Linear
 
 # The number of SVMs grows as the square of this. More classes are probably a numeric target.
 MOST_CLASSES = 1000
-# Prediction holds this many coefficients or pair values at a time, which take 32 MB.
-PAIR_VALUES_AT_ONCE = 2**22
+# A class is in few of the pairs, so matrices with a row or column for each pair are mostly zeros.
+# With up to this many classes, a dense product with them is still the quicker.
+FEW_CLASSES = 12
+
+
+def vote(pair_values: Array, classes: int) -> Array:
+    """The index of each row's winning class. Of tied classes, the first wins.
+
+    `pair_values` has a row for each point and a column for each pair.
+    """
+    return _count_votes(pair_values > 0, classes).argmax(axis=1)
+
+
+def _count_votes(first_wins: Array, classes: int) -> Array:
+    """Each row's votes for each class, given whether the first class of each pair wins it."""
+    # If every pair went to its second class, class c would have c votes. Each pair that goes to its
+    # first class moves one vote.
+    return _net_totals(first_wins.astype(float), classes) + np.arange(classes)
+
+
+def _net_totals(pair_values: Array, classes: int) -> Array:
+    """For each row and class, the sum over the pairs that it is first in, less that of its rest."""
+    return (_signs(classes) @ pair_values.T).T
+
+
+@lru_cache(maxsize=4)
+def _signs(classes: int) -> Matrix:
+    """A column for each pair, with +1 in the row of its first class and -1 in its second's."""
+    rows = np.column_stack(pair_members(classes)).ravel()
+    entries = np.tile([1.0, -1.0], len(rows) // 2)
+    signs = sparse.csc_array((entries, rows, np.arange(0, len(rows) + 1, 2)))
+    return read_only(signs.toarray()) if classes <= FEW_CLASSES else signs
+
+
+@lru_cache(maxsize=4)
+def _pairs_of_each_class(classes: int) -> Array:
+    """Row c has the numbers of the pairs of class c with each other class, in order."""
+    first, second = pair_members(classes)
+    table = np.empty((classes, classes - 1), dtype=np.int32)
+    table[first, second - 1] = np.arange(len(first))  # A row skips its own class.
+    table[second, first] = np.arange(len(first))
+    return read_only(table)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -41,55 +82,82 @@ class Classifier:
     # Column v holds y alpha of support vector v against each other class, in order.
     coefficients: Array
     intercepts: Array  # b for each pair
-    w: Array | None  # a row for each pair, if the kernel is linear
+    w: Matrix | None  # the solver's own w, for the pairs where it is kept. Read `weights`.
     sigmoids: Array | None = None  # each pair's A and B, if it has probabilities
+    pairs_with_w: Array | None = None  # the pair of each row of w, unless every pair has a row
 
     @property
     def pairs(self) -> list[tuple[int, int]]:
         return list(combinations(range(len(self.classes)), 2))
 
+    @property
+    def weights(self) -> Matrix | None:
+        """Each pair's w as a row, in CSR form for sparse data. None unless the kernel is linear."""
+        linear = self._expansion.linear
+        return linear.matrix() if linear else None
+
+    def weights_of(self, pair: int) -> Matrix | None:
+        """One row of `weights`, without making the others."""
+        linear = self._expansion.linear
+        return linear.row(pair) if linear else None
+
+    def with_weights(self, own: dict[int, Matrix]) -> Self:
+        """The same classifier, given the solver's own w for some pairs, each as one row.
+
+        A w is kept only if rebuilding it from the support vectors would lose digits.
+        """
+        if not own:
+            return self
+        pairs = np.array(sorted(own))
+        rows = [own[pair].reshape(1, -1) for pair in pairs]
+        linear = self._linear_weights(self._beta())
+        if is_sparse(self.support_vectors):
+            w = sparse.vstack([linear.like_vectors(row) for row in rows], format="csr")
+        else:
+            w = np.vstack(rows)
+        kept = np.flatnonzero(linear.matter(pairs, w, scale=1.0))  # The margin is at f = 1.
+        return replace(self, w=w[kept] if len(kept) else None, pairs_with_w=pairs[kept])
+
+    def without_redundant_weights(self) -> Self:
+        """If every pair has a row of w, drop those that the support vectors rebuild exactly."""
+        if self.w is None or self.pairs_with_w is not None:
+            return self
+        linear = self._linear_weights(self._beta())
+        w = linear.like_vectors(self.w)
+        kept = np.flatnonzero(linear.differ(w))
+        return replace(self, w=w[kept] if len(kept) else None, pairs_with_w=kept)
+
     def pair_values(self, X: Any) -> Array:
         """f(x), with a row for each row of X and a column for each pair."""
-        X = with_columns(X, self.features)
-        if self.w is None:
-            return finite(self._values_from_kernel(X))
-        return finite(X @ self.w.T + self.intercepts)
-
-    def _values_from_kernel(self, X: Matrix) -> Array:
-        """Add up the support vectors' terms, for a slice of the support vectors at a time."""
-        values = np.tile(self.intercepts, (X.shape[0], 1))
-        coefficients = self.by_pair()
-        for some in _slices(len(self.support), values_each=len(self.intercepts)):
-            weights = coefficients[some]
-            pairs = np.unique(weights.indices)  # those that these support vectors are in
-            if isinstance(self.kernel, Precomputed):
-                values += dense(X[:, self.support[some]] @ weights)
-            elif len(pairs):
-                vectors = self.support_vectors[some]
-                values[:, pairs] += kernel_sums(self.kernel, X, vectors, dense(weights[:, pairs]))
-        return values
-
-    def vote(self, pair_values: Array) -> Array:
-        """The index of each row's winning class. Of tied classes, the first wins."""
-        return self.count_votes(pair_values > 0).argmax(axis=1)
-
-    def count_votes(self, first_wins: Array) -> Array:
-        """Each row's votes for each class, given whether the first class of each pair wins it."""
-        n = len(first_wins)
-        k = len(self.classes)
-        first, second = np.triu_indices(k, 1)
-        winners = np.where(first_wins, first, second)
-        # Number the cells of the n by k table of votes, and count how often each is chosen.
-        cells = k * np.arange(n)[:, None] + winners
-        return np.bincount(cells.ravel(), minlength=n * k).reshape(n, k)
+        return self._expansion.evaluate(with_columns(X, self.features))
 
     def predict(self, X: Any) -> Array:
         """The winning class for each row of X."""
-        X = as_matrix(X, copy=False)
-        winners = []
-        for rows in _slices(X.shape[0], values_each=len(self.intercepts)):
-            winners.append(self.vote(self.pair_values(X[rows])))
-        return self.classes[np.concatenate(winners)]
+        return self.classes[self.winners(X)]
+
+    def winners(self, X: Any) -> Array:
+        """The index of the winning class for each row of X."""
+        X = with_columns(X, self.features)
+        return self._expansion.evaluate(X, lambda values: vote(values, len(self.classes)))
+
+    def class_scores(self, X: Any) -> Array:
+        """A column for each class: its votes, plus a fraction that grows with its pairs' values.
+
+        This is scikit-learn's "ovr" decision function, where f = 0 votes for the first class.
+        """
+        k = len(self.classes)
+
+        def scores(values: Array) -> Array:
+            totals = _net_totals(values, k)
+            # The totals are mapped into (-1/3, 1/3), so they break ties but never outweigh a vote.
+            fractions = totals / (3 * (np.abs(totals) + 1))
+            return np.ascontiguousarray(_count_votes(values >= 0, k) + fractions)
+
+        return self._expansion.evaluate(with_columns(X, self.features), scores)
+
+    def count_votes(self, first_wins: Array) -> Array:
+        """Each row's votes for each class, given whether the first class of each pair wins it."""
+        return _count_votes(first_wins, len(self.classes))
 
     def probabilities(self, X: Any) -> Array:
         """A column for each class. The likeliest class is not always the one with most votes."""
@@ -97,29 +165,51 @@ class Classifier:
             raise InputError(
                 "This model has no probabilities. Fit it with ", Option("probability", True), "."
             )
-        X = as_matrix(X, copy=False)
-        k = len(self.classes)
         A, B = self.sigmoids.T
-        parts = []
-        for rows in _slices(X.shape[0], values_each=k**2):
-            first_wins = expit(-(A * self.pair_values(X[rows]) + B))
-            parts.append(couple(first_wins, k))
-        return np.concatenate(parts)
+
+        def coupled(values: Array) -> Array:
+            with np.errstate(over="ignore"):  # An infinite exp rightly gives a probability of 0.
+                first_wins = 1 / (1 + np.exp(A * values + B))
+            return couple(first_wins, len(self.classes))
+
+        return self._expansion.evaluate(with_columns(X, self.features), coupled)
 
     def by_pair(self) -> Matrix:
         """The coefficients, sparse, with a row per support vector and a column per pair."""
-        k = len(self.classes)
-        row, vector = self.coefficients.nonzero()
-        own_class = np.repeat(np.arange(k), self.support_counts)[vector]
-        other_class = np.where(row < own_class, row, row + 1)  # The rows skip its own class.
-        first, second = np.minimum(own_class, other_class), np.maximum(own_class, other_class)
-        pairs_of_earlier_classes = first * (2 * k - first - 1) // 2
-        pair = pairs_of_earlier_classes + second - first - 1
-        entries = (self.coefficients[row, vector], (vector, pair))
-        return sparse.csr_array(entries, shape=(len(self.support), len(self.intercepts)))
+        pairs = self._pairs_of_each_vector()
+        starts = np.arange(0, pairs.size + 1, pairs.shape[1], dtype=np.int64)
+        matrix = sparse.csr_array(
+            (self.coefficients.T.flatten(), pairs.ravel(), starts),
+            shape=(len(self.support), len(self.intercepts)),
+        )
+        matrix.eliminate_zeros()
+        return matrix
 
+    def _pairs_of_each_vector(self) -> Array:
+        """The pair that each entry of the transposed coefficients belongs to."""
+        return _pairs_of_each_class(len(self.classes)).repeat(self.support_counts, axis=0)
 
-def _slices(count: int, values_each: int) -> list[slice]:
-    """range(count) in slices, each short enough to need at most PAIR_VALUES_AT_ONCE values."""
-    step = max(1, PAIR_VALUES_AT_ONCE // values_each)
-    return [slice(i, i + step) for i in range(0, count, step)]
+    def _beta(self) -> Matrix:
+        """The coefficients, with a row per pair and a column per support vector."""
+        if len(self.classes) > FEW_CLASSES:
+            return self.by_pair().T
+        beta = np.zeros((len(self.intercepts), len(self.support)))
+        beta[self._pairs_of_each_vector().T, np.arange(len(self.support))] = self.coefficients
+        return beta
+
+    def _linear_weights(self, beta: Matrix) -> LinearWeights:
+        pairs = np.arange(len(self.intercepts)) if self.pairs_with_w is None else self.pairs_with_w
+        return LinearWeights(self.support_vectors, beta, self.intercepts, pairs, self.w)
+
+    @cached_property
+    def _expansion(self) -> Expansion:
+        beta = self._beta()
+        vectors = self.support_vectors
+        linear = None
+        if isinstance(self.kernel, Linear):
+            # A model is loaded from its file in this form, so the two predict exactly the same.
+            linear = self.without_redundant_weights()._linear_weights(beta)
+        return Expansion(self.kernel, self.support, vectors, beta, self.intercepts, linear)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return fields_of(self)

@@ -12,15 +12,22 @@ from svmscratch import (
     NotSeparableError,
     Precomputed,
     load_dataset,
-    multiclass,
 )
-from svmscratch.fitting.one_against_one import fit_pairs
+from svmscratch._numerics import expansion
+from svmscratch.fitting.fit import fit
+from svmscratch.fitting.spec import Spec
+from svmscratch.solvers.methods import Options
+
+
+def fitted(X, y, kernel, C=1.0, weights=None, **settings):
+    weights = np.ones(len(y)) if weights is None else weights
+    return fit(Spec(kernel=kernel, C=C, **settings), X, y, weights, Options())
 
 
 @pytest.mark.parametrize("at_once", [50, 2**22])
 @pytest.mark.parametrize("name", ["rbf", "linear", "precomputed", "sparse"])
 def test_the_layout_is_libsvms(name, at_once, monkeypatch):
-    monkeypatch.setattr(multiclass, "PAIR_VALUES_AT_ONCE", at_once)
+    monkeypatch.setattr(expansion, "MOST_VALUES", at_once)
     rng = np.random.default_rng(0)
     y = rng.choice(list("abcd"), 90)
     X = rng.normal(size=(90, 3)) + (y == "b")[:, None]
@@ -34,10 +41,9 @@ def test_the_layout_is_libsvms(name, at_once, monkeypatch):
         decision_function_shape="ovo",
     )
     theirs.fit(X, y)
-    ours, solutions = fit_pairs(
-        sparse.csr_array(X) if name == "sparse" else X, y, 1, kernel, keep_solutions=True
-    )
-    assert len(solutions) == 6
+    result = fitted(sparse.csr_array(X) if name == "sparse" else X, y, kernel)
+    ours = result.model
+    assert len(result.solutions()) == 6
     assert ours.pair_values(X) == pytest.approx(theirs.decision_function(X), abs=1e-4)
     assert np.array_equal(ours.predict(X), theirs.predict(X))
     if name != "linear":
@@ -48,7 +54,7 @@ def test_the_layout_is_libsvms(name, at_once, monkeypatch):
 def test_errors_speak_of_the_whole_data():
     data = load_dataset("iris")
     with pytest.raises(NotSeparableError, match="Classes 1 and 2") as caught:
-        fit_pairs(data.X, data.y, math.inf, Linear())
+        fitted(data.X, data.y, Linear(), C=math.inf)
     assert set(data.y[caught.value.certificate > 0]) == {1, 2}
     with pytest.raises(InputError, match="1 class"):
-        fit_pairs(data.X, data.y, 1, Linear(), sample_weight=data.y == 0)
+        fitted(data.X, data.y, Linear(), weights=np.where(data.y == 0, 1.0, 0.0))

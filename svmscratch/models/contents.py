@@ -29,8 +29,7 @@ VERSION = 3
 IMPLIED_BEFORE_FORMAT_3 = {"kind": "C-SVC", "probability": False}
 FLOAT = "<f8"
 INTEGER = "<i8"
-# Sparse arrays take no room in the file for their zeros, so its length does not bound the
-# model's size. MAX_FEATURES and this limit do.
+# A file holds every pair's w. With dense data that is limited to this many numbers, which is 8 GB.
 MOST_WEIGHTS = 2**30
 
 TypedArray = tuple[Any, str]  # an array, and the type to write it in
@@ -45,13 +44,13 @@ def encode(model: Model) -> tuple[dict[str, Any], list[TypedArray]]:
     else:
         support_counts = [len(fitted.support)]
         intercepts = np.array([fitted.intercept])
-    _refuse_too_large(fitted.features, rows_of_w=0 if fitted.w is None else len(intercepts))
     header = _header(model, support_counts)
+    _refuse_too_large(header, pairs=len(intercepts))
 
     arrays = [(fitted.support, INTEGER), (fitted.coefficients, FLOAT), (intercepts, FLOAT)]
     arrays += _matrix_arrays(fitted.support_vectors, header["sparse"])
-    if fitted.w is not None:
-        arrays += _matrix_arrays(np.atleast_2d(fitted.w), header["sparse"])
+    if isinstance(fitted.kernel, Linear):
+        arrays += _matrix_arrays(fitted.weights, header["sparse"])
     if model.typical is not None:
         arrays += _matrix_arrays(np.atleast_2d(model.typical), header["sparse"])
     if model.scaling is not None:
@@ -104,15 +103,14 @@ def decode(version: int, header: Any, body: memoryview) -> Model:
     classes = len(labels) or 2  # A function without classes has the arrays of a single pair.
     pairs = math.comb(classes, 2)
     n = sum(support_counts)
-    has_w = isinstance(kernel, Linear)
-    _refuse_too_large(features, rows_of_w=pairs if has_w else 0)
+    _refuse_too_large(header, pairs)
 
     reader = _ArrayReader(body, header["sparse"])
     support = reader.array(INTEGER, n)
     coefficients = reader.array(FLOAT, classes - 1, n)
     intercepts = reader.array(FLOAT, pairs)
     vectors = reader.matrix(n, features)
-    w = reader.matrix(pairs, features) if has_w else None
+    w = reader.matrix(pairs, features) if isinstance(kernel, Linear) else None
     typical = dense(reader.matrix(1, features))[0] if header.get("imputed") else None
     scaling = None
     if header["standardised"]:
@@ -122,8 +120,6 @@ def decode(version: int, header: Any, body: memoryview) -> Model:
     _require(len(reader.unread) == 0, "declared sizes")
     schema = None if header["schema"] is None else _schema(header["schema"], features)
 
-    if w is not None:  # This may take much memory, so it waits until the whole file is checked.
-        w = dense(w)
     classifier = None
     function = None
     if labels:
@@ -138,11 +134,12 @@ def decode(version: int, header: Any, body: memoryview) -> Model:
             intercepts,
             w,
             sigmoids,
-        )
+        ).without_redundant_weights()
     else:
         b = float(intercepts[0])
-        only_w = None if w is None else w[0]
-        function = DecisionFunction(kernel, features, support, vectors, coefficients[0], b, only_w)
+        function = DecisionFunction(kernel, features, support, vectors, coefficients[0], b, None)
+        if w is not None:
+            function = function.with_weights(w)
     names = zip(labels, header["class_names"], strict=True)
     return Model(
         classifier=classifier,
@@ -198,11 +195,14 @@ def _schema(stored: Any, features: int) -> Schema:
     return schema
 
 
-def _refuse_too_large(features: int, rows_of_w: int) -> None:
-    if features > MAX_FEATURES or features * rows_of_w > MOST_WEIGHTS:
+def _refuse_too_large(header: dict[str, Any], pairs: int) -> None:
+    """A sparse file takes no room for zeros, so its length does not bound the features."""
+    features = header["features"]
+    has_dense_w = header["kernel"] == "linear" and not header["sparse"]
+    if features > MAX_FEATURES or (has_dense_w and features * pairs > MOST_WEIGHTS):
         raise TooLargeError(
             f"{features:,} features are too many: a model file holds {MAX_FEATURES:,}, and "
-            f"{MOST_WEIGHTS:,} linear weights over all pairs of classes."
+            f"{MOST_WEIGHTS:,} dense linear weights over all pairs of classes."
         )
 
 

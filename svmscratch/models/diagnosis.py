@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from svmscratch._numerics.size_of_f import NEVER_ZERO, SAMPLE, is_constant
-from svmscratch._utils.arrays import Array, Matrix
+from svmscratch._utils.arrays import Array, Matrix, dense
 from svmscratch._utils.wording import listing, quoted
 from svmscratch.data import Dataset
 from svmscratch.decision import DecisionFunction
@@ -67,7 +67,7 @@ def training_warnings(
         found += _outlier_warnings(model, len(predicted))
         size_of_f = typical_term(fitted.kernel, fitted.support_vectors, fitted.coefficients)
         tol = 0.0  # Where a one-class w may be 0, `solve` polishes it, so only rounding is left.
-    if size_of_f and _is_constant(fitted, fitted.coefficients, fitted.w, size_of_f, tol):
+    if size_of_f and _is_constant(fitted, fitted.coefficients, fitted.weights, size_of_f, tol):
         found.append(CONSTANT_F[model.task])
     return found
 
@@ -112,14 +112,18 @@ def dominant_features(X: Matrix) -> Array:
 def _is_constant(
     fitted: Classifier | DecisionFunction,
     beta: Array,
-    w: Array | None,
+    w: Matrix | None,
     size_of_f: float,
     tol: float,
 ) -> bool:
-    """Whether the f with coefficients beta on the model's support vectors has w = 0."""
+    """Whether the f with coefficients beta on the model's support vectors has w = 0.
+
+    With the linear kernel, `w` is that f's row of the weights.
+    """
     rows = np.flatnonzero(beta)
     if not len(rows):
         return True
+    w = None if w is None else dense(w)[0]
     return is_constant(fitted.kernel, fitted.support_vectors, rows, beta, w, size_of_f, tol)
 
 
@@ -135,7 +139,7 @@ def _constant_pairs(fitted: Classifier, tol: float) -> list[tuple[int, int]]:
     constant = []
     for k in np.flatnonzero(hardly_varies)[:MOST_PAIRS_TESTED]:
         beta = beta_by_pair[:, [k]].toarray().ravel()
-        w = None if fitted.w is None else fitted.w[k]
+        w = fitted.weights_of(k)
         if _is_constant(fitted, beta, w, size_of_f=1.0, tol=tol):
             constant.append(pairs[k])
     return constant

@@ -104,7 +104,7 @@ def _as_pairs(model: Model) -> Classifier:
         f.support_vectors,
         f.coefficients[np.newaxis],
         np.array([f.intercept]),
-        None if f.w is None else f.w[np.newaxis],
+        f.weights,
     )
 
 
@@ -114,10 +114,11 @@ def _as_vectors(fitted: Classifier) -> Classifier:
     A linear one gets each pair's w as that pair's only vector. Summing over the real support
     vectors would cancel terms as large as |x|^2, which with a timestamp leaves no digit right.
     """
-    if fitted.w is None:
+    w = fitted.weights
+    if w is None:
         return fitted
     classes = len(fitted.classes)
-    pairs = np.arange(len(fitted.w))
+    pairs = np.arange(w.shape[0])
     # Each w is listed under the first class of its pair, with coefficient 1 against the second.
     counts = np.arange(classes)[::-1]  # Each class comes first in a pair with every later one.
     coefficients = np.zeros((classes - 1, len(pairs)))
@@ -126,7 +127,7 @@ def _as_vectors(fitted: Classifier) -> Classifier:
         fitted,
         support=pairs,
         support_counts=counts,
-        support_vectors=fitted.w,
+        support_vectors=w,
         coefficients=coefficients,
         w=None,
     )

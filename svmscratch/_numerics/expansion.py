@@ -1,0 +1,101 @@
+"""Evaluating decision functions f(x) = sum_v beta_v k(s_v, x) + b that share support vectors s_v.
+
+Each kernel value is computed once, however many functions use it, and the rows x are taken a few
+at a time, so memory stays bounded. With the linear kernel, f(x) is also w.x + b.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from svmscratch._numerics.linear_weights import LinearWeights
+from svmscratch._utils.arrays import Array, Matrix, dense, is_sparse
+from svmscratch._utils.threads import thread_pool
+from svmscratch.errors import InputError
+from svmscratch.kernels import Custom, Kernel, Precomputed
+
+# Rows are taken in slices whose largest array has about this many values, to stay in the cache.
+VALUES_IN_CACHE = 2**16
+# A matrix product first copies its operands, and it takes this many rows to repay that.
+FEWEST_ROWS = 32
+# With many features that copy is most of the cost, so a slice has up to this many rows.
+ROWS_IF_WIDE = 256
+# Whatever those say, no array of a slice has more than this many values, which take 32 MB.
+MOST_VALUES = 2**22
+# Starting threads is repaid by about this many values.
+VALUES_WORTH_THREADS = 2**21
+# The threads meet after this many values, about a fifth of a second, so that Ctrl-C is noticed.
+VALUES_PER_ROUND = 2**26
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Expansion:
+    """The functions, and whatever can be prepared once for evaluating them."""
+
+    kernel: Kernel
+    support: Array  # the training rows that are support vectors
+    vectors: Matrix  # those rows; no columns if the kernel is precomputed
+    beta: Matrix  # a row for each function and a column for each support vector, dense or sparse
+    intercepts: Array
+    linear: LinearWeights | None  # if the kernel is linear
+
+    def evaluate(self, X: Matrix, then: Callable[[Array], Array] = np.ascontiguousarray) -> Array:
+        """then(f), where f has a row for each row of X and a column for each function.
+
+        `then` is given a slice of the rows at a time, so all of f need never be held.
+        """
+        n = X.shape[0]
+        values_each, step = self._slice_size(X)
+        if n <= step:
+            return then(self._values(X))
+        first = then(self._values(X[:step]))
+        results = np.empty((n, *first.shape[1:]), first.dtype)
+        results[:step] = first
+
+        def fill(start: int, stop: int) -> None:
+            for row in range(offset + start, offset + stop, step):
+                results[row : row + step] = then(self._values(X[row : row + step]))
+
+        # A caller's function may not be safe in threads.
+        serial = n * values_each < VALUES_WORTH_THREADS or isinstance(self.kernel, Custom)
+        rows_per_round = step * max(1, VALUES_PER_ROUND // (step * values_each))
+        with thread_pool(serial) as parallel_for:
+            for offset in range(step, n, rows_per_round):
+                parallel_for(fill, min(rows_per_round, n - offset), step)
+        return results
+
+    def _slice_size(self, X: Matrix) -> tuple[int, int]:
+        """The length of the longest array that one row needs, and the number of rows in a slice."""
+        terms = 0 if self.linear and self.linear.is_small else len(self.support)
+        stays_sparse = is_sparse(X) and (is_sparse(self.vectors) or self.linear is not None)
+        width = X.nnz // X.shape[0] if stays_sparse else X.shape[1]
+        values_each = max(len(self.intercepts), terms, width)
+        wanted = max(VALUES_IN_CACHE // values_each, FEWEST_ROWS, min(X.shape[1], ROWS_IF_WIDE))
+        return values_each, max(1, min(wanted, MOST_VALUES // values_each))
+
+    def _values(self, X: Matrix) -> Array:
+        with np.errstate(over="ignore", invalid="ignore"):
+            values = self.linear.products(X) if self.linear else self._sums(X)
+            values += self.intercepts
+        if not np.isfinite(values).all():
+            if not (self.linear or isinstance(self.kernel, Precomputed)):
+                self.kernel.against(X, self.vectors, slice(None))  # It names its own overflow.
+            raise InputError("The decision values overflow float64. Check the data's units.")
+        return values
+
+    def _sums(self, X: Matrix) -> Array:
+        if not len(self.support):
+            return np.zeros((X.shape[0], len(self.intercepts)))
+        if not isinstance(self.kernel, Precomputed):
+            K = self._kernel_values(X)
+        elif is_sparse(X):
+            K = dense(X[:, self.support])
+        else:
+            K = X.take(self.support, axis=1)
+        return (self.beta @ K.T).T
+
+    @cached_property
+    def _kernel_values(self) -> Callable[[Matrix], Array]:
+        return self.kernel.prepared(self.vectors)
