@@ -2,7 +2,8 @@
 
     python benchmarks/awkward.py [first-fit] [alone] [switches]
 
-"first-fit" times the same fit in three fresh processes that share a cache, empty at the start.
+"first-fit" times a fit and then a prediction in three fresh processes that share a cache, empty at
+the start.
 "alone" runs each hard case in a fresh process, beside scikit-learn's SVC at its default tol.
 "switches" finds the neighbouring sizes at which `solve` changes its plan, and times both, warm.
 """
@@ -14,10 +15,12 @@ import resource
 import sys
 import tempfile
 import time
+import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
+import numpy as np
 import sets
 from measure import in_turns, megabytes, print_machine, print_table
 
@@ -36,22 +39,48 @@ def fresh(work: Callable[..., Any], *arguments: Any) -> Any:
             return None
 
 
-def one_fit(kernel: str, rows: int) -> float:
-    from svmscratch.estimator import SVC
+FIRST_FITS = {  # the model, its options, and the numbers of rows and classes
+    "SVC, rbf, 300 rows": ("SVC", {}, 300, 2),
+    "SVC, linear, 300 rows": ("SVC", {"kernel": "linear"}, 300, 2),
+    "SVC, rbf, 6,000 rows": ("SVC", {}, 6000, 2),
+    "SVC, linear, 6,000 rows": ("SVC", {"kernel": "linear"}, 6000, 2),
+    "SVC with probabilities, 1,000 rows, 10 classes": ("SVC", {"probability": True}, 1000, 10),
+    "SVR, rbf, 1,000 rows": ("SVR", {}, 1000, 2),
+}
 
-    X, y = sets.overlapping(rows, 10)
+
+def one_fit(name: str) -> tuple[float, float]:
+    """The seconds of a fit, and of the prediction that follows it."""
+    from svmscratch import estimator
+
+    warnings.simplefilter("ignore", FutureWarning)
+    kind, options, rows, classes = FIRST_FITS[name]
+    if classes == 2:
+        X, y = sets.overlapping(rows, 10)
+    else:
+        X, y = sets.clouds(classes, rows // classes, 10, 1, np.random.default_rng(0))
     started = time.perf_counter()
-    SVC(kernel=kernel).fit(X, y)
-    return time.perf_counter() - started
+    model = getattr(estimator, kind)(**options).fit(X, y)
+    fitted = time.perf_counter()
+    model.predict(X)
+    if options.get("probability"):
+        model.predict_proba(X)
+    return fitted - started, time.perf_counter() - fitted
 
 
 def first_fits() -> Iterator[list[str]]:
-    for kernel, rows in ((kernel, rows) for rows in (300, 6000) for kernel in ("rbf", "linear")):
+    for name in FIRST_FITS:
         with tempfile.TemporaryDirectory() as folder:
             os.environ["NUMBA_CACHE_DIR"] = folder
-            first, *later = (fresh(one_fit, kernel, rows) for _ in range(3))
+            runs = [fresh(one_fit, name) for _ in range(3)]
         del os.environ["NUMBA_CACHE_DIR"]
-        yield [kernel, f"{rows:,}", *(f"{s:.1f}" for s in (first, min(later), first - min(later)))]
+        if None in runs:
+            yield [name, f"> {LIMIT}", "-", "-", "-", "-"]
+            continue
+        first = np.array(runs[0])
+        later = np.min(runs[1:], axis=0)
+        seconds = first[0], later[0], first[1], later[1], (first - later).sum()
+        yield [name, *(f"{s:.2f}" for s in seconds)]
 
 
 CASES = {
@@ -120,8 +149,9 @@ def changes(plan: Callable[[int], Any], low: int, high: int) -> list[int]:
     return [low] if middle == low else changes(plan, low, middle) + changes(plan, middle, high)
 
 
+FIRST_FIT_COLUMNS = ["case", "first fit ever, s", "in later processes", "first prediction ever, s"]
 TABLES = {
-    "first-fit": (["kernel", "rows", "first ever, s", "later processes, s", "extra"], first_fits),
+    "first-fit": ([*FIRST_FIT_COLUMNS, "in later processes", "extra in all"], first_fits),
     "alone": (["case", "solve", "scikit-learn"], alone),
     "switches": (["data", "C", "tol", "rows", "with those", "with one more", "ratio"], switches),
 }

@@ -56,3 +56,12 @@ def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
     print(f"\n| {' | '.join(columns)} |\n|{'---|' * len(columns)}", flush=True)
     for row in rows:
         print(f"| {' | '.join(map(str, row))} |", flush=True)
+
+
+def print_ratios(title: str, ratios: dict[str, list[float]]) -> None:
+    """The geometric mean of each list of speed ratios, with its range."""
+    rows = [
+        (name, len(v), f"{statistics.geometric_mean(v):.1f}", f"{min(v):.2f}", f"{max(v):.1f}")
+        for name, v in ratios.items()
+    ]
+    print_table([title, "runs", "geometric mean", "least", "greatest"], rows)

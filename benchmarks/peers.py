@@ -13,15 +13,17 @@ import multiprocessing
 import resource
 import warnings
 from collections.abc import Callable
-from statistics import geometric_mean
 from typing import Any
 
 import numpy as np
 import sets
 import violation
-from measure import best_time, megabytes, print_machine, print_table
+from measure import best_time, megabytes, print_machine, print_ratios, print_table
 
-TOL, CACHE_MB, PREDICTED_ROWS = 1e-3, 200, 10_000
+TOL = 1e-3  # scikit-learn's default
+CACHE_MB = 200  # scikit-learn's default
+PREDICTED_ROWS = 10_000  # enough to time, and few enough for the slowest library
+LONG_FIT = 0.7  # Seconds. In a shorter fit, much of intelex's time is a fixed cost.
 OURS = "svmscratch"
 TASKS = {  # the small and the large C, and the peers
     "rbf": ((1, 100), ("scikit-learn", "intelex")),
@@ -30,17 +32,18 @@ TASKS = {  # the small and the large C, and the peers
 
 
 def fitter(library: str, task: str, C: float, gamma: float) -> Callable[..., Any]:
-    if library == OURS:
-        from svmscratch import RBF, Linear, Problem, solve
+    if library == OURS and task == "linear":  # As in LIBLINEAR's problem, there is no intercept.
+        from svmscratch import Linear, Problem, solve
 
-        kind = (RBF(gamma), True) if task == "rbf" else (Linear(), False)
-        return lambda X, y: solve(Problem(X, y, C, *kind), tol=TOL, cache_size=CACHE_MB)
+        return lambda X, y: solve(Problem(X, y, C, Linear(), False), tol=TOL, cache_size=CACHE_MB)
     if library == "LIBLINEAR":  # these settings make it solve the same problem
         from sklearn.svm import LinearSVC
 
         same = {"loss": "hinge", "fit_intercept": False, "max_iter": 10**7, "random_state": 0}
         return lambda X, y: LinearSVC(C=C, tol=TOL, **same).fit(X, y)
-    if library == "intelex":
+    if library == OURS:
+        from svmscratch.estimator import SVC
+    elif library == "intelex":
         from sklearnex.svm import SVC
     else:
         from sklearn.svm import SVC
@@ -52,9 +55,9 @@ def run(library: str, task: str, name: str, C: float, pipe: Any) -> None:
     warnings.simplefilter("ignore")
     X, y = sets.load(name)
     gamma = 1 / (X.shape[1] * X.var())
-    fit, few = fitter(library, task, C, gamma), slice(None, None, 10)
+    fit = fitter(library, task, C, gamma)
     warm_up = fitter(library, task, min(C, 1), gamma)
-    warm_up(X[few], y[few]).decision_function(X[:3000])
+    warm_up(X[::10], y[::10]).decision_function(X[:3000])
     pipe.send("started")
     seconds, model = best_time(lambda: fit(X, y), repeats=5, enough=3)
     pipe.send("fitted")
@@ -63,10 +66,7 @@ def run(library: str, task: str, name: str, C: float, pipe: Any) -> None:
     if task == "linear":
         worst = violation.of_linear(X, y, C, model.w if library == OURS else model.coef_[0])
     else:
-        beta = model.beta if library == OURS else np.zeros(len(y))
-        if library != OURS:
-            beta[model.support_] = model.dual_coef_[0]
-        worst = violation.of_rbf(X, y, C, gamma, beta)
+        worst = violation.of_model(model, X, y).value
     pipe.send({"fit": seconds, "predict": predict, "peak": peak, "kkt": worst})
 
 
@@ -98,12 +98,16 @@ def report(task: str, names: list[str], limit: float) -> None:
         bound = "" if "kkt" in runs[peer] else ">"
         if not bound:
             ratios.setdefault(f"{task} {what} against {peer}", []).append(ratio)
+            if (what, peer) == ("fit", "intelex") and runs[peer][what] > LONG_FIT:
+                name = f"{task} fit against {peer}, where that takes over {LONG_FIT} s"
+                ratios.setdefault(name, []).append(ratio)
         return f"{bound}{runs[peer][what]:.3g} ({bound}{ratio:.1f}x)"
 
     def row(name: str, C: float) -> list[str]:
         runs = {library: measure(library, task, name, C, limit) for library in (OURS, *peers)}
         ours = runs[OURS]
-        cells = [name, f"{C:g}", ">" * ("kkt" not in ours) + f"{ours['fit']:.3g}"]
+        bound = "" if "kkt" in ours else ">"
+        cells = [name, f"{C:g}", f"{bound}{ours['fit']:.3g}"]
         cells += [versus("fit", peer, runs) for peer in peers]
         if task == "rbf":
             cells += [f"{ours.get('predict', np.nan):.3g}", versus("predict", peers[0], runs)]
@@ -112,13 +116,12 @@ def report(task: str, names: list[str], limit: float) -> None:
         return cells
 
     columns = ["set", "C", "our fit, s", *peers]
-    columns += ["our prediction, s", peers[0]] * (task == "rbf")
-    columns += ["peak MB", "KKT violation" + " (upper bound)" * (task == "linear")]
+    if task == "rbf":
+        columns += ["our prediction, s", peers[0], "peak MB", "KKT violation"]
+    else:
+        columns += ["peak MB", "KKT violation (upper bound)"]
     print_table(columns, (row(name, C) for name in names for C in Cs))
-    print_table(
-        ["times faster", "runs", "geometric mean", "least"],
-        [(k, len(v), f"{geometric_mean(v):.1f}", f"{min(v):.2f}") for k, v in ratios.items()],
-    )
+    print_ratios("times faster", ratios)
 
 
 def main() -> None:

@@ -8,7 +8,8 @@ inside each, at tol = 1e-3. Neither refits the winner. Both warm up first, so co
 the peer's processes are not timed. Each set keeps all of its classes.
 
 Where the best scores differ, both winning cells are solved again to the exact optimum, and the
-difference is printed. Exit 1 if ours is then the wrong one, or is under five times as fast.
+difference is printed. Exit 1 if ours is then the wrong one, or is under ten times as fast in
+geometric mean.
 """
 
 import argparse
@@ -25,7 +26,9 @@ from sklearn.svm import SVC
 from svmscratch.data import Dataset
 from svmscratch.models import Tuning, cross_validate, tune
 
-ROWS, TOL, TARGET = 2000, 1e-3, 5
+ROWS = 2000  # GridSearchCV would take many minutes on more.
+TOL = 1e-3  # scikit-learn's default
+TARGET = 10  # times as fast, in geometric mean
 
 
 def sample(name: str) -> Dataset:
@@ -38,31 +41,38 @@ def sample(name: str) -> Dataset:
 def peer_scores(data: Dataset, like: Tuning) -> np.ndarray:
     """GridSearchCV's score for each cell of that search, on its folds."""
     grid = {"svc__C": like.Cs, "svc__gamma": like.gammas}
-    model, folds = make_pipeline(StandardScaler(), SVC(tol=TOL)), PredefinedSplit(like.fold)
+    model = make_pipeline(StandardScaler(), SVC(tol=TOL))
+    folds = PredefinedSplit(like.fold)
     search = GridSearchCV(model, grid, cv=folds, n_jobs=2, refit=False).fit(data.X, data.y)
     return search.cv_results_["mean_test_score"].reshape(like.scores.shape)
 
 
 def exact_score(data: Dataset, grid: Tuning, cell: tuple[int, ...]) -> float:
-    C, kernel = grid.Cs[cell[0]], grid.kernels[cell[1]]
+    C = grid.Cs[cell[0]]
+    kernel = grid.kernels[cell[1]]
     return cross_validate(data, C=C, kernel=kernel, standardise=True).accuracy
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--sets", nargs="+", choices=sets.KEEL, default=sets.SOME_KEEL)
-    names, ratios, missed, notes = parser.parse_args().sets, [], [], []
+    names = parser.parse_args().sets
+    ratios: list[float] = []
+    wrong: list[str] = []
+    notes: list[str] = []
     print_machine()
     few = sample("phoneme").take(np.arange(400))
     peer_scores(few, tune(few, C=[1, 4], gamma=[0.5, 2], standardise=True))
     tune(sample("penbased").take(np.arange(100)), C=[1, 4], gamma=0.1, standardise=True)
 
     def row(name: str) -> list[str]:
-        data, started = sample(name), time.perf_counter()
+        data = sample(name)
+        started = time.perf_counter()
         ours = tune(data, standardise=True, tol=TOL)
         between = time.perf_counter()
         theirs = peer_scores(data, ours)
-        seconds, peer_seconds = between - started, time.perf_counter() - between
+        peer_seconds = time.perf_counter() - between
+        seconds = between - started
         ratios.append(peer_seconds / seconds)
         rows_apart = np.rint(np.abs(ours.scores - theirs) * ROWS)
         right = ours.score
@@ -70,8 +80,8 @@ def main() -> None:
             winners = {ours.cell, np.unravel_index(theirs.argmax(), theirs.shape)}
             right = max(exact_score(data, ours, cell) for cell in winners)
             notes.append(f"The best scores differ on {name}. The exact optimum gives {right:.2%}.")
-        if ratios[-1] < TARGET or right != ours.score:
-            missed.append(name)
+        if right != ours.score:
+            wrong.append(name)
         return [
             *(name, f"{len(data.classes)}", f"{seconds:.2f}"),
             f"{peer_seconds:.1f} ({ratios[-1]:.1f}x)",
@@ -83,11 +93,14 @@ def main() -> None:
     columns = ["set", "classes", "ours, s", "GridSearchCV", "best accuracy, ours / theirs"]
     print_table([*columns, "cells with equal scores", "most rows apart"], map(row, names))
     mean = np.exp(np.log(ratios).mean())
-    print(f"\nTimes faster: {mean:.1f} in geometric mean, and {min(ratios):.1f} at least.")
+    extremes = f"from {min(ratios):.1f} to {max(ratios):.1f}"
+    print(f"\nTimes faster: {mean:.1f} in geometric mean, and {extremes}.")
     for note in notes:
         print(note)
-    if missed:
-        raise SystemExit(f"The target was missed on {', '.join(missed)}.")
+    if wrong:
+        raise SystemExit(f"Our best score is the wrong one on {', '.join(wrong)}.")
+    if mean < TARGET:
+        raise SystemExit(f"The geometric mean is under the target of {TARGET}.")
 
 
 if __name__ == "__main__":
