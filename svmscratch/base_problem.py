@@ -13,6 +13,7 @@ import numpy as np
 
 from svmscratch._utils.advice import HOW_TO_STANDARDISE, BareOption
 from svmscratch._utils.arrays import Array, Matrix, as_matrix, as_vector, is_sparse, read_only
+from svmscratch._utils.symmetry import averaged_with_transpose, checksum_if_symmetric
 from svmscratch.errors import InputError, Message
 from svmscratch.forms import Dual, Primal
 from svmscratch.kernels import Custom, Kernel, Linear, Precomputed, as_kernel
@@ -22,8 +23,6 @@ from svmscratch.kernels import Custom, Kernel, Linear, Precomputed, as_kernel
 SYMMETRY_TOLERANCE = 1e-3
 # A caller's kernel function is tested for symmetry on this many rows.
 ROWS_TESTED = 32
-# A matrix is compared with its transpose this many rows at a time, so that no copy of it is made.
-ROWS_AT_ONCE = 256
 
 
 class BaseProblem(ABC):
@@ -168,33 +167,33 @@ def as_bounds(C: Any, weights: Array) -> Array:
 
 
 def symmetric(kernel: Kernel, X: Matrix) -> Matrix:
-    """X, once its kernel is found to be symmetric to rounding. Any other kernel is refused.
+    """X, once its kernel is found to be nearly symmetric. Any other kernel is refused.
 
-    A precomputed kernel is made exactly symmetric, so that the solver and the check see one K.
+    A precomputed kernel that differs from its transpose by more than float64's rounding is averaged
+    with it, so that the solver and the check see one K.
     """
     if isinstance(kernel, Custom):
-        _checked_asymmetry(kernel.against(X[:ROWS_TESTED], X, slice(ROWS_TESTED)))
+        _averaged(kernel.against(X[:ROWS_TESTED], X, slice(ROWS_TESTED)))
     if not isinstance(kernel, Precomputed):
         return X
     if X.shape[0] != X.shape[1]:
         raise InputError(f"A precomputed kernel X must be square, but has shape {X.shape}.")
-    if _checked_asymmetry(X) == 0:
+    if checksum_if_symmetric(X) is not None:
         return X
-    return as_matrix((X + X.T) / 2, copy=False)
+    return as_matrix(_averaged(X), copy=False)
 
 
-def _checked_asymmetry(K: Matrix) -> float:
-    """The most that K differs from its transpose, which is refused if it is more than rounding."""
+def _averaged(K: Matrix) -> Matrix:
+    """(K + K.T) / 2, or an InputError if the two differ by more than SYMMETRY_TOLERANCE."""
+    average, asymmetry = averaged_with_transpose(K)
+    # The largest entry is usually on the diagonal, which is quicker to search.
+    if asymmetry <= SYMMETRY_TOLERANCE * np.abs(K.diagonal()).max():
+        return average
     limit = SYMMETRY_TOLERANCE * max(K.max(), -K.min())
-    most = 0.0
-    for start in range(0, K.shape[0], ROWS_AT_ONCE):
-        band = slice(start, start + ROWS_AT_ONCE)
-        difference = abs(K[band] - K[:, band].T)
-        most = max(most, difference.max())
-        if most > limit:
-            i, j = (difference > limit).nonzero()
-            raise InputError(
-                f"The kernel is not symmetric: it differs between rows {start + i[0]} and {j[0]} "
-                "of X and the reverse. Use (K + K.T) / 2 if that is what you mean."
-            )
-    return most
+    if asymmetry > limit:
+        i, j = (abs(K - K.T) > limit).nonzero()
+        raise InputError(
+            f"The kernel is not symmetric: it differs between rows {i[0]} and {j[0]} "
+            "of X and the reverse. Use (K + K.T) / 2 if that is what you mean."
+        )
+    return average

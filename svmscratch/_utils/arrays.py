@@ -170,7 +170,7 @@ def _refuse_complex(array: Matrix, name: str) -> None:
 
 def _refuse_non_finite(array: Matrix, name: str) -> None:
     entries = array.data if is_sparse(array) else array.ravel()
-    if entries.size == 0 or (np.isfinite(entries.min()) and np.isfinite(entries.max())):
+    if np.isfinite(entries).all():
         return
     first = int(np.argmin(np.isfinite(entries)))
     index: tuple[Any, ...] = np.unravel_index(first, array.shape)

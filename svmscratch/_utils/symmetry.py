@@ -1,0 +1,69 @@
+"""Finding whether a kernel matrix is symmetric, and averaging it with its transpose.
+
+Comparing a large K with its transpose entry by entry is slow, since one of the two is read across
+its rows. So K v is first compared with v K for a random vector v (Freivalds' method), which reads
+K once, in order. Only a matrix that fails that test is compared entry by entry.
+"""
+
+from functools import lru_cache
+
+import numpy as np
+
+from svmscratch._utils.arrays import ROUNDING, Array, Matrix, is_sparse, read_only
+
+# Rows that hold about this many values, 512 kB, stay in the processor's cache between two products.
+VALUES_AT_ONCE = 2**16
+# A matrix is compared with its transpose in squares of this side, which stay in the cache too.
+TILE = 128
+
+
+def checksum_if_symmetric(K: Matrix) -> Array | None:
+    """K v for a fixed v, or None unless the square matrix K is finite and symmetric to rounding."""
+    n = K.shape[0]
+    v = _random_vector(n)
+    with np.errstate(all="ignore"):
+        if is_sparse(K):
+            Kv = K @ v
+            vK = v @ K
+        else:
+            Kv = np.empty(n)
+            vK = np.zeros(n)
+            step = max(1, VALUES_AT_ONCE // n)
+            for start in range(0, n, step):
+                rows = slice(start, start + step)
+                Kv[rows] = K[rows] @ v
+                vK += v[rows] @ K[rows]
+        return Kv if same_checksum(Kv, vK) else None
+
+
+def same_checksum(first: Array, second: Array) -> bool:
+    """Whether two such products are finite, and equal but for rounding."""
+    size = np.abs(first).max()
+    return bool(np.isfinite(size) and np.abs(first - second).max() <= ROUNDING * size)
+
+
+def averaged_with_transpose(K: Matrix) -> tuple[Matrix, float]:
+    """(K + K.T) / 2, and the most that K differs from its transpose."""
+    if is_sparse(K):
+        return (K + K.T) / 2, abs(K - K.T).max()
+    n = len(K)
+    average = np.empty_like(K)
+    most = 0.0
+    for i in range(0, n, TILE):
+        for j in range(i, n, TILE):
+            rows = slice(i, i + TILE)
+            columns = slice(j, j + TILE)
+            tile = K[columns, rows].T.copy()
+            most = max(most, np.abs(tile - K[rows, columns]).max())
+            tile += K[rows, columns]
+            tile /= 2
+            average[rows, columns] = tile
+            average[columns, rows] = tile.T
+    return average, most
+
+
+@lru_cache(maxsize=8)
+def _random_vector(n: int) -> Array:
+    """The same n numbers every time. None is near 0, so that every entry of K has an effect."""
+    random = np.random.default_rng(0)
+    return read_only(random.uniform(1, 2, n) * random.choice([-1, 1], n))
