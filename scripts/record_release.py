@@ -260,6 +260,7 @@ def store_samples(folder: Path) -> dict[str, Any]:
         save_model(model, folder / name)
         expected[name] = [X[:3], model.decision_values(X[:3]), model.predict(X[:3])]
     for name, svc in estimators.items():
+        svc.set_params(pickle_training_data=True)  # The tests read its Solutions too.
         (folder / name).write_bytes(pickle.dumps(svc))
         new = X[:3] @ X.T if svc.kernel == "precomputed" else X[:3]
         expected[name] = [new, svc.decision_function(new), svc.predict(new)]

@@ -1,12 +1,13 @@
-"""The base class of the five estimators: their parameters, input checks, kernels and warnings.
+"""The base class of the five estimators: their parameters, fitted attributes, warnings and copies.
 
-`fit` checks the input, calls `fitting.fit` with a Spec, and sets the attributes that scikit-learn's
-estimators have. What prediction needs is kept in `_model`.
+`fit` checks the input, calls `fitting.fit` with a subclass's Spec, and sets the attributes that
+scikit-learn's estimators have. What prediction needs is kept in `_model`.
 """
 
 import copy
 import warnings
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass, fields
 from typing import Any, ClassVar, Self
 
@@ -14,30 +15,41 @@ import numpy as np
 from scipy import sparse
 from sklearn import exceptions, get_config
 from sklearn.base import BaseEstimator
-from sklearn.utils import check_consistent_length, column_or_1d
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils import check_consistent_length
+from sklearn.utils.validation import check_is_fitted
 
 from svmscratch import errors
-from svmscratch._utils.arrays import (
-    Array,
-    Matrix,
-    as_count,
-    as_matrix,
-    as_number,
-    as_vector,
-    read_only,
-)
+from svmscratch._utils.arrays import Array, Matrix, as_count, as_number, is_sparse, read_only
 from svmscratch.base_problem import symmetric
 from svmscratch.errors import InputError, Message
-from svmscratch.estimator.pickling import Solutions, upgraded, with_version
+from svmscratch.estimator import inputs, pickling
+from svmscratch.estimator.training_rows import TrainingRows
 from svmscratch.fitting.fit import Fit, fit
 from svmscratch.fitting.spec import Spec
-from svmscratch.kernels import BY_NAME, LARGEST_VALUE, Kernel, Precomputed, scaled_gamma
+from svmscratch.kernels import BY_NAME, Kernel, Precomputed, scaled_gamma
 from svmscratch.solution import Solution
 from svmscratch.solvers.methods import Options
 
-# This is the form that scikit-learn's `validate_data` is asked to give X.
-MATRIX_FORMAT: dict[str, Any] = {"accept_sparse": "csr", "dtype": np.float64, "order": "C"}
+# These are all that `fit` sets in any of the five. A subclass's own attributes are left alone.
+FITTED_ATTRIBUTES = (
+    "_function",
+    "_gamma",
+    "_model",
+    "class_weight_",
+    "classes_",
+    "dual_coef_",
+    "feature_names_in_",
+    "fit_status_",
+    "intercept_",
+    "n_features_in_",
+    "n_iter_",
+    "n_support_",
+    "offset_",
+    "shape_fit_",
+    "solutions_",
+    "support_",
+    "support_vectors_",
+)
 
 
 class ConvergenceWarning(errors.ConvergenceWarning, exceptions.ConvergenceWarning):
@@ -57,9 +69,11 @@ class BaseSVM(BaseEstimator, ABC):
     cache_size: float = 200
     verbose: bool | int = False
     max_iter: int = -1
+    pickle_training_data: bool = False
 
     # These are the allowed values of each parameter that has only a few. Errors name the first two.
-    _choices: ClassVar[dict[str, tuple[Any, ...]]] = {}
+    _choices: ClassVar[dict[str, tuple[Any, ...]]] = {"pickle_training_data": (True, False)}
+    _has_y: ClassVar[bool] = True
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Solve the SVM, or one for each pair of classes. A row's weight multiplies its C."""
@@ -68,61 +82,58 @@ class BaseSVM(BaseEstimator, ABC):
     def _fit(self, X: Any, y: Any, sample_weight: Any) -> Self:
         self._forget()
         self._check_parameters()
-        X, y, shape = self._training_data(X, y)
-        X = as_matrix(X)
-        y = None if y is None else y.copy()
-        weights = self._weights(y, _sample_weights(sample_weight, X.shape[0]))
-        if not self._function and max(X.max(), -X.min()) > LARGEST_VALUE:
-            raise InputError(
-                f"X has values beyond {LARGEST_VALUE:g}, so solving would overflow. Scale X down."
-            )
+        rows, y, shape = self._training_data(X, y)
+        X = rows.X
+        weights = self._weights(y, inputs.sample_weights(sample_weight, X.shape[0]))
         gamma = self._gamma_for(X)
         spec = self._spec(self._kernel_for(gamma))
-        X = symmetric(spec.kernel, X)
         found = fit(spec, X, y, weights, self._options(spec, X, y, weights), self._seed())
 
-        model = found.model
-        self._model: Any = model
+        self._model: Any = found.model
         self._gamma = gamma
-        self.solutions_ = lambda: Solutions(found.solutions(), X, y, weights)
         self.shape_fit_ = shape
-        self.support_ = model.support.astype(np.int32)
-        if isinstance(model.kernel, Precomputed):
-            self.support_vectors_: Matrix = np.empty((0, 0))
-        else:
-            self.support_vectors_ = self._stored_like_X(model.support_vectors)
-        self._set_attributes(found.iterations)
+        self.solutions_ = lambda: rows.solutions(found.solutions, y, weights)
+        self._set_iterations(found.iterations)
+        for name, value in self._attributes_from(found.model).items():
+            setattr(self, name, value)
         self._report_convergence(found)
         return self
 
-    def _training_data(self, X: Any, y: Any) -> tuple[Matrix, Any, tuple[int, ...]]:
-        """X and y as checked arrays, and the shape of X as it was given.
+    def _training_data(self, X: Any, y: Any) -> tuple[TrainingRows, Any, tuple[int, ...]]:
+        """The checked rows, a checked copy of y, and the shape of X as it was given.
 
-        If the kernel is a plain function, the X returned is its kernel matrix. `_function` then
+        If the kernel is a plain function, the rows are those of its kernel matrix. `_function` then
         keeps the function and the training data, which prediction needs. Otherwise it is None.
         """
         self._function: Any = None
-        has_y = self.__sklearn_tags__().target_tags.required
         if callable(self.kernel) and not isinstance(self.kernel, Kernel):
             # A function may compare anything, such as strings, so only its result is validated.
             check_consistent_length(X, y)
-            y = column_or_1d(y, warn=True) if has_y else None
-            self._function = self.kernel, copy.copy(X)
             shape = getattr(X, "shape", None) or (len(X),)
-            return self._kernel_values(X), y, shape
-        if _needs_no_conversion(X, y, has_y):
-            self.n_features_in_ = X.shape[1]
-        elif y is None:  # scikit-learn then returns X alone, or raises if y was needed.
-            X = validate_data(self, X, y, **MATRIX_FORMAT)
-        else:
-            X, y = validate_data(self, X, y, **MATRIX_FORMAT)
-        return X, y, X.shape
+            y = inputs.labels_alone(self, y, shape[0]) if self._has_y else None
+            training = X.copy() if is_sparse(X) else copy.copy(X)
+            self._function = self.kernel, training
+            return TrainingRows.of_kernel(self, self._kernel_values(X)), y, shape
+        X, y = inputs.training_data(self, X, y, self._has_y)
+        if self._is_precomputed:
+            return TrainingRows.of_kernel(self, X), y, X.shape
+        rows = TrainingRows.of_features(self, X)
+        if isinstance(self.kernel, Kernel):
+            symmetric(self.kernel, rows.X)
+        return rows, y, X.shape
 
     @property
     def solutions_(self) -> list[Solution]:
         """The Solutions behind the model. They are made and checked when they are first read."""
+        name = type(self).__name__
+        if not self.__sklearn_is_fitted__():
+            raise AttributeError(f"This {name} has no solutions_. Fit it first.")
         if "solutions_" not in vars(self):
-            raise AttributeError(f"This {type(self).__name__} has no solutions_. Fit it first.")
+            raise AttributeError(
+                f"This {name} has no solutions_, because it was pickled without its training data "
+                "or they were deleted. Fit it again, and set pickle_training_data=True to keep "
+                "them in a pickle."
+            )
         stored = vars(self)["solutions_"]
         if callable(stored):  # `fit` stores a function that makes them.
             self.solutions_ = stored()
@@ -139,18 +150,36 @@ class BaseSVM(BaseEstimator, ABC):
     @property
     def coef_(self) -> Matrix:
         """w, with a row for each pair of classes, or one row. Only the linear kernel has it."""
-        check_is_fitted(self)
-        if self._model.w is None:
+        weights = self._fitted_model().weights
+        if weights is None:
             raise AttributeError("coef_ is only available when using a linear kernel.")
-        return self._stored_like_X(read_only(self._sign * np.atleast_2d(self._model.w)))
+        if is_sparse(weights):
+            return _in_chosen_type(self._sign * weights)
+        return read_only(self._sign * np.atleast_2d(weights))
 
     @abstractmethod
     def _spec(self, kernel: Kernel) -> Spec:
         """The SVM that the parameters describe."""
 
     @abstractmethod
-    def _set_attributes(self, iterations: Array) -> None:
-        """Set the attributes whose layout depends on the kind of model."""
+    def _set_iterations(self, iterations: Array) -> None:
+        """Set `n_iter_`, given the iterations of each SVM."""
+
+    def _attributes_from(self, model: Any) -> dict[str, Any]:
+        """The fitted attributes that repeat what is in the model, in scikit-learn's layout."""
+        vectors = model.support_vectors
+        if isinstance(model.kernel, Precomputed):
+            vectors = np.empty((0, 0))
+        elif is_sparse(vectors):
+            vectors = _in_chosen_type(vectors)
+        coefficients = self._sign * np.atleast_2d(model.coefficients)
+        if is_sparse(vectors):
+            coefficients = _with_every_entry_stored(coefficients)
+        return {
+            "support_": model.support.astype(np.int32),
+            "support_vectors_": vectors,
+            "dual_coef_": coefficients,
+        }
 
     @property
     def _sign(self) -> int:
@@ -172,16 +201,13 @@ class BaseSVM(BaseEstimator, ABC):
 
     def _forget(self) -> None:
         """Delete the last fit, so that a failed fit cannot leave a mixture of old and new."""
-        for name in list(vars(self)):
-            if name.endswith("_") or name in ("_model", "_gamma"):
-                delattr(self, name)
+        for name in FITTED_ATTRIBUTES:
+            self.__dict__.pop(name, None)
 
     def _check_parameters(self) -> None:
         """Check the parameters that no kernel, problem or solver checks under the same name."""
-        for name, allowed in self._choices.items():
-            value = getattr(self, name)
-            if value not in allowed:
-                raise InputError(f"{name} must be {allowed[0]!r} or {allowed[1]!r}, not {value!r}.")
+        for name in self._choices:
+            self._check_choice(name)
         if not callable(self.kernel) and self.kernel not in (*BY_NAME, "precomputed"):
             raise InputError(
                 f"kernel must be {', '.join(BY_NAME)}, precomputed or a function, "
@@ -195,6 +221,16 @@ class BaseSVM(BaseEstimator, ABC):
             raise InputError(f"gamma must be 'scale', 'auto', or 0 or more, not {self.gamma!r}.")
         if self.max_iter != -1:
             as_count(self.max_iter, "max_iter (-1 for no limit)")
+
+    def _check_choice(self, name: str) -> None:
+        allowed = self._choices[name]
+        value = getattr(self, name)
+        if value not in allowed:
+            raise InputError(f"{name} must be {allowed[0]!r} or {allowed[1]!r}, not {value!r}.")
+
+    @property
+    def _is_precomputed(self) -> bool:
+        return isinstance(self.kernel, Precomputed) or self.kernel == "precomputed"
 
     def _gamma_for(self, X: Matrix) -> float:
         """gamma as a number. It is 0 for a kernel that has none."""
@@ -218,22 +254,26 @@ class BaseSVM(BaseEstimator, ABC):
     def _kernel_values(self, X: Any) -> Matrix:
         """The user's kernel function, between X and the training data."""
         function, training = self._function
-        return as_matrix(function(X, training), "The kernel's result", copy=False)
+        return inputs.kernel_matrix(function(X, training))
 
-    def _checked(self, X: Any) -> Matrix:
-        """New points, checked, in the form that `_model` takes."""
-        check_is_fitted(self)
+    def _fitted_model(self) -> Any:
+        if not self.__sklearn_is_fitted__():
+            check_is_fitted(self)  # This is slow, so it is called only to raise its error.
+        return self._model
+
+    def _on_new_points(self, method: Callable[[Matrix], Array], X: Any) -> Array:
+        """The result of one of `_model`'s methods on X, once X is checked."""
         if self._function:
-            return self._kernel_values(X)
-        return validate_data(self, X, reset=False, **MATRIX_FORMAT)
-
-    def _stored_like_X(self, matrix: Matrix) -> Matrix:
-        """If the training data was sparse, the matrix in scikit-learn's chosen sparse type."""
-        if not sparse.issparse(self._model.support_vectors):
-            return matrix
-        if get_config().get("sparse_interface") == "sparray":
-            return sparse.csr_array(matrix)
-        return sparse.csr_matrix(matrix)
+            return method(self._kernel_values(X))
+        X = inputs.new_points(self, X)
+        try:
+            return method(X)
+        except InputError as error:
+            refusal = error
+        # The model checks that X is finite, so X is read for that only once. If that is why it was
+        # refused, the error is given in scikit-learn's words.
+        inputs.check_finite(self, X)
+        raise refusal
 
     def _report_convergence(self, found: Fit) -> None:
         """Set `fit_status_`, and warn once if any of the SVMs did not converge."""
@@ -254,45 +294,51 @@ class BaseSVM(BaseEstimator, ABC):
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
-        tags.input_tags.pairwise = self.kernel in ("precomputed", Precomputed())
+        tags.input_tags.pairwise = self._is_precomputed
         return tags
 
     def __getstate__(self) -> dict[str, Any]:
         state = dict(super().__getstate__())
-        if "solutions_" in state:  # The function that makes them cannot be pickled, so call it.
-            state["solutions_"] = self.solutions_
-        return with_version(state)
+        if self.__sklearn_is_fitted__():
+            self._check_choice("pickle_training_data")
+            if not self.pickle_training_data:
+                state = pickling.without_training_data(state)
+            elif "solutions_" in state:  # The function that makes them cannot be pickled.
+                state["solutions_"] = self.solutions_
+            state = pickling.without_repeats(state, self._attributes_from(state["_model"]))
+        return pickling.with_version(state)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(upgraded(state, type(self).__name__))
+        state = pickling.upgraded(state, type(self).__name__)
+        left_out = state.pop(pickling.LEFT_OUT, ())
+        super().__setstate__(state)
+        if left_out:
+            attributes = self._attributes_from(self._model)
+            self.__dict__.update({name: attributes[name] for name in left_out})
+
+    # Without these two, `copy` would use `__getstate__`, and so would drop the training data.
+    def __copy__(self) -> Self:
+        copied = type(self).__new__(type(self))
+        copied.__dict__.update(vars(self))
+        return copied
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        copied = type(self).__new__(type(self))
+        memo[id(self)] = copied
+        copied.__dict__.update(copy.deepcopy(vars(self), memo))
+        return copied
 
 
-def _needs_no_conversion(X: Any, y: Any, has_y: bool) -> bool:
-    """Whether scikit-learn's checks, which take longer than a small fit, would change nothing."""
-    if type(X) is not np.ndarray or X.dtype != np.float64 or X.ndim != 2 or not X.size:
-        return False
-    if not X.flags.c_contiguous or not np.isfinite(X).all():
-        return False
-    if not has_y:
-        return True
-    if type(y) is not np.ndarray or y.shape != X.shape[:1]:
-        return False
-    if y.dtype.kind == "f":
-        return bool(np.isfinite(y).all())
-    return y.dtype.kind in "biuU"  # booleans, integers or text
+def _in_chosen_type(*arguments: Any) -> Matrix:
+    """A CSR matrix made from those arguments, in the type that scikit-learn is set to use."""
+    if get_config().get("sparse_interface") == "sparray":
+        return sparse.csr_array(*arguments)
+    return sparse.csr_matrix(*arguments)
 
 
-def _sample_weights(sample_weight: Any, n: int) -> Array:
-    """A weight for each row. As in scikit-learn, a negative weight drops its row."""
-    if sample_weight is None:
-        return np.ones(n)
-    weights = as_vector(sample_weight, "sample_weight", n)
-    if not weights.max() > 0:
-        raise InputError(
-            "Invalid input - all samples have zero or negative weights. "
-            "Give some rows a positive sample_weight."
-        )
-    if weights.min() < 0:
-        rows = f"{np.count_nonzero(weights < 0):,} of {n:,} rows"
-        warnings.warn(f"sample_weight is negative in {rows}, which are dropped.", stacklevel=4)
-    return np.maximum(weights, 0)
+def _with_every_entry_stored(values: Array) -> Matrix:
+    """A sparse matrix that stores its zeros too, as scikit-learn's `dual_coef_` does."""
+    rows, columns = values.shape
+    indices = np.tile(np.arange(columns, dtype=np.int32), rows)
+    row_starts = columns * np.arange(rows + 1, dtype=np.int32)
+    return _in_chosen_type((values.ravel(), indices, row_starts), values.shape)

@@ -6,13 +6,12 @@ from typing import Any, ClassVar
 import numpy as np
 from sklearn.base import ClassifierMixin
 from sklearn.exceptions import NotFittedError
-from sklearn.utils import check_random_state, compute_class_weight
+from sklearn.utils import check_random_state
 from sklearn.utils.metaestimators import available_if
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted
 
 from svmscratch._utils.arrays import Array
 from svmscratch.errors import InputError, Message, Option
+from svmscratch.estimator import inputs
 from svmscratch.estimator.base import BaseSVM
 from svmscratch.estimator.libsvm_attributes import LibsvmAttributes, warn_as_scikit_learn_does
 from svmscratch.fitting.spec import Spec
@@ -21,18 +20,6 @@ from svmscratch.kernels import Kernel
 
 def _wants_probabilities(model: "BaseClassifier") -> bool:
     return model.probability not in (False, "deprecated")
-
-
-def _classes_of(y: Array) -> Array:
-    """The sorted classes, after checking that y holds labels and not measurements."""
-    # scikit-learn's check is slow. It has no objection to booleans, integers or text, as long as
-    # there are at least two rows to a class on average.
-    if y.dtype.kind in "biuU":
-        classes = np.unique(y)
-        if 2 * len(classes) <= len(y):
-            return classes
-    check_classification_targets(y)
-    return np.unique(y)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -45,7 +32,7 @@ class BaseClassifier(ClassifierMixin, LibsvmAttributes, BaseSVM):
     break_ties: bool = False
     random_state: Any = None
 
-    _choices: ClassVar[dict[str, tuple[Any, ...]]] = {
+    _choices: ClassVar[dict[str, tuple[Any, ...]]] = BaseSVM._choices | {
         "probability": (True, False, "deprecated"),
         "decision_function_shape": ("ovr", "ovo"),
         "break_ties": (True, False),
@@ -57,41 +44,36 @@ class BaseClassifier(ClassifierMixin, LibsvmAttributes, BaseSVM):
         With more, a score for each class ("ovr"), or a value for each pair that is positive for
         the pair's first class ("ovo").
         """
-        X = self._checked(X)
-        values = self._model.pair_values(X)
-        if len(self.classes_) == 2:
-            return -values[:, 0]
+        model = self._fitted_model()
+        if len(model.classes) == 2:
+            return -self._on_new_points(model.pair_values, X)[:, 0]
         if self.decision_function_shape == "ovo":
-            return values
-        votes = self._model.count_votes(values >= 0)
-        totals = np.zeros(votes.shape)
-        for value, (first, second) in zip(values.T, self._model.pairs, strict=True):
-            totals[:, first] += value
-            totals[:, second] -= value
-        # The totals are mapped into (-1/3, 1/3), so that they break ties but never outweigh a vote.
-        return votes + totals / (3 * (np.abs(totals) + 1))
+            return self._on_new_points(model.pair_values, X)
+        return self._on_new_points(model.class_scores, X)
 
     def predict(self, X: Any) -> Array:
         """The class with most votes. A tie goes to the first, or by score if `break_ties`."""
-        check_is_fitted(self)
+        model = self._fitted_model()
         if self.break_ties and self.decision_function_shape == "ovo":
             raise InputError("break_ties must be False when decision_function_shape is 'ovo'.")
-        if self.break_ties and len(self.classes_) > 2:
-            return self.classes_[self.decision_function(X).argmax(axis=1)]
-        return self._model.predict(self._checked(X))
+        if self.break_ties and len(model.classes) > 2:
+            winners = self.decision_function(X).argmax(axis=1)
+        else:
+            winners = self._on_new_points(model.winners, X)
+        return np.asarray(self.classes_)[winners]  # The user may have renamed the classes.
 
     @available_if(_wants_probabilities)
     def predict_proba(self, X: Any) -> Array:
         """A column for each of `classes_`. The likeliest is not always the one `predict` gives."""
-        X = self._checked(X)
-        if self._model.sigmoids is None:
+        model = self._fitted_model()
+        if model.sigmoids is None:
             message = Message(
                 "predict_proba is not available when fitted with ",
                 Option("probability", False),
                 ". Fit again.",
             )
             raise NotFittedError(message)
-        return self._model.probabilities(X)
+        return self._on_new_points(model.probabilities, X)
 
     @available_if(_wants_probabilities)
     def predict_log_proba(self, X: Any) -> Array:
@@ -101,12 +83,15 @@ class BaseClassifier(ClassifierMixin, LibsvmAttributes, BaseSVM):
     @property
     def _sign(self) -> int:
         """scikit-learn keeps LIBSVM's signs, except that it reverses them for two classes."""
-        return -1 if len(self.classes_) == 2 else 1
+        return -1 if len(self._model.classes) == 2 else 1
 
     def _weights(self, y: Array, sample_weights: Array) -> Array:
-        classes = _classes_of(y)
-        class_weights = self._class_weights(classes, y)
+        classes = inputs.classes_of(y)
+        if self.class_weight is None and sample_weights.all():
+            self.class_weight_ = np.ones(len(classes))
+            return sample_weights
         labels = np.searchsorted(classes, y)
+        class_weights = inputs.class_weights(self.class_weight, classes, labels)
         weights = class_weights[labels] * sample_weights
         weighted_classes = np.bincount(labels[weights > 0]).nonzero()[0]
         if len(weighted_classes) == 1 and len(classes) > 1:
@@ -117,17 +102,6 @@ class BaseClassifier(ClassifierMixin, LibsvmAttributes, BaseSVM):
         self.class_weight_ = class_weights[weighted_classes]
         return weights
 
-    def _class_weights(self, classes: Array, y: Array) -> Array:
-        if self.class_weight is None:
-            return np.ones(len(classes))
-        weights = compute_class_weight(self.class_weight, classes=classes, y=y)
-        if not (np.isfinite(weights).all() and weights.min() >= 0 and weights.any()):
-            raise InputError(
-                "class_weight must be finite, not negative and not all zero, "
-                f"but is {self.class_weight!r}."
-            )
-        return weights
-
     def _seed(self) -> int | None:
         if not _wants_probabilities(self):
             return None
@@ -135,13 +109,15 @@ class BaseClassifier(ClassifierMixin, LibsvmAttributes, BaseSVM):
         random = check_random_state(0 if self.random_state is None else self.random_state)
         return int(random.randint(2**31 - 1))
 
-    def _set_attributes(self, iterations: Array) -> None:
-        model = self._model
-        self.classes_ = model.classes
-        self.n_support_ = model.support_counts.astype(np.int32)
-        self.dual_coef_ = self._stored_like_X(self._sign * model.coefficients)
-        self.intercept_ = self._sign * model.intercepts + 0.0  # Adding 0 turns -0 into 0.
+    def _set_iterations(self, iterations: Array) -> None:
         self.n_iter_ = iterations
+
+    def _attributes_from(self, model: Any) -> dict[str, Any]:
+        return super()._attributes_from(model) | {
+            "classes_": model.classes.copy(),
+            "n_support_": model.support_counts.astype(np.int32),
+            "intercept_": self._sign * model.intercepts + 0.0,  # Adding 0 turns -0 into 0.
+        }
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -186,6 +162,8 @@ class SVC(BaseClassifier):
         Shuffles the folds behind the probabilities. None does so the same way every time.
     fit_intercept : bool
         False fixes b = 0.
+    pickle_training_data : bool
+        Whether a pickle holds every training row, which `solutions_` needs.
 
     Examples
     --------
@@ -243,6 +221,8 @@ class NuSVC(BaseClassifier):
         Whether a tied vote goes by score, and not to the first class.
     random_state : int or RandomState, optional
         Shuffles the folds behind the probabilities. None does so the same way every time.
+    pickle_training_data : bool
+        Whether a pickle holds every training row, which `solutions_` needs.
 
     Examples
     --------

@@ -1,7 +1,8 @@
 """`SVR`, `NuSVR` and `OneClassSVM`: the estimators that fit one SVM, and so one function f(x)."""
 
-from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from abc import abstractmethod
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 from sklearn.base import OutlierMixin, RegressorMixin
@@ -10,7 +11,7 @@ from svmscratch._utils.arrays import Array, Matrix
 from svmscratch.estimator.base import BaseSVM
 from svmscratch.fitting.spec import Spec
 from svmscratch.formulations.one_class import snapped
-from svmscratch.kernels import Kernel
+from svmscratch.kernels import Kernel, Linear
 from svmscratch.kkt import DEFAULT_TOL
 from svmscratch.solvers.methods import Options
 
@@ -23,23 +24,32 @@ class BaseFunction(BaseSVM):
         if options.tol:
             # Our tol is a share of the problem's unit, while LIBSVM's is in the units of f. Take
             # the tighter of the two meanings, but do not tighten it to below DEFAULT_TOL.
-            as_in_libsvm = max(options.tol / spec.problem(X, y, weights).unit, DEFAULT_TOL)
+            as_in_libsvm = max(options.tol / self._unit(spec, X, y, weights), DEFAULT_TOL)
             options.tol = min(options.tol, as_in_libsvm)
         return options
 
-    def _set_attributes(self, iterations: Array) -> None:
-        model = self._model
-        self.n_support_ = np.array([len(model.support)], dtype=np.int32)
-        self.dual_coef_ = self._stored_like_X(model.coefficients[None, :].copy())
-        self.intercept_ = np.array([model.intercept])
+    @abstractmethod
+    def _unit(self, spec: Spec, X: Matrix, y: Any, weights: Array) -> float:
+        """The `unit` of the problem. It is found on one column, to save making a copy of X."""
+
+    def _set_iterations(self, iterations: Array) -> None:
         self.n_iter_ = int(iterations[0])
+
+    def _attributes_from(self, model: Any) -> dict[str, Any]:
+        return super()._attributes_from(model) | {
+            "n_support_": np.array([len(model.support)], dtype=np.int32),
+            "intercept_": np.array([model.intercept]),
+        }
 
 
 class BaseRegressor(RegressorMixin, BaseFunction):
     def predict(self, X: Any) -> Array:
         """f(x) for each row of X."""
-        X = self._checked(X)
-        return self._model.values(X)
+        return self._on_new_points(self._fitted_model().values, X)
+
+    def _unit(self, spec: Spec, X: Matrix, y: Any, weights: Array) -> float:
+        # A regression's unit depends on its targets alone.
+        return replace(spec, kernel=Linear()).problem(np.zeros((len(y), 1)), y, weights).unit
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -75,6 +85,8 @@ class SVR(BaseRegressor):
         The limit on the solver's iterations, or -1 for none.
     fit_intercept : bool
         False fixes b = 0.
+    pickle_training_data : bool
+        Whether a pickle holds every training row, which `solutions_` needs.
 
     Examples
     --------
@@ -87,7 +99,7 @@ class SVR(BaseRegressor):
     epsilon: float = 0.1
     fit_intercept: bool = True
 
-    _choices: ClassVar[dict[str, tuple[Any, ...]]] = {"fit_intercept": (True, False)}
+    _choices = BaseSVM._choices | {"fit_intercept": (True, False)}
 
     def _spec(self, kernel: Kernel) -> Spec:
         return Spec(
@@ -126,6 +138,8 @@ class NuSVR(BaseRegressor):
         It has no effect.
     max_iter : int
         The limit on the solver's iterations, or -1 for none.
+    pickle_training_data : bool
+        Whether a pickle holds every training row, which `solutions_` needs.
 
     Examples
     --------
@@ -170,6 +184,8 @@ class OneClassSVM(OutlierMixin, BaseFunction):
         It has no effect.
     max_iter : int
         The limit on the solver's iterations, or -1 for none.
+    pickle_training_data : bool
+        Whether a pickle holds every training row, which `solutions_` needs.
 
     Examples
     --------
@@ -179,14 +195,16 @@ class OneClassSVM(OutlierMixin, BaseFunction):
 
     nu: float = 0.5
 
+    _has_y = False
+
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Enclose most of the rows of X. y is not used."""
         return self._fit(X, None, sample_weight)
 
     def decision_function(self, X: Any) -> Array:
         """f(x): negative for an outlier, and 0 on the contour."""
-        X = self._checked(X)
-        return snapped(self._model.values(X), self._model.intercept)
+        model = self._fitted_model()
+        return snapped(self._on_new_points(model.values, X), model.intercept)
 
     def score_samples(self, X: Any) -> Array:
         """f(x) without its intercept. The lower it is, the more unusual the row."""
@@ -199,6 +217,12 @@ class OneClassSVM(OutlierMixin, BaseFunction):
     def _spec(self, kernel: Kernel) -> Spec:
         return Spec("one-class", kernel, nu=self.nu)
 
-    def _set_attributes(self, iterations: Array) -> None:
-        super()._set_attributes(iterations)
-        self.offset_ = -self.intercept_
+    def _unit(self, spec: Spec, X: Matrix, y: Any, weights: Array) -> float:
+        # The unit depends on X only through the size of k(x, x), which is the same for these.
+        with np.errstate(over="ignore", invalid="ignore"):
+            lengths = np.sqrt(np.abs(spec.kernel.diagonal(X)))
+        lengths[~np.isfinite(lengths)] = 0  # `fit` reports the overflow.
+        return replace(spec, kernel=Linear()).problem(lengths[:, None], y, weights).unit
+
+    def _attributes_from(self, model: Any) -> dict[str, Any]:
+        return super()._attributes_from(model) | {"offset_": np.array([-model.intercept])}

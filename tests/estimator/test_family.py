@@ -61,7 +61,7 @@ def test_the_weight_checks_pass_with_a_fixed_gamma(model, name):
 def test_parameters_and_defaults_are_scikit_learns(kind):
     ours, theirs = kind().get_params(), getattr(svm, kind.__name__)().get_params()
     for parameters in (ours, theirs):
-        for name in ("probability", "fit_intercept"):
+        for name in ("probability", "fit_intercept", "pickle_training_data"):
             parameters.pop(name, None)
     assert ours == theirs
 
@@ -193,19 +193,21 @@ def test_weights_that_leave_one_class_are_refused(kind):
 @every_estimator
 @pytest.mark.parametrize("kernel", ["rbf", "linear"])
 @pytest.mark.parametrize("name", ["iris", pytest.param("digits", marks=pytest.mark.slow)])
-def test_a_pickle_is_at_most_twice_scikit_learns_and_the_data(kind, kernel, name):
+def test_a_whole_pickle_is_at_most_twice_scikit_learns_and_the_data(kind, kernel, name):
     X, y = getattr(datasets, f"load_{name}")(return_X_y=True)
     ours, theirs = (make(kernel=kernel).fit(X, y) for make in (kind, getattr(svm, kind.__name__)))
+    ours.set_params(pickle_training_data=True)
     assert len(pickle.dumps(ours)) <= 2 * len(pickle.dumps(theirs)) + X.nbytes
 
 
 @every_estimator
 @pytest.mark.parametrize("form", ["rbf", "linear", "sparse", "precomputed"])
-def test_a_pickle_gives_back_every_solution(kind, form):
+def test_a_whole_pickle_gives_back_every_solution(kind, form):
     (X, y), weights = blobs(4), np.arange(61) % 4
     weights[y == 1] = 0
     X = {"sparse": sparse.csr_array(X), "precomputed": RBF(0.2)(X, X)}.get(form, X)
     model = kind(kernel="rbf" if form == "sparse" else form).fit(X, y, weights)
+    model.set_params(pickle_training_data=True)
     expected = values(model, X)
     for array in (X.data if form == "sparse" else X, y):
         array *= 2  # The model has its own copy.

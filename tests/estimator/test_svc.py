@@ -89,9 +89,8 @@ def test_further_checks_pass_with_a_fixed_gamma(name):
 
 
 def test_parameters_and_defaults_are_scikit_learns():
-    assert SVC().get_params() == {"probability": "deprecated", "fit_intercept": True} | {
-        k: v for k, v in svm.SVC().get_params().items() if k != "probability"
-    }
+    ours = {"probability": "deprecated", "fit_intercept": True, "pickle_training_data": False}
+    assert SVC().get_params() == svm.SVC().get_params() | ours
 
 
 @pytest.mark.parametrize("store", [np.array, sparse.csr_matrix])
@@ -220,6 +219,7 @@ def test_one_warning_that_either_filter_matches(category):
         ("break_ties", "no"),
         ("probability", "yes"),
         ("fit_intercept", "no"),
+        ("pickle_training_data", "no"),
     ],
 )
 def test_bad_parameters_are_named(name, value):
@@ -263,7 +263,7 @@ def test_the_documented_dask_recipe_as_a_script(tmp_path):
 
 def test_pickles_with_or_without_its_solutions():
     X, y = blobs()
-    model = SVC().fit(X, y)
+    model = SVC(pickle_training_data=True).fit(X, y)
     restored = pickle.loads(pickle.dumps(model))
     assert vars(restored).keys() == vars(model).keys()
     assert check_kkt(restored.solutions_[0]).satisfied
@@ -286,6 +286,8 @@ def test_a_stored_pickle_still_loads(version):
         model = pickle.loads(zlib.decompress(base64.b64decode(FORMAT_1)))
     else:
         model = pickle.loads(Path(__file__).with_name(f"format-{version}.pickle").read_bytes())
+    assert model.get_params()["pickle_training_data"] is True
+    assert pickle.loads(pickle.dumps(model)).solutions_[0].status == "optimal"
     assert model.solutions_[0].status == "optimal"
     assert_allclose(model.decision_function([[0.5], [4]]), [-0.5, 3])
     assert model.predict([[0.5], [4]]).tolist() == ["no", "yes"]
@@ -316,6 +318,16 @@ def test_format_1_notes_become_a_status(note, helpers, status):
     vars(model.solutions_[0])["notes"] = (note,)
     model.__setstate__(model.__getstate__() | {"_pickle_version": 1})
     assert (model.solutions_[0].rescued_by, model.solutions_[0].status) == (helpers, status)
+
+
+def test_a_stored_pickle_without_its_training_data_still_loads():
+    model = pickle.loads(Path(__file__).with_name("format-4-default.pickle").read_bytes())
+    assert_allclose(model.decision_function([[0.5], [4]]), [-0.5, 3])
+    assert model.predict([[0.5], [4]]).tolist() == ["no", "yes"]
+    assert_allclose(model.support_vectors_, [[0], [2]])
+    assert_allclose(model.dual_coef_, [[-0.5, 0.5]])
+    assert (model.support_.tolist(), model.shape_fit_) == ([0, 1], (3, 1))
+    assert not hasattr(model, "solutions_")
 
 
 def test_without_scikit_learn_the_import_names_the_extra(monkeypatch):
