@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Any
 from svmscratch.cli import data_options, output, problem_options, task_options, tuning
 from svmscratch.cli.flags import with_flags
 from svmscratch.cli.messages import warn
-from svmscratch.errors import InputError
+from svmscratch.errors import InputError, Phrase
 
 if TYPE_CHECKING:
+    from svmscratch.data import Dataset
     from svmscratch.models import Model
 
 HELP = "Train a classifier, a regression or a detector of outliers, and save it for `predict`."
@@ -54,21 +55,25 @@ def run(args: argparse.Namespace) -> int:
     data_options.check_destinations([args.data], destinations)
     data = data_options.load(args, binary=False, raw=True, task=args.task)
 
+    cross_validates = args.cv is not None and not args.tune
+    if cross_validates:
+        _check_cross_validation(args, data, options)
+
     search = None
     folds = None
     with progress_bars() as progress:
         if args.tune:
             search = tuning.search(args, data, options, progress)
             options |= search.best
-        elif args.cv is not None:
-            folds = models.cross_validate(data, args.cv, progress=progress, **options)
         model = models.fit_model(data, progress=progress, **options)
+        models.save_model(model, args.output)  # Ctrl-C during the scoring then loses nothing.
+        if cross_validates:
+            folds = models.cross_validate(data, args.cv, progress=progress, **options)
         progress("Scoring the training rows", 0, None)
         predicted = model.predict(data.observed)
     scores = scores_on(data, args.task, predicted)
     C_was_tuned = args.tune and not args.C_given
     warn(args, training_warnings(model, data, predicted, C_was_tuned, args.tol))
-    models.save_model(model, args.output)
 
     blocks = model_report.training_blocks(model, scores, folds, args.tune)
     record = {"model": args.output, **model_report.training_record(model, scores, folds)}
@@ -98,6 +103,20 @@ def _fitting_options(args: argparse.Namespace) -> dict[str, Any]:
         options[name] = getattr(args, name)
     options["kernel"] = partial(problem_options.kernel, args)
     return options
+
+
+def _check_cross_validation(
+    args: argparse.Namespace, data: Dataset, options: dict[str, Any]
+) -> None:
+    """Refuse folds that cannot be used before the model is fitted, and so before it is written."""
+    from svmscratch.data.labels import check_labels
+    from svmscratch.models.validation import check_folds, folds_for
+
+    check_labels(data, args.task, args.as_classes)
+    fold_of_row = folds_for(data, args.task, args.cv, args.seed)
+    if args.task == "classify":
+        purpose = Phrase("cross-validation", "the cross-validation")
+        check_folds(data, fold_of_row, args.nu, options["class_weight"], purpose)
 
 
 def _range_file(args: argparse.Namespace) -> str | None:

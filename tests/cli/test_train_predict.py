@@ -98,3 +98,19 @@ def test_without_scikit_learn(tmp_path):
     result = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True)
     assert result.returncode == 0, result.stderr
     assert b"Accuracy" in result.stdout
+
+
+@pytest.mark.parametrize("interrupted", ["Model.predict", "cross_validate"])
+def test_the_model_is_saved_before_it_is_scored(run, monkeypatch, interrupted):
+    def interrupt(*arguments, **keywords):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(f"svmscratch.models.{interrupted}", interrupt)
+        assert "interrupted" in run("train iris -o kept --cv 3", status=130)
+    assert run("predict kept iris")["accuracy"] > 0.9
+
+
+def test_folds_that_cannot_be_used_are_refused_before_a_model_is_written(run):
+    assert "cannot fill" in run("train iris -o unwritten --cv 151", status=2)
+    assert not Path("unwritten").exists()

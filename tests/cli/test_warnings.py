@@ -109,7 +109,7 @@ def test_unknown_labels_are_shown_beside_the_models(cli):
 def test_a_solver_that_falls_short_warns_once_and_in_flags(cli):
     found = cli("train iris -o m --cv 3 --max-iter 2 --method smo")
     short = [text for text in found["warnings"] if "best answer so far" in text]
-    assert len(short) == 2 and "3 of 3 folds" in short[0] and "setosa against" in short[1]
+    assert len(short) == 2 and "setosa against" in short[0] and "3 of 3 folds" in short[1]
     assert all("--max-iter 2" in text and "(--standardise)" in text for text in short)
     assert "max_iter" not in str(found)
 
