@@ -4,10 +4,19 @@ from functools import lru_cache
 
 import numpy as np
 
-from svmscratch._utils.arrays import Array, read_only
+from svmscratch._utils.arrays import EPS, Array, read_only
 
 # As in LIBSVM, no pair's probability is nearer than this to 0 or 1.
 LEAST_PROBABILITY = 1e-7
+# Elimination takes classes^3 steps for each point, and an iteration of conjugate gradients takes
+# classes^2. Iterating is the quicker with more classes than this,
+MOST_CLASSES_TO_ELIMINATE = 30
+# unless there are so few points that elimination takes fewer steps than this in all.
+STEPS_WORTH_ITERATING = 4e6
+# Conjugate gradients needs about ten iterations. After this many, elimination takes over.
+MOST_ITERATIONS = 40
+# The matrices of this many entries are made at a time, so that they stay in the processor's cache.
+ENTRIES_AT_ONCE = 2**17
 
 
 @lru_cache(maxsize=4)
@@ -25,13 +34,80 @@ def couple(first_wins: Array, classes: int) -> Array:
     If r_ij were exactly p_i / (p_i + p_j), then r_ji p_i - r_ij p_j would be 0. So take the p
     that sums to 1 and minimises the sum of their squares, p.Q.p. It solves Q p = a constant.
     """
-    r = np.zeros((len(first_wins), classes, classes))
-    i, j = pair_members(classes)
-    r[:, i, j] = np.clip(first_wins, LEAST_PROBABILITY, 1 - LEAST_PROBABILITY)
-    r[:, j, i] = 1 - r[:, i, j]
-    # Q_ij = -r_ij r_ji off the diagonal, and Q_jj is the sum over i of r_ij^2.
-    Q = -r * r.mT + np.eye(classes) * np.square(r).sum(axis=1, keepdims=True)
-    # Q is singular if the pairs agree exactly. Adding 1 to each entry only changes the constant.
-    p = np.linalg.solve(Q + 1, np.ones(classes))
-    p = np.maximum(p, np.finfo(float).tiny)  # Rounding must not make a probability 0 or negative.
+    wins = first_wins.clip(LEAST_PROBABILITY, 1 - LEAST_PROBABILITY)
+    if classes == 2:
+        return np.column_stack([wins, 1 - wins])
+    step = max(1, ENTRIES_AT_ONCE // classes**2)
+    parts = [_solved(_matrices(wins[i : i + step], classes)) for i in range(0, len(wins), step)]
+    # Rounding must not make a probability 0 or negative.
+    p = np.maximum(np.concatenate(parts), np.finfo(float).tiny)
     return p / p.sum(axis=1, keepdims=True)
+
+
+def _matrices(wins: Array, classes: int) -> Array:
+    """Q + 1 for each point. Q_ij = -r_ij r_ji, and Q_jj is the sum over i of r_ij^2.
+
+    Q is singular if the pairs agree exactly. Adding 1 to each entry only changes the constant.
+    The steps overwrite one array, since fresh memory would cost more than their arithmetic.
+    """
+    pairs, ones_below = _square_layout(classes)
+    r = wins.take(pairs, axis=1)
+    r -= ones_below
+    np.abs(r, out=r)  # Below the diagonal, r_ij = 1 - r_ji.
+    diagonals = r.reshape(len(r), -1)[:, :: classes + 1]
+    diagonals[:] = 0
+    sums = np.einsum("nij,nij->nj", r, r)
+    # 1 - r_ij r_ji = (r_ij - 1/2)^2 + 3/4
+    r -= 0.5
+    Q = np.square(r, out=r)
+    Q += 0.75
+    diagonals += sums
+    return Q
+
+
+@lru_cache(maxsize=4)
+def _square_layout(classes: int) -> tuple[Array, Array]:
+    """The number of the pair of classes i and j at [i, j], and a matrix that is 1 where i > j."""
+    i, j = pair_members(classes)
+    pairs = np.zeros((classes, classes), dtype=np.intp)
+    pairs[i, j] = np.arange(len(i))
+    return pairs + pairs.T, np.tri(classes, k=-1)
+
+
+def _solved(Q: Array) -> Array:
+    """The p with Q p = 1, for each matrix Q."""
+    count, classes, _ = Q.shape
+    if classes > MOST_CLASSES_TO_ELIMINATE and count * classes**3 > STEPS_WORTH_ITERATING:
+        p = _conjugate_gradients(Q)
+        if p is not None:
+            return p
+    return np.linalg.solve(Q, np.ones(classes))
+
+
+def _conjugate_gradients(Q: Array) -> Array | None:
+    """Each p to rounding, by iteration. None if that takes too many steps.
+
+    Each Q is positive definite, and its diagonal is the preconditioner.
+    """
+    diagonal = Q.diagonal(axis1=1, axis2=2).copy()
+    p = np.zeros(diagonal.shape)
+    residual = np.ones(diagonal.shape)
+    direction = residual / diagonal
+    size = np.vecdot(residual, direction)
+    for _ in range(MOST_ITERATIONS):
+        unsolved = abs(residual).max(axis=1) > EPS
+        if not unsolved.any():
+            return p
+        change = (Q @ direction[:, :, None])[:, :, 0]
+        step = _ratio(size, np.vecdot(direction, change), unsolved)
+        p += step * direction
+        residual -= step * change
+        scaled = residual / diagonal
+        last_size, size = size, np.vecdot(residual, scaled)
+        direction = scaled + _ratio(size, last_size, unsolved) * direction
+    return None
+
+
+def _ratio(top: Array, bottom: Array, where: Array) -> Array:
+    """top / bottom as a column, with 0 in the rows that are left out."""
+    return np.divide(top, bottom, out=np.zeros(len(top)), where=where)[:, None]

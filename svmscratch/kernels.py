@@ -21,7 +21,7 @@ from svmscratch._utils.arrays import (
     dense,
     is_sparse,
 )
-from svmscratch._utils.distances import Exponents, squared_lengths
+from svmscratch._utils.distances import UNDERFLOW, Exponents, squared_lengths
 from svmscratch._utils.products import InnerProducts, inner_products
 from svmscratch._utils.threads import thread_pool
 from svmscratch.errors import InputError
@@ -377,8 +377,13 @@ def overflow_error(kernel: Kernel) -> InputError:
 
 def _exp(exponents: Array) -> Array:
     """exp of each exponent, in place. Only rounding makes one positive, so that counts as 0."""
-    np.minimum(exponents, 0, out=exponents)
-    return np.exp(exponents, out=exponents)
+    if exponents.min(initial=0.0) >= -UNDERFLOW:
+        return np.exp(np.minimum(exponents, 0, out=exponents), out=exponents)
+    # NumPy's exp is up to 100 times as slow where it underflows, so those entries are kept from it.
+    values = np.zeros(exponents.shape)
+    kept = np.flatnonzero(~(exponents < -UNDERFLOW))  # NaN is kept, to be refused later.
+    values.ravel()[kept] = np.exp(np.minimum(exponents.take(kept), 0))
+    return values
 
 
 def _power(base: Array, degree: int) -> Array:

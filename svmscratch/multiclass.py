@@ -28,6 +28,8 @@ MOST_CLASSES = 1000
 # A class is in few of the pairs, so matrices with a row or column for each pair are mostly zeros.
 # With up to this many classes, a dense product with them is still the quicker.
 FEW_CLASSES = 12
+# The exponent in a pair's probability is limited to this size, which changes it by under 1e-43.
+LARGEST_EXPONENT = 100.0
 
 
 def vote(pair_values: Array, classes: int) -> Array:
@@ -67,6 +69,17 @@ def _pairs_of_each_class(classes: int) -> Array:
     table[first, second - 1] = np.arange(len(first))  # A row skips its own class.
     table[second, first] = np.arange(len(first))
     return read_only(table)
+
+
+def _sigmoid(values: Array, A: Array, B: Array) -> Array:
+    """Platt's 1 / (1 + exp(A f + B)), written over the values f."""
+    with np.errstate(over="ignore"):
+        values *= A
+    values += B
+    # Coupling clips long before this limit, and exp is slow where it overflows or underflows.
+    np.exp(values.clip(-LARGEST_EXPONENT, LARGEST_EXPONENT, out=values), out=values)
+    values += 1
+    return np.reciprocal(values, out=values)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -168,9 +181,7 @@ class Classifier:
         A, B = self.sigmoids.T
 
         def coupled(values: Array) -> Array:
-            with np.errstate(over="ignore"):  # An infinite exp rightly gives a probability of 0.
-                first_wins = 1 / (1 + np.exp(A * values + B))
-            return couple(first_wins, len(self.classes))
+            return couple(_sigmoid(values, A, B), len(self.classes))
 
         return self._expansion.evaluate(with_columns(X, self.features), coupled)
 
