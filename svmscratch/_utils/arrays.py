@@ -28,6 +28,8 @@ ROWS_SAMPLED = 64
 
 def is_sparse(values: Any) -> bool:
     """Whether it is one of SciPy's sparse matrices. It cannot be, if SciPy is not yet imported."""
+    if type(values) is np.ndarray:  # This is the usual case, and much quicker to tell.
+        return False
     issparse = getattr(sys.modules.get("scipy.sparse"), "issparse", None)
     return issparse is not None and issparse(values)
 
