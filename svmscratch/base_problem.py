@@ -173,27 +173,23 @@ def symmetric(kernel: Kernel, X: Matrix) -> Matrix:
     with it, so that the solver and the check see one K.
     """
     if isinstance(kernel, Custom):
-        _averaged(kernel.against(X[:ROWS_TESTED], X, slice(ROWS_TESTED)))
-    if not isinstance(kernel, Precomputed):
+        symmetrised(kernel.against(X[:ROWS_TESTED], X, slice(ROWS_TESTED)).copy())
+    if not isinstance(kernel, Precomputed) or checksum_if_symmetric(X) is not None:
         return X
-    if X.shape[0] != X.shape[1]:
-        raise InputError(f"A precomputed kernel X must be square, but has shape {X.shape}.")
-    if checksum_if_symmetric(X) is not None:
-        return X
-    return as_matrix(_averaged(X), copy=False)
+    return as_matrix(symmetrised(X.copy()), copy=False)
 
 
-def _averaged(K: Matrix) -> Matrix:
-    """(K + K.T) / 2, or an InputError if the two differ by more than SYMMETRY_TOLERANCE."""
-    average, asymmetry = averaged_with_transpose(K)
+def symmetrised(K: Matrix) -> Matrix:
+    """(K + K.T) / 2, or an InputError if the two differ too much. A dense K is overwritten."""
+    if K.shape[0] != K.shape[1]:
+        raise InputError(f"A precomputed kernel X must be square, but has shape {K.shape}.")
+    K, asymmetry, (i, j) = averaged_with_transpose(K)
     # The largest entry is usually on the diagonal, which is quicker to search.
     if asymmetry <= SYMMETRY_TOLERANCE * np.abs(K.diagonal()).max():
-        return average
-    limit = SYMMETRY_TOLERANCE * max(K.max(), -K.min())
-    if asymmetry > limit:
-        i, j = (abs(K - K.T) > limit).nonzero()
+        return K
+    if asymmetry > SYMMETRY_TOLERANCE * max(K.max(), -K.min()):
         raise InputError(
-            f"The kernel is not symmetric: it differs between rows {i[0]} and {j[0]} "
+            f"The kernel is not symmetric: it differs between rows {i} and {j} "
             "of X and the reverse. Use (K + K.T) / 2 if that is what you mean."
         )
-    return average
+    return K

@@ -14,12 +14,14 @@ from svmscratch._utils.arrays import ROUNDING, Array, Matrix, is_sparse, read_on
 # Rows that hold about this many values, 512 kB, stay in the processor's cache between two products.
 VALUES_AT_ONCE = 2**16
 # A matrix is compared with its transpose in squares of this side, which stay in the cache too.
-TILE = 128
+TILE = 120
 
 
 def checksum_if_symmetric(K: Matrix) -> Array | None:
-    """K v for a fixed v, or None unless the square matrix K is finite and symmetric to rounding."""
+    """K v for a fixed v, or None unless K is square, finite and symmetric to rounding."""
     n = K.shape[0]
+    if K.shape[1] != n:
+        return None
     v = _random_vector(n)
     with np.errstate(all="ignore"):
         if is_sparse(K):
@@ -42,24 +44,29 @@ def same_checksum(first: Array, second: Array) -> bool:
     return bool(np.isfinite(size) and np.abs(first - second).max() <= ROUNDING * size)
 
 
-def averaged_with_transpose(K: Matrix) -> tuple[Matrix, float]:
-    """(K + K.T) / 2, and the most that K differs from its transpose."""
+def averaged_with_transpose(K: Matrix) -> tuple[Matrix, float, tuple[int, int]]:
+    """(K + K.T) / 2, the most that K differs from K.T, and where. A dense K is overwritten."""
+    n = K.shape[0]
     if is_sparse(K):
-        return (K + K.T) / 2, abs(K - K.T).max()
-    n = len(K)
-    average = np.empty_like(K)
+        differences = abs(K - K.T)
+        return (K + K.T) / 2, differences.max(), divmod(int(differences.argmax()), n)
     most = 0.0
+    place = (0, 0)
     for i in range(0, n, TILE):
         for j in range(i, n, TILE):
-            rows = slice(i, i + TILE)
-            columns = slice(j, j + TILE)
-            tile = K[columns, rows].T.copy()
-            most = max(most, np.abs(tile - K[rows, columns]).max())
-            tile += K[rows, columns]
-            tile /= 2
-            average[rows, columns] = tile
-            average[columns, rows] = tile.T
-    return average, most
+            above = K[i : i + TILE, j : j + TILE]
+            below = K[j : j + TILE, i : i + TILE]
+            tile = below.T.copy()
+            differences = np.abs(tile - above)
+            row, column = divmod(int(differences.argmax()), tile.shape[1])
+            if differences[row, column] > most:
+                most = differences[row, column]
+                place = (i + row, j + column)
+            tile += above
+            tile *= 0.5
+            above[:] = tile
+            below[:] = tile.T
+    return K, most, place
 
 
 @lru_cache(maxsize=8)

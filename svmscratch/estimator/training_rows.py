@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from svmscratch._utils.arrays import Array, Matrix, as_matrix
+from svmscratch._utils.arrays import Array, Matrix, as_matrix, is_sparse
 from svmscratch._utils.symmetry import checksum_if_symmetric, same_checksum
 from svmscratch._utils.threads import ONE_BLAS_THREAD
-from svmscratch.base_problem import symmetric
+from svmscratch.base_problem import symmetrised
 from svmscratch.estimator.inputs import check_values
 from svmscratch.estimator.pickling import Solutions
-from svmscratch.kernels import LARGEST_VALUE, Precomputed
+from svmscratch.kernels import LARGEST_VALUE
 from svmscratch.solution import Solution
 
 # Copying a precomputed kernel of more rows than this can take longer than fitting it.
@@ -38,16 +38,15 @@ class TrainingRows:
     @classmethod
     def of_kernel(cls, estimator: Any, given: Matrix) -> "TrainingRows":
         """A precomputed kernel. If it is symmetric, all its checks together read it once."""
-        n = given.shape[0]
-        K = as_matrix(given, copy=n <= MOST_KERNEL_ROWS_COPIED, finite=False)
+        K = as_matrix(given, copy=given.shape[0] <= MOST_KERNEL_ROWS_COPIED, finite=False)
+        is_callers = not is_sparse(K) and np.may_share_memory(K, given)
         with ONE_BLAS_THREAD:
-            checksum = checksum_if_symmetric(K) if K.shape == (n, n) else None
+            checksum = checksum_if_symmetric(K)
         # The square root leaves room for large entries that cancel in the checksum.
         if checksum is not None and np.abs(checksum).max() < LARGEST_VALUE**0.5:
-            return cls(K, checksum if K is given else None)
+            return cls(K, checksum if is_callers else None)
         check_values(estimator, K)
-        averaged = symmetric(Precomputed(), K)
-        return cls(averaged.copy() if averaged is given else averaged)
+        return cls(symmetrised(K.copy() if is_callers else K))
 
     def solutions(
         self, make: Callable[[], list[Solution]], y: Array | None, weights: Array

@@ -236,12 +236,13 @@ def test_a_large_kernel_that_is_changed_after_the_fit_gives_no_solutions(change)
     assert_array_equal(model.decision_function(new), read.decision_function(new))
 
 
-@pytest.mark.parametrize("store", [np.array, sparse.csr_array])
+@pytest.mark.parametrize("store", [np.asarray, sparse.csr_array])
 @pytest.mark.parametrize("place", [(0, 1), (3, 300), (305, 128)])
 def test_one_bad_entry_of_a_kernel_is_found(place, store):
     def fitted(change):
         K, y = large_kernel()
         K[place] += change
+        K.flags.writeable = False
         return SVC(kernel="precomputed").fit(store(K), y)
 
     with pytest.raises(InputError, match=f"not symmetric.*rows {min(place)} and {max(place)}"):
