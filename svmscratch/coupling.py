@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from svmscratch._utils.arrays import EPS, Array, read_only
+from svmscratch._utils.arrays import NOISE, Array, read_only
 
 # As in LIBSVM, no pair's probability is nearer than this to 0 or 1.
 LEAST_PROBABILITY = 1e-7
@@ -95,7 +95,7 @@ def _conjugate_gradients(Q: Array) -> Array | None:
     direction = residual / diagonal
     size = np.vecdot(residual, direction)
     for _ in range(MOST_ITERATIONS):
-        unsolved = abs(residual).max(axis=1) > EPS
+        unsolved = abs(residual).max(axis=1) > NOISE
         if not unsolved.any():
             return p
         change = (Q @ direction[:, :, None])[:, :, 0]

@@ -168,10 +168,6 @@ class Classifier:
 
         return self._expansion.evaluate(with_columns(X, self.features), scores)
 
-    def count_votes(self, first_wins: Array) -> Array:
-        """Each row's votes for each class, given whether the first class of each pair wins it."""
-        return _count_votes(first_wins, len(self.classes))
-
     def probabilities(self, X: Any) -> Array:
         """A column for each class. The likeliest class is not always the one with most votes."""
         if self.sigmoids is None:

@@ -6,10 +6,12 @@ at a time, so memory stays bounded. With the linear kernel, f(x) is also w.x + b
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
+from svmscratch._numerics.augmented import augmented_features, mirrored
+from svmscratch._numerics.kernel_sums import FEWEST_SUPPORT_VECTORS
 from svmscratch._numerics.linear_weights import LinearWeights
 from svmscratch._utils.arrays import Array, Matrix, dense, is_sparse
 from svmscratch._utils.threads import thread_pool
@@ -22,10 +24,12 @@ VALUES_IN_CACHE = 2**16
 FEWEST_ROWS = 32
 # With many features that copy is most of the cost, so a slice has up to this many rows.
 ROWS_IF_WIDE = 256
+# Compiled code is given this many rows at a time.
+ROWS_IF_TILED = 512
 # Whatever those say, no array of a slice has more than this many values, which take 32 MB.
 MOST_VALUES = 2**22
-# Starting threads is repaid by about this many values.
-VALUES_WORTH_THREADS = 2**21
+# A job of this many values is large: it repays starting threads and loading compiled code.
+LARGE_JOB = 2**21
 # The threads meet after this many values, about a fifth of a second, so that Ctrl-C is noticed.
 VALUES_PER_ROUND = 2**26
 
@@ -47,45 +51,54 @@ class Expansion:
         `then` is given a slice of the rows at a time, so all of f need never be held.
         """
         n = X.shape[0]
-        values_each, step = self._slice_size(X)
+        values_each = self._values_for_each_row(X)
+        is_large = n * values_each >= LARGE_JOB
+        compiled = self._compiled_sums if is_large else None
+        if compiled and not is_sparse(self.beta):  # It makes its own tiles, which fit in the cache.
+            wanted = ROWS_IF_TILED
+        else:
+            wanted = max(VALUES_IN_CACHE // values_each, FEWEST_ROWS, min(X.shape[1], ROWS_IF_WIDE))
+        step = max(1, min(wanted, MOST_VALUES // values_each))
         if n <= step:
-            return then(self._values(X))
-        first = then(self._values(X[:step]))
+            return then(self._values(X, compiled))
+        first = then(self._values(X[:step], compiled))
         results = np.empty((n, *first.shape[1:]), first.dtype)
         results[:step] = first
 
         def fill(start: int, stop: int) -> None:
             for row in range(offset + start, offset + stop, step):
-                results[row : row + step] = then(self._values(X[row : row + step]))
+                results[row : row + step] = then(self._values(X[row : row + step], compiled))
 
         # A caller's function may not be safe in threads.
-        serial = n * values_each < VALUES_WORTH_THREADS or isinstance(self.kernel, Custom)
+        serial = not is_large or isinstance(self.kernel, Custom)
         rows_per_round = step * max(1, VALUES_PER_ROUND // (step * values_each))
         with thread_pool(serial) as parallel_for:
             for offset in range(step, n, rows_per_round):
                 parallel_for(fill, min(rows_per_round, n - offset), step)
         return results
 
-    def _slice_size(self, X: Matrix) -> tuple[int, int]:
-        """The length of the longest array that one row needs, and the number of rows in a slice."""
+    def _values_for_each_row(self, X: Matrix) -> int:
+        """The length of the longest array that one row of X needs."""
         terms = 0 if self.linear and self.linear.is_small else len(self.support)
         stays_sparse = is_sparse(X) and (is_sparse(self.vectors) or self.linear is not None)
         width = X.nnz // X.shape[0] if stays_sparse else X.shape[1]
-        values_each = max(len(self.intercepts), terms, width)
-        wanted = max(VALUES_IN_CACHE // values_each, FEWEST_ROWS, min(X.shape[1], ROWS_IF_WIDE))
-        return values_each, max(1, min(wanted, MOST_VALUES // values_each))
+        return max(len(self.intercepts), terms, width)
 
-    def _values(self, X: Matrix) -> Array:
+    def _values(self, X: Matrix, compiled: Callable[[Matrix], Array] | None) -> Array:
         with np.errstate(over="ignore", invalid="ignore"):
-            values = self.linear.products(X) if self.linear else self._sums(X)
+            values = compiled(X).T if compiled else self._sums(X)
             values += self.intercepts
-        if not np.isfinite(values).all():
-            if not (self.linear or isinstance(self.kernel, Precomputed)):
-                self.kernel.against(X, self.vectors, slice(None))  # It names its own overflow.
-            raise InputError("The decision values overflow float64. Check the data's units.")
-        return values
+        if np.isfinite(values).all():
+            return values
+        if compiled:  # The plain sums survive some points that these do not.
+            return self._values(X, compiled=None)
+        if not (self.linear or isinstance(self.kernel, Precomputed)):
+            self.kernel.against(X, self.vectors, slice(None))  # It names its own overflow.
+        raise InputError("The decision values overflow float64. Check the data's units.")
 
     def _sums(self, X: Matrix) -> Array:
+        if self.linear:
+            return self.linear.products(X)
         if not len(self.support):
             return np.zeros((X.shape[0], len(self.intercepts)))
         if not isinstance(self.kernel, Precomputed):
@@ -99,3 +112,17 @@ class Expansion:
     @cached_property
     def _kernel_values(self) -> Callable[[Matrix], Array]:
         return self.kernel.prepared(self.vectors)
+
+    @cached_property
+    def _compiled_sums(self) -> Callable[[Matrix], Array] | None:
+        """A quicker `_sums`, with a row for each function. None if it does not suit the model."""
+        if len(self.support) < FEWEST_SUPPORT_VECTORS:
+            return None
+        with np.errstate(over="ignore", invalid="ignore"):
+            features, _ = augmented_features(self.kernel, self.vectors)
+            if features is None:
+                return None
+            left = mirrored(features(self.vectors, np.float64))
+        from svmscratch._numerics.tiles import sums_with
+
+        return partial(sums_with, features, left, self.beta)

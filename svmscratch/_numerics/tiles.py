@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from svmscratch._numerics.augmented import EXP, AugmentedFeatures, finish, mirrored
-from svmscratch._utils.arrays import Array, Matrix
+from svmscratch._utils.arrays import Array, Matrix, is_sparse
 from svmscratch._utils.compiled import jit
 from svmscratch._utils.exp import exp32, exp64
 from svmscratch._utils.threads import ParallelFor, if_worthwhile
@@ -56,6 +56,18 @@ def weighted_sums(
         for first in range(0, len(rows), rows_at_once):
             count = min(rows_at_once, len(rows) - first)
             if_worthwhile(parallel_for, partial(add, left, factors, first), count, cost_per_row)
+    return sums
+
+
+def sums_with(features: AugmentedFeatures, left: Array, weights: Matrix, A: Matrix) -> Array:
+    """weights @ K, where K is the kernel matrix of the augmented rows `left` and the rows of A."""
+    right = features(A, np.float64)
+    if is_sparse(weights):  # Slicing these for each tile would cost more than tiles save.
+        K = left @ right.T
+        apply(K.ravel(), features.function, features.degree)
+        return weights @ K
+    sums = np.zeros((len(weights), len(right)))
+    accumulate(features, left, weights, right, sums)
     return sums
 
 

@@ -9,9 +9,8 @@ import numpy as np
 from svmscratch._utils.arrays import EPS, Array, Matrix, dense, is_sparse, typical_row
 from svmscratch._utils.products import InnerProducts
 
-# exp(-x) is 1e-307 here, at the end of float64's normal range. For any larger x it is taken to be
-# 0, so such an x needs no correct digits.
-UNDERFLOW = 707.0
+# exp(-x) is 0 in float64 for any x above this, so such an x needs no correct digits.
+UNDERFLOW = 746.0
 # Subtracting chosen pairs of points costs about this many times as much a pair as a whole block.
 COST_OF_CHOOSING = 4
 # This many differences are held at once, so that they stay in the processor's cache.
