@@ -42,23 +42,32 @@ def vote(pair_values: Array, classes: int) -> Array:
 
 def _count_votes(first_wins: Array, classes: int) -> Array:
     """Each row's votes for each class, given whether the first class of each pair wins it."""
+    # The counts are exact in either type. BLAS needs floats, and SciPy is quicker with integers.
+    dtype = np.float32 if classes <= FEW_CLASSES else np.int16
     # If every pair went to its second class, class c would have c votes. Each pair that goes to its
     # first class moves one vote.
-    return _net_totals(first_wins.astype(float), classes) + np.arange(classes)
+    return _net_totals(first_wins.astype(dtype), classes) + np.arange(classes, dtype=dtype)
 
 
 def _net_totals(pair_values: Array, classes: int) -> Array:
-    """For each row and class, the sum over the pairs that it is first in, less that of its rest."""
-    return (_signs(classes) @ pair_values.T).T
+    """For each row and class, the sum of its pairs' values, negated where it is the second."""
+    return (_signs(classes, pair_values.dtype) @ pair_values.T).T
 
 
-@lru_cache(maxsize=4)
-def _signs(classes: int) -> Matrix:
+@lru_cache(maxsize=8)
+def _signs(classes: int, dtype: np.dtype) -> Matrix:
     """A column for each pair, with +1 in the row of its first class and -1 in its second's."""
-    rows = np.column_stack(pair_members(classes)).ravel()
-    entries = np.tile([1.0, -1.0], len(rows) // 2)
-    signs = sparse.csc_array((entries, rows, np.arange(0, len(rows) + 1, 2)))
+    pairs = _pairs_of_each_class(classes)
+    is_second = np.tri(*pairs.shape, k=-1, dtype=bool)
+    signs = _sparse_rows(np.where(is_second, -1, 1).astype(dtype), pairs, pairs.size // 2)
     return read_only(signs.toarray()) if classes <= FEW_CLASSES else signs
+
+
+def _sparse_rows(entries: Array, columns: Array, width: int) -> Matrix:
+    """The CSR matrix whose row r has entries[r, i] in column columns[r, i]."""
+    index = np.int32 if entries.size <= np.iinfo(np.int32).max else np.int64
+    starts = np.arange(len(entries) + 1, dtype=index) * entries.shape[1]
+    return sparse.csr_array((entries.flatten(), columns.flatten(), starts), (len(entries), width))
 
 
 @lru_cache(maxsize=4)
@@ -184,11 +193,7 @@ class Classifier:
     def by_pair(self) -> Matrix:
         """The coefficients, sparse, with a row per support vector and a column per pair."""
         pairs = self._pairs_of_each_vector()
-        starts = np.arange(0, pairs.size + 1, pairs.shape[1], dtype=np.int64)
-        matrix = sparse.csr_array(
-            (self.coefficients.T.flatten(), pairs.ravel(), starts),
-            shape=(len(self.support), len(self.intercepts)),
-        )
+        matrix = _sparse_rows(self.coefficients.T, pairs, len(self.intercepts))
         matrix.eliminate_zeros()
         return matrix
 
@@ -199,7 +204,7 @@ class Classifier:
     def _beta(self) -> Matrix:
         """The coefficients, with a row per pair and a column per support vector."""
         if len(self.classes) > FEW_CLASSES:
-            return self.by_pair().T
+            return self.by_pair().T.tocsr()
         beta = np.zeros((len(self.intercepts), len(self.support)))
         beta[self._pairs_of_each_vector().T, np.arange(len(self.support))] = self.coefficients
         return beta

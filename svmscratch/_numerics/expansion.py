@@ -26,6 +26,10 @@ FEWEST_ROWS = 32
 ROWS_IF_WIDE = 256
 # Compiled code is given this many rows at a time.
 ROWS_IF_TILED = 512
+# With this many functions, the values of even one row fill the cache. Rows are then taken singly,
+MANY_FUNCTIONS = 2**14
+# unless a function has on average more terms than this, which are quicker to read for many rows.
+FEW_TERMS = 12
 # Whatever those say, no array of a slice has more than this many values, which take 32 MB.
 MOST_VALUES = 2**22
 # A job of this many values is large: it repays starting threads and loading compiled code.
@@ -52,12 +56,8 @@ class Expansion:
         """
         n = X.shape[0]
         values_each = self._values_for_each_row(X)
-        is_large = n * values_each >= LARGE_JOB
-        compiled = self._compiled_sums if is_large else None
-        if compiled and not is_sparse(self.beta):  # It makes its own tiles, which fit in the cache.
-            wanted = ROWS_IF_TILED
-        else:
-            wanted = max(VALUES_IN_CACHE // values_each, FEWEST_ROWS, min(X.shape[1], ROWS_IF_WIDE))
+        compiled = self._compiled_sums if n * len(self.support) >= LARGE_JOB else None
+        wanted = self._best_rows(X.shape[1], values_each, compiled is not None)
         step = max(1, min(wanted, MOST_VALUES // values_each))
         if n <= step:
             return then(self._values(X, compiled))
@@ -70,7 +70,7 @@ class Expansion:
                 results[row : row + step] = then(self._values(X[row : row + step], compiled))
 
         # A caller's function may not be safe in threads.
-        serial = not is_large or isinstance(self.kernel, Custom)
+        serial = n * values_each < LARGE_JOB or isinstance(self.kernel, Custom)
         rows_per_round = step * max(1, VALUES_PER_ROUND // (step * values_each))
         with thread_pool(serial) as parallel_for:
             for offset in range(step, n, rows_per_round):
@@ -83,6 +83,16 @@ class Expansion:
         stays_sparse = is_sparse(X) and (is_sparse(self.vectors) or self.linear is not None)
         width = X.nnz // X.shape[0] if stays_sparse else X.shape[1]
         return max(len(self.intercepts), terms, width)
+
+    def _best_rows(self, features: int, values_each: int, is_compiled: bool) -> int:
+        """The number of rows in a slice with which evaluating is quickest."""
+        functions = len(self.intercepts)
+        if functions >= MANY_FUNCTIONS and self.beta.size <= FEW_TERMS * functions:
+            return 1
+        if is_compiled and not is_sparse(self.beta):  # It makes tiles that fit in the cache.
+            return ROWS_IF_TILED
+        repay_the_copy = min(features, len(self.support), ROWS_IF_WIDE)
+        return max(VALUES_IN_CACHE // values_each, FEWEST_ROWS, repay_the_copy)
 
     def _values(self, X: Matrix, compiled: Callable[[Matrix], Array] | None) -> Array:
         with np.errstate(over="ignore", invalid="ignore"):

@@ -7,7 +7,7 @@ and far from the origin, those terms cancel, so such points are subtracted direc
 import numpy as np
 
 from svmscratch._utils.arrays import EPS, Array, Matrix, dense, is_sparse, typical_row
-from svmscratch._utils.products import InnerProducts
+from svmscratch._utils.products import InnerProducts, in_columns
 
 # exp(-x) is 0 in float64 for any x above this, so such an x needs no correct digits.
 UNDERFLOW = 746.0
@@ -108,7 +108,8 @@ def squared_distances(A: Matrix, B: Matrix) -> Array:
     """|a - b|^2 for every row a of A and every row b of B, by subtraction."""
     if is_sparse(A) and is_sparse(B):  # Columns that are empty in both need not be made dense.
         used = np.union1d(A.indices, B.indices)
-        A, B = A[:, used], B[:, used]
+        A = in_columns(A, used)
+        B = in_columns(B, used)
     if A.shape[1] <= FEW_COLUMNS:
         return _column_by_column(dense(A), dense(B))
     return _pair_by_pair(dense(A), dense(B))

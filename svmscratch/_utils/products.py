@@ -38,7 +38,7 @@ class InnerProducts:
 
     def __call__(self, A: Matrix) -> Array:
         if self.columns is not None:
-            A = _in_columns(A, self.columns)
+            A = in_columns(A, self.columns)
         if not is_sparse(self.B):
             A = _dense_if_quicker(A)
         elif A.shape[0] * max(self.B.nnz, A.shape[1]) <= SPARSE_PRODUCT_OVERHEAD:
@@ -59,11 +59,10 @@ def without_empty_columns(X: Matrix) -> tuple[Matrix, Array]:
     return type(X)((X.data, positions, X.indptr), shape=(X.shape[0], len(columns))), columns
 
 
-def _in_columns(X: Matrix, columns: Array) -> Matrix:
+def in_columns(X: Matrix, columns: Array) -> Matrix:
     """X[:, columns] for ascending columns, without the time that SciPy spends on all the others."""
-    if not is_sparse(X):
-        return X[:, columns]
-    if X.shape[1] < ENTRIES_PER_VALUE * X.nnz:  # With so many values, searching is the slower.
+    # With many values, searching for the column of each is the slower way.
+    if not (is_sparse(X) and len(columns)) or X.shape[1] < ENTRIES_PER_VALUE * X.nnz:
         return X[:, columns]
     positions = np.searchsorted(columns[:-1], X.indices)
     kept = (columns[positions] == X.indices).nonzero()[0]
