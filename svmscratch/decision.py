@@ -51,13 +51,16 @@ class DecisionFunction:
         """The same linear function, given the solver's own w as a vector or as one row.
 
         A dense w is no larger than one support vector, so it is always kept. A sparse one may be as
-        large as all of them, so it is kept only if rebuilding it would lose digits.
+        large as all of them. If it is over half of that, it is kept only where rebuilding it would
+        lose digits.
         """
         linear = self._expansion.linear
         assert linear is not None
         row = linear.like_vectors(w.reshape(1, -1))
         if not is_sparse(row):
             return replace(self, w=row[0])
+        if 2 * row.nnz <= self.support_vectors.nnz:
+            return replace(self, w=row)
         size_of_f = abs(inner_products(self.support_vectors, row)).max(initial=0.0)
         return replace(self, w=row if linear.matter(np.arange(1), row, size_of_f)[0] else None)
 

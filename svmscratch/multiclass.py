@@ -58,7 +58,7 @@ def _net_totals(pair_values: Array, classes: int) -> Array:
 def _signs(classes: int, dtype: np.dtype) -> Matrix:
     """A column for each pair, with +1 in the row of its first class and -1 in its second's."""
     pairs = _pairs_of_each_class(classes)
-    is_second = np.tri(*pairs.shape, k=-1, dtype=bool)
+    is_second = np.tri(classes, classes - 1, k=-1, dtype=bool)
     signs = _sparse_rows(np.where(is_second, -1, 1).astype(dtype), pairs, pairs.size // 2)
     return read_only(signs.toarray()) if classes <= FEW_CLASSES else signs
 

@@ -27,7 +27,7 @@ ROWS_IF_WIDE = 256
 # Compiled code is given this many rows at a time.
 ROWS_IF_TILED = 512
 # With this many functions, the values of even one row fill the cache. Rows are then taken singly,
-MANY_FUNCTIONS = 2**14
+MANY_FUNCTIONS = 2**17
 # unless a function has on average more terms than this, which are quicker to read for many rows.
 FEW_TERMS = 12
 # Whatever those say, no array of a slice has more than this many values, which take 32 MB.

@@ -52,6 +52,7 @@ class LinearWeights:
             return self.like_vectors(self.own[position])
         return self.rebuilt(np.array([function]))
 
+    @np.errstate(over="ignore", invalid="ignore")  # Prediction refuses values that overflow.
     def rebuilt(self, functions: Array | None = None) -> Matrix:
         """sum_v beta_v s_v for each of those functions, or for all."""
         beta = self.beta if functions is None else self.beta[functions]

@@ -242,4 +242,6 @@ class _ArrayReader:
         indices = self.array(INTEGER, entries)
         values = self.array(FLOAT, entries)
         _require(((indices >= 0) & (indices < columns)).all(), "sparse columns")
-        return sparse.csr_array((values, indices, starts), shape=(rows, columns))
+        matrix = sparse.csr_array((values, indices, starts), shape=(rows, columns))
+        matrix.sum_duplicates()  # The kernels need each entry to be stored once.
+        return matrix

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import sparse
 
+from svmscratch._numerics.expansion import MOST_VALUES
 from svmscratch._numerics.size_of_f import NEVER_ZERO, SAMPLE, is_constant
 from svmscratch._utils.arrays import Array, Matrix, dense
 from svmscratch._utils.wording import listing, quoted
@@ -134,7 +135,7 @@ def _constant_pairs(fitted: Classifier, tol: float) -> list[tuple[int, int]]:
         return pairs
     # Only a pair whose f hardly varies over a sample of the support vectors gets the full test.
     sample = fitted.support_vectors[:: 1 + len(fitted.support) // SAMPLE]
-    hardly_varies = np.ptp(fitted.pair_values(sample), axis=0) <= NEVER_ZERO
+    hardly_varies = _ranges(fitted, sample) <= NEVER_ZERO
     beta_by_pair = fitted.by_pair().tocsc()
     constant = []
     for k in np.flatnonzero(hardly_varies)[:MOST_PAIRS_TESTED]:
@@ -143,6 +144,18 @@ def _constant_pairs(fitted: Classifier, tol: float) -> list[tuple[int, int]]:
         if _is_constant(fitted, beta, w, size_of_f=1.0, tol=tol):
             constant.append(pairs[k])
     return constant
+
+
+def _ranges(fitted: Classifier, X: Matrix) -> Array:
+    """The highest less the lowest value of each pair's f on X, from a few rows at a time."""
+    lowest = np.full(len(fitted.intercepts), np.inf)
+    highest = -lowest
+    step = max(1, MOST_VALUES // len(fitted.intercepts))
+    for start in range(0, X.shape[0], step):
+        values = fitted.pair_values(X[start : start + step])
+        lowest = np.minimum(lowest, values.min(axis=0))
+        highest = np.maximum(highest, values.max(axis=0))
+    return highest - lowest
 
 
 def _constant_pair_warnings(model: Model, constant: list[tuple[int, int]]) -> Iterator[str]:
