@@ -9,14 +9,12 @@ from svmscratch._utils.arrays import NOISE, Array, read_only
 # As in LIBSVM, no pair's probability is nearer than this to 0 or 1.
 LEAST_PROBABILITY = 1e-7
 # Elimination takes classes^3 steps for each point, and an iteration of conjugate gradients takes
-# classes^2. Iterating is the quicker with more classes than this,
-MOST_CLASSES_TO_ELIMINATE = 30
-# unless there are so few points that elimination takes fewer steps than this in all.
-STEPS_WORTH_ITERATING = 4e6
+# classes^2. Iterating is the quicker with more classes than this.
+MOST_CLASSES_TO_ELIMINATE = 160
 # Conjugate gradients needs about ten iterations. After this many, elimination takes over.
 MOST_ITERATIONS = 40
 # The matrices of this many entries are made at a time, so that they stay in the processor's cache.
-ENTRIES_AT_ONCE = 2**17
+ENTRIES_AT_ONCE = 2**15
 
 
 @lru_cache(maxsize=4)
@@ -54,7 +52,7 @@ def _matrices(wins: Array, classes: int) -> Array:
     r = wins.take(pairs, axis=1)
     r -= ones_below
     np.abs(r, out=r)  # Below the diagonal, r_ij = 1 - r_ji.
-    diagonals = r.reshape(len(r), -1)[:, :: classes + 1]
+    diagonals = np.einsum("nii->ni", r)  # a view, through which they are written
     diagonals[:] = 0
     sums = np.einsum("nij,nij->nj", r, r)
     # 1 - r_ij r_ji = (r_ij - 1/2)^2 + 3/4
@@ -76,8 +74,8 @@ def _square_layout(classes: int) -> tuple[Array, Array]:
 
 def _solved(Q: Array) -> Array:
     """The p with Q p = 1, for each matrix Q."""
-    count, classes, _ = Q.shape
-    if classes > MOST_CLASSES_TO_ELIMINATE and count * classes**3 > STEPS_WORTH_ITERATING:
+    classes = Q.shape[1]
+    if classes > MOST_CLASSES_TO_ELIMINATE:
         p = _conjugate_gradients(Q)
         if p is not None:
             return p
@@ -103,7 +101,8 @@ def _conjugate_gradients(Q: Array) -> Array | None:
         p += step * direction
         residual -= step * change
         scaled = residual / diagonal
-        last_size, size = size, np.vecdot(residual, scaled)
+        last_size = size
+        size = np.vecdot(residual, scaled)
         direction = scaled + _ratio(size, last_size, unsolved) * direction
     return None
 

@@ -91,3 +91,14 @@ def test_scaled_gamma_reads_any_layout_and_writes_to_none():
     tall = np.random.default_rng(0).normal(1e6, size=(50_000, 3))
     assert scaled_gamma(tall) == pytest.approx(1 / (3 * tall.var()), rel=1e-12)
     assert scaled_gamma(np.ones((2, 2))) == scaled_gamma(sparse.csr_array((2, 2))) == 1
+
+
+@pytest.mark.parametrize("clusters", [2, 30])
+@pytest.mark.parametrize("width", [3, 2**20])
+def test_rbf_of_far_sparse_rows_at_any_width(width, clusters):
+    random = np.random.default_rng(0)
+    X = 1e6 * random.normal(size=(clusters, 3))[np.arange(90) % clusters]
+    X += random.normal(size=X.shape)
+    stored = sparse.csr_matrix(X)
+    stored.resize(90, width)
+    assert np.allclose(RBF(0.5)(stored[:50], stored), RBF(0.5)(X[:50], X), rtol=0, atol=1e-14)

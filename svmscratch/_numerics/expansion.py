@@ -20,6 +20,8 @@ from svmscratch.kernels import Custom, Kernel, Precomputed
 
 # Rows are taken in slices whose largest array has about this many values, to stay in the cache.
 VALUES_IN_CACHE = 2**16
+# SciPy takes long to start each operation, so slices of sparse rows are larger.
+VALUES_IF_SPARSE = 2**19
 # A matrix product first copies its operands, and it takes this many rows to repay that.
 FEWEST_ROWS = 32
 # With many features that copy is most of the cost, so a slice has up to this many rows.
@@ -57,7 +59,7 @@ class Expansion:
         n = X.shape[0]
         values_each = self._values_for_each_row(X)
         compiled = self._compiled_sums if n * len(self.support) >= LARGE_JOB else None
-        wanted = self._best_rows(X.shape[1], values_each, compiled is not None)
+        wanted = self._best_rows(X, values_each, compiled is not None)
         step = max(1, min(wanted, MOST_VALUES // values_each))
         if n <= step:
             return then(self._values(X, compiled))
@@ -84,15 +86,16 @@ class Expansion:
         width = X.nnz // X.shape[0] if stays_sparse else X.shape[1]
         return max(len(self.intercepts), terms, width)
 
-    def _best_rows(self, features: int, values_each: int, is_compiled: bool) -> int:
+    def _best_rows(self, X: Matrix, values_each: int, is_compiled: bool) -> int:
         """The number of rows in a slice with which evaluating is quickest."""
         functions = len(self.intercepts)
         if functions >= MANY_FUNCTIONS and self.beta.size <= FEW_TERMS * functions:
             return 1
         if is_compiled and not is_sparse(self.beta):  # It makes tiles that fit in the cache.
             return ROWS_IF_TILED
-        repay_the_copy = min(features, len(self.support), ROWS_IF_WIDE)
-        return max(VALUES_IN_CACHE // values_each, FEWEST_ROWS, repay_the_copy)
+        repay_the_copy = min(X.shape[1], len(self.support), ROWS_IF_WIDE)
+        values = VALUES_IF_SPARSE if is_sparse(X) else VALUES_IN_CACHE
+        return max(values // values_each, FEWEST_ROWS, repay_the_copy)
 
     def _values(self, X: Matrix, compiled: Callable[[Matrix], Array] | None) -> Array:
         with np.errstate(over="ignore", invalid="ignore"):

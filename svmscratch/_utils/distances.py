@@ -4,10 +4,12 @@ One matrix product gives them all, as |a|^2 + |b|^2 - 2 a.b. For two points that
 and far from the origin, those terms cancel, so such points are subtracted directly.
 """
 
+from functools import cached_property
+
 import numpy as np
 
 from svmscratch._utils.arrays import EPS, Array, Matrix, dense, is_sparse, typical_row
-from svmscratch._utils.products import InnerProducts, in_columns
+from svmscratch._utils.products import InnerProducts, dense_if_quicker, in_columns
 
 # exp(-x) is 0 in float64 for any x above this, so such an x needs no correct digits.
 UNDERFLOW = 746.0
@@ -57,6 +59,11 @@ class Exponents:
             self._restore_digits(exponents, A, sizes)
         return exponents
 
+    @cached_property
+    def _subtracted(self) -> Matrix:
+        """B in the form that is quickest to subtract."""
+        return dense_if_quicker(self.B)
+
     def _centred(self, X: Array) -> tuple[Array, Array]:
         """The rows x - centre, and gamma |x - centre|^2 for each.
 
@@ -76,14 +83,16 @@ class Exponents:
         count = np.count_nonzero(inexact)
         if not count:
             return
+        A = dense_if_quicker(A)
+        B = self._subtracted
         rows = np.flatnonzero(inexact.any(axis=1))
         columns = np.flatnonzero(inexact.any(axis=0))
         if COST_OF_CHOOSING * count >= len(rows) * len(columns):
-            distances = squared_distances(A[rows], self.B[columns])
+            distances = squared_distances(A[rows], B[columns])
             exponents[np.ix_(rows, columns)] = -self.gamma * distances
         else:
             i, j = np.divmod(np.flatnonzero(inexact), exponents.shape[1])
-            exponents[i, j] = -self.gamma * _chosen_pairs(A, i, self.B, j)
+            exponents[i, j] = -self.gamma * _chosen_pairs(A, i, B, j)
 
 
 def squared_lengths(X: Matrix) -> Array:
@@ -98,7 +107,7 @@ def squared_lengths(X: Matrix) -> Array:
 
 def _chosen_pairs(A: Matrix, i: Array, B: Matrix, j: Array) -> Array:
     """|A[i[k]] - B[j[k]]|^2 for each k."""
-    width = B.nnz // B.shape[0] + 1 if is_sparse(A) else A.shape[1]
+    width = B.nnz // B.shape[0] + 1 if is_sparse(A) and is_sparse(B) else A.shape[1]
     step = max(1, DIFFERENCES_AT_ONCE // width)
     parts = [slice(start, start + step) for start in range(0, len(i), step)]
     return np.concatenate([squared_lengths(A[i[part]] - B[j[part]]) for part in parts])

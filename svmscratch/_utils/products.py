@@ -34,13 +34,13 @@ class InnerProducts:
         self.columns: Array | None = None  # the columns that B uses, if the rest were dropped
         if is_sparse(B) and 0 < B.nnz < B.shape[1]:
             B, self.columns = without_empty_columns(B)
-        self.B = _dense_if_quicker(B)
+        self.B = dense_if_quicker(B)
 
     def __call__(self, A: Matrix) -> Array:
         if self.columns is not None:
             A = in_columns(A, self.columns)
         if not is_sparse(self.B):
-            A = _dense_if_quicker(A)
+            A = dense_if_quicker(A)
         elif A.shape[0] * max(self.B.nnz, A.shape[1]) <= SPARSE_PRODUCT_OVERHEAD:
             A = dense(A)
         if is_sparse(A):
@@ -70,7 +70,8 @@ def in_columns(X: Matrix, columns: Array) -> Matrix:
     return type(X)((X.data[kept], positions[kept], row_starts), shape=(X.shape[0], len(columns)))
 
 
-def _dense_if_quicker(X: Matrix) -> Matrix:
+def dense_if_quicker(X: Matrix) -> Matrix:
+    """X, made dense if it is small or has few zeros."""
     if is_sparse(X) and X.shape[0] * X.shape[1] <= max(FEW_ENTRIES, ENTRIES_PER_VALUE * X.nnz):
         return X.toarray()
     return X
