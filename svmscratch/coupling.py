@@ -13,8 +13,12 @@ LEAST_PROBABILITY = 1e-7
 MOST_CLASSES_TO_ELIMINATE = 160
 # Conjugate gradients needs about ten iterations. After this many, elimination takes over.
 MOST_ITERATIONS = 40
+# LAPACK takes longer to start on a matrix of up to this many classes than to solve it.
+FEW_CLASSES = 12
+# With at least this many points, such small matrices are eliminated together instead.
+MANY_POINTS = 300
 # The matrices of this many entries are made at a time, so that they stay in the processor's cache.
-ENTRIES_AT_ONCE = 2**15
+ENTRIES_AT_ONCE = 2**16
 
 
 @lru_cache(maxsize=4)
@@ -32,14 +36,21 @@ def couple(first_wins: Array, classes: int) -> Array:
     If r_ij were exactly p_i / (p_i + p_j), then r_ji p_i - r_ij p_j would be 0. So take the p
     that sums to 1 and minimises the sum of their squares, p.Q.p. It solves Q p = a constant.
     """
-    wins = first_wins.clip(LEAST_PROBABILITY, 1 - LEAST_PROBABILITY)
     if classes == 2:
+        wins = _clipped(first_wins)
         return np.column_stack([wins, 1 - wins])
     step = max(1, ENTRIES_AT_ONCE // classes**2)
-    parts = [_solved(_matrices(wins[i : i + step], classes)) for i in range(0, len(wins), step)]
+    parts = []
+    for start in range(0, len(first_wins), step):
+        wins = _clipped(first_wins[start : start + step])
+        parts.append(_solved(_matrices(wins, classes)))
     # Rounding must not make a probability 0 or negative.
     p = np.maximum(np.concatenate(parts), np.finfo(float).tiny)
     return p / p.sum(axis=1, keepdims=True)
+
+
+def _clipped(wins: Array) -> Array:
+    return wins.clip(LEAST_PROBABILITY, 1 - LEAST_PROBABILITY)
 
 
 def _matrices(wins: Array, classes: int) -> Array:
@@ -75,11 +86,31 @@ def _square_layout(classes: int) -> tuple[Array, Array]:
 def _solved(Q: Array) -> Array:
     """The p with Q p = 1, for each matrix Q."""
     classes = Q.shape[1]
+    if classes <= FEW_CLASSES and len(Q) >= MANY_POINTS:
+        return _eliminated_together(Q)
     if classes > MOST_CLASSES_TO_ELIMINATE:
         p = _conjugate_gradients(Q)
         if p is not None:
             return p
     return np.linalg.solve(Q, np.ones(classes))
+
+
+def _eliminated_together(Q: Array) -> Array:
+    """Each p by Gaussian elimination, in which each step is taken for all the points at once.
+
+    Each Q is positive definite, so no rows need to be exchanged.
+    """
+    U = Q.transpose(1, 2, 0).copy()
+    p = np.ones(U.shape[1:])
+    for i in range(len(U)):
+        row = U[i, i + 1 :]
+        factors = row / U[i, i]  # By symmetry, these are also the multipliers of the later rows.
+        U[i + 1 :, i + 1 :] -= factors[:, None] * row
+        p[i + 1 :] -= factors * p[i]
+    for i in reversed(range(len(U))):
+        p[i] /= U[i, i]
+        p[:i] -= U[:i, i] * p[i]
+    return p.T
 
 
 def _conjugate_gradients(Q: Array) -> Array | None:

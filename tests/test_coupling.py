@@ -6,8 +6,9 @@ from svmscratch import coupling
 
 @pytest.mark.parametrize("iterations", [1, coupling.MOST_ITERATIONS])
 @pytest.mark.parametrize("spread", [0, 1, 30])
-@pytest.mark.parametrize("classes", [3, 170])
+@pytest.mark.parametrize("classes", [3, 12, 20, 170])
 def test_coupling_minimises_the_disagreement(classes, spread, iterations, monkeypatch):
+    monkeypatch.setattr(coupling, "MANY_POINTS", 4)
     monkeypatch.setattr(coupling, "ENTRIES_AT_ONCE", 4 * classes**2)
     monkeypatch.setattr(coupling, "MOST_ITERATIONS", iterations)
     random = np.random.default_rng(0)

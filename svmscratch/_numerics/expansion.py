@@ -28,9 +28,9 @@ FEWEST_ROWS = 32
 ROWS_IF_WIDE = 256
 # Compiled code is given this many rows at a time.
 ROWS_IF_TILED = 512
-# With this many functions, the values of even one row fill the cache. Rows are then taken singly,
+# With this many functions, the values of even one row fill the cache. Rows are then taken singly.
 MANY_FUNCTIONS = 2**17
-# unless a function has on average more terms than this, which are quicker to read for many rows.
+# That does not pay if a function has on average more terms than this, as each row reads them all.
 FEW_TERMS = 12
 # Whatever those say, no array of a slice has more than this many values, which take 32 MB.
 MOST_VALUES = 2**22
