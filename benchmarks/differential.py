@@ -24,6 +24,7 @@ from collections import Counter
 from contextlib import suppress
 from functools import partial
 from typing import Any
+from unittest import mock
 
 import differential_family
 import numpy as np
@@ -35,7 +36,6 @@ from svmscratch import (
     InputError,
     Linear,
     NotSeparableError,
-    NuProblem,
     Polynomial,
     Problem,
     Solution,
@@ -43,11 +43,12 @@ from svmscratch import (
     check_kkt,
     solve,
 )
-from svmscratch.fitting.pairs import Answers, Pairs, solve_together
+from svmscratch.fitting.fit import fit
+from svmscratch.fitting.spec import KINDS, Spec, kind_of
+from svmscratch.solvers import methods
 from svmscratch.solvers.methods import METHODS, Options, refusal
 from svmscratch.solvers.polish import rational
 from svmscratch.solvers.reduction import Reduction
-from svmscratch.solvers.small import checked, solve_small
 
 OBJECTIVE_TOL, DECISION_TOL = 1e-6, 1e-5
 GOOD = ("agree, confirmed exactly", "agree, KKT conditions recomputed", "the same error")
@@ -111,17 +112,15 @@ def attempt(problem: Problem, method: str) -> Solution | InputError | None:
 
 def as_the_estimators_do(problem: Any) -> Solution | None:
     """The answer of their compiled solver, or None if it leaves the problem to `solve`."""
-    with warnings.catch_warnings(), suppress(InputError):
+    kind = kind_of(problem)
+    settings = {name: getattr(problem, name) for name in KINDS[kind].settings}
+    spec = Spec(kind, problem.kernel, **settings)
+    even_the_smallest = mock.patch.object(methods, "HAND_EXAMPLE_ROWS", 0)
+    with warnings.catch_warnings(), suppress(InputError), even_the_smallest:
         warnings.simplefilter("error")
         _ignore_false_alarms()
-        if not isinstance(problem, Problem | NuProblem):
-            return (found := solve_small(problem, Options())) and checked(found)
-        if problem.intercept:
-            X, y, nu = problem.X, problem.y, getattr(problem, "nu", None)
-            settings = getattr(problem, "C", 1.0), nu, problem.kernel, True
-            pairs = Pairs(X, y, problem.weights, 1 * (y > 0), problem.classes, *settings)
-            solve_together(pairs, answers := Answers(pairs), Options())
-            return checked(answers.solution(pairs, 0)) if answers.known[0] else None
+        found = fit(spec, problem.X, getattr(problem, "y", None), problem.weights, Options())
+        return None if found.remarks else found.solutions()[0]
     return None
 
 

@@ -46,12 +46,6 @@ def of_model(model: Any, X: Any, y: Any, sample_weight: Any = None) -> Violation
     return Violation(value, kernel.rounding * size, float(np.ptp(f)))
 
 
-def of_rbf(X: np.ndarray, y: np.ndarray, C: float, gamma: float, beta: np.ndarray) -> float:
-    """The violation of bare coefficients beta = y alpha, for two classes and the RBF kernel."""
-    f, _ = KernelMatrix(X, "rbf", gamma).times(beta)
-    return _spread(y - f, beta, np.minimum(0, C * y), np.maximum(0, C * y))
-
-
 class KernelMatrix:
     """The kernel matrix of the training rows, computed a block at a time."""
 

@@ -7,7 +7,7 @@ answer. The two are written separately, so that a mistake in either one fails th
 import math
 import numbers
 from abc import ABC, abstractmethod
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -23,6 +23,15 @@ from svmscratch.kernels import Custom, Kernel, Linear, Precomputed, as_kernel
 SYMMETRY_TOLERANCE = 1e-3
 # A caller's kernel function is tested for symmetry on this many rows.
 ROWS_TESTED = 32
+
+
+class Borrowed(NamedTuple):
+    """Points that a problem takes as they are, with no copy and no check.
+
+    This is for a problem that is soon thrown away, on a matrix that has been checked already.
+    """
+
+    X: Matrix
 
 
 class BaseProblem(ABC):
@@ -105,15 +114,21 @@ class BaseProblem(ABC):
 
         A kind of SVM that has no C leaves it at 1.
         """
-        self._set(X=as_matrix(self.X))
+        given = self.X
+        is_borrowed = isinstance(given, Borrowed)
+        if is_borrowed:
+            object.__setattr__(self, "X", given.X)
+        else:
+            self._set(X=as_matrix(given))
         if self.intercept not in (True, False):
             raise InputError(f"intercept must be True or False, not {self.intercept!r}.")
         if self.sample_weight is not None:
             self._set(sample_weight=as_weights(self.sample_weight, self.n))
         bounds = as_bounds(C, self.weights)
         kernel = as_kernel(self.kernel, self.X)
-        X = symmetric(kernel, self.X)
-        self._set(X=X, kernel=kernel, intercept=bool(self.intercept), bounds=bounds)
+        if not is_borrowed:
+            self._set(X=symmetric(kernel, self.X))
+        self._set(kernel=kernel, intercept=bool(self.intercept), bounds=bounds)
 
     def _set(self, **fields: Any) -> None:
         """Fill in fields of a frozen problem, and make its arrays read-only."""

@@ -4,6 +4,7 @@ Each point gives one constraint, or in regression two: one for each side of the 
 here have a row for each side and a column for each point. A classifier has only one side.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -16,22 +17,33 @@ from svmscratch._utils.arrays import Array
 ROUNDING_SHORTFALL = 1e-9
 
 
+def unit_margin(multipliers: Array) -> Array:
+    """1 for each dual, whatever its multipliers are. Those are along the last axis."""
+    return np.ones(multipliers.shape[:-1])
+
+
 @dataclass(frozen=True, eq=False)
 class Dual:
     """Maximise p.beta - beta.K.beta / 2, where 0 <= signs * beta <= bounds, with fixed sums.
 
     For the ordinary classifier, beta = y * alpha, p = y, signs = y and bounds = C.
 
-    Each of `groups` marks some of the variables, and their beta must add up to its entry of `sums`.
-    The intercept b is `offset` plus the mean of those constraints' multipliers.
+    `groups` has the index of each variable's group, and a group's beta must add up to its entry of
+    `sums`. If there are no sums, every index is 0.
+
+    The last three fields are the way back from an answer to f. It is divided by its `margin`, which
+    is a function of the sums' multipliers. The intercept b is then `offset` plus their mean, after
+    `settle`, if there is one, has moved it within the solver's tolerance.
     """
 
     p: Array
     signs: Array
     bounds: Array
-    groups: list[Array]
+    groups: Array
     sums: list[float]
     offset: float = 0.0
+    margin: Callable[[Array], Array] = unit_margin
+    settle: Callable[..., float] | None = None
 
 
 class Statements(NamedTuple):

@@ -81,10 +81,9 @@ class Problem(BaseProblem):
     def dual(self) -> Dual:
         """The dual at the top of this file."""
         y = self.signs[None, :]  # The forms take a row for each constraint that a point has.
-        if not self.intercept:
-            return Dual(p=y, signs=y, bounds=self.bounds, groups=[], sums=[])
-        all_points = np.ones((1, self.n), dtype=bool)
-        return Dual(p=y, signs=y, bounds=self.bounds, groups=[all_points], sums=[0.0])
+        one_group = np.zeros((1, self.n), dtype=int)
+        sums = [0.0] if self.intercept else []
+        return Dual(p=y, signs=y, bounds=self.bounds, groups=one_group, sums=sums)
 
     def primal(self, alpha: Array, b: float, f: Array) -> Primal:
         """The constraints y f(x) >= 1 - slack, at a claimed answer with decision values f."""

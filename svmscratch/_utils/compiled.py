@@ -14,6 +14,7 @@ OPTIONS: dict[str, Any] = {
     "nogil": True,
     "fastmath": {"reassoc", "contract", "nsz"},
     "error_model": "numpy",
+    "no_cfunc_wrapper": True,
 }
 
 
@@ -24,6 +25,11 @@ def inlined(function: Callable[..., Any]) -> Any:
     lives in another, delete the caller's `__pycache__`.
     """
     return register_jitable(**OPTIONS)(function)
+
+
+def inlined_without_nan(function: Callable[..., Any]) -> Any:
+    """The same for a helper that meets no NaN, which lets a maximum of floats vectorise."""
+    return register_jitable(**OPTIONS | {"fastmath": OPTIONS["fastmath"] | {"nnan"}})(function)
 
 
 def jit(function: Callable[..., Any]) -> Any:

@@ -27,7 +27,7 @@ OWN_MODULES = {
     "primal": ("svmscratch.solvers.primal", *CVXOPT_MODULES),
     "qp": ("svmscratch.solvers.qp", *CVXOPT_MODULES),
     "smo": (),
-    "fast-smo": ("svmscratch.solvers.fast.blocks", "svmscratch.solvers.fast.coordinates"),
+    "fast-smo": ("svmscratch.solvers.fast.large", "svmscratch.solvers.fast.linear"),
 }
 
 

@@ -89,7 +89,7 @@ def b_interval(report: KKTReport) -> tuple[float, float]:
     if not solution.problem.intercept or not report.satisfied:
         return b, b
     dual = solution.problem.dual()
-    groups = dual.groups
+    groups = [dual.groups == group for group in range(len(dual.sums))]
 
     # If a nu-SVR's sum(|alpha|) is below its bound, epsilon is 0 at every optimum. The two edges
     # of its tube are then one, and so the groups are merged.

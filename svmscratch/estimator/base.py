@@ -87,7 +87,7 @@ class BaseSVM(BaseEstimator, ABC):
         weights = self._weights(y, inputs.sample_weights(sample_weight, X.shape[0]))
         gamma = self._gamma_for(X)
         spec = self._spec(self._kernel_for(gamma))
-        found = fit(spec, X, y, weights, self._options(spec, X, y, weights), self._seed())
+        found = fit(spec, X, y, weights, self._options(), self._seed())
 
         self._model: Any = found.model
         self._gamma = gamma
@@ -190,10 +190,10 @@ class BaseSVM(BaseEstimator, ABC):
         """The factor on each row's C. A classifier includes its class weights."""
         return sample_weights
 
-    def _options(self, spec: Spec, X: Matrix, y: Any, weights: Array) -> Options:
+    def _options(self) -> Options:
         """The parameters that go to the solver."""
         limit = None if self.max_iter == -1 else self.max_iter
-        return Options(tol=self.tol, max_iter=limit, cache_size=self.cache_size)
+        return Options(tol=self.tol, max_iter=limit, cache_size=self.cache_size, as_in_libsvm=True)
 
     def _seed(self) -> int | None:
         """The seed of the folds behind the probabilities, or None if none are wanted."""

@@ -1,36 +1,20 @@
 """`SVR`, `NuSVR` and `OneClassSVM`: the estimators that fit one SVM, and so one function f(x)."""
 
-from abc import abstractmethod
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import OutlierMixin, RegressorMixin
 
-from svmscratch._utils.arrays import Array, Matrix
+from svmscratch._utils.arrays import Array
 from svmscratch.estimator.base import BaseSVM
 from svmscratch.fitting.spec import Spec
 from svmscratch.formulations.one_class import snapped
-from svmscratch.kernels import Kernel, Linear
-from svmscratch.kkt import DEFAULT_TOL
-from svmscratch.solvers.methods import Options
+from svmscratch.kernels import Kernel
 
 
 class BaseFunction(BaseSVM):
     """What the three share. After `fit`, `solutions_` is a list of one Solution."""
-
-    def _options(self, spec: Spec, X: Matrix, y: Any, weights: Array) -> Options:
-        options = super()._options(spec, X, y, weights)
-        if options.tol:
-            # Our tol is a share of the problem's unit, while LIBSVM's is in the units of f. Take
-            # the tighter of the two meanings, but do not tighten it to below DEFAULT_TOL.
-            as_in_libsvm = max(options.tol / self._unit(spec, X, y, weights), DEFAULT_TOL)
-            options.tol = min(options.tol, as_in_libsvm)
-        return options
-
-    @abstractmethod
-    def _unit(self, spec: Spec, X: Matrix, y: Any, weights: Array) -> float:
-        """The `unit` of the problem. It is found on one column, to save making a copy of X."""
 
     def _set_iterations(self, iterations: Array) -> None:
         self.n_iter_ = int(iterations[0])
@@ -46,10 +30,6 @@ class BaseRegressor(RegressorMixin, BaseFunction):
     def predict(self, X: Any) -> Array:
         """f(x) for each row of X."""
         return self._on_new_points(self._fitted_model().values, X)
-
-    def _unit(self, spec: Spec, X: Matrix, y: Any, weights: Array) -> float:
-        # A regression's unit depends on its targets alone.
-        return replace(spec, kernel=Linear()).problem(np.zeros((len(y), 1)), y, weights).unit
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -216,13 +196,6 @@ class OneClassSVM(OutlierMixin, BaseFunction):
 
     def _spec(self, kernel: Kernel) -> Spec:
         return Spec("one-class", kernel, nu=self.nu)
-
-    def _unit(self, spec: Spec, X: Matrix, y: Any, weights: Array) -> float:
-        # The unit depends on X only through the size of k(x, x), which is the same for these.
-        with np.errstate(over="ignore", invalid="ignore"):
-            lengths = np.sqrt(np.abs(spec.kernel.diagonal(X)))
-        lengths[~np.isfinite(lengths)] = 0  # `fit` reports the overflow.
-        return replace(spec, kernel=Linear()).problem(lengths[:, None], y, weights).unit
 
     def _attributes_from(self, model: Any) -> dict[str, Any]:
         return super()._attributes_from(model) | {"offset_": np.array([-model.intercept])}

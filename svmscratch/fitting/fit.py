@@ -1,63 +1,45 @@
-"""`fit`: from a Spec and data to a model that predicts."""
+"""From a Spec and data to a model that predicts.
 
-from collections.abc import Callable
-from dataclasses import dataclass, fields
+A classifier is an SVM for each pair of classes (`one_against_one.py`), and any other model is one
+SVM (`single.py`). Either way, `solvers/methods.py` says which SVMs go to the compiled solver of
+small duals, which takes many at once. The rest go to `solve`, as does any that it could not finish.
+
+X is a float64 array or CSR matrix of finite values, and no weight is negative. Nothing is copied or
+written to.
+"""
+
+from collections.abc import Iterator, Sequence
 from typing import Any
 
-import numpy as np
-
 from svmscratch._utils.arrays import Array, Matrix
-from svmscratch.decision import DecisionFunction
 from svmscratch.fitting.one_against_one import fit_pairs
+from svmscratch.fitting.result import Fit
+from svmscratch.fitting.single import fit_single
 from svmscratch.fitting.spec import Spec
-from svmscratch.multiclass import Classifier
-from svmscratch.solution import Solution
 from svmscratch.solvers.methods import Options
-from svmscratch.solvers.small import checked, solve_small
-from svmscratch.solvers.solve import solve_quietly
 
-
-@dataclass(frozen=True, eq=False)
-class Fit:
-    """A fitted model, and how its SVMs were solved."""
-
-    model: Classifier | DecisionFunction
-    iterations: Array  # for each SVM
-    warnings: list[str]  # for each SVM that did not converge, why not
-    # This makes and checks each SVM's Solution. It reads the X, y and weights that `fit` was given.
-    solutions: Callable[[], list[Solution]]
+__all__ = ["Fit", "fit", "fit_path"]
 
 
 def fit(
     spec: Spec, X: Matrix, y: Any, weights: Array, options: Options, seed: int | None = None
 ) -> Fit:
-    """Solve one SVM, or one for each pair of classes. With a `seed`, fit probabilities too."""
-    together = X.shape[0] > 10
-    if spec.task != "classify":
-        problem = spec.problem(X, y, weights)
-        solution = (solve_small(problem, options) if together else None) or solve_quietly(
-            problem, options
-        )
-        return Fit(
-            DecisionFunction.of(solution),
-            np.array([solution.iterations]),
-            [solution.warning] if solution.warning else [],
-            lambda: [checked(solution)],
-        )
-    model, solutions = fit_pairs(
-        X,
-        y,
-        spec.settings.get("C", 1.0),
-        spec.kernel,
-        spec.intercept,
-        weights,
-        nu=spec.settings.get("nu"),
-        probability=seed is not None,
-        seed=seed or 0,
-        keep_solutions=True,
-        together=together,
-        solver=lambda problem, **options: solve_quietly(problem, Options(**options)),
-        **{field.name: getattr(options, field.name) for field in fields(options)},
-    )
-    warnings = [solution.warning for solution in solutions.alone.values() if solution.warning]
-    return Fit(model, solutions.answers.iterations.copy(), warnings, lambda: list(solutions))
+    """Fit the model. With a `seed` to shuffle their folds, a classifier gets probabilities too."""
+    return next(fit_path([spec], X, y, weights, options, seed))
+
+
+def fit_path(
+    specs: Sequence[Spec],
+    X: Matrix,
+    y: Any,
+    weights: Array,
+    options: Options,
+    seed: int | None = None,
+) -> Iterator[Fit]:
+    """A Fit for each of the specs, which differ only in C, in ascending order.
+
+    They share their kernel rows, and each starts from the answer of the one before.
+    """
+    if specs[0].task == "classify":
+        return fit_pairs(specs, X, y, weights, options, seed)
+    return fit_single(specs, X, y, weights, options)

@@ -1,178 +1,123 @@
-"""One-against-one classification: an SVM for each pair of classes, and a vote among them.
+"""Fitting a classifier: an SVM for each pair of classes, gathered in LIBSVM's layout."""
 
-`fit_pairs` fits the SVMs, and returns a `Classifier`, which predicts.
-
-The layout is LIBSVM's, which scikit-learn shares. Pairs come in the order (0, 1), (0, 2), ...,
-(1, 2), ..., and a positive value is a vote for the pair's first class. That is the opposite of a
-Solution, where the class that sorts last is positive.
-"""
-
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
-from typing import Any
 
 import numpy as np
 
 from svmscratch._utils.advice import USE_A_FINITE_C
-from svmscratch._utils.arrays import Array, as_matrix
-from svmscratch._utils.progress import Progress, silent
-from svmscratch.base_problem import as_weights
+from svmscratch._utils.arrays import NOISE, Array, Matrix
+from svmscratch._utils.progress import silent
 from svmscratch.decision import support_rows
-from svmscratch.errors import InputError, Message, NotSeparableError, Option
-from svmscratch.fitting.pairs import Answers, Pairs, solve_together
-from svmscratch.fitting.probabilities import fit_sigmoid, held_out_values
-from svmscratch.kernels import Precomputed, as_kernel
-from svmscratch.multiclass import MOST_CLASSES, Classifier
-from svmscratch.problem import Problem, as_labels, sorted_classes
+from svmscratch.errors import Message, NotSeparableError
+from svmscratch.fitting.batches import checked, finished, is_usable
+from svmscratch.fitting.folds import stratified_folds
+from svmscratch.fitting.pairs import Answers, Pairs
+from svmscratch.fitting.probabilities import FOLDS, sigmoid_alone
+from svmscratch.fitting.result import Fit, Remarks
+from svmscratch.fitting.spec import Spec
+from svmscratch.formulations.nu import nu_limit
+from svmscratch.formulations.scales import as_nu
+from svmscratch.multiclass import Classifier
 from svmscratch.solution import Solution
-from svmscratch.solvers.methods import Options
-from svmscratch.solvers.small import checked, solve_small, suits
-from svmscratch.solvers.solve import solve
-
-FOLD_TOL = 1e-3
+from svmscratch.solvers.methods import Options, in_batch
+from svmscratch.solvers.solve import solve_quietly
 
 
 def fit_pairs(
-    X: Any,
-    y: Any,
-    C: float,
-    kernel: Any,
-    intercept: bool = True,
-    sample_weight: Any = None,
-    *,
-    nu: float | None = None,
-    probability: bool = False,
-    seed: int = 0,
-    keep_solutions: bool = False,
-    together: bool = False,
-    solver: Callable[..., Solution] = solve,
-    progress: Progress = silent,
-    **options: Any,
-) -> tuple[Classifier, "PairSolutions"]:
-    """Solve the SVM of every pair of classes, passing `options` to `solver`.
+    specs: Sequence[Spec], X: Matrix, y: Array, weights: Array, options: Options, seed: int | None
+) -> Iterator[Fit]:
+    """A Fit for each of the specs, which differ only in C. A class with no weight is left out.
 
-    A class whose weights are all zero is left out. With `nu`, each pair is a NuProblem and C is not
-    used. With `probability`, each also gets a sigmoid, from folds that `seed` shuffles. With
-    `together`, the small pairs are solved at once in compiled code, and `solver` gets the rest.
-    The second result is empty unless `keep_solutions`, as a Solution has a copy of its pair's rows.
+    With a `seed`, each pair also gets a sigmoid, from folds that it shuffles.
     """
-    pairs = _checked_pairs(X, y, C if nu is None else 1.0, nu, kernel, intercept, sample_weight)
-    answers = Answers(pairs)
-    settings = Options(**options)
-    together = together and suits(pairs.kernel, intercept, settings)
-    if together:
-        solve_together(pairs, answers, replace(settings, progress=progress))
+    pairs = Pairs.of(X, y, weights)
+    if "nu" in specs[0].settings:
+        _check_nu(specs[0], pairs)
+    fold_of_row = None
+    fits_each = len(specs)
+    if seed is not None:
+        fold_of_row = np.full(len(y), -1)
+        fold_of_row[weights > 0] = stratified_folds(pairs.labels[weights > 0], FOLDS, seed)
+        fits_each *= 1 + FOLDS
 
-    # With several pairs, progress is counted in pairs and not in one solver's steps.
-    solver = partial(solver, progress=silent if pairs.count > 1 else progress, **options)
-    random = np.random.default_rng(seed) if probability else None
-    solved_alone: dict[int, Solution] = {}
-    sigmoids = []
-    to_visit = range(pairs.count) if probability else np.flatnonzero(~answers.known).tolist()
-    for pair in to_visit:
-        if pairs.count > 1:
+    all_answers = [Answers(pairs) for _ in specs]
+    pair_sizes = pairs.class_sizes[pairs.members].sum(axis=1)
+    batched = in_batch(specs[0].kernel, pair_sizes, len(y), fits_each, options)
+    if batched.any():
+        from svmscratch.fitting.pair_batches import solve_in_batches  # This loads Numba.
+
+        with np.errstate(all="ignore"):
+            solve_in_batches(specs, pairs, batched.nonzero()[0], all_answers, options, fold_of_row)
+
+    before = None
+    for spec, answers in zip(specs, all_answers, strict=True):
+        remarks = _solve_the_rest(spec, answers, batched, before, options, fold_of_row)
+        yield Fit(
+            model=_classifier(spec, answers, has_sigmoids=seed is not None),
+            iterations=answers.iterations.copy(),
+            remarks=remarks,
+            solutions=partial(_solutions, spec, answers, options.tol),
+        )
+        before = answers
+
+
+def _check_nu(spec: Spec, pairs: Pairs) -> None:
+    """Refuse a nu that is too large for the most uneven pair, by building that pair's problem."""
+    rows = pairs.by_class
+    class_totals = np.bincount(pairs.labels[rows], pairs.weights[rows])
+    if as_nu(spec.nu) > nu_limit(class_totals) * (1 + NOISE):
+        most_uneven = sorted([class_totals.argmin(), class_totals.argmax()])
+        pairs.problem(spec, int(np.argmax((pairs.members == most_uneven).all(axis=1))))
+
+
+def _solve_the_rest(
+    spec: Spec,
+    answers: Answers,
+    batched: Array,
+    before: Answers | None,
+    options: Options,
+    fold_of_row: Array | None,
+) -> list[Remarks]:
+    """Find, one pair at a time, each answer and sigmoid that no batch has given."""
+    pairs = answers.pairs
+    lacking = ~answers.solved
+    if fold_of_row is not None:
+        lacking |= np.isnan(answers.sigmoids[:, 0])
+    progress = options.progress
+    remarks = []
+    for pair in lacking.nonzero()[0].tolist():
+        if pairs.count > 1:  # Progress is then counted in pairs, and not in one solver's steps.
             progress("Pairs of classes", pair, pairs.count)
-        if answers.known[pair]:
-            solution = answers.solution(pairs, pair)
+            options = replace(options, progress=progress if options.searching else silent)
+        if answers.solved[pair]:
+            solution = answers.solution(spec, pair, options.tol)
         else:
-            solution = _solve_alone(pairs, pair, solver)
-            answers.record(pairs, pair, solution)
-            if keep_solutions:
-                solved_alone[pair] = solution
-        if random is not None:
-            fold_options = replace(settings, tol=settings.tol or FOLD_TOL)
-            sigmoids.append(_sigmoid(solution, solver, fold_options, together, random))
-
-    classifier = _classifier(pairs, answers, np.array(sigmoids) if probability else None)
-    kept = pairs.count if keep_solutions else 0
-    return classifier, PairSolutions(pairs, answers, solved_alone, kept)
+            solution = _solve_alone(spec, answers, pair, batched[pair], before, options)
+            answers.record(pair, solution)
+            remarks.append(Remarks.of(solution))
+        if fold_of_row is not None:
+            folds = fold_of_row[pairs.rows(pair)]
+            answers.sigmoids[pair], said = sigmoid_alone(solution, folds, options)
+            remarks += said
+    return remarks
 
 
-class PairSolutions:
-    """The Solutions of `count` pairs.
-
-    `alone` has those that were solved one at a time. The Solution of a pair that was solved
-    together with others is built from `answers`, and checked, only when it is read.
-    """
-
-    def __init__(self, pairs: Pairs, answers: Answers, alone: dict[int, Solution], count: int):
-        self.pairs = pairs
-        self.answers = answers
-        self.alone = alone
-        self.count = count
-        if count:
-            # The caller may change X before a Solution is read, so keep a copy. A single pair that
-            # was solved alone may have made one already.
-            has_copy = count == len(alone) == 1 and alone[0].problem.n == len(pairs.y)
-            self.pairs = replace(pairs, X=alone[0].problem.X if has_copy else pairs.X.copy())
-
-    def __len__(self) -> int:
-        return self.count
-
-    def __iter__(self) -> Iterator[Solution]:
-        for pair in range(self.count):
-            if pair in self.alone:
-                yield self.alone[pair]
-            else:
-                yield checked(self.answers.solution(self.pairs, pair))
-
-
-def _checked_pairs(
-    X: Any, y: Any, C: float, nu: float | None, kernel: Any, intercept: bool, sample_weight: Any
-) -> Pairs:
-    """The arguments as Pairs, or an InputError."""
-    X = as_matrix(X, copy=False)
-    y = as_labels(y, X.shape[0])
-    kernel = as_kernel(kernel, X)
-    weights = np.ones(len(y)) if sample_weight is None else as_weights(sample_weight, len(y))
-    classes = _checked_classes(y[weights > 0])
-    labels = np.searchsorted(classes[:-1], y)  # Without the last class, no index is out of range.
-    labels[classes[labels] != y] = -1  # These rows are of a class that has no weight.
-    if isinstance(kernel, Precomputed) and X.shape[0] != X.shape[1]:
-        raise InputError(f"A precomputed kernel X must be square, but has shape {X.shape}.")
-    if nu is not None and not intercept:
-        raise InputError(
-            "nu-SVC needs an intercept. Keep it, or give ",
-            Option("C"),
-            " in place of ",
-            Option("nu"),
-            ".",
-        )
-    pairs = Pairs(X, y, weights, labels, classes, C, nu, kernel, intercept)
-    if nu is not None:
-        # The most uneven pair allows the smallest nu. Building its problem raises if nu is larger.
-        has_class = labels >= 0
-        class_totals = np.bincount(labels[has_class], weights[has_class])
-        by_total = np.argsort(class_totals)
-        pairs.problem(by_total[0], by_total[-1])
-    return pairs
-
-
-def _checked_classes(labels: Array) -> Array:
-    classes = sorted_classes(labels)
-    if len(classes) < 2:
-        raise InputError(
-            f"y has only 1 class ({classes[0]}) among the rows whose weight is not zero. "
-            "A classifier needs two or more."
-        )
-    if len(classes) > MOST_CLASSES:
-        raise InputError(
-            f"y has {len(classes):,} classes, and the limit is {MOST_CLASSES:,}. "
-            "Check that it is the label and not a measurement."
-        )
-    return classes
-
-
-def _solve_alone(pairs: Pairs, pair: int, solver: Callable[..., Solution]) -> Solution:
-    first, second = pairs.members[:, pair]
-    problem = pairs.problem(first, second)
+def _solve_alone(
+    spec: Spec, answers: Answers, pair: int, batched: bool, before: Answers | None, options: Options
+) -> Solution:
+    """One pair's Solution, from where its batch stopped or else from its answer at the last C."""
+    pairs = answers.pairs
     try:
-        return solver(problem)
+        if batched and is_usable(answers.pair_beta(pair), answers.b[pair]):
+            return finished(answers.solution(spec, pair, options.tol), options)
+        start = before.solution(spec, pair, options.tol) if before else None
+        return solve_quietly(pairs.problem(spec, pair), options.starting_from(start))
     except NotSeparableError as error:
-        rows = pairs.rows(first, second)
-        raise _renumbered(error, problem.classes, rows, len(pairs.y)) from None
+        classes = pairs.classes[pairs.members[pair]]
+        raise _renumbered(error, classes, pairs.rows(pair), len(pairs.y)) from None
 
 
 def _renumbered(error: NotSeparableError, classes: Array, rows: Array, n: int) -> NotSeparableError:
@@ -196,42 +141,30 @@ def _renumbered(error: NotSeparableError, classes: Array, rows: Array, n: int) -
     return NotSeparableError(message, certificate, proved=True, exact=exact.tolist())
 
 
-def _sigmoid(
-    solution: Solution,
-    solver: Callable[..., Solution],
-    options: Options,
-    compiled: bool,
-    random: np.random.Generator,
-) -> tuple[float, float]:
-    """Platt's A and B for one pair, with LIBSVM's signs, from cross-validation on its rows."""
-
-    def solve_fold(fold: Problem) -> Solution:
-        found = solve_small(fold, options) if compiled else None
-        return found or solver(fold, tol=options.tol)
-
-    # A fold may not allow the same nu, so nu-SVC uses the C that gives the same answer.
-    fitted: Any = solution.problem
-    C = fitted.C if isinstance(fitted, Problem) else solution.C
-    problem = Problem(fitted.X, fitted.y, C, fitted.kernel, fitted.intercept, fitted.sample_weight)
-    values = held_out_values(problem, solve_fold, random)[problem.rows]
-    in_first_class = problem.signs[problem.rows] < 0
-    # LIBSVM's f is positive for the first class, which is the opposite of a Solution's.
-    return fit_sigmoid(-values, in_first_class)
+def _solutions(spec: Spec, answers: Answers, tol: float | None) -> list[Solution]:
+    """Every pair's Solution, checked."""
+    solutions = []
+    for pair in range(answers.pairs.count):
+        solution = answers.solution(spec, pair, tol)
+        solutions.append(solution if pair in answers.alone else checked(solution))
+    return solutions
 
 
-def _classifier(pairs: Pairs, answers: Answers, sigmoids: Array | None) -> Classifier:
+def _classifier(spec: Spec, answers: Answers, has_sigmoids: bool) -> Classifier:
     """The answers with LIBSVM's signs. Writing 0.0 - x for -x keeps a zero from becoming -0."""
-    support = np.flatnonzero(answers.beta.any(axis=0))
-    support = support[np.argsort(pairs.labels[support], kind="stable")]
-    return Classifier(
+    pairs = answers.pairs
+    is_support = np.asarray(answers.beta.any(axis=0))
+    support = pairs.by_class[is_support[pairs.by_class]]
+    classifier = Classifier(
         classes=pairs.classes,
-        kernel=pairs.kernel,
+        kernel=spec.kernel,
         features=pairs.X.shape[1],
         support=support,
         support_counts=np.bincount(pairs.labels[support], minlength=len(pairs.classes)),
-        support_vectors=support_rows(pairs.kernel, pairs.X, support),
+        support_vectors=support_rows(spec.kernel, pairs.X, support),
         coefficients=0.0 - answers.beta.take(support, axis=1),
         intercepts=0.0 - answers.b,
-        w=None if answers.w is None else -answers.w,
-        sigmoids=sigmoids,
+        w=None,
+        sigmoids=answers.sigmoids if has_sigmoids else None,
     )
+    return classifier.with_weights({pair: -w for pair, w in answers.own_weights().items()})

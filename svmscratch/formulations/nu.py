@@ -109,9 +109,8 @@ class NuProblem(BaseProblem):
         bounds = self.bounds / typical_term(self.kernel, points, self.bounds)
         class_sum = min(self.nu, self.highest_nu) * bounds.sum() / 2
         y = self.signs[None, :]
-        return Dual(
-            p=0 * y, signs=y, bounds=bounds, groups=[y > 0, y < 0], sums=[class_sum, -class_sum]
-        )
+        by_class = np.where(y < 0, 0, 1)
+        return Dual(0 * y, y, bounds, groups=by_class, sums=[-class_sum, class_sum], margin=margin)
 
     def primal(self, alpha: Array, b: float, f: Array) -> Primal:
         """The ordinary SVM's constraints at C = 1 / rho, and the objective at the top of this file.
@@ -152,6 +151,11 @@ class NuProblem(BaseProblem):
 
     def __repr__(self) -> str:
         return self._repr_with(nu=self.nu)
+
+
+def margin(multipliers: Array) -> Array:
+    """rho, from the two classes' multipliers along the last axis. They are b + rho and b - rho."""
+    return (multipliers[..., 0] - multipliers[..., 1]) / 2
 
 
 def nu_limit(class_totals: Array) -> float:

@@ -18,7 +18,7 @@ from functools import cached_property
 
 import numpy as np
 
-from svmscratch._utils.arrays import Array, Matrix
+from svmscratch._utils.arrays import ROUNDING, USUAL_SHARE, Array, Matrix
 from svmscratch.base_problem import BaseProblem
 from svmscratch.forms import Dual, Primal, Statements
 from svmscratch.formulations.scales import as_nu, typical_term
@@ -83,10 +83,8 @@ class OneClassProblem(BaseProblem):
     def dual(self) -> Dual:
         """The dual at the top of this file."""
         ones = np.ones((1, self.n))
-        all_points = np.ones((1, self.n), dtype=bool)
-        return Dual(
-            p=0 * ones, signs=ones, bounds=self.bounds, groups=[all_points], sums=[self._nu_n]
-        )
+        one_group = np.zeros((1, self.n), dtype=int)
+        return Dual(0 * ones, ones, self.bounds, one_group, sums=[self._nu_n], settle=enclosing_b)
 
     def primal(self, alpha: Array, b: float, f: Array) -> Primal:
         """The constraints f(x) >= -slack, at a claimed answer with decision values f."""
@@ -117,6 +115,29 @@ class OneClassProblem(BaseProblem):
 
     def __repr__(self) -> str:
         return self._repr_with(nu=self.nu)
+
+
+def enclosing_b(b: float, alpha: Array, bounds: Array, scores: Array, diagonal: Array) -> float:
+    """The solver's b, raised until only rows whose alpha is at its bound are outside.
+
+    The free support vectors should have f = 0, but have it only to a tolerance. The solver's b is
+    in their middle, so it would make outliers of half of them, which can be far more than the share
+    nu. Raising b raises f, and so brings them inside. `scores` is K alpha, and `diagonal` is K's.
+    """
+    below_bound = alpha < bounds
+    b_needed = -scores[below_bound]  # This gives each of those rows f = 0.
+
+    # The terms of row i's score are at most |phi(x_i)| |phi(x_j)| alpha_j in size.
+    lengths = np.sqrt(np.abs(diagonal))
+    rounding = USUAL_SHARE * ROUNDING * lengths[below_bound] * (lengths @ alpha)
+    # `predict` counts an f within ON_CONTOUR * |b| of 0 as on the contour. If a row's rounding
+    # is more than that, it could still be put outside, so it needs b higher by that rounding.
+    not_excused = rounding > ON_CONTOUR * abs(b_needed.max(initial=-np.inf))
+    b_needed = b_needed + np.where(not_excused, rounding, 0)
+
+    # A row that is short of the contour only by excused rounding needs no change in b.
+    may_be_outside = not_excused | (b_needed - b > rounding)
+    return float(b_needed[may_be_outside].max(initial=b))
 
 
 def snapped(f: Array, b: float) -> Array:

@@ -153,10 +153,9 @@ class RegressionProblem(TubeProblem):
         y = self.y - self.offset
         p = np.array([y - self.epsilon, y + self.epsilon])
         signs = SIDES * self.signs
-        if not self.intercept:
-            return Dual(p, signs, self.bounds, groups=[], sums=[])
-        all_variables = np.ones((2, self.n), dtype=bool)
-        return Dual(p, signs, self.bounds, groups=[all_variables], sums=[0.0], offset=self.offset)
+        one_group = np.zeros((2, self.n), dtype=int)
+        sums = [0.0] if self.intercept else []
+        return Dual(p, signs, self.bounds, groups=one_group, sums=sums, offset=self.offset)
 
     def primal(self, alpha: Array, b: float, f: Array) -> Primal:
         """The tube's constraints, at a claimed answer with decision values f."""
@@ -227,7 +226,7 @@ class NuRegressionProblem(TubeProblem):
             p=np.array([y, y]),
             signs=signs,
             bounds=self.bounds,
-            groups=[signs > 0, signs < 0],
+            groups=np.where(signs > 0, 0, 1),
             sums=[side_sum, -side_sum],
             offset=self.offset,
         )

@@ -25,10 +25,13 @@ def typical_size(values: Array) -> float:
 
     Dividing by a power of two adds no rounding error.
     """
-    sizes = np.abs(values[(values != 0) & np.isfinite(values)])
+    sizes = np.sort(np.abs(values[(values != 0) & np.isfinite(values)]))
     if not len(sizes):
         return 1.0
-    exponent = round(math.log2(np.median(sizes)))
+    # NumPy's own median takes many times as long on a few values.
+    below = float(sizes[(len(sizes) - 1) // 2])
+    above = float(sizes[len(sizes) // 2])
+    exponent = round(math.log2(below + (above - below) / 2))
     return 2.0 ** min(exponent, sys.float_info.max_exp - 1)
 
 

@@ -5,27 +5,25 @@ import warnings
 from collections.abc import Callable
 from typing import Any
 
-from svmscratch._utils.arrays import Matrix, as_count
+import numpy as np
+
+from svmscratch._utils.arrays import Matrix, as_count, as_matrix
 from svmscratch._utils.progress import Progress, silent
 from svmscratch.data import Dataset
 from svmscratch.data.labels import check_labels
 from svmscratch.data.schema import Schema
 from svmscratch.decision import DecisionFunction
 from svmscratch.errors import ConvergenceWarning, InputError, Message, Option
-from svmscratch.fitting.one_against_one import fit_pairs
-from svmscratch.fitting.probabilities import FOLDS
-from svmscratch.fitting.spec import Spec, parameters_of
+from svmscratch.fitting.fit import fit
+from svmscratch.fitting.result import Remarks
+from svmscratch.fitting.spec import Spec
 from svmscratch.kernels import RBF, Kernel, scaled_gamma
 from svmscratch.models.kinds import choose_kind
 from svmscratch.models.model import Model, has_names, kernel_name
 from svmscratch.models.preprocessing import Preprocessing
 from svmscratch.models.weights import ClassWeight, class_weights, row_weights
-from svmscratch.solution import Solution
+from svmscratch.multiclass import Classifier
 from svmscratch.solvers.methods import Options
-from svmscratch.solvers.solve import solve_quietly
-
-# Up to this many small SVMs take less time to solve one by one than Numba takes to load.
-FEW_FITS = 20
 
 
 def fit_model(
@@ -122,40 +120,23 @@ def fit_model(
         kernel = kernel(X)
     kernel_name(kernel)  # This refuses a kernel that a model file cannot hold.
 
-    solver = _RecordingSolver(data, task)
-    classifier = None
-    function = None
-    class_names = {}
-    parameters: dict[str, Any]
-    if task == "classify":
-        options |= {"nu": nu, "progress": progress}
-        fits = math.comb(len(data.classes), 2)
-        if probability:
-            options |= {"probability": True, "seed": as_count(seed, "seed", least=0)}
-            fits *= 1 + FOLDS
-        # An indefinite kernel is left to `solve`, which makes a note of it.
-        options["together"] = kernel.always_semidefinite and fits > FEW_FITS
-        weights = row_weights(data, class_weight)
-        classifier, _ = fit_pairs(
-            X, data.y, C, kernel, intercept, weights, solver=solver.solve, **options
-        )
-        for label in classifier.classes.tolist():
-            if label in data.class_names:
-                class_names[label] = data.class_names[label]
-        parameters = {"C": C} if nu is None else {"nu": nu}
-        if class_weight is not None:
-            parameters["class_weight"] = list(class_weights(data, class_weight).values())
-    else:
-        problem = Spec.given(
-            kind, kernel, C=C, nu=nu, epsilon=epsilon, intercept=intercept
-        ).problem(X, data.y)
-        solution = solver.solve(problem, progress=progress, **options)
-        function = DecisionFunction.of(solution)
-        parameters = dict(parameters_of(problem))
-        if task == "regress":  # nu-SVR finds its own epsilon.
-            parameters["epsilon"] = solution.epsilon
-    if solver.warning:
-        warnings.warn(solver.warning, ConvergenceWarning, stacklevel=2)
+    spec = Spec.given(kind, kernel, C=C, nu=nu, epsilon=epsilon, intercept=intercept)
+    weights = row_weights(data, class_weight) if task == "classify" else np.ones(X.shape[0])
+    fold_seed = as_count(seed, "seed", least=0) if probability else None
+    solver_options = Options(**options, progress=progress, reporting=True)
+    found = fit(spec, as_matrix(X, copy=False), data.y, weights, solver_options, fold_seed)
+
+    classifier = found.model if isinstance(found.model, Classifier) else None
+    labels = [] if classifier is None else classifier.classes.tolist()
+    class_names = {label: data.class_names[label] for label in labels if label in data.class_names}
+    parameters = {name: value for name, value in spec.settings.items() if name != "intercept"}
+    if class_weight is not None:
+        parameters["class_weight"] = list(class_weights(data, class_weight).values())
+    if kind == "nu-SVR":  # It finds its own epsilon.
+        parameters["epsilon"] = found.solutions()[0].epsilon
+    warning = _warning(found.remarks, data, has_many_pairs=len(labels) > 2)
+    if warning:
+        warnings.warn(warning, ConvergenceWarning, stacklevel=2)
     return Model(
         classifier=classifier,
         scaling=preprocessing.scaling,
@@ -164,51 +145,40 @@ def fit_model(
         class_names=class_names,
         zero_based=data.zero_based,
         typical=preprocessing.typical,
-        notes=(*solver.rescue_notes, *solver.other_notes),
-        warning=solver.warning,
+        notes=_notes(found.remarks, data, has_many_pairs=len(labels) > 2),
+        warning=warning,
         kind=kind,
-        function=function,
+        function=found.model if isinstance(found.model, DecisionFunction) else None,
         parameters=parameters,
     )
 
 
-class _RecordingSolver:
-    """Solves each problem, and keeps its notes and its warning.
+def _warning(remarks: list[Remarks], data: Dataset, has_many_pairs: bool) -> str:
+    """The first warning, and a count if there are many pairs. It is empty if there is none."""
+    short = [said for said in remarks if said.warning]
+    if not short:
+        return ""
+    first = short[0]
+    where = "In a fold for the probabilities: " if first.in_fold else ""
+    if not has_many_pairs:
+        return Message(where, first.warning)
+    count = len({said.classes for said in short})
+    pair = _pair_name(first, data)
+    return Message(f"Pairs of classes that fell short: {count:,}. ", pair, where, first.warning)
 
-    It does not keep the Solutions, because each holds a copy of its rows.
-    """
 
-    def __init__(self, data: Dataset, task: str) -> None:
-        self.label_text = data.label_text
-        self.has_many_pairs = task == "classify" and len(data.classes) > 2
-        self.first_warnings: dict[str, str] = {}  # the first one for each pair of classes
-        self.rescue_notes: list[str] = []  # of the SVMs that another solver had to finish
-        self.other_notes: list[str] = []
+def _notes(remarks: list[Remarks], data: Dataset, has_many_pairs: bool) -> tuple[str, ...]:
+    """The notes on each SVM. Those that another solver had to finish come first."""
+    notes = []
+    for said in sorted(remarks, key=lambda said: not said.rescued):
+        if said.notes and not said.in_fold:
+            pair = _pair_name(said, data) if has_many_pairs else ""
+            notes.append(Message(pair, Message(" ").join(said.notes)))
+    return tuple(notes)
 
-    @property
-    def warning(self) -> str:
-        """The first warning, and a count if there are many pairs. It is empty if there is none."""
-        if not self.first_warnings:
-            return ""
-        first = next(iter(self.first_warnings.values()))
-        if not self.has_many_pairs:
-            return first
-        return Message(f"Pairs of classes that fell short: {len(self.first_warnings):,}. ", first)
 
-    def solve(self, problem: Any, **options: Any) -> Solution:
-        solution = solve_quietly(problem, Options(**options))
-        pair = ""
-        if self.has_many_pairs:
-            pair = " against ".join(map(self.label_text, problem.classes.tolist())) + ": "
-        is_fold = not problem.weights.all()  # Only the folds for probabilities leave rows out.
-        if solution.warning:
-            where = "In a fold for the probabilities: " if is_fold else ""
-            self.first_warnings.setdefault(pair, Message(pair, where, solution.warning))
-        notes = [note for note in solution.notes if note != solution.warning]
-        if notes and not is_fold:
-            kept = self.rescue_notes if solution.rescued_by else self.other_notes
-            kept.append(Message(pair, Message(" ").join(notes)))
-        return solution
+def _pair_name(said: Remarks, data: Dataset) -> str:
+    return " against ".join(map(data.label_text, said.classes)) + ": "
 
 
 def _schema(data: Dataset) -> Schema | None:

@@ -3,21 +3,24 @@
 import math
 import warnings
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 
-from svmscratch._utils.arrays import Array, as_positive
+from svmscratch._utils.arrays import Array, as_matrix, as_positive
 from svmscratch._utils.progress import Progress, silent
 from svmscratch.data import Dataset
 from svmscratch.data.labels import check_labels
 from svmscratch.errors import ConvergenceWarning, InputError, Message, Option, Phrase
-from svmscratch.fitting.spec import DEFAULT_EPSILON
+from svmscratch.fitting.grid_search import Fold, GridSearch
+from svmscratch.fitting.spec import Spec
 from svmscratch.kernels import RBF, Kernel, Linear
 from svmscratch.models.grid import Tuning
 from svmscratch.models.kinds import choose_kind
 from svmscratch.models.model import kernel_name
+from svmscratch.models.preprocessing import Preprocessing
 from svmscratch.models.validation import check_folds, folds_for
-from svmscratch.models.weights import ClassWeight
+from svmscratch.models.weights import ClassWeight, for_part, row_weights
 from svmscratch.multiclass import MOST_CLASSES
 from svmscratch.solvers.methods import Options
 
@@ -84,9 +87,6 @@ def tune(
     >>> tuning.C, tuning.edges
     (1.0, {'C': 'largest'})
     """
-    from svmscratch.models.fold import FixedSettings  # These two imports load Numba.
-    from svmscratch.models.grid_search import GridSearch
-
     kind = choose_kind(
         task,
         intercept=intercept,
@@ -115,21 +115,44 @@ def tune(
         _check_class_count(data)
         check_folds(data, fold_of_row, nu, class_weight, THE_SEARCH)
 
-    if epsilon is None:
-        epsilon = DEFAULT_EPSILON
-    fixed = FixedSettings(regress, nu, epsilon, intercept, class_weight, standardise)
+    spec = Spec.given(kind, kernels[0], nu=nu, epsilon=epsilon, intercept=intercept)
     searched_Cs = np.ones(1) if Cs is None else Cs  # nu-SVC has no C, and gets one row.
-    search = GridSearch(data, fold_of_row, kernels, searched_Cs, fixed, options)
-    if not search.whole_matrices and not isinstance(kernels[0], Linear):
+    prepare = partial(_fold, data, regress, class_weight, standardise)
+    search = GridSearch(spec, kernels, searched_Cs, data.y, fold_of_row, prepare, options)
+    if not search.shares_rows and not isinstance(kernels[0], Linear):
         warnings.warn(_too_large_to_share(len(fold_of_row), search.megabytes_each), stacklevel=2)
-    losses = search.run()
+    weights = _weights(data, data, regress, class_weight)
+    losses = search.run(weights)
 
-    fold_weights = np.bincount(fold_of_row, search.row_weights)
+    fold_weights = np.bincount(fold_of_row, weights)
     scores = _score(losses.sum(axis=0), fold_weights.sum(), regress)
     fold_scores = _score(losses, fold_weights[:, None, None], regress)
     _report_unscored_cells(scores, options, kind)
     metric = "rmse" if regress else _accuracy_name(class_weight)
     return Tuning(Cs, gammas, kernels, metric, scores, fold_scores, fold_of_row, seed)
+
+
+def _fold(
+    data: Dataset, regress: bool, class_weight: ClassWeight, standardise: bool, is_held_out: Array
+) -> Fold:
+    """One fold's rows, with the preprocessing fitted to its training rows."""
+    training = data.take(np.flatnonzero(~is_held_out))
+    held_out = data.take(np.flatnonzero(is_held_out))
+    preprocessing = Preprocessing.fit(training, standardise)
+    return Fold(
+        X=as_matrix(preprocessing.apply(training.observed), copy=False),
+        y=training.y,
+        weights=_weights(training, data, regress, class_weight),
+        held_X=preprocessing.apply(held_out.observed),
+        held_y=held_out.y,
+    )
+
+
+def _weights(part: Dataset, whole: Dataset, regress: bool, class_weight: ClassWeight) -> Array:
+    """The weight of each row of `part`, which is some of the rows of `whole`."""
+    if regress:
+        return np.ones(len(part.y))
+    return row_weights(part, for_part(part, whole, class_weight))
 
 
 def _values_to_try(name: str, values: float | Sequence[float] | None) -> Array:

@@ -11,6 +11,7 @@ from svmscratch._utils.progress import Progress, silent
 from svmscratch.data import Dataset
 from svmscratch.data.labels import check_labels
 from svmscratch.errors import ConvergenceWarning, InputError, Message, Option, Phrase
+from svmscratch.fitting.folds import stratified_folds
 from svmscratch.formulations.nu import nu_limit, rounded_down
 from svmscratch.formulations.scales import as_nu
 from svmscratch.models.fitting import fit_model
@@ -136,7 +137,14 @@ def cross_validate(
 def folds_for(data: Dataset, task: str, folds: int, seed: int) -> Array:
     """Each row's fold: stratified by class to classify, and otherwise only shuffled."""
     strata = data.y if task == "classify" else np.zeros(data.X.shape[0])
-    return stratified_folds(strata, folds, seed)
+    folds = as_count(folds, Message("The number of folds (", Option("folds"), ")"), least=2)
+    if folds > len(strata):
+        raise InputError(
+            f"{len(strata):,} rows cannot fill {folds:,} folds. Give a smaller ",
+            Option("folds"),
+            ".",
+        )
+    return stratified_folds(strata, folds, as_count(seed, "seed", least=0))
 
 
 def check_folds(
@@ -175,17 +183,3 @@ def _nu_limit_on(rows: Array, data: Dataset, class_weight: ClassWeight) -> float
     weights = row_weights(part, for_part(part, data, class_weight))
     weight_of_each_class = np.bincount(np.searchsorted(part.classes, y), weights)
     return nu_limit(weight_of_each_class)
-
-
-def stratified_folds(y: Array, folds: int, seed: int) -> Array:
-    """Each row's fold. The rows are shuffled, sorted by class, and given to the folds in turn."""
-    folds = as_count(folds, Message("The number of folds (", Option("folds"), ")"), least=2)
-    if folds > len(y):
-        raise InputError(
-            f"{len(y):,} rows cannot fill {folds:,} folds. Give a smaller ", Option("folds"), "."
-        )
-    shuffled = np.random.default_rng(as_count(seed, "seed", least=0)).permutation(len(y))
-    by_class = shuffled[np.argsort(y[shuffled], kind="stable")]
-    fold_of_row = np.empty(len(y), dtype=int)
-    fold_of_row[by_class] = np.arange(len(y)) % folds
-    return fold_of_row

@@ -16,7 +16,6 @@ A solver is a function (dual, start, settings) -> Answer, where `start` is a fea
 
 from dataclasses import dataclass
 from functools import cached_property
-from statistics import fmean
 
 import numpy as np
 
@@ -77,19 +76,24 @@ class Answer:
 
 @dataclass(frozen=True, eq=False)
 class DualQP:
-    """The programme at the top of this file. If it has groups, each variable is in exactly one."""
+    """The programme at the top of this file."""
 
     K: Gram
     p: Array
     lower: Array
     upper: Array
-    groups: Array  # a row of booleans for each group: the constraint is groups @ beta = sums
-    sums: Array
+    groups: Array  # the index of each variable's group, or 0 if there are no sums
+    sums: Array  # what each group's beta adds up to
 
     @property
     def n(self) -> int:
         """The number of variables."""
         return len(self.p)
+
+    @cached_property
+    def members(self) -> Array:
+        """A row of booleans for each group, so that the constraint is members @ beta = sums."""
+        return self.groups == np.arange(len(self.sums))[:, None]
 
     def free(self, beta: Array) -> Array:
         """Whether each variable is strictly between its bounds."""
@@ -101,19 +105,18 @@ class DualQP:
         By the KKT conditions it is at least the gradient of any variable that can rise, and at most
         the gradient of any that can fall. The two extremes are the maximal violating pair.
         """
-        can_rise = beta < self.upper
-        can_fall = beta > self.lower
-        middles = []
-        for group in self.groups:
-            at_least = np.where(group & can_rise, gradient, -np.inf).max()
-            at_most = np.where(group & can_fall, gradient, np.inf).min()
-            finite_ends = [end for end in (at_least, at_most) if abs(end) < np.inf]
-            middles.append(fmean(finite_ends) if finite_ends else 0.0)
-        return np.array(middles)
+        at_least = np.full(len(self.sums) or 1, -np.inf)
+        at_most = np.full(len(self.sums) or 1, np.inf)
+        np.maximum.at(at_least, self.groups, np.where(beta < self.upper, gradient, -np.inf))
+        np.minimum.at(at_most, self.groups, np.where(beta > self.lower, gradient, np.inf))
+        # If one end is missing, the other is taken. If both are, no variable can move.
+        ends = np.array([at_least, at_most])[:, : len(self.sums)]
+        finite = np.isfinite(ends)
+        return np.where(finite, ends, 0).sum(axis=0) / np.maximum(finite.sum(axis=0), 1)
 
     def violations(self, beta: Array, gradient: Array, multipliers: Array) -> Array:
         """Each variable's KKT violation: the size of its slope, unless a bound stops it moving."""
-        slope = gradient - multipliers.dot(self.groups)
+        slope = gradient - multipliers[self.groups] if len(self.sums) else gradient
         stopped_above = (slope > 0) & (beta >= self.upper)
         stopped_below = (slope < 0) & (beta <= self.lower)
         return np.where(stopped_above | stopped_below, 0.0, np.abs(slope))
@@ -123,6 +126,17 @@ class DualQP:
         largest_entry = np.abs(self.K.kernel.diagonal(self.K.X)).max()
         return float(ROUNDING * largest_entry * np.abs(beta).sum())
 
+    def first_feasible(self) -> Array:
+        """A feasible beta. Each group's variables go in turn to a bound, until its sum is met."""
+        beta = np.zeros(self.n)
+        for group in self.sums.nonzero()[0]:
+            total = self.sums[group]
+            room = np.where(self.groups == group, self.upper if total > 0 else -self.lower, 0)
+            room_before = np.concatenate([[0], room[:-1].cumsum()])
+            taken = np.minimum(room, np.maximum(abs(total) - room_before, 0))
+            beta += np.sign(total) * taken
+        return beta
+
     def feasible(self, start: Array) -> Array:
         """A beta near `start` that meets every constraint.
 
@@ -131,7 +145,7 @@ class DualQP:
         and then the rest.
         """
         beta = np.clip(np.where(np.isfinite(start), start, 0.0), self.lower, self.upper)
-        for group, total in zip(self.groups, self.sums, strict=True):
+        for group, total in zip(self.members, self.sums, strict=True):
             sign = np.sign(beta[group].sum() - total)
             bounds = self.lower if sign > 0 else self.upper
             shrinks = group & (sign * beta > 0)
@@ -154,7 +168,7 @@ class DualQP:
         K is the Gram matrix of those rows. The result is the Gram matrix of the same points, after
         each has had its group's mean subtracted in the kernel's feature space.
         """
-        for group in self.groups[:, rows]:
+        for group in self.members[:, rows]:
             count = max(group.sum(), 1)
             row_means = K @ group / count
             overall_mean = row_means @ group / count

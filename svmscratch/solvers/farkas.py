@@ -79,7 +79,7 @@ def _among_features(dual: DualQP) -> Certificate | None:
         return None
     points, _ = dense_columns(X[rows])
     y = dual.p[rows]
-    intercept_column = dual.groups.T[rows]  # It is all ones, or has no columns if there is no b.
+    intercept_column = dual.members.T[rows]  # It is all ones, or has no columns if there is no b.
     Z = y[:, None] * np.column_stack([points, intercept_column])
     u = _weights_that_cancel(Z)
     if u is None:
@@ -130,12 +130,12 @@ def _among_rows(dual: DualQP, rows: Array) -> Certificate | None:
     if independent or dual.indefinite:
         return None
 
-    intercept_column = lengths.max() * dual.groups.T[rows]  # It has the size of the features.
+    intercept_column = lengths.max() * dual.members.T[rows]  # It has the size of the features.
     Z = y[:, None] * np.column_stack([features, intercept_column])
     u = _best_weights(Z)
     if u is None:
         return None
-    if len(dual.groups):  # With an intercept, the classes must weigh exactly the same.
+    if len(dual.sums):  # With an intercept, the classes must weigh exactly the same.
         u = u / np.where(y > 0, u[y > 0].sum(), u[y < 0].sum())
     squared_norm = (u * y) @ K @ (u * y)
     rounding = 4 * EPS * (u @ np.abs(K) @ u)

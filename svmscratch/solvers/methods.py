@@ -5,12 +5,16 @@
     "qp"         the dual, by cvxopt's interior-point method
     "primal"     the primal of a linear SVM, by the same method
 
+This is the one place that chooses among them. `choose` does so for one problem. For a model's SVMs,
+`in_batch` first picks those that `fast/small.py` solves together.
+
 Sizes here count the dual's variables: one for each row, or in regression two. The formulas for
 times and iteration limits are empirical.
 """
 
+import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -19,7 +23,8 @@ from svmscratch._utils.arrays import Array, as_count, as_positive
 from svmscratch._utils.progress import Progress, silent
 from svmscratch.base_problem import BaseProblem
 from svmscratch.errors import InputError, Message, Option, TooLargeError
-from svmscratch.kernels import Precomputed
+from svmscratch.kernels import Kernel, Linear, Precomputed
+from svmscratch.kkt import DEFAULT_TOL
 from svmscratch.problem import classifier
 from svmscratch.solution import Solution
 from svmscratch.solvers.dual import Answer, DualQP, Settings
@@ -33,6 +38,15 @@ TINY = 400
 PLAIN_SECONDS = 0.04
 # Up to this many features, work that grows as their square or cube is cheap.
 FEW_FEATURES = 200
+
+# Up to this many rows are an example to check by hand. They go to `solve`, whose polishing gets the
+# last digits right, and which does not wait for Numba.
+HAND_EXAMPLE_ROWS = 10
+# Up to this many small SVMs take less time to solve one by one than Numba takes to load.
+FEW_FITS = 20
+# With more points than this, an SVM that is solved only once is quicker in `fast/large.py`, whose
+# float32 then saves more than it costs.
+MOST_BATCHED_POINTS = 4000
 
 # Both of these solvers hold n by n matrices, and cvxopt factors one in every iteration.
 MOST_ROWS = {"smo": 10_000, "qp": 5_000}
@@ -65,7 +79,7 @@ METHODS: dict[str, Callable[[DualQP, Array, Settings], Answer]] = {
 
 @dataclass
 class Options:
-    """The arguments of `solve`, checked."""
+    """The arguments of `solve`, checked, and three facts about a caller that fits a model."""
 
     method: str = "auto"
     tol: float | None = None
@@ -75,6 +89,13 @@ class Options:
     progress: Progress = silent
     start: Solution | None = None
     polish: bool = True
+
+    # It fits once, and reports on each SVM, as `train` does. The estimators fit again and again.
+    reporting: bool = False
+    # It is one thread of a grid search, which only needs each SVM's score at `tol`.
+    searching: bool = False
+    # Its `tol` must hold in the units of f too, as LIBSVM's does.
+    as_in_libsvm: bool = False
 
     def __post_init__(self) -> None:
         if self.tol is not None:
@@ -93,6 +114,23 @@ class Options:
             )
         if not isinstance(self.start, Solution | None):
             raise InputError("start must be a Solution. Make one with Solution(problem, alpha).")
+
+    def in_unit(self, unit: float) -> "Options":
+        """These options for a problem of that unit, which our `tol` is a share of."""
+        if not self.as_in_libsvm or self.tol is None or unit <= 1:
+            return self
+        # Take the tighter of the two meanings, but do not tighten it to below DEFAULT_TOL.
+        tol = min(self.tol, max(self.tol / unit, DEFAULT_TOL))
+        return replace(self, tol=tol, as_in_libsvm=False)
+
+    def starting_from(self, earlier: Solution | None) -> "Options":
+        """These options with that warm start, unless the problem is tiny.
+
+        There it would save little, and it would rule out the primal QP.
+        """
+        if earlier is None or _variables(earlier.problem) <= TINY:
+            return self
+        return replace(self, start=earlier)
 
 
 def choose(problem: BaseProblem, options: Options) -> str:
@@ -121,6 +159,51 @@ def _automatic(problem: BaseProblem, options: Options) -> str:
     if estimated_seconds(problem, uncompiled, options.tol) > PLAIN_SECONDS:
         return "fast-smo"
     return uncompiled
+
+
+def in_batch(kernel: Kernel, points: Array, rows: int, fits_each: int, options: Options) -> Array:
+    """Whether each of a model's SVMs, which have those numbers of points, is solved in a batch.
+
+    The model has that many `rows`. Each SVM is solved `fits_each` times, for its folds or its Cs.
+    """
+    asks_for_solve = (
+        options.method != "auto" or options.start or options.record or not options.polish
+    )
+    # Only `solve` makes a note of an indefinite kernel.
+    few_or_indefinite = len(points) * fits_each <= FEW_FITS or not kernel.always_semidefinite
+    if asks_for_solve or rows <= HAND_EXAMPLE_ROWS or (options.reporting and few_or_indefinite):
+        return np.zeros(len(points), dtype=bool)
+    most = points_in_cache(options)
+    if len(points) * fits_each == 1:  # It has nothing to share its kernel rows with.
+        most = min(most, MOST_BATCHED_POINTS)
+    return (points >= 2) & (points <= most)
+
+
+def points_in_cache(options: Options) -> int:
+    """The most points whose whole kernel matrix fits in the cache, in float64."""
+    return math.isqrt(int(options.cache_size * 2**20) // 8)
+
+
+def batch_limits(kernel: Kernel, variables: Array, options: Options) -> Array:
+    """The steps that a batch may take on duals of those sizes."""
+    if options.max_iter is not None:
+        return np.full(len(variables), options.max_iter)
+    # The linear kernel gets fewer, since the primal QP can then take over.
+    steps_each = 200 if isinstance(kernel, Linear) else 2000
+    return steps_each * (variables + 50)
+
+
+def taking_over(partial: Solution, options: Options) -> Options:
+    """The options with which `solve` finishes an SVM that a batch has left at that answer.
+
+    Bad scaling or rounding has then stopped SMO. The primal QP suffers from neither, and polishing
+    follows the tuned SMO if it falls short again. The textbook SMO would only be slower.
+    """
+    problem = partial.problem
+    if refusal(problem, "primal") is None and min(problem.d, problem.n) <= TINY:
+        return replace(options, method="primal")
+    steps_left = options.max_iter and options.max_iter - partial.iterations
+    return replace(options, method="fast-smo", start=partial, max_iter=steps_left)
 
 
 def estimated_seconds(problem: BaseProblem, method: str, tol: float | None) -> float:

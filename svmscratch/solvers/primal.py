@@ -36,14 +36,14 @@ def solve_primal(dual: DualQP, start: Array, settings: Settings) -> Answer:
     qp = PrimalQP(dual, X, unit, settings.progress)
     result = cvxopt_qp({"q": qp.q, "h": qp.h}, settings, {}, P=qp.P, G=qp.G, kktsolver=qp.kktsolver)
     if result is None:
-        return Answer(start, np.zeros(len(dual.groups)), Status.INEXACT)
+        return Answer(start, np.zeros(len(dual.sums)), Status.INEXACT)
 
     scaled_w, b, _ = np.split(result["x"], [X.shape[1], qp.m])  # The rest is the slacks.
     reduced_w = scaled_w * unit**0.5  # It is in the basis, or has only the columns that were kept.
     w = np.zeros(dual.K.X.shape[1])
     w[columns] = reduced_w if basis is None else basis @ reduced_w
     beta = np.clip(qp.y * unit * result["z"][: dual.n], dual.lower, dual.upper)
-    slopes = dual.p - X @ reduced_w - b @ dual.groups
+    slopes = dual.p - X @ reduced_w - b @ dual.members
     guess = guess_bounds(dual, beta, slopes)
     return Answer(beta, b, result["status"], result["iterations"], w, guess=guess)
 
@@ -75,7 +75,7 @@ class PrimalQP:
         C = (dual.upper - dual.lower) / unit
         self.progress = progress
         self.y = np.where(dual.upper > 0, 1.0, -1.0)
-        self.Z = self.y[:, None] * np.column_stack([X * unit**0.5, dual.groups.T])
+        self.Z = self.y[:, None] * np.column_stack([X * unit**0.5, dual.members.T])
         self.n, self.m = self.Z.shape
         self.soft = bool(np.isfinite(C).all())
 

@@ -23,7 +23,7 @@ LEAST_SHIFT = 1e-4
 def solve_qp(dual: DualQP, start: Array, settings: Settings) -> Answer:
     """Solve the dual by cvxopt's interior-point method, from `start` unless that is 0."""
     K = dual.K.full()
-    groups = dual.groups
+    groups = dual.members
     if dual.indefinite:
         raise IndefiniteKernelError(
             "The kernel matrix is not positive semidefinite, so the dual is not convex and a QP "
@@ -54,7 +54,7 @@ class _ScaledDual:
         self.dual = dual
         # Written about the beta that is uniform within each group, the same problem has K with each
         # group centred, and that is better conditioned.
-        self.uniform = dual.sums / dual.groups.sum(axis=1) @ dual.groups
+        self.uniform = dual.sums / dual.members.sum(axis=1) @ dual.members
         self.P = dual.curvature(K)
         self.q = K @ self.uniform - dual.p
 
@@ -79,8 +79,8 @@ class _ScaledDual:
             "G": self.G,
             "h": self.h,
         }
-        if len(self.dual.groups):
-            matrices["A"] = self.dual.groups
+        if len(self.dual.sums):
+            matrices["A"] = self.dual.members
             matrices["b"] = self.dual.sums / self.beta_unit
         return matrices
 
@@ -90,6 +90,6 @@ class _ScaledDual:
         x = beta / self.beta_unit
         gradient = -(self.P @ beta + self.q) / self.slope_unit
         y = dual.multipliers(beta, gradient)
-        z = np.maximum(self.bound_rows @ (gradient - y @ dual.groups), 0) * self.bound_scales
+        z = np.maximum(self.bound_rows @ (gradient - y @ dual.members), 0) * self.bound_scales
         shift = np.clip(dual.violations(beta, gradient, y).max(), LEAST_SHIFT, 1)
         return {"x": x, "y": y, "s": self.h - self.G @ x + shift, "z": z + shift}

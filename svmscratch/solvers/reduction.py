@@ -12,12 +12,10 @@ import numpy as np
 
 from svmscratch._numerics.size_of_f import size_of_f
 from svmscratch._utils.advice import BareOption
-from svmscratch._utils.arrays import NOISE, ROUNDING, USUAL_SHARE, Array
+from svmscratch._utils.arrays import NOISE, Array, is_sparse
 from svmscratch.base_problem import BaseProblem
 from svmscratch.errors import InputError
 from svmscratch.forms import Dual
-from svmscratch.formulations import NuProblem, OneClassProblem
-from svmscratch.formulations.one_class import ON_CONTOUR
 from svmscratch.kernels import LARGEST_VALUE, Precomputed, overflow_error
 from svmscratch.solution import Solution, Step
 from svmscratch.solvers.dual import Answer, DualQP
@@ -28,20 +26,22 @@ class Reduction:
     """A problem, its `dual`, and the conversions between the two.
 
     The dual has a variable for each constraint of each of `rows`, whose weights are not zero.
+    Linear points are centred where that changes only b, unless `may_centre` is false.
     """
 
-    def __init__(self, problem: BaseProblem) -> None:
+    def __init__(self, problem: BaseProblem, may_centre: bool = True) -> None:
         stated = problem.dual()
         self.problem = problem
+        self.stated = stated
         self.rows = problem.rows
         self.offset = stated.offset
         self.signs = self.variables(stated.signs)
-        self.dual = self._as_qp(stated)
+        self.dual = self._as_qp(stated, may_centre)
         self._refuse_overflow()
 
     def variables(self, values: Array) -> Array:
         """One value for each variable, from an array with a row per side and a column per point."""
-        return values[:, self.rows].ravel()
+        return values.take(self.rows, axis=1).ravel()
 
     def spread(self, values: Array) -> Array:
         """One value for each of the problem's rows: the sum over its variables, or 0 if dropped."""
@@ -53,7 +53,7 @@ class Reduction:
         """A feasible beta to start from: near zero, or the best multiple of an earlier answer."""
         dual = self.dual
         if earlier is None:
-            return dual.feasible(np.zeros(dual.n))
+            return dual.first_feasible()
         alpha = self.problem.split(_carried_over(earlier, self.problem))
         beta = self.signs * self.variables(alpha) / self.problem.unit
         # Below, the factor 1 + NOISE pushes an alpha that should land on its bound just past it,
@@ -80,10 +80,8 @@ class Reduction:
         return self.signs * self.variables(self.problem.split(alpha))
 
     def margin(self, answer: Answer) -> float:
-        """The margin in the dual's units. A NuProblem's two multipliers are b - rho and b + rho."""
-        if isinstance(self.problem, NuProblem):
-            return float(answer.multipliers[1] - answer.multipliers[0]) / 2
-        return 1.0
+        """The margin in the dual's units, which is 1 unless the problem finds its own."""
+        return float(self.stated.margin(answer.multipliers))
 
     def gradient(self, answer: Answer) -> Array:
         """p - K beta, from whatever the solver has kept."""
@@ -107,32 +105,15 @@ class Reduction:
         beta = scale * self.spread(answer.beta)
         return self.margin(answer) * size_of_f(self.problem, self.scores(answer, gradient), beta)
 
-    def enclosing(self, answer: Answer) -> Answer:
-        """A one-class answer with b raised until only rows whose alpha is at its bound are outside.
-
-        The free support vectors should have f = 0, but have it only to a tolerance. The solver's b
-        is in their middle, so it would make outliers of half of them, which can be far more than
-        the share nu. Raising b raises f, and so brings them inside. The answer to any other kind
-        of problem is returned as it is.
-        """
-        if not isinstance(self.problem, OneClassProblem):
+    def settled(self, answer: Answer) -> Answer:
+        """The answer with its b where the problem wants it, if the problem has a rule for that."""
+        if self.stated.settle is None:
             return answer
-        below_bound = answer.beta < self.dual.upper
-        # Here p = 0, so a row's gradient is -K beta, which is the b that would give it f = 0.
-        b_needed = self.gradient(answer)[below_bound]
-
-        # The terms of row i's score are at most |phi(x_i)| |phi(x_j)| beta_j in size.
-        lengths = np.sqrt(np.abs(self.dual.K.kernel.diagonal(self.dual.K.X)))
-        rounding = USUAL_SHARE * ROUNDING * lengths[below_bound] * (lengths @ answer.beta)
-        # `predict` counts an f within ON_CONTOUR * |b| of 0 as on the contour. If a row's rounding
-        # is more than that, it could still be put outside, so it needs b higher by that rounding.
-        not_excused = rounding > ON_CONTOUR * abs(b_needed.max(initial=-np.inf))
-        b_needed = b_needed + np.where(not_excused, rounding, 0)
-
-        # A row that is short of the contour only by excused rounding needs no change in b.
-        may_be_outside = not_excused | (b_needed - answer.multipliers[0] > rounding)
-        lowest_b = b_needed[may_be_outside].max(initial=-np.inf)
-        return replace(answer, multipliers=np.maximum(answer.multipliers, lowest_b))
+        dual = self.dual
+        K_beta = dual.p - self.gradient(answer)
+        diagonal = dual.K.kernel.diagonal(dual.K.X)
+        b = self.stated.settle(answer.multipliers[0], answer.beta, dual.upper, K_beta, diagonal)
+        return replace(answer, multipliers=np.array([b]))
 
     def scale_and_b(self, answer: Answer) -> tuple[float, float]:
         """The two numbers with which f = scale * K beta + b."""
@@ -141,18 +122,22 @@ class Reduction:
         if margin > 0:  # An answer that is far from the optimum may have no margin yet.
             scale /= margin
         # b comes from the mean of the groups' multipliers, or is the offset if there are none.
-        b = self.offset + scale * answer.multipliers.sum() / max(len(self.dual.groups), 1)
+        b = self.offset + scale * answer.multipliers.sum() / max(len(self.dual.sums), 1)
         return scale, b
 
-    def solution(self, answer: Answer, **details: Any) -> Solution:
-        """The answer as alpha, b and w, with `details` as further fields. Nothing is checked."""
+    def function(self, answer: Answer) -> tuple[Array, float, Array | None]:
+        """The answer's f: each row's beta, then b, and then w if the kernel is linear."""
         K = self.dual.K
         scale, b = self.scale_and_b(answer)
         beta = scale * self.spread(answer.beta)
-        w = None
-        if isinstance(K, LinearGram):
-            w = scale * (K.X.T @ answer.beta if answer.w is None else answer.w)
-            b -= float(w @ K.centre)  # The solver saw centred points.
+        if not isinstance(K, LinearGram):
+            return beta, b, None
+        w = scale * (K.X.T @ answer.beta if answer.w is None else answer.w)
+        return beta, b - float(w @ K.centre), w  # The solver saw centred points.
+
+    def solution(self, answer: Answer, **details: Any) -> Solution:
+        """The answer as alpha, b and w, with `details` as further fields. Nothing is checked."""
+        beta, b, w = self.function(answer)
         if not all(np.isfinite(part).all() for part in (beta, b, w) if part is not None):
             raise InputError(
                 "The solution overflows float64. Use a smaller ", BareOption("C"), ", or rescale X."
@@ -165,18 +150,17 @@ class Reduction:
         alpha = self.problem.signs * beta + 0.0  # Adding 0 turns -0 into 0.
         return Solution(self.problem, alpha, b + 0.0, w, **details)
 
-    def _as_qp(self, stated: Dual) -> DualQP:
+    def _as_qp(self, stated: Dual, may_centre: bool) -> DualQP:
         """The dual as the problem states it, with flat arrays in the problem's unit."""
         problem = self.problem
         p = self.variables(stated.p) / problem.unit
         signed_bounds = self.variables(stated.signs * stated.bounds) / problem.unit
         lower, upper = np.minimum(signed_bounds, 0), np.maximum(signed_bounds, 0)
-        members = [self.variables(group) for group in stated.groups]
-        groups = np.array(members, dtype=bool).reshape(-1, len(p))
+        groups = self.variables(stated.groups).astype(np.int32)
         sums = np.array(stated.sums) / problem.unit
 
         rows = self.rows if len(self.rows) < problem.n else slice(None)  # A slice copies nothing.
-        may_centre = problem.intercept and sums.sum() == 0
+        may_centre = may_centre and problem.intercept and sums.sum() == 0
         K = gram(problem.kernel, problem.X, rows, may_centre, twice=problem.sides == 2)
         return DualQP(K, p, lower, upper, groups, sums)
 
@@ -185,7 +169,8 @@ class Reduction:
         if isinstance(self.problem.kernel, Precomputed):
             return
         X = self.dual.K.X
-        size = max(X.max(), -X.min())
+        entries = X.data if is_sparse(X) else X
+        size = max(entries.max(initial=0.0), -entries.min(initial=0.0))
         if size > LARGEST_VALUE**0.5:
             raise overflow_error(self.problem.kernel)
         if self.problem.hard_margin and 0 < size < LARGEST_VALUE**-0.5:

@@ -141,7 +141,7 @@ def _checked(reduction: Reduction, found: Answer, template: Solution) -> KKTRepo
         raise unbounded_error(reduction, found.beta)
     if found.status is Status.OPTIMAL:
         refuse_if_no_margin(reduction, found, converged=True)
-        found = reduction.enclosing(found)
+        found = reduction.settled(found)
     new = reduction.solution(found)
     return check_kkt(replace(template, alpha=new.alpha, b=new.b, w=new.w, exact=True))
 

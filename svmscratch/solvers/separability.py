@@ -71,7 +71,7 @@ def _refuse_unreachable_targets(reduction: Reduction) -> None:
     Polishing finds every other impossible tube, but on such a row a solver would overflow first.
     """
     dual = reduction.dual
-    if not reduction.problem.linear or len(dual.groups):
+    if not reduction.problem.linear or len(dual.sums):
         return
     at_origin = squared_norms(dual.K.X) == 0
     unreachable = at_origin & (reduction.signs * dual.p > 0)

@@ -29,7 +29,7 @@ def smo(dual: DualQP, start: Array, settings: Settings) -> Answer:
     """Step from `start` until the worst KKT violation falls to `settings.tol`."""
     K = dual.K.full()
     lower, upper = dual.lower, dual.upper
-    groups = list(dual.groups)
+    groups = list(dual.members)
     chooser = Chooser(K)
     beta = start.copy()
     gradient = dual.p - K @ beta

@@ -51,7 +51,7 @@ def to_tolerance(
 
     while answer.status is Status.TOLERANCE:
         gradient = reduction.gradient(answer)
-        answer = reduction.enclosing(answer)
+        answer = reduction.settled(answer)
         violations = dual.violations(answer.beta, gradient, answer.multipliers)
         violation = min(solver_tol, violations.max())
         # The KKT check never lets violation / size exceed 1, so here the size is raised to match.

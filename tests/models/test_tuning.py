@@ -24,11 +24,11 @@ from svmscratch import (
     Sigmoid,
     load_dataset,
 )
-from svmscratch._utils.progress import silent
 from svmscratch.data import Dataset
-from svmscratch.models import Tuning, cross_validate, fit_model, grid_search, tune
-from svmscratch.models.fold import FixedSettings, Fold
-from svmscratch.models.shared_kernel import SharedKernel
+from svmscratch.fitting import batches, grid_search
+from svmscratch.fitting.grid_search import Fold
+from svmscratch.fitting.spec import Spec
+from svmscratch.models import Tuning, cross_validate, fit_model, tune
 from svmscratch.solvers.methods import Options
 
 pytestmark = pytest.mark.filterwarnings("ignore:The kernel matrices of")
@@ -68,9 +68,9 @@ def memory(request, monkeypatch):
     """Options under which the search holds whole matrices, or has no room for them."""
     if request.param == "whole matrices":
         return {"tol": TOL}
-    monkeypatch.setattr(grid_search, "MATRIX_MEGABYTES", 0)
-    monkeypatch.delattr(Fold, "share")
-    return {"tol": TOL, "cache_size": 0.02}
+    monkeypatch.setattr(grid_search, "ROWS_MEGABYTES", 0)
+    monkeypatch.delattr("svmscratch.solvers.fast.small.solve_batch")
+    return {"tol": TOL, "cache_size": 0.002}
 
 
 @pytest.mark.parametrize(
@@ -132,9 +132,9 @@ def test_the_guides_whole_grid_is_scikit_learns(name):
 def test_kernel_rows_with_warm_starts_give_the_scores_of_whole_matrices(monkeypatch):
     data, options = classes(900, 2), GRID | {"tol": TOL, "cache_size": 1}
     whole = tune(data, 2, **options)
-    monkeypatch.setattr(grid_search, "MATRIX_MEGABYTES", 0)
-    monkeypatch.delattr(Fold, "share")
-    with pytest.warns(UserWarning, match="900 rows are too large to share.*cache_size= to 10 "):
+    monkeypatch.setattr(grid_search, "ROWS_MEGABYTES", 0)
+    monkeypatch.delattr("svmscratch.solvers.fast.small.solve_batch")
+    with pytest.warns(UserWarning, match="900 rows are too large to share.*cache_size= to 2 "):
         np.testing.assert_array_equal(tune(data, 2, **options).fold_scores, whole.fold_scores)
 
 
@@ -180,7 +180,7 @@ def test_a_cell_is_what_cross_validate_gives(kernel, intercept):
 def test_solve_finishes_linear_cells_that_the_path_cannot(monkeypatch):
     options = {"C": GRID["C"], "kernel": Linear(), "tol": TOL}
     expected = tune(classes(60, 2), 2, **options).scores
-    monkeypatch.setattr("svmscratch.models.fold.LINEAR_STEPS_EACH", 0)
+    monkeypatch.setattr(batches, "batch_limits", lambda kernel, variables, _: 0 * variables)
     np.testing.assert_array_equal(tune(classes(60, 2), 2, **options).scores, expected)
 
 
@@ -206,9 +206,10 @@ def test_held_out_rows_leak_into_neither_the_scaling_nor_the_imputed_values():
 def test_distances_keep_their_digits_in_clusters_far_apart(form):
     rng = np.random.default_rng(0)
     X = rng.normal(size=(200, 3)) + 1e9 * rng.integers(2, size=(200, 1))
-    shared = SharedKernel(RBF(), form(X[:150]), form(X[150:]), True, silent)
-    expected = np.exp(-0.5 * ((X[:150, None] - X) ** 2).sum(axis=2))
-    np.testing.assert_allclose(shared.matrix(RBF(0.5)), expected, atol=1e-12)
+    near = X - 1e9 * (X[:, :1] > 1e8) + 100 * (X[:, :1] > 1e8)
+    y = near[:, 0] % 100 % 2 > 1
+    far_scores, near_scores = (tune(Dataset(form(Z), y), 3, C=[1, 4], gamma=0.5) for Z in (X, near))
+    np.testing.assert_array_equal(far_scores.fold_scores, near_scores.fold_scores)
 
 
 def made_up(scores, metric="accuracy"):
@@ -236,10 +237,10 @@ def test_the_frame_has_a_row_for_each_cell_in_order():
 
 def test_cells_that_fall_short_have_no_score_and_are_counted():
     options = {"C": [0.1, 1, 1e4, 1e5], "gamma": [0.02, 30]}
-    with pytest.warns(ConvergenceWarning, match="2 of the 8 cells.*limit of 900 steps"):
-        cut = tune(classes(150, 2), 3, max_iter=900, **options)
+    with pytest.warns(ConvergenceWarning, match="4 of the 8 cells.*limit of 200 steps"):
+        cut = tune(classes(150, 2), 3, max_iter=200, **options)
     short = np.isnan(cut.scores)
-    assert short[2:, 0].all()
+    assert short[2:].all()
     assert np.isnan(cut.fold_scores[:, short]).all()
     assert cut.to_frame().fell_short.tolist() == short.ravel().tolist()
     whole = tune(classes(150, 2), 3, **options)
@@ -257,13 +258,11 @@ def test_no_score_comes_from_an_unfinished_fit_or_from_infinite_values(memory):
         tune(classes(), 2, max_iter=1, **GRID, **memory)
     data = classes(60, 2)
     data.X[0, 0] = 1e110  # When it is held out, its kernel values overflow.
-    fold = Fold(
-        data, np.arange(60) < 9, FixedSettings(False, None, 0, True, None, False), Options(tol=0.1)
-    )
+    fold = Fold(data.X[9:], data.y[9:], np.ones(51), data.X[:9], data.y[:9])
+    specs = [Spec("C-SVC", Polynomial(), C) for C in (1, 2)]
     with np.errstate(all="ignore"):
-        if hasattr(fold, "share"):
-            fold.share(Polynomial())
-        assert len(fold.losses(Polynomial(), np.ones(1))) == 0
+        assert len(fold.losses(specs, Options(**memory))) == 0
+        assert len(fold.losses(specs[:1], Options(**memory))) == 0
 
 
 def test_threads_change_nothing_and_progress_stays_in_the_callers(monkeypatch):
@@ -285,11 +284,11 @@ def test_threads_change_nothing_and_progress_stays_in_the_callers(monkeypatch):
 def test_a_failure_in_one_job_stops_the_others(error, monkeypatch):
     honest, calls = Fold.losses, []
 
-    def failing(fold, kernel, Cs):
-        calls.append(kernel)
-        if (kernel.gamma, len(calls) < 10) == (2**-11, True):
+    def failing(fold, specs, options):
+        calls.append(specs)
+        if (specs[0].kernel.gamma, len(calls) < 10) == (2**-11, True):
             raise error
-        return honest(fold, kernel, Cs)
+        return honest(fold, specs, options)
 
     monkeypatch.setattr(Fold, "losses", failing)
     with pytest.raises(error):
@@ -297,17 +296,17 @@ def test_a_failure_in_one_job_stops_the_others(error, monkeypatch):
     assert len(calls) < 50  # of 100
 
 
-@pytest.mark.parametrize(("rows", "threads"), [(2000, 8), (5000, 2), (7000, 1), (9000, 0)])
+@pytest.mark.parametrize(("rows", "threads"), [(5000, 8), (10_000, 2), (15_000, 1), (16_000, 0)])
 def test_memory_limits_the_threads_that_hold_matrices(rows, threads, monkeypatch):
     seen = []
 
-    def run(search):
-        seen.append(search.threads * search.whole_matrices)
+    def run(search, weights):
+        seen.append(search.threads * search.shares_rows)
         return search.losses
 
     monkeypatch.setattr(grid_search, "thread_count", lambda: 8)
     monkeypatch.setattr(grid_search.GridSearch, "run", run)
-    tune(classes(rows))
+    tune(classes(rows, 2))
     assert seen == [threads]
 
 

@@ -24,9 +24,9 @@ def stated(model, kernel, X, t, oracle):
     """The model's dual, its decision function from the dual's answer, and LIBSVM's model."""
     n = len(t)
     ones, zeros, twice = np.ones(n), np.zeros(n), np.tile(np.arange(n), 2)
-    box, halves = (np.r_[zeros, -C * ones], np.r_[C * ones, zeros]), np.repeat(np.eye(2) > 0, n, 1)
+    box, halves = (np.r_[zeros, -C * ones], np.r_[C * ones, zeros]), np.int32([0, 1]).repeat(n)
     if model == "epsilon-SVR":
-        p, group = np.r_[t - EPSILON, t + EPSILON], np.ones((1, 2 * n), dtype=bool)
+        p, group = np.r_[t - EPSILON, t + EPSILON], np.zeros(2 * n, np.int32)
         dual = DualQP(gram(kernel, X, twice), p, *box, group, np.zeros(1))
         return dual, lambda scores, b: scores[:n] + b[0], SVR(C=C, epsilon=EPSILON, **oracle)
     if model == "nu-SVR":
@@ -34,10 +34,10 @@ def stated(model, kernel, X, t, oracle):
         return dual, lambda scores, b: scores[:n] + b.mean(), NuSVR(C=C, nu=NU, **oracle)
     K, y = gram(kernel, X, slice(None)), np.sign(t)
     if model == "nu-SVC":
-        groups, sums = np.array([y > 0, y < 0]), NU * n / np.r_[2, -2]
+        groups, sums = (y < 0).astype(np.int32), NU * n / np.r_[2, -2]
         dual = DualQP(K, zeros, np.minimum(y, 0), np.maximum(y, 0), groups, sums)
         return dual, lambda f, b: (f + b.mean()) / (b[1] - b[0]) * 2, NuSVC(nu=NU, **oracle)
-    dual = DualQP(K, zeros, zeros, ones, ones[None] > 0, np.array([NU * n + 0.5]))
+    dual = DualQP(K, zeros, zeros, ones, np.zeros(n, np.int32), np.array([NU * n + 0.5]))
     return dual, lambda scores, b: scores + b[0], OneClassSVM(nu=NU + 0.5 / n, **oracle)
 
 
@@ -59,7 +59,7 @@ def check(model, form, solver, n, tol, error):
 
     assert answer.status in ("tolerance", "optimal")
     assert ((dual.lower <= answer.beta) & (answer.beta <= dual.upper)).all()
-    assert dual.groups @ answer.beta == pytest.approx(dual.sums, abs=1e-6)
+    assert dual.members @ answer.beta == pytest.approx(dual.sums, abs=1e-6)
     theirs.fit(X, np.sign(t) if model == "nu-SVC" else t)
     expected = theirs.predict(X) if "SVR" in model else theirs.decision_function(X)
     found = decision(dual.K.times(answer.beta)[0], answer.multipliers)
@@ -97,5 +97,5 @@ def test_any_start_is_made_feasible(seed):
     dual = stated("nu-SVR", Linear(), rng.normal(size=(9, 2)), rng.normal(size=9), {})[0]
     beta = dual.feasible(rng.normal(size=18) * 10.0 ** rng.integers(-2, 3))
     assert ((dual.lower <= beta) & (beta <= dual.upper)).all()
-    assert dual.groups @ beta == pytest.approx(dual.sums, abs=1e-13)
+    assert dual.members @ beta == pytest.approx(dual.sums, abs=1e-13)
     assert np.array_equal(dual.feasible(beta), beta)

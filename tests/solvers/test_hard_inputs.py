@@ -215,10 +215,14 @@ def test_the_differential_judge_rejects_wrong_answers(differential):
 def test_the_benchmarks_own_kkt_measures_reject_wrong_answers(differential):
     import violation
 
+    from svmscratch.estimator import SVC, SVR, NuSVC, NuSVR, OneClassSVM
+
     data = make_moons(200, noise=0.3)
-    beta = solve(Problem(data.X, data.y, 2, RBF(1))).beta
-    assert violation.of_rbf(data.X, data.y, 2, 1, beta) < 1e-10
-    assert violation.of_rbf(data.X, data.y, 2, 1, 0.99 * beta) > 0.1
+    for model in (SVC(C=2), NuSVC(), SVR(), NuSVR(), OneClassSVM()):
+        model.fit(data.X, data.y)
+        assert violation.of_model(model, data.X, data.y).value < 1e-9
+        model.dual_coef_ = np.roll(model.dual_coef_, 1)
+        assert violation.of_model(model, data.X, data.y).value > 0.01
     w = solve(Problem(data.X, data.y, 2, intercept=False)).w
     assert violation.of_linear(data.X, data.y, 2, w) == 1e-3
     assert violation.of_linear(data.X, data.y, 2, 1.05 * w) > 1e-2

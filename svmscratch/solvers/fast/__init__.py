@@ -1,15 +1,14 @@
 """The tuned SMO: solvers for the dual QP whose inner loops are compiled by Numba.
 
-There are four drivers, each with its own helpers:
+There are three drivers:
 
-- `blocks` solves one large dual with a kernel. It uses `slopes` to choose a block of variables,
-  and `rows` to cache kernel values.
-- `coordinates` solves one large dual with the linear kernel.
-- `batch` solves many small duals at once. It uses `epoch` for its compiled loops, and
-  `shared_rows` for its kernel matrix.
-- `stored` solves one dual for several values of C, for `solvers/path.py`, which also uses `newton`.
+- `small` solves many duals at once, whose kernel matrix would fit in memory. Its loop is `rounds`.
+- `large` solves one dual of any size, in float32 and with shrinking.
+- `linear` solves one large dual with the linear kernel, and needs no kernel values.
 
-`inner` has the SMO steps that all but `coordinates` take. Read it first, after `solvers/smo.py`.
+The first two are block SMO, and are built from the same parts. Read them in this order, after
+`solvers/smo.py`: `steps` takes SMO steps in a block, `newton` takes a Newton step there, `slopes`
+measures the violation and chooses the next block, and `rows` computes and stores kernel values.
 
 Here a dual's violation is the gap between the gradients of its maximal violating pair, as in
 LIBSVM. The multiplier lies halfway between them, so that is twice the worst of `DualQP.violations`.
@@ -23,7 +22,7 @@ from svmscratch.solvers.gram import LinearGram
 def fast_smo(dual: DualQP, start: Array, settings: Settings) -> Answer:
     """Solve one dual with the driver that suits its kernel. Numba is loaded only at this point."""
     if isinstance(dual.K, LinearGram):
-        from svmscratch.solvers.fast.coordinates import solve_coordinates as solver
+        from svmscratch.solvers.fast.linear import solve_linear as solver
     else:
-        from svmscratch.solvers.fast.blocks import solve_blocks as solver
+        from svmscratch.solvers.fast.large import solve_large as solver
     return solver(dual, start, settings)

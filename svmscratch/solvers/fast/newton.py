@@ -1,82 +1,135 @@
-"""A Newton step in the dual's free variables, for when SMO's steps have become tiny.
+"""A Newton step in a block's free variables: those that are strictly between their bounds.
 
-With H the inverse of their kernel matrix, the unconstrained step is H times their slopes. A
-constraint a.step = 0 is imposed by the rank-one correction H - outer(H a, H a) / (a.H a).
-Such corrections first keep each group's sum, and then fix each variable that reaches a bound on the
-way. So the matrix is factored only once.
+SMO soon finds which variables are free, but it converges slowly to their values. A Newton step
+gives those values at once. One is taken once SMO has done as much work as that step costs, so
+neither method can waste more than about half of the time. The step solves
+
+    K step + A.T multipliers = slope,    A step = 0,
+
+where A has a row for each group, whose sum must not change. That symmetric system is factored as
+L D L.T. If a variable reaches a bound on the way, it is fixed there by one more row of A, the
+factorisation is extended by that row, and the other variables take a new step.
 """
 
 import numpy as np
-from scipy.linalg import lapack
 
 from svmscratch._utils.arrays import Array
-from svmscratch.solvers.fast.inner import Box
+from svmscratch._utils.compiled import inlined
+from svmscratch.solvers.fast.steps import STEP_OVERHEAD, BlockKernel, Box, load_row
 
-# This share of K's largest entry is added to its diagonal, since K is often singular.
-NEWTON_RIDGE = 1e-12
-
-
-def newton_step(K: Array, slope: Array, beta: Array, box: Box) -> Array:
-    """A feasible beta at which the dual objective is higher, or else the same beta."""
-    H = _inverse(K)
-    if H is None:
-        return beta
-    new = _follow_step(H, slope, beta, box)
-    change = new - beta
-    gain = change @ (slope - K @ change / 2)
-    return new if gain > 0 else beta
+# This share of the largest kernel value is added to K's diagonal, since K is often singular.
+RIDGE = 1e-13
 
 
-def _inverse(K: Array) -> Array | None:
-    """The inverse of K plus the ridge, by Cholesky's method, or None if K is indefinite."""
-    ridged = K.copy()
-    ridged[np.diag_indices_from(K)] += NEWTON_RIDGE * np.abs(K.diagonal()).max()
-    factor, indefinite = lapack.dpotrf(ridged.T, overwrite_a=True)
-    if indefinite:
-        return None
-    H = lapack.dpotri(factor, overwrite_c=True)[0].T
-    H += np.tril(H, -1).T  # LAPACK fills in only one triangle.
-    return H
+@inlined
+def newton_step(kernel: BlockKernel, slope: Array, beta: Array, box: Box, budget: float) -> float:
+    """Take the step if it costs no more than `budget`, and return the work done.
 
+    `beta` and `slope` are updated in place. An index is cast to uint64 where that saves Numba's
+    test for a negative index, which would stop a loop from vectorising.
+    """
+    lower, upper, groups, sums = box
+    K = kernel.K
+    n = len(beta)
+    free = np.empty(n, np.int32)
+    m = 0  # the number of free variables
+    largest = 0.0
+    for i in range(n):
+        if lower[i] < beta[i] < upper[i]:
+            free[m] = i
+            m += 1
+            if kernel.diagonal[i] > largest:
+                largest = kernel.diagonal[i]
+    # This estimate of the step's cost is empirical. It grows as m^3, which is the factorisation.
+    work = 5 * STEP_OVERHEAD + m * (n / 2 + m * (3 + m / 25))
+    if m < 3 or work > budget:
+        return 0.0
 
-def _follow_step(H: Array, slope: Array, beta: Array, box: Box) -> Array:
-    """Move beta along the step. When a variable reaches a bound, fix it and correct the step."""
-    lower, upper, groups = box
-    m = len(beta)
-    step = H @ slope
-    moving = np.ones(m, dtype=bool)
-    group_members = [np.flatnonzero(group) for group in groups if group.any()]
-    # After k constraints, the corrected inverse is H - corrections[:k].T @ corrections[:k].
-    corrections = np.empty((m, m))
-    for k in range(m):
-        if k < len(group_members):
-            constrained = group_members[k]
-        else:
-            _remove_drift(step, moving, groups)
-            bound = np.where(step > 0, upper, lower)
-            allowed = np.where(step != 0, (bound - beta) / step, np.inf)  # as shares of the step
-            blocking = int(allowed.argmin())
-            beta = np.clip(beta + min(allowed[blocking], 1.0) * step, lower, upper)
-            if not allowed[blocking] < 1:
-                break
-            beta[blocking] = bound[blocking]
-            moving[blocking] = False
-            constrained = np.array([blocking])
-            step *= 1 - allowed[blocking]
+    # The rows of `system` are: m for K, then those of A, then one for the right-hand side, which
+    # moves down as A grows. Its lower triangle comes to hold L D.
+    size = 2 * m + sums + 1
+    system = np.empty((size, size), K.dtype)
+    L_row = np.empty(size, K.dtype)  # the row of L that is being eliminated
+    inverse_D = np.empty(size, K.dtype)  # 1 / each pivot
+    moves_in = np.empty(m, np.int32)  # each variable's group, or -1 once it has reached a bound
 
-        # Impose a.step = 0, where a is 1 at the constrained variables and 0 elsewhere.
-        earlier = corrections[:k]
-        Ha = H[constrained].sum(axis=0) - earlier[:, constrained].sum(axis=1) @ earlier
-        aHa = Ha[constrained].sum()
-        if not aHa > 0:
-            break
-        step -= Ha * (step[constrained].sum() / aHa)
-        corrections[k] = Ha / np.sqrt(aHa)
-    return beta
+    # Adding a constant to a group's part of K does not change a step that keeps the group's sum,
+    # and it keeps the pivots away from 0.
+    for a in range(m):
+        if not kernel.is_loaded[free[a]]:
+            load_row(kernel, free[a])
+        moves_in[a] = groups[free[a]]
+        for c in range(a + 1):
+            system[a, c] = K[free[a], free[c]] + (largest if moves_in[a] == moves_in[c] else 0.0)
+        system[a, a] += RIDGE * largest
+        for g in range(sums):
+            system[m + g, a] = 1.0 if moves_in[a] == g else 0.0
 
+    equations = m + sums
+    factored = 0  # the number of rows that are factored already
+    while True:
+        # Factor the new rows. The slopes are eliminated with them as a last row, which is forward
+        # substitution. Only the first m columns were written, as the rest of the system is 0.
+        step = system[equations]
+        for a in range(m):
+            step[a] = slope[free[a]]
+        for c in range(equations):
+            for k in range(c):
+                L_row[k] = system[c, k] * inverse_D[k]
+            # Start at the diagonal, or at the first new row if that is lower.
+            for a in range(c if c > factored else factored, equations + 1):
+                entry = system[a, c] if c < m else 0.0
+                for k in range(c):
+                    entry -= system[np.uint64(a), k] * L_row[k]
+                system[a, c] = entry
+            if c < m and not system[c, c] > 0:  # The kernel is indefinite.
+                return work
+            inverse_D[c] = 1 / system[c, c] if system[c, c] else 0.0
 
-def _remove_drift(step: Array, moving: Array, groups: Array) -> None:
-    """Remove the rounding error that would move a fixed variable or change a group's sum."""
-    step[~moving] = 0
-    for members in groups & moving:
-        step[members] -= step @ members / max(1, np.count_nonzero(members))
+        # Back substitution turns that last row into the step.
+        for a in range(equations - 1, -1, -1):
+            solved = step[a] * inverse_D[a]
+            step[a] = solved
+            for c in range(a):
+                step[c] -= solved * system[np.uint64(a), c]
+
+        # Remove the rounding error that would change a group's sum.
+        for g in range(sums):
+            excess = 0.0
+            count = 0
+            for a in range(m):
+                if moves_in[a] == g:
+                    excess += step[a]
+                    count += 1
+            for a in range(m):
+                if moves_in[a] == g:
+                    step[a] -= excess / count
+
+        # Find the share of the step that the box allows, and the variable that blocks the rest.
+        allowed = 1.0
+        blocking = -1
+        blocking_bound = 0.0
+        for a in range(m):
+            bound = upper[free[a]] if step[a] > 0 else lower[free[a]]
+            share = abs((bound - beta[free[a]]) / step[a])
+            if moves_in[a] >= 0 and share < allowed:
+                allowed = share
+                blocking = a
+                blocking_bound = bound
+
+        # Move that far. The step's row becomes the row of A that fixes the blocking variable.
+        for a in range(m):
+            if moves_in[a] >= 0:
+                i = free[a]
+                change = allowed * step[a]
+                beta[i] += change
+                for k in range(n):
+                    slope[k] -= change * K[i, k]
+            step[a] = 1.0 if a == blocking else 0.0
+        if blocking < 0:
+            return work
+        beta[free[blocking]] = blocking_bound
+        moves_in[blocking] = -1
+        factored = equations
+        equations += 1
+        work += equations * (n / 2 + equations + STEP_OVERHEAD)

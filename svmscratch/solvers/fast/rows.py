@@ -1,8 +1,8 @@
-"""The kernel cache of `blocks.py`: rows of the kernel matrix among the active points.
+"""The kernel store of both block solvers: rows of the kernel matrix, computed when first wanted.
 
-Rows are kept up to a memory budget, and the least recently used row is evicted first. With
-augmented features (see `_numerics/augmented.py`), a missing row comes from a matrix product that
-threads can share. Without them it comes from the kernel's own Python code.
+With augmented features (see `_numerics/augmented.py`), rows come from a matrix product that threads
+can share. Without them they come from the kernel's own code, in one thread, as a caller's function
+may not be safe in several.
 """
 
 from functools import partial
@@ -12,48 +12,141 @@ import numpy as np
 
 from svmscratch._numerics.augmented import AugmentedFeatures, mirrored
 from svmscratch._numerics.tiles import TILE_BYTES, WORK_PER_CALL, accumulate, apply
-from svmscratch._utils.arrays import Array
+from svmscratch._utils.arrays import Array, Matrix, is_sparse
 from svmscratch._utils.compiled import jit
-from svmscratch._utils.threads import ParallelFor, if_worthwhile
-from svmscratch.solvers.gram import Gram, RegressionGram
+from svmscratch._utils.threads import WORTH_SHARING, ParallelFor, if_worthwhile
+from svmscratch.kernels import Kernel, Precomputed
 
-# With fewer features than this, a row is so cheap that it is cached only when wanted a second time.
+# The offset of a row that is not stored.
+MISSING = -1
+# With fewer features than this, a row is so cheap that it is stored only when wanted a second time.
 CHEAP_FEATURES = 100
 # Turning an inner product into a kernel value costs as much as this many multiply-adds.
-KERNEL_FUNCTION_COST = 20
-# Reading a cached value from memory costs as much as this many.
-CACHED_VALUE_COST = 10
+KERNEL_FUNCTION_COST = 40
+# Reading a stored value from memory costs as much as this many.
+STORED_VALUE_COST = 10
 # The gradient is updated this many entries at a time, so that they stay in the processor's cache.
 COLUMNS_AT_ONCE = 2048
-# Points are augmented this many values at a time, which bounds the temporary memory.
-AUGMENTED_AT_ONCE = 2**18
+# The kernel's own code is asked for this many values at a time, which bounds its temporary memory.
+VALUES_AT_ONCE = 2**20
+
+# Some values to compute: the positions of their rows' points, those of their columns', and where
+# to write them.
+Task = tuple[Array, Array | slice, Array]
 
 
-class Rows:
-    """The cache for some points, which its methods number by their position in `points`.
+class KernelRows:
+    """Kernel values among the rows `points` of X, which are numbered by their position there.
 
-    Point i's row is store[slot[i]], and slot[i] is -1 if it is not cached. For each slot, `owner`
-    is its point, or -1, and `last_used` is the value of `clock` when it was last read.
+    The points may be split into consecutive parts, such as classes, and then a row is stored a part
+    at a time. So the SVMs of a class's pairs all share its points' values against that class, and
+    none pays for the other classes. Point i's values against a part begin at
+    memory[offsets[part, i]]. New rows go after the last, in `memory`'s type of float.
     """
 
     def __init__(
         self,
-        K: Gram,
+        kernel: Kernel,
+        X: Matrix,
         points: Array,
         augmented: AugmentedFeatures | None,
         memory: Array,
         parallel_for: ParallelFor,
+        part_edges: Array | None = None,
     ) -> None:
-        self.K = K
+        self.kernel = kernel
+        self.X = X
         self.points = points
         self.augmented = augmented
         self.memory = memory
         self.parallel_for = parallel_for
-        self.features = self._features()
-        self.cheap = augmented is not None and self.features.shape[1] < CHEAP_FEATURES
-        self.wanted_before = np.zeros(len(points), dtype=bool)
-        self.block_memory = memory[:0]
-        self._lay_out(np.zeros(0, dtype=int))
+        self.part_edges = np.array([0, len(points)]) if part_edges is None else part_edges
+        if augmented:
+            self.features = augmented(X, memory.dtype, points)
+        else:
+            self.features = np.empty((len(points), 0))
+        self.value_cost = self.cost_of_value(kernel, X)
+        self.offsets = np.full((len(self.part_edges) - 1, len(points)), MISSING)
+        self.used = 0  # the length of memory that holds rows
+
+    @staticmethod
+    def cost_of_value(kernel: Kernel, X: Matrix) -> float:
+        """About how many multiply-adds it takes to get one kernel value."""
+        if isinstance(kernel, Precomputed):
+            return KERNEL_FUNCTION_COST
+        return X.size / X.shape[0] + KERNEL_FUNCTION_COST
+
+    def fetch_all(self) -> None:
+        """Store the whole matrix, in an empty store of one part."""
+        n = len(self.points)
+        everything = np.arange(n)
+        self.offsets[0] = n * everything
+        self.used = n * n
+        self.compute([(everything, slice(None), self.memory[: n * n].reshape(n, n))])
+
+    def fetch(self, wanted: Array) -> None:
+        """Store the rows that are marked in `wanted`, an array like `offsets`. They must fit."""
+        parts, new = (wanted & (self.offsets == MISSING)).nonzero()
+        widths = (self.part_edges[1:] - self.part_edges[:-1])[parts]
+        ends = self.used + widths.cumsum()
+        self.offsets[parts, new] = ends - widths
+        tasks: list[Task] = []
+        first = 0
+        for part, count in enumerate(np.bincount(parts).tolist()):
+            if count:
+                columns = slice(*self.part_edges[part : part + 2].tolist())
+                out = self.memory[self.used : ends[first + count - 1]]
+                tasks.append((new[first : first + count], columns, out.reshape(count, -1)))
+                self.used += len(out)
+                first += count
+        self.compute(tasks)
+
+    def compute(self, tasks: list[Task]) -> None:
+        """Do the tasks, a band of rows at a time, so that each band stays in the cache."""
+        bands = []
+        values = 0
+        for rows, columns, out in tasks:
+            values += out.size
+            row_bytes = out.shape[1] * out.itemsize
+            if self.augmented:  # A product first copies its operands, which a thin band wastes.
+                height = max(self.features.shape[1] // 2, TILE_BYTES // row_bytes, 1)
+            else:
+                height = max(VALUES_AT_ONCE // out.shape[1], 1)
+            for i in range(0, len(rows), height):
+                bands.append((rows[i : i + height], columns, out[i : i + height]))
+
+        def work(start: int, stop: int) -> None:
+            for band in bands[start:stop]:
+                self._compute_band(*band)
+
+        if self.augmented and values * self.value_cost > WORTH_SHARING:
+            self.parallel_for(work, len(bands), 1)
+        else:
+            work(0, len(bands))
+
+    def _compute_band(self, rows: Array, columns: Array | slice, out: Array) -> None:
+        X = self.X
+        if self.augmented:
+            np.matmul(mirrored(self.features.take(rows, 0)), self.features[columns].T, out=out)
+            apply(out.ravel(), self.augmented.function, self.augmented.degree)
+        elif isinstance(self.kernel, Precomputed) and not is_sparse(X):
+            gather(X.ravel(), self.points[rows] * X.shape[1], self.points[columns], out)
+        else:
+            out[:] = self.kernel.against(X[self.points[rows]], X, self.points[columns])
+
+
+class RowCache(KernelRows):
+    """The store as `large.py` uses it: in one part, and with too little memory for all the rows.
+
+    When the memory is full, it starts again empty. The variables that are in use change as the
+    solver goes on, so the old rows are worth little.
+    """
+
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self.cheap = self.augmented is not None and self.features.shape[1] < CHEAP_FEATURES
+        self.wanted_before = np.zeros(len(self.points), dtype=bool)
+        self.block_memory = self.memory[:0]
 
     def among(self, block: Array) -> Array:
         """The kernel matrix of a block. The next call overwrites it."""
@@ -61,168 +154,92 @@ class Rows:
         if len(self.block_memory) < len(block) ** 2:
             self.block_memory = np.empty(len(block) ** 2, self.memory.dtype)
         K = self.block_memory[: len(block) ** 2].reshape(len(block), -1)
-        # Cheap values are quicker to compute again than to gather from the cache.
-        slots = np.full(len(block), -1) if self.cheap else self.slot[block]
-        gather(self.store, slots, block, K)
-        missing = np.flatnonzero(slots < 0)
-        if self.augmented:
-            self._fill_missing(K, block, missing, self.augmented)
-        elif len(missing):
-            K[missing] = self._from_kernel(block[missing], self.points[block])
+        offsets = self.offsets[0, block]
+        missing = np.flatnonzero(offsets == MISSING)
+        if self.cheap or len(missing) == len(block):  # Computing is then quicker than gathering.
+            self.compute([(block, block, K)])
+            return K
+        gather(self.memory, offsets, block, K)
+        values = np.empty((len(missing), len(block)), K.dtype)
+        self.compute([(block[missing], block, values)])
+        K[missing] = values
         return K
 
     def subtract(self, gradient: Array, moved: Array, change: Array, free: Array) -> None:
         """gradient -= K[:, moved] @ change. The `free` points are the likeliest to move again."""
-        self.clock += 1
-        slots = self.slot[moved]
-        cached = slots >= 0
-        self.last_used[slots[cached]] = self.clock
-
-        missing = moved[~cached]
-        if self.cheap:
-            worth_caching = free[~cached] & self.wanted_before[missing]
-        else:
-            worth_caching = np.ones(len(missing), dtype=bool)
-        new_slots = self._assign_slots(missing, worth_caching)
+        worth_storing = moved[free & self.wanted_before[moved]] if self.cheap else moved
         self.wanted_before[moved] = True
+        self._store(worth_storing)
 
-        subtract_cached = partial(
-            _subtract_rows, self.store, slots[cached], change[cached], gradient
+        offsets = self.offsets[0, moved]
+        stored = offsets != MISSING
+        subtract_stored = partial(
+            _subtract_rows, self.memory, offsets[stored], change[stored], gradient
         )
-        if self.augmented:
-            cost_each = CACHED_VALUE_COST * int(np.count_nonzero(cached))
-            if_worthwhile(self.parallel_for, subtract_cached, len(gradient), cost_each)
-            self._add_from_features(gradient, missing, -change[~cached], new_slots)
-        else:
-            subtract_cached(0, len(gradient))
-            self._add_from_kernel(gradient, missing, -change[~cached], new_slots)
+        cost_each = STORED_VALUE_COST * int(np.count_nonzero(stored))
+        if_worthwhile(self.parallel_for, subtract_stored, len(gradient), cost_each)
+
+        rest = moved[~stored]
+        weights = -change[~stored]
+        most_values = WORK_PER_CALL / self.value_cost if self.augmented else VALUES_AT_ONCE
+        step = max(1, int(most_values / len(gradient)))
+        for i in range(0, len(rest), step):
+            self._add_unstored(gradient, rest[i : i + step], weights[i : i + step])
 
     def shrink_to(self, kept: Array) -> None:
         """Forget all but those points. The rows become shorter, so more of them fit."""
-        slots = self.slot[kept]
-        owners = np.flatnonzero(slots >= 0)
-        owners = owners[np.argsort(slots[owners])]
+        offsets = self.offsets[0, kept]
+        owners = np.flatnonzero(offsets != MISSING)
+        owners = owners[np.argsort(offsets[owners])]
+        self.used = len(owners) * len(kept)
+        # Values are copied in ascending order and only towards the front of the memory, so none is
+        # overwritten before it is read.
+        shorter = self.memory[: self.used].reshape(len(owners), len(kept))
+        gather(self.memory, offsets[owners], kept, shorter)
+        self.offsets = np.full((1, len(kept)), MISSING)
+        self.offsets[0, owners] = np.arange(len(owners)) * len(kept)
+        self.part_edges = np.array([0, len(kept)])
         self.points = self.points[kept]
         self.wanted_before = self.wanted_before[kept]
         self.features = self.features[kept]
-        old_store = self.store
-        self._lay_out(owners)
-        # The two stores share their memory. Values are copied in ascending order and only towards
-        # the front, so none is overwritten before it is read.
-        gather(old_store, slots[owners], kept, self.store)
 
-    def _features(self) -> Array:
-        """The points' augmented features, or an array of no columns if the kernel has none."""
-        dtype = self.memory.dtype
-        if self.augmented is None:
-            return np.empty((len(self.points), 0), dtype)
-        features = np.empty((len(self.points), self.K.X.shape[1] + 2), dtype)
-        step = max(1, AUGMENTED_AT_ONCE // features.shape[1])
-        for i in range(0, len(self.points), step):
-            features[i : i + step] = self.augmented(self.K.X[self.points[i : i + step]], dtype)
-        return features
-
-    def _lay_out(self, owners: Array) -> None:
-        """Divide the memory into slots, and give the first ones to those points."""
+    def _store(self, rows: Array) -> None:
+        """Store as many of those rows as the memory can hold."""
         n = len(self.points)
-        capacity = min(n, len(self.memory) // n)
-        self.store = self.memory[: capacity * n].reshape(capacity, n)
-        self.slot = np.full(n, -1)
-        self.slot[owners] = np.arange(len(owners))
-        self.owner = np.full(capacity, -1)
-        self.owner[: len(owners)] = owners
-        self.clock = 1
-        self.last_used = np.where(self.owner >= 0, self.clock, 0)
-
-    def _assign_slots(self, missing: Array, worth_caching: Array) -> Array:
-        """A slot for each missing row that is worth caching, while slots last, and else -1."""
-        new_slots = np.full(len(missing), -1)
-        chosen = np.flatnonzero(worth_caching)
-        if not len(chosen):
-            return new_slots
-        oldest = np.argsort(self.last_used, kind="stable")[: len(chosen)]
-        oldest = oldest[self.last_used[oldest] < self.clock]  # The others are about to be read.
-        chosen = chosen[: len(oldest)]
-        evicted = self.owner[oldest]
-        self.slot[evicted[evicted >= 0]] = -1
-        self.slot[missing[chosen]] = oldest
-        self.owner[oldest] = missing[chosen]
-        self.last_used[oldest] = self.clock
-        new_slots[chosen] = oldest
-        return new_slots
-
-    def _fill_missing(
-        self, K: Array, block: Array, missing: Array, augmented: AugmentedFeatures
-    ) -> None:
-        """Compute those rows of a block's kernel matrix K from the augmented features."""
-        right = self.features[block]
-        left = mirrored(right[missing])
-        all_missing = len(missing) == len(block)
-        rows_at_once = max(right.shape[1], TILE_BYTES // K[0].nbytes)
-
-        def compute(start: int, stop: int) -> None:
-            for first in range(start, stop, rows_at_once):
-                band = slice(first, min(first + rows_at_once, stop))
-                values = np.matmul(left[band], right.T, out=K[band] if all_missing else None)
-                apply(values.ravel(), augmented.function, augmented.degree)
-                if not all_missing:
-                    K[missing[band]] = values
-
-        cost_each = len(block) * (right.shape[1] + KERNEL_FUNCTION_COST)
-        if_worthwhile(self.parallel_for, compute, len(missing), cost_each)
-
-    def _add_from_features(
-        self, gradient: Array, missing: Array, weights: Array, new_slots: Array
-    ) -> None:
-        """gradient += weights @ K[missing], caching each row that has a new slot."""
-        order = np.argsort(new_slots < 0, kind="stable")  # Rows that have a slot come first.
-        cost_of_value = self.features.shape[1] + KERNEL_FUNCTION_COST
-        step = max(1, int(WORK_PER_CALL / (cost_of_value * len(gradient))))
-        for first in range(0, len(missing), step):
-            part = order[first : first + step]
-            left = mirrored(self.features[missing[part]])
-            slots = new_slots[part]
-            add = partial(self._add_to_range, gradient, left, weights[part], slots[slots >= 0])
-            if_worthwhile(self.parallel_for, add, len(gradient), len(part) * cost_of_value)
-
-    def _add_to_range(
-        self, gradient: Array, left: Array, weights: Array, slots: Array, start: int, stop: int
-    ) -> None:
-        """One thread's share of that: gradient[start:stop]. The first rows go into `slots`."""
-        assert self.augmented
-        store = self.store[:, start:stop]
-        right = self.features[start:stop]
-
-        def cache(tile: Array, rows: slice, columns: slice) -> None:
-            store[slots[rows], columns] = tile[: len(slots[rows])]
-
-        weights = weights.astype(left.dtype)
-        accumulate(self.augmented, left, weights, right, gradient[start:stop], cache)
-
-    def _add_from_kernel(
-        self, gradient: Array, missing: Array, weights: Array, new_slots: Array
-    ) -> None:
-        """The same by the kernel's own code, in one thread, as that code may not be thread-safe."""
-        if not len(missing):
+        rows = rows[: len(self.memory) // n]
+        new = np.count_nonzero(self.offsets[0, rows] == MISSING)
+        if not new:
             return
-        has_slot = new_slots >= 0
-        for start in range(0, len(gradient), COLUMNS_AT_ONCE):
-            columns = slice(start, start + COLUMNS_AT_ONCE)
-            values = self._from_kernel(missing, self.points[columns])
-            gradient[columns] += weights @ values
-            self.store[new_slots[has_slot], columns] = values[has_slot]
+        if self.used + new * n > len(self.memory):
+            self.offsets[:] = MISSING
+            self.used = 0
+        wanted = np.zeros(self.offsets.shape, dtype=bool)
+        wanted[0, rows] = True
+        self.fetch(wanted)
 
-    def _from_kernel(self, rows: Array, columns: Array) -> Array:
-        """Kernel values between the points at positions `rows` and the rows `columns` of X."""
-        return self.K.kernel.against(self.K.X[self.points[rows]], self.K.X, columns)
+    def _add_unstored(self, gradient: Array, rows: Array, weights: Array) -> None:
+        """gradient += weights @ K[rows], without keeping those rows."""
+        augmented = self.augmented
+        if augmented is None:
+            values = np.empty((len(rows), len(gradient)))
+            self.compute([(rows, slice(None), values)])
+            gradient += weights @ values
+            return
+        left = mirrored(self.features[rows])
+        weights = weights.astype(left.dtype)
+
+        def add(start: int, stop: int) -> None:
+            accumulate(augmented, left, weights, self.features[start:stop], gradient[start:stop])
+
+        if_worthwhile(self.parallel_for, add, len(gradient), len(rows) * self.value_cost)
 
 
-class RegressionRows:
-    """The same cache for regression, where a point's two variables share one row and one column."""
+class RegressionCache:
+    """The same for regression, where a point's two variables share one row and one column."""
 
-    def __init__(self, K: RegressionGram, variables: Array, *others: Any) -> None:
-        points, self.point_of = np.unique(K.points[variables], return_inverse=True)
-        self.rows = Rows(K.once, points, *others)
+    def __init__(self, kernel: Kernel, X: Matrix, points: Array, *others: Any) -> None:
+        points, self.point_of = np.unique(points, return_inverse=True)
+        self.rows = RowCache(kernel, X, points, *others)
 
     def among(self, block: Array) -> Array:
         return self.rows.among(self.point_of[block])
@@ -242,24 +259,22 @@ class RegressionRows:
 
 @jit
 def _subtract_rows(
-    store: Array, slots: Array, change: Array, gradient: Array, start: int, stop: int
+    memory: Array, offsets: Array, change: Array, gradient: Array, start: int, stop: int
 ) -> None:
-    """gradient[start:stop] -= change @ store[slots, start:stop]"""
+    """gradient[start:stop] -= change @ the rows that begin at those offsets."""
     for first in range(start, stop, COLUMNS_AT_ONCE):
         target = gradient[first : min(first + COLUMNS_AT_ONCE, stop)]
-        for i in range(len(slots)):
-            row = store[slots[i], first:]
+        for i in range(len(offsets)):
+            row = memory[offsets[i] + first :]
             weight = change[i]
             for k in range(len(target)):
                 target[k] -= weight * row[k]
 
 
 @jit
-def gather(matrix: Array, rows: Array, columns: Array, out: Array) -> None:
-    """out[i, k] = matrix[rows[i], columns[k]], leaving out[i] alone where rows[i] is -1."""
-    for i in range(len(rows)):
-        if rows[i] >= 0:
-            source = matrix[rows[i]]
-            target = out[i]
+def gather(memory: Array, offsets: Array, columns: Array, out: Array) -> None:
+    """out[i, k] = memory[offsets[i] + columns[k]], leaving out[i] alone if its row is MISSING."""
+    for i in range(len(offsets)):
+        if offsets[i] != MISSING:
             for k in range(len(columns)):
-                target[k] = source[np.uint64(columns[k])]
+                out[i, k] = memory[np.uint64(offsets[i] + columns[k])]

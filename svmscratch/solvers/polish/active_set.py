@@ -64,7 +64,7 @@ def _polish(dual: DualQP, start: Array, progress: Progress, stay_sparse: bool) -
             if again.status is Status.OPTIMAL:
                 return again
     except _Unbounded as unbounded:
-        return Answer(unbounded.args[0], np.zeros(len(dual.groups)), Status.UNBOUNDED)
+        return Answer(unbounded.args[0], np.zeros(len(dual.sums)), Status.UNBOUNDED)
     return found
 
 
@@ -132,7 +132,7 @@ def _violations(
     # the conditions. Otherwise the multiplier is set by the free point with the least rounding.
     multipliers = dual.multipliers(beta, gradient)
     unsettled = dual.free(beta) | (dual.violations(beta, gradient, multipliers) > 0)
-    for g, group in enumerate(dual.groups):
+    for g, group in enumerate(dual.members):
         if (group & free).any() and (group & unsettled).any():
             most_accurate = np.where(group & free, term_sizes, np.inf).argmin()
             multipliers[g] = gradient[most_accurate]

@@ -55,7 +55,7 @@ class Face(ABC):
         lengths = self._load()
 
         # The anchor is the group's shortest point, since subtracting it loses the fewest digits.
-        groups = dual.groups[:, free]
+        groups = dual.members[:, free]
         self.anchored = np.flatnonzero(groups.any(axis=1))
         shortest = [np.where(groups[g], lengths, np.inf).argmin() for g in self.anchored]
         self.anchors = np.array(shortest, dtype=int)
@@ -117,7 +117,7 @@ class Face(ABC):
     def _restore_sums(self, beta: Array) -> None:
         """Set each anchor's beta, in place, so that its group has the right sum."""
         for g, anchor in zip(self.anchored, self.free[self.anchors], strict=True):
-            terms = beta[self.dual.groups[g] & (beta != 0)].tolist()
+            terms = beta[self.dual.members[g] & (beta != 0)].tolist()
             beta[anchor] -= math.fsum([*terms, -self.dual.sums[g]])  # Huge terms may cancel.
 
 

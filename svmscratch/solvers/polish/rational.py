@@ -63,7 +63,7 @@ def optimum(
 
         # Move towards the best beta on this face. If a bound is in the way, fix that alpha there.
         gradient = p[free] - X[free] @ w
-        direction, is_ray = _direction(X[free] @ X[free].T, gradient, dual.groups[:, free])
+        direction, is_ray = _direction(X[free] @ X[free].T, gradient, dual.members[:, free])
         step: Fraction | float = math.inf if is_ray else 1
         blocked = None
         stop = _first_bound(beta, lower, upper, free, direction)
@@ -86,7 +86,7 @@ def optimum(
 
 def _with_exact_sums(dual: DualQP, beta: Array, lower: Array, upper: Array) -> Array:
     """beta, changed in place so that each group's sum is exact. Free variables move first."""
-    for group, total in zip(dual.groups, fractions(dual.sums), strict=True):
+    for group, total in zip(dual.members, fractions(dual.sums), strict=True):
         excess = beta[group].sum() - total
         for i in sorted(np.flatnonzero(group), key=lambda i: beta[i] in (lower[i], upper[i])):
             # Take as much of the excess from this variable as its bounds allow.
@@ -114,7 +114,7 @@ def _violations(
     """Each group's multiplier, as `DualQP.multipliers` defines it, and each KKT violation."""
     slopes = gradient.copy()
     multipliers = []
-    for group in dual.groups:
+    for group in dual.members:
         ends = []
         if (group & can_rise).any():
             ends.append(max(gradient[group & can_rise]))

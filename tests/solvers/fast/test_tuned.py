@@ -28,7 +28,7 @@ from svmscratch._numerics.kernel_sums import kernel_sums
 from svmscratch._numerics.tiles import apply
 from svmscratch.solvers import refinement
 from svmscratch.solvers.dual import Settings
-from svmscratch.solvers.fast.blocks import _BlockSMO, solve_blocks
+from svmscratch.solvers.fast.large import _BlockSMO, solve_large
 from svmscratch.solvers.methods import METHODS
 from svmscratch.solvers.reduction import Reduction
 
@@ -181,7 +181,7 @@ def test_only_doubtful_gradients_are_recomputed_and_the_rest_are_clear(C, monkey
 
     monkeypatch.setattr(_BlockSMO, "_times", counted)
     with np.errstate(all="ignore"):
-        answer = solve_blocks(dual, np.zeros(4000), Settings(1e-3, 10**8))
+        answer = solve_large(dual, np.zeros(4000), Settings(1e-3, 10**8))
     true = dual.p - dual.K.times(answer.beta)[0]
     seen, hidden = (
         dual.violations(answer.beta, g, answer.multipliers) for g in (answer.gradient, true)

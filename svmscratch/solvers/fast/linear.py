@@ -38,7 +38,7 @@ STAGE_TOL = 0.1
 P, LOWER, UPPER, CURVATURE, BETA = range(5)
 
 
-def solve_coordinates(dual: DualQP, start: Array, settings: Settings) -> Answer:
+def solve_linear(dual: DualQP, start: Array, settings: Settings) -> Answer:
     """Run epochs to a goal, check every variable, and lower the goal until `tol` is met."""
     descent = _Descent(dual, start, settings)
     if not start.any():
@@ -73,18 +73,18 @@ class _Descent:
         self.steps = 0
         X = dual.K.X
         self.matrix = _row_storage(X)
-        self.group = dual.groups.argmax(axis=0) if len(dual.groups) > 1 else None
+        self.group = dual.groups if len(dual.sums) > 1 else None
         squared_lengths = squared_norms(X)
         self.typical_squared_length = float(np.median(squared_lengths))
 
         self.w = np.zeros(X.shape[1])
-        self.b = np.zeros(len(dual.groups) or 1)
+        self.b = np.zeros(len(dual.sums) or 1)
         b_distance = 1.0  # about how far b is from its optimum
         if start.any():
             self.w = X.T @ start
             gradient = dual.p - X @ self.w
             multipliers = dual.multipliers(start, gradient)
-            self.b[: len(dual.groups)] = multipliers
+            self.b[: len(dual.sums)] = multipliers
             b_distance = min(b_distance, dual.violations(start, gradient, multipliers).max())
         self.penalty = self._penalty(b_distance)
 
@@ -98,7 +98,7 @@ class _Descent:
 
     def _penalty(self, b_distance: float) -> float:
         """The weight of imbalance^2 / 2 in the objective, if b has about that far to move."""
-        if not len(self.dual.groups):
+        if not len(self.dual.sums):
             return 0.0  # There is no sum to keep, and b stays 0.
         # In a narrow box the imbalance stays small, so b needs a larger penalty to move that far.
         widest = (self.dual.upper - self.dual.lower).max()
@@ -129,7 +129,7 @@ class _Descent:
         dual = self.dual
         steps_per_call = int(MULTIPLY_ADDS_PER_CALL / (dual.K.X.size / dual.n + VISIT_OVERHEAD))
         imbalance = np.zeros_like(self.b)
-        imbalance[: len(dual.sums)] = dual.groups @ self.beta - dual.sums
+        imbalance[: len(dual.sums)] = dual.members @ self.beta - dual.sums
         # These are the slopes beyond which a variable at its upper or its lower bound is shrunk.
         shrink_limits = np.array([np.inf, -np.inf])  # The first epoch shrinks nothing.
         state = (

@@ -20,20 +20,24 @@ import numpy as np
 from svmscratch._numerics.augmented import EXP, augmented_features
 from svmscratch._numerics.tiles import weighted_sums
 from svmscratch._utils.arrays import Array
+from svmscratch._utils.compiled import jit
 from svmscratch._utils.threads import ParallelFor, thread_pool
 from svmscratch.kernels import LARGEST_VALUE, overflow_error
 from svmscratch.solvers.dual import Answer, DualQP, Settings, status_of
-from svmscratch.solvers.fast.inner import (
+from svmscratch.solvers.fast.newton import newton_step
+from svmscratch.solvers.fast.rows import RegressionCache, RowCache
+from svmscratch.solvers.fast.slopes import NEARLY_VIOLATING, choose, measure
+from svmscratch.solvers.fast.steps import (
     BLOCK_REDUCTION,
-    TABLE_ROWS,
+    STEP_OVERHEAD,
+    BlockKernel,
     Box,
     pair_steps,
-    single_steps,
 )
-from svmscratch.solvers.fast.rows import RegressionRows, Rows
-from svmscratch.solvers.fast.slopes import Slopes
 from svmscratch.solvers.gram import RegressionGram
 
+# A block has about twice as many variables as there are support vectors, between these two limits.
+SMALLEST_BLOCK_SIZE = 64
 BLOCK_SIZE = 1024
 # Up to this many active variables are solved as one block, which ends the phase.
 LARGEST_FINAL_BLOCK = 1500
@@ -68,10 +72,33 @@ PHASE_SHARE_OF_TOL = 0.8
 BLOCK_SHARE_OF_TOL = 0.95
 
 
-def solve_blocks(dual: DualQP, start: Array, settings: Settings) -> Answer:
+# These are the compiled parts that `rounds.py` has too, in the form that Python calls.
+_measure = jit(measure)
+_choose = jit(choose)
+_pair_steps = jit(pair_steps)
+_newton_step = jit(newton_step)
+
+
+def solve_large(dual: DualQP, start: Array, settings: Settings) -> Answer:
     """Run block SMO from `start`, with a pool of threads for its matrix products."""
     with thread_pool() as parallel_for:
         return _BlockSMO(dual, start, settings, parallel_for).run()
+
+
+class Slopes:
+    """The slopes of some variables at one beta, with the other results of `slopes.measure`."""
+
+    def __init__(self, gradient: Array, beta: Array, box: Box) -> None:
+        self.slope = gradient.copy()
+        self.steepness = np.empty(len(beta))
+        multipliers = np.zeros(box.sums or 1)
+        self.violation = _measure(self.slope, beta, box, multipliers, self.steepness)
+        self.multipliers = multipliers[: box.sums]
+
+    def violating(self, within: float) -> Array:
+        """Whether each variable is in some violating pair, or `within` that of being in one."""
+        # Its best partner has a steepness of violation / 2, and a pair violates if the sum is > 0.
+        return self.steepness >= -self.violation / 2 - within
 
 
 class _ActiveSet:
@@ -100,6 +127,16 @@ class _ActiveSet:
         self.gradient = self.gradient[kept]
         self.box = _part_of(self.box, kept)
 
+    def next_block(self, found: Slopes, size: int) -> Array:
+        """Up to `size` variables: those carried over, and the steepest others up and down."""
+        carried = self.carried[: size // 2]
+        steepness = found.steepness.copy()
+        steepness[carried] = -np.inf
+        places = (size - len(carried)) // (2 * (self.box.sums or 1))
+        least = -NEARLY_VIOLATING * found.violation
+        others = _choose(found.slope, steepness, self.box.groups, least, places)
+        return np.sort(np.concatenate([carried, others]))
+
     def carry_over(self, free: Array) -> None:
         """Give the last block's free variables up to half of the next block, newest first."""
         was_carried = np.bincount(self.carried, minlength=len(self.beta))[free] > 0
@@ -113,11 +150,11 @@ class _BlockSMO:
         self, dual: DualQP, start: Array, settings: Settings, parallel_for: ParallelFor
     ) -> None:
         self.dual = dual
-        self.box = dual.lower, dual.upper, dual.groups
+        self.box = Box(dual.lower, dual.upper, dual.groups, len(dual.sums))
         self.settings = settings
         self.parallel_for = parallel_for
-        self.random = np.random.default_rng(0)
         self.steps = 0
+        self.smo_work = 0.0  # since the last Newton step
 
         self.augmented, self.largest_product = augmented_features(dual.K.kernel, dual.K.X)
         if self.augmented and not self.largest_product <= LARGEST_VALUE:
@@ -146,7 +183,7 @@ class _BlockSMO:
         slow_phases = 0
         least_violation = math.inf
         # Ties are broken by position, and files are often sorted, so shuffle (with a fixed seed).
-        shuffled = self.random.permutation(self.dual.n)
+        shuffled = np.random.default_rng(0).permutation(self.dual.n)
         while True:
             slopes = self._verified_slopes()
             violation = slopes.violation
@@ -221,10 +258,11 @@ class _BlockSMO:
                 self.gradient[variables] -= self._times(self.beta - old_beta, variables, self.dtype)
 
     def _round(
-        self, active: _ActiveSet, rows: Rows | RegressionRows, slopes: Slopes, goal: float
+        self, active: _ActiveSet, rows: RowCache | RegressionCache, slopes: Slopes, goal: float
     ) -> tuple[float, Array]:
         """Choose a block and solve it roughly. Return the sum of |change in beta| and the block."""
-        block = slopes.block(BLOCK_SIZE, active.carried, self.random)
+        size = np.clip(2 * np.count_nonzero(active.beta), SMALLEST_BLOCK_SIZE, BLOCK_SIZE)
+        block = active.next_block(slopes, int(size))
         box = _part_of(active.box, block)
         tol = max(goal, BLOCK_REDUCTION * slopes.violation)
         K = rows.among(block)
@@ -232,15 +270,14 @@ class _BlockSMO:
         change = after - active.beta[block]
         active.beta[block] = after
 
-        lower, upper, _ = box
-        free = (after > lower) & (after < upper)
+        free = (after > box.lower) & (after < box.upper)
         moved = change != 0
         rows.subtract(active.gradient, block[moved], change[moved], free[moved])
         active.carry_over(block[free])
         return np.abs(change).sum(), block
 
     def _final_round(
-        self, active: _ActiveSet, rows: Rows | RegressionRows, slopes: Slopes, goal: float
+        self, active: _ActiveSet, rows: RowCache | RegressionCache, slopes: Slopes, goal: float
     ) -> float:
         """Solve all the active variables as one block. Return the sum of |change in beta|."""
         K = rows.among(np.arange(len(active.beta)))
@@ -254,29 +291,39 @@ class _BlockSMO:
         self, K: Array, slope: Array, beta: Array, box: Box, tol: float, calls: int
     ) -> Array:
         """A block's beta after SMO has met `tol`, or has used that many calls to compiled code."""
+        n = len(beta)
+        goal = BLOCK_SHARE_OF_TOL * tol
+        if not box.sums:  # Add the variable at the origin that `steps.py` describes.
+            K = np.pad(K, (0, 1))
+            slope = np.append(slope, 0)
+            beta = np.append(beta, 0)
+            lower = np.append(box.lower, -np.inf)
+            upper = np.append(box.upper, np.inf)
+            box = Box(lower, upper, np.zeros(n + 1, np.int32), 1)
+            goal /= 2  # A slope against that variable is half of a violation.
         slope = slope.astype(K.dtype)  # Unlike the gradient it is near 0, so float32 suffices.
         beta = beta.copy()
-        table = np.empty((TABLE_ROWS, len(beta)), K.dtype)
-        goal = BLOCK_SHARE_OF_TOL * tol
+        kernel = _all_loaded(K)
         for _ in range(calls):
             max_steps = min(STEPS_PER_CALL, self.settings.max_iter - self.steps)
-            if len(self.dual.groups):
-                taken = pair_steps(K, slope, beta, box, goal, max_steps, table)
-            else:
-                taken = single_steps(K, slope, beta, box, goal, max_steps)
+            taken = _pair_steps(kernel, slope, beta, box, goal, max_steps)
             self.steps += taken
             if taken < STEPS_PER_CALL:
                 break
-        return beta
+            self.smo_work += taken * (n + STEP_OVERHEAD)
+            if K.dtype == np.float64 and _newton_step(kernel, slope, beta, box, self.smo_work):
+                self.smo_work = 0.0
+        return beta[:n]
 
-    def _row_cache(self, variables: Array) -> Rows | RegressionRows:
+    def _row_cache(self, variables: Array) -> RowCache | RegressionCache:
         """An empty cache of kernel rows for those variables, within the memory allowed."""
         affordable = int(self.settings.cache_size * 2**20) // self.dtype().itemsize
         memory = np.empty(min(affordable, len(variables) ** 2), self.dtype)
         K = self.dual.K
         if isinstance(K, RegressionGram):
-            return RegressionRows(K, variables, self.augmented, memory, self.parallel_for)
-        return Rows(K, variables, self.augmented, memory, self.parallel_for)
+            points = K.points[variables]
+            return RegressionCache(K.kernel, K.X, points, self.augmented, memory, self.parallel_for)
+        return RowCache(K.kernel, K.X, variables, self.augmented, memory, self.parallel_for)
 
     def _times(self, beta: Array, variables: Array, dtype: Any) -> Array:
         """K beta at those variables."""
@@ -304,7 +351,13 @@ class _BlockSMO:
         self.settings.progress("Tuned SMO", done, total)
 
 
+def _all_loaded(K: Array) -> BlockKernel:
+    """A block's kernel matrix that has all its rows, and so needs no store to load them from."""
+    is_loaded = np.ones(len(K), np.int32)
+    no_starts = np.empty((0, 2), np.int64)
+    return BlockKernel(K, K.diagonal().copy(), is_loaded, K.ravel(), no_starts, is_loaded[:0], 0)
+
+
 def _part_of(box: Box, positions: Array) -> Box:
     """The constraints on the variables at those positions."""
-    lower, upper, groups = box
-    return lower[positions], upper[positions], groups.take(positions, axis=1)
+    return Box(box.lower[positions], box.upper[positions], box.groups[positions], box.sums)

@@ -1,0 +1,138 @@
+"""Solving many pairs of classes at once, with the kernel rows that they share.
+
+The classes are taken in sets whose kernel matrix would fit in the cache, and each set's pairs are
+solved in one batch or a few.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import combinations_with_replacement
+
+import numpy as np
+
+from svmscratch._utils.arrays import ROWS_SAMPLED, Array, is_sparse, typical_row
+from svmscratch.base_problem import as_bounds
+from svmscratch.fitting.batches import solve_along_C, threads_for
+from svmscratch.fitting.pairs import Answers, Pairs
+from svmscratch.fitting.probabilities import FOLDS, batch_sigmoids
+from svmscratch.fitting.spec import Spec
+from svmscratch.formulations.batch import Batch, Segments, classifier_duals, nu_duals
+from svmscratch.kernels import Linear
+from svmscratch.solvers.fast.points import Points, compact
+from svmscratch.solvers.fast.small import BatchAnswer
+from svmscratch.solvers.methods import Options, points_in_cache
+
+# A batch has about this many variables, since arrays of this length stay in the processor's cache.
+VARIABLES_AT_ONCE = 60_000
+
+
+def solve_in_batches(
+    specs: Sequence[Spec],
+    pairs: Pairs,
+    chosen: Array,
+    answers: Sequence[Answers],
+    options: Options,
+    fold_of_row: Array | None,
+) -> None:
+    """Fill in each spec's answers for the chosen pairs, with sigmoids if there are folds."""
+    kernel = specs[0].kernel
+    may_centre = isinstance(kernel, Linear) and specs[0].intercept and not is_sparse(pairs.X)
+    X = compact(kernel, pairs.X)
+    along_centre = None
+    offset = 0.0
+    if may_centre:
+        centre = typical_row(X[pairs.by_class[:: 1 + len(pairs.by_class) // ROWS_SAMPLED]])
+        X = X - centre
+        along_centre = X @ centre  # The solver's b is off by w.centre, which is beta times these.
+        offset = math.sqrt(centre @ centre)
+    most_points = min(points_in_cache(options), len(pairs.by_class))
+    memory = np.empty(most_points**2)
+    done = 0
+
+    with threads_for(X, options) as parallel_for:
+        for numbers in _sets_that_fit(pairs, chosen, most_points):
+            members = pairs.members[numbers]
+            is_present = np.bincount(members.ravel(), minlength=len(pairs.classes)) > 0
+            rows = pairs.by_class[is_present.repeat(pairs.class_sizes)]
+            sizes = np.where(is_present, pairs.class_sizes, 0)
+            class_ends = sizes.cumsum()
+            class_edges = np.concatenate([[0], class_ends[is_present]])
+            if len(numbers) == 1:  # A lone pair wants both classes' parts of every row.
+                class_edges = class_edges[::2]
+            variables = int(sizes[members].sum())
+            points = Points(kernel, X, rows, class_edges, variables, memory, parallel_for, offset)
+
+            most = VARIABLES_AT_ONCE if fold_of_row is None else VARIABLES_AT_ONCE // FOLDS
+            step = math.ceil(len(numbers) / (1 + variables // most))
+            for first in range(0, len(numbers), step):
+                some = numbers[first : first + step]
+                classes = pairs.members[some].ravel()
+                segments = Segments((class_ends - sizes)[classes], sizes[classes])
+                batches = (_duals(spec, segments, pairs.weights[rows], points) for spec in specs)
+                report = partial(options.progress, "Pairs of classes", done, pairs.count)
+                found = solve_along_C(batches, points, options, report)
+                row_of_variable = rows[segments.points]
+                for answer, (batch, solved) in zip(answers, found, strict=True):
+                    _read_back(answer, some, batch, solved, row_of_variable, along_centre)
+                    if fold_of_row is not None:
+                        folds = fold_of_row[row_of_variable]
+                        sigmoids = batch_sigmoids(batch, solved, points, folds, options, report)
+                        answer.sigmoids[some] = sigmoids
+                done += len(some)
+
+
+def _sets_that_fit(pairs: Pairs, chosen: Array, limit: int) -> Iterator[Array]:
+    """The chosen pairs, in sets whose classes have no more than `limit` rows between them."""
+    if len(pairs.by_class) <= limit:
+        yield chosen
+        return
+    # Put neighbouring classes into parts of up to half the limit, so that any two parts fit. A
+    # class that is larger than that is a part by itself.
+    part_sizes = [0]
+    part_of_class = []
+    for size in pairs.class_sizes.tolist():
+        if part_sizes[-1] > 0 and part_sizes[-1] + size > limit / 2:
+            part_sizes.append(0)
+        part_sizes[-1] += size
+        part_of_class.append(len(part_sizes) - 1)
+    first, second = np.array(part_of_class)[pairs.members[chosen]].T
+    for a, b in combinations_with_replacement(range(len(part_sizes)), 2):
+        numbers = chosen[(first == a) & (second == b)]
+        if a != b and part_sizes[a] + part_sizes[b] > limit:
+            yield from numbers[:, None]  # One part is a large class, so each pair goes alone.
+        elif len(numbers):
+            yield numbers
+
+
+def _duals(spec: Spec, segments: Segments, weights: Array, points: Points) -> Batch:
+    """The duals of the pairs that those segments lay out. Each point has a weight."""
+    if "nu" in spec.settings:
+        return nu_duals(segments, weights, spec.nu, points.lengths**2)
+    return classifier_duals(segments, as_bounds(spec.C, weights)[segments.points], spec.intercept)
+
+
+def _read_back(
+    answers: Answers,
+    numbers: Array,
+    batch: Batch,
+    found: BatchAnswer,
+    row_of_variable: Array,
+    along_centre: Array | None,
+) -> None:
+    """Copy a batch's answers into `answers`, as those pairs' beta and b."""
+    segments = batch.segments
+    # As in `Reduction`, an answer is divided by its margin, if it has one yet.
+    margins = np.where(found.margins > 0, found.margins, 1.0)
+    beta = found.beta / segments.per_variable(margins)
+    b = found.multipliers.sum(axis=1) / found.multipliers.shape[1] / margins
+    if along_centre is not None:
+        b -= np.add.reduceat(beta * along_centre[row_of_variable], segments.dual_starts)
+
+    # The first class's entries are in the row for the second, which is one less, and the reverse.
+    other_classes = answers.pairs.members[numbers, ::-1] - np.array([1, 0])
+    answers.beta[other_classes.ravel().repeat(segments.lengths), row_of_variable] = beta
+    answers.b[numbers] = b
+    answers.iterations[numbers] = found.steps
+    answers.solved[numbers] = found.solved & np.isfinite(b)
+    answers.exact[numbers] = found.exact

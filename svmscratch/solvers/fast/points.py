@@ -1,0 +1,132 @@
+"""The points that the duals of a batch share: their kernel rows, and how large those can be."""
+
+import numpy as np
+
+from svmscratch._numerics.augmented import (
+    POWER,
+    SPARSEST,
+    AugmentedFeatures,
+    augmented_features,
+)
+from svmscratch._numerics.size_of_f import squared_spacing
+from svmscratch._utils.arrays import Array, Matrix, dense, is_sparse, squared_norms
+from svmscratch._utils.products import without_empty_columns
+from svmscratch._utils.threads import ParallelFor
+from svmscratch.formulations.batch import Segments
+from svmscratch.kernels import FAR, Kernel, Linear, Precomputed
+from svmscratch.solvers.fast.rows import KernelRows
+
+# Sparse data is never expanded to more values than this, which take 128 MB.
+MOST_DENSE_VALUES = 2**24
+# Writing this many values takes no longer than setting up one product of sparse rows.
+FEW_VALUES = 2**15
+
+# Computing rows on demand costs extra rounds of the solver. In multiply-adds, those take this much,
+ON_DEMAND_COST = 6e6
+# this much more for each class,
+ON_DEMAND_COST_PER_CLASS = 3e6
+# and this much for each variable. A matrix that costs less is computed whole at the start.
+ON_DEMAND_COST_PER_VARIABLE = 6000
+# SciPy takes this many times as long to set up a product of sparse rows as NumPy takes for dense.
+SPARSE_OVERHEAD = 20
+# A dual that lacks rows asks for at least this many in each direction.
+FEWEST_NEW_ROWS = 4
+
+
+def compact(kernel: Kernel, X: Matrix) -> Matrix:
+    """The same points in the form that is quickest to multiply: dense, unless they are very sparse.
+
+    Sparse points lose their empty columns, which no kernel value depends on.
+    """
+    if not is_sparse(X) or isinstance(kernel, Precomputed):
+        return X
+    if X.shape[1] > X.nnz > 0:
+        X, _ = without_empty_columns(X)
+    values = X.shape[0] * X.shape[1]
+    return dense(X) if values <= min(SPARSEST * X.nnz + FEW_VALUES, MOST_DENSE_VALUES) else X
+
+
+class Points:
+    """The `chosen` rows of X, in that order, for duals that have that many `variables` in all.
+
+    Class c is the points from class_edges[c] to class_edges[c + 1], and `memory` has room for their
+    whole kernel matrix. `offset` is the length of any vector that was subtracted from X.
+
+    Attributes
+    ----------
+    rows : KernelRows
+    complete : bool
+        Whether all the rows were computed at the start.
+    lengths : array
+        A kernel value is at most the product of its two points' lengths, and so `largest_value`.
+    rounding_factor : float
+        A decision value has this many times the rounding error that is usual for terms of that
+        size, since larger terms cancel if the points are far from the origin.
+    """
+
+    def __init__(
+        self,
+        kernel: Kernel,
+        X: Matrix,
+        chosen: Array,
+        class_edges: Array,
+        variables: int,
+        memory: Array,
+        parallel_for: ParallelFor,
+        offset: float = 0.0,
+    ) -> None:
+        n = len(chosen)
+        if not isinstance(kernel, Precomputed):
+            X = X[chosen]
+            chosen = np.arange(n)
+        augmented = _features(kernel, X)
+        self.rounding_factor = 1.0
+        if augmented is None:
+            self.lengths = np.sqrt(np.abs(kernel.diagonal(X)[chosen]))
+        elif augmented.function == POWER:
+            self.lengths = (augmented.sizes + abs(augmented.coef0)) ** (augmented.degree / 2)
+        else:
+            self.lengths = np.ones(n)
+            self.rounding_factor = max(1.0, augmented.sizes.max() / FAR)
+        longest = self.lengths.max()
+        self.largest_value = longest**2
+        if offset > longest:
+            self.rounding_factor = offset / longest
+
+        value_cost = KernelRows.cost_of_value(kernel, X)
+        self.round_cost = ON_DEMAND_COST + ON_DEMAND_COST_PER_CLASS * (len(class_edges) - 1)
+        if is_sparse(X):
+            self.round_cost *= SPARSE_OVERHEAD
+        on_demand_cost = self.round_cost + ON_DEMAND_COST_PER_VARIABLE * variables
+        self.complete = n * n * value_cost < on_demand_cost
+        self.row_cost = value_cost * variables
+        part_edges = None if self.complete else class_edges
+        self.rows = KernelRows(kernel, X, chosen, augmented, memory, parallel_for, part_edges)
+        if self.complete:
+            self.rows.fetch_all()
+        self._spacings: dict[int, float] = {}
+
+    def fewest_new_rows(self, duals: int) -> int:
+        """If rows are cheap, a dual asks for more at a time, since asking has a cost too."""
+        return FEWEST_NEW_ROWS + int(self.round_cost / self.row_cost / 8)
+
+    def spacings(self, segments: Segments, duals: Array) -> Array:
+        """For those duals, the squared spacing of the points in the denser of the two segments."""
+        rows = self.rows
+        first_points = segments.first_points.reshape(-1, 2)[duals].ravel().tolist()
+        lengths = segments.lengths.reshape(-1, 2)[duals].ravel().tolist()
+        for first, length in zip(first_points, lengths, strict=True):
+            if first not in self._spacings:  # Duals share their segments.
+                points = rows.points[first : first + length]
+                self._spacings[first] = squared_spacing(rows.kernel, rows.X, points)
+        found = np.array([self._spacings[first] for first in first_points])
+        return found.reshape(-1, 2).min(axis=1)
+
+
+def _features(kernel: Kernel, X: Matrix) -> AugmentedFeatures | None:
+    """The augmented features, if they suit. The linear kernel is a polynomial of degree 1."""
+    if is_sparse(X):
+        return None
+    if isinstance(kernel, Linear):
+        return AugmentedFeatures(POWER, 1, 1.0, 0.0, 0.0, squared_norms(X))
+    return augmented_features(kernel, X)[0]

@@ -1,0 +1,250 @@
+"""Pairs solved together in compiled code, against the same pairs solved one by one."""
+
+import copy
+import math
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
+
+from svmscratch import (
+    RBF,
+    ConvergenceWarning,
+    Linear,
+    NotSeparableError,
+    Polynomial,
+    Precomputed,
+    check_kkt,
+    load_dataset,
+    solve,
+)
+from svmscratch._utils.arrays import as_matrix
+from svmscratch.estimator import SVC, SVR, NuSVC, NuSVR, OneClassSVM
+from svmscratch.fitting import batches, pair_batches
+from svmscratch.fitting.fit import fit
+from svmscratch.fitting.spec import Spec
+from svmscratch.solvers import methods
+from svmscratch.solvers.fast import points, small
+from svmscratch.solvers.fast.rows import KernelRows
+from svmscratch.solvers.methods import Options
+
+
+def clouds(classes, n, d=4, apart=1.0):
+    rng = np.random.default_rng(0)
+    y = rng.permutation(n) % classes
+    return apart * rng.normal(size=(classes, d))[y] + rng.normal(size=(n, d)), y
+
+
+def fitted(X, y, spec, weights=None, **options):
+    weights = np.ones(len(y)) if weights is None else weights
+    return fit(spec, as_matrix(X), y, weights, Options(**options))
+
+
+def in_a_batch(X, y, spec, **options):
+    """The Solution of a single pair, which must not have been left to `solve`."""
+    found = fitted(X, y, spec, **options)
+    assert not found.remarks
+    return found.solutions()[0]
+
+
+def assert_together_as_alone(X, y, spec, weights=None, left=(), **options):
+    together = fitted(X, y, spec, weights, **options)
+    assert [said.classes for said in together.remarks] == list(left)
+    model, alone = together.model, fitted(X, y, spec, weights, method="smo").model
+    assert_array_equal(model.support, alone.support)
+    assert_allclose(model.coefficients, alone.coefficients, atol=1e-7)
+    assert_allclose(model.pair_values(X), alone.pair_values(X), atol=1e-8)
+    assert {solution.status for solution in together.solutions()} == {"optimal"}
+
+
+@pytest.fixture
+def on_demand(monkeypatch):
+    """Rows are computed a few at a time, however small the matrix."""
+    monkeypatch.setattr(points, "ON_DEMAND_COST", 0)
+    monkeypatch.setattr(points, "ON_DEMAND_COST_PER_CLASS", 0)
+    monkeypatch.setattr(points, "ON_DEMAND_COST_PER_VARIABLE", 0)
+
+
+@pytest.fixture
+def values_computed(monkeypatch):
+    counts, honest = [], KernelRows.compute
+
+    def counted(rows, tasks):
+        counts.extend(out.size for *_, out in tasks)
+        honest(rows, tasks)
+
+    monkeypatch.setattr(KernelRows, "compute", counted)
+    return counts
+
+
+@pytest.mark.parametrize("whole", [True, False])
+@pytest.mark.parametrize("kind", ["C-SVC", "nu-SVC", "no intercept"])
+@pytest.mark.parametrize("name", ["rbf", "linear", "poly", "precomputed", "sparse", "sparser"])
+def test_the_answers_are_those_of_solve(name, kind, whole, request, monkeypatch):
+    if not whole:
+        request.getfixturevalue("on_demand")
+    X, y = clouds(4, 150, apart=1.5)
+    kernels = {"rbf": RBF(0.3), "poly": Polynomial(2, 0.3, 1), "precomputed": Precomputed()}
+    X = RBF(0.3)(X, X) if name == "precomputed" else X + 5 * (name == "linear")
+    if name.startswith("sparse"):
+        X = sparse.hstack([X, sparse.csr_array((150, 1 if name == "sparse" else 1000))], "csr")
+    if name == "sparser":
+        monkeypatch.setattr(points, "MOST_DENSE_VALUES", 0)
+    weights = np.random.default_rng(1).uniform(0.8, 1.2, 150) * (np.arange(150) % 11 > 0)
+    spec = Spec("nu-SVC" if kind == "nu-SVC" else "C-SVC", kernels.get(name, Linear()), 3, 0.6)
+    assert_together_as_alone(X, y, replace(spec, intercept=kind != "no intercept"), weights)
+
+
+def test_classes_are_shared_out_when_they_do_not_fit_at_once(monkeypatch):
+    monkeypatch.setattr(pair_batches, "VARIABLES_AT_ONCE", 50)
+    X, y = clouds(12, 180)
+    y[y > 8] = 3  # This class has 60 rows, and the others have 15.
+    spec = Spec("C-SVC", RBF(0.3))
+    too_large = [tuple(sorted([3, other])) for other in (0, 1, 2, 4, 5, 6, 7, 8)]
+    assert_together_as_alone(X, y, spec, left=too_large, cache_size=70**2 * 8 / 2**20)
+    assert_together_as_alone(X, y, spec, cache_size=80**2 * 8 / 2**20)
+
+
+@pytest.mark.parametrize("kernel", [RBF(0.5), Linear()])
+@pytest.mark.parametrize("tol", [1e-3, None])
+def test_a_pair_too_large_for_one_block_meets_its_tol(kernel, tol):
+    found = in_a_batch(*clouds(2, 1500, apart=0.3), Spec("C-SVC", kernel, 2), tol=tol)
+    assert found.status == ("tolerance" if tol else "optimal")
+    assert check_kkt(found, tol=(tol or 1e-8) / 2).satisfied
+
+
+@pytest.mark.parametrize("spec", [Spec("C-SVC", RBF(0.5), 1e-6), Spec("nu-SVC", RBF(1e-4), nu=0.9)])
+def test_the_tolerance_follows_a_small_f_or_a_narrow_margin(spec):
+    found = in_a_batch(*clouds(2, 601, apart=0.3), spec, tol=1e-3)
+    assert found.status == "tolerance"
+
+
+def test_newton_steps_finish_what_smo_crawls_on():
+    data = load_dataset("wine", classes=[0, 1])  # Its columns differ in scale a thousandfold.
+    found = in_a_batch(data.X / 100, data.y, Spec(C=1e3))
+    assert found.status == "optimal" and found.iterations < 2000
+    assert solve(found.problem, "smo").raw.status == "iteration-limit"
+
+
+def test_an_easy_problem_needs_few_kernel_rows(values_computed):
+    SVC(kernel="linear").fit(*clouds(2, 2000, apart=10))
+    assert 0 < sum(values_computed) < 200 * 2000
+
+
+@pytest.mark.parametrize("cache_size", [200, 3])
+def test_pairs_share_kernel_rows_even_if_the_whole_matrix_does_not_fit(
+    cache_size, on_demand, values_computed
+):
+    X, y = clouds(12, 1200, apart=0.1)
+    model = SVC(C=0.1, cache_size=cache_size).fit(X, y)
+    assert len(model.support_) == 1200
+    one_pair_at_a_time = 66 * 200**2
+    assert sum(values_computed) <= 0.75 * one_pair_at_a_time
+    assert cache_size < 200 or sum(values_computed) <= 1200**2
+
+
+@pytest.fixture
+def no_textbook_smo(monkeypatch):
+    monkeypatch.setitem(methods.METHODS, "smo", None)
+
+
+@pytest.mark.parametrize(("scale", "shift", "C"), [(1e4, 0, 1), (1, 1e8, 1), (1, 0, 1e10)])
+def test_what_rounding_could_spoil_is_left_to_solve(scale, shift, C, no_textbook_smo):
+    X, y = clouds(2, 40, apart=0.3)
+    assert len(fitted(scale * X + shift, y, Spec(C=C)).remarks) == 1
+
+
+def lognormal(classes):
+    rng = np.random.default_rng(0)
+    return rng.lognormal(size=(30 * classes, 3)), np.arange(30 * classes) % classes
+
+
+def test_large_kernel_values_do_not_stop_a_batch_that_has_a_tolerance():
+    found = fitted(*lognormal(10), Spec("C-SVC", Polynomial(3, 0.2), 10), tol=1e-3)
+    assert not found.remarks
+    assert all(check_kkt(solution, tol=1e-5).satisfied for solution in found.solutions())
+
+
+@pytest.mark.slow
+def test_at_the_rounding_guard_the_tuned_smo_goes_on_from_there(no_textbook_smo):
+    found = fitted(*lognormal(3), Spec("C-SVC", Polynomial(3, 1.0), 100))
+    assert found.remarks and not found.warnings
+    assert {solution.method for solution in found.solutions()} == {"fast-smo"}
+
+
+@pytest.mark.parametrize("kind", [SVC, NuSVC, SVR, NuSVR, OneClassSVM])
+def test_the_limit_on_iterations_is_kept_and_reported(kind):
+    with pytest.warns(ConvergenceWarning, match="max_iter=5"):
+        model = kind(max_iter=5).fit(*clouds(2, 200))
+    assert np.all(model.n_iter_ == 5) and model.solutions_[0].status == "iteration-limit"
+
+
+def test_targets_far_from_zero_still_warn_at_once():
+    with pytest.warns(ConvergenceWarning, match="far from 0"):
+        SVR(kernel="linear", epsilon=0).fit(np.arange(20)[:, None], np.full(20, 1e12))
+
+
+def test_a_tiny_scale_does_not_put_alphas_on_bounds():
+    X, y = clouds(2, 41)
+    assert SVC(kernel="linear").fit(1e-8 * X, y).solutions_[0].status == "optimal"
+
+
+def test_no_hard_margin_is_still_proved():
+    data = load_dataset("iris")
+    with pytest.raises(NotSeparableError, match="Classes 1 and 2"):
+        SVC(kernel="linear", C=math.inf).fit(data.X, data.y)
+
+
+def test_the_check_on_first_use_rejects_a_wrong_answer(monkeypatch):
+    monkeypatch.setattr(small, "EXACT_GOAL", 0.5)
+    monkeypatch.setattr(small, "ALLOWANCE_IN_ROUNDINGS", 1e20)
+    monkeypatch.setattr(small, "LARGEST_ALLOWANCE", 0.5)
+    (solution,) = SVC().fit(*clouds(2, 60)).solutions_
+    assert (solution.status, solution.exact) == ("inexact", False)
+    assert "do not hold" in solution.warning
+
+
+@pytest.mark.parametrize("kind", [SVC, SVR, NuSVR, OneClassSVM])
+def test_solutions_are_made_on_first_use_from_a_copy_of_the_data(kind, monkeypatch):
+    X, y = clouds(3, 60)
+    checks, check = [], batches.check_kkt
+    monkeypatch.setattr(batches, "check_kkt", lambda found: checks.append(found) or check(found))
+    model, unread = kind().fit(X, y), kind().fit(X, y)
+    X[:], y[:] = 0, 0
+    assert not checks
+    assert isinstance(model.solutions_, list) and model.solutions_ is model.solutions_
+    assert len(checks) == len(model.solutions_) == len(model.intercept_)
+    for solutions in (model.solutions_, copy.deepcopy(unread).solutions_):
+        assert {solution.status for solution in solutions} == {"optimal"}
+        assert_allclose([abs(solution.b) for solution in solutions], abs(model.intercept_))
+
+
+def test_solutions_can_be_deleted_unread():
+    model = SVC().fit(*clouds(3, 60))
+    del model.solutions_
+    assert not hasattr(model, "solutions_") and not hasattr(SVC(), "solutions_")
+    assert not hasattr(copy.deepcopy(model), "solutions_")
+
+
+def test_a_tube_of_no_width_has_no_cancelling_alphas():
+    X, _ = clouds(1, 12, d=30)
+    (solution,) = NuSVR(kernel="linear", C=1e3, tol=None).fit(X, X[:, 0]).solutions_
+    assert (solution.status, solution.epsilon) == ("optimal", pytest.approx(0, abs=1e-9))
+    assert solution.credit.endswith("then polished")
+    assert_allclose(solution.decision_values, X[:, 0], atol=1e-12)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("data", "compiled"), [("iris", False), ("digits", True)])
+def test_training_loads_numba_only_for_many_pairs(data, compiled, tmp_path):
+    script = (
+        "import sys; from svmscratch.cli import main; "
+        f"main(['train', '{data}', '-o', 'model.svm']); "
+        "print('svmscratch.solvers.fast.small' in sys.modules, 'numba' in sys.modules)"
+    )
+    done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True)
+    assert done.stdout.split()[-2:] == [str(compiled).encode()] * 2, done.stderr
