@@ -1,13 +1,11 @@
 """Solving many pairs of classes at once, with the kernel rows that they share.
 
-The classes are taken in sets whose kernel matrix would fit in the cache, and each set's pairs are
-solved in one batch or a few.
+A set of classes has one store of kernel rows, and its pairs are solved in one batch or several.
 """
 
 import math
 from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import combinations_with_replacement
 
 import numpy as np
 
@@ -25,6 +23,9 @@ from svmscratch.solvers.methods import Options, points_in_cache
 
 # A batch has about this many variables, since arrays of this length stay in the processor's cache.
 VARIABLES_AT_ONCE = 60_000
+# The store's index has an entry for each class and point, and is searched in every round. Classes
+# are taken in sets that keep it to about this size.
+LARGEST_INDEX = 2**19
 
 
 def solve_in_batches(
@@ -51,7 +52,7 @@ def solve_in_batches(
     done = 0
 
     with threads_for(X, options) as parallel_for:
-        for numbers in _sets_that_fit(pairs, chosen, most_points):
+        for numbers in _sets(pairs, chosen):
             members = pairs.members[numbers]
             is_present = np.bincount(members.ravel(), minlength=len(pairs.classes)) > 0
             rows = pairs.by_class[is_present.repeat(pairs.class_sizes)]
@@ -66,6 +67,7 @@ def solve_in_batches(
             most = VARIABLES_AT_ONCE if fold_of_row is None else VARIABLES_AT_ONCE // FOLDS
             step = math.ceil(len(numbers) / (1 + variables // most))
             for first in range(0, len(numbers), step):
+                points.make_room()
                 some = numbers[first : first + step]
                 classes = pairs.members[some].ravel()
                 segments = Segments((class_ends - sizes)[classes], sizes[classes])
@@ -82,27 +84,25 @@ def solve_in_batches(
                 done += len(some)
 
 
-def _sets_that_fit(pairs: Pairs, chosen: Array, limit: int) -> Iterator[Array]:
-    """The chosen pairs, in sets whose classes have no more than `limit` rows between them."""
-    if len(pairs.by_class) <= limit:
+def _sets(pairs: Pairs, chosen: Array) -> Iterator[Array]:
+    """The chosen pairs, in sets that each have a small enough index of stored rows."""
+    if len(pairs.classes) * len(pairs.by_class) <= LARGEST_INDEX:
         yield chosen
         return
-    # Put neighbouring classes into parts of up to half the limit, so that any two parts fit. A
-    # class that is larger than that is a part by itself.
-    part_sizes = [0]
+    # Put neighbouring classes into parts. Two parts together have four times the index of one.
     part_of_class = []
+    part = classes = points = 0
     for size in pairs.class_sizes.tolist():
-        if part_sizes[-1] > 0 and part_sizes[-1] + size > limit / 2:
-            part_sizes.append(0)
-        part_sizes[-1] += size
-        part_of_class.append(len(part_sizes) - 1)
+        if classes > 0 and 4 * (classes + 1) * (points + size) > LARGEST_INDEX:
+            part += 1
+            classes = points = 0
+        classes += 1
+        points += size
+        part_of_class.append(part)
     first, second = np.array(part_of_class)[pairs.members[chosen]].T
-    for a, b in combinations_with_replacement(range(len(part_sizes)), 2):
-        numbers = chosen[(first == a) & (second == b)]
-        if a != b and part_sizes[a] + part_sizes[b] > limit:
-            yield from numbers[:, None]  # One part is a large class, so each pair goes alone.
-        elif len(numbers):
-            yield numbers
+    both = first * (part + 1) + second
+    order = both.argsort(kind="stable")
+    yield from np.split(chosen[order], np.flatnonzero(np.diff(both[order])) + 1)
 
 
 def _duals(spec: Spec, segments: Segments, weights: Array, points: Points) -> Batch:

@@ -99,8 +99,10 @@ def test_the_answers_are_those_of_solve(name, kind, whole, request, monkeypatch)
     assert_together_as_alone(X, y, replace(spec, intercept=kind != "no intercept"), weights)
 
 
-def test_classes_are_shared_out_when_they_do_not_fit_at_once(monkeypatch):
-    monkeypatch.setattr(pair_batches, "VARIABLES_AT_ONCE", 50)
+@pytest.mark.parametrize("index", [1, 600, 10**6])
+def test_classes_are_shared_out_when_they_do_not_fit_at_once(index, monkeypatch):
+    monkeypatch.setattr(pair_batches, "VARIABLES_AT_ONCE", 200)
+    monkeypatch.setattr(pair_batches, "LARGEST_INDEX", index)
     X, y = clouds(12, 180)
     y[y > 8] = 3  # This class has 60 rows, and the others have 15.
     spec = Spec("C-SVC", RBF(0.3))
@@ -143,7 +145,7 @@ def test_pairs_share_kernel_rows_even_if_the_whole_matrix_does_not_fit(
     model = SVC(C=0.1, cache_size=cache_size).fit(X, y)
     assert len(model.support_) == 1200
     one_pair_at_a_time = 66 * 200**2
-    assert sum(values_computed) <= 0.75 * one_pair_at_a_time
+    assert sum(values_computed) <= 0.9 * one_pair_at_a_time
     assert cache_size < 200 or sum(values_computed) <= 1200**2
 
 

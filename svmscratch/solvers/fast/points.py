@@ -49,14 +49,16 @@ def compact(kernel: Kernel, X: Matrix) -> Matrix:
 class Points:
     """The `chosen` rows of X, in that order, for duals that have that many `variables` in all.
 
-    Class c is the points from class_edges[c] to class_edges[c + 1], and `memory` has room for their
-    whole kernel matrix. `offset` is the length of any vector that was subtracted from X.
+    Class c is the points from class_edges[c] to class_edges[c + 1], and `memory` has room for the
+    kernel matrix of any one dual. `offset` is the length of any vector that was subtracted from X.
 
     Attributes
     ----------
     rows : KernelRows
     complete : bool
         Whether all the rows were computed at the start.
+    duals_at_once : int
+        The most duals that may run together. The solver lowers it if their rows do not fit.
     lengths : array
         A kernel value is at most the product of its two points' lengths, and so `largest_value`.
     rounding_factor : float
@@ -98,15 +100,22 @@ class Points:
         if is_sparse(X):
             self.round_cost *= SPARSE_OVERHEAD
         on_demand_cost = self.round_cost + ON_DEMAND_COST_PER_VARIABLE * variables
-        self.complete = n * n * value_cost < on_demand_cost
+        self.complete = n * n * value_cost < on_demand_cost and n * n <= len(memory)
         self.row_cost = value_cost * variables
         part_edges = None if self.complete else class_edges
         self.rows = KernelRows(kernel, X, chosen, augmented, memory, parallel_for, part_edges)
         if self.complete:
             self.rows.fetch_all()
+        self.duals_at_once = variables
         self._spacings: dict[int, float] = {}
 
-    def fewest_new_rows(self, duals: int) -> int:
+    def make_room(self) -> None:
+        """Before a new batch, empty a store that is half full and cannot hold every row."""
+        rows = self.rows
+        if 2 * rows.used > len(rows.memory) and len(rows.points) ** 2 > len(rows.memory):
+            rows.clear()
+
+    def fewest_new_rows(self) -> int:
         """If rows are cheap, a dual asks for more at a time, since asking has a cost too."""
         return FEWEST_NEW_ROWS + int(self.round_cost / self.row_cost / 8)
 

@@ -111,15 +111,24 @@ def run_rounds(
 
         while work < max_work:
             if table[d, VIOLATION] < 0:
-                # 1. Update the scores for the variables that have moved.
+                # 1. Update the scores for the variables that have moved. Those of a warm start may
+                # have no kernel row yet.
+                waiting = False
                 for i in range(np.uint64(start), np.uint64(end)):
                     change = all_beta[i] - scored_beta[i]
-                    if change:
-                        scored_beta[i] = all_beta[i]
-                        for s in range(2 * d, 2 * d + 2):
-                            row = offsets[parts[s], points[i]] + shifts[s]
-                            for k in range(edges[s], edges[s + 1]):
-                                scores[np.uint64(k)] += change * memory[np.uint64(row + k)]
+                    if not change:
+                        continue
+                    point = points[i]
+                    if (offsets[first_part, point] | offsets[second_part, point]) < 0:
+                        wanted[first_part, point] = wanted[second_part, point] = waiting = True
+                        continue
+                    scored_beta[i] = all_beta[i]
+                    for s in range(2 * d, 2 * d + 2):
+                        row = offsets[parts[s], point] + shifts[s]
+                        for k in range(edges[s], edges[s + 1]):
+                            scores[np.uint64(k)] += change * memory[np.uint64(row + k)]
+                if waiting:
+                    break
 
                 # 2. Measure the violation and the rounding error.
                 terms = 0.0
@@ -156,8 +165,8 @@ def run_rounds(
                 with_row = np.empty(n, np.float64)
                 without_row = np.empty(n, np.float64)
                 for k in range(n):
-                    point = np.uint64(points[np.uint64(start + k)])
-                    has_row = (offsets[first_part, point] | offsets[second_part, point]) >= 0
+                    own = np.uint64(points[np.uint64(start + k)])
+                    has_row = (offsets[first_part, own] | offsets[second_part, own]) >= 0
                     with_row[k] = steepness[k] if has_row else -np.inf
                     without_row[k] = -np.inf if has_row else steepness[k]
                     lacks_rows |= without_row[k] > goal / 2
@@ -165,7 +174,7 @@ def run_rounds(
                 if lacks_rows and may_wait:
                     candidates = without_row
                     least = 0.0
-                    new_rows = fewest_new_rows + int(table[d, SUPPORT]) // 2
+                    new_rows = fewest_new_rows + int(table[d, SUPPORT]) // 4
                     places = new_rows if new_rows < places else places
             block = choose(slope, candidates, box.groups, least, places if places < n else n)
             if lacks_rows and may_wait:

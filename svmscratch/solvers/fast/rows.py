@@ -84,11 +84,20 @@ class KernelRows:
         self.used = n * n
         self.compute([(everything, slice(None), self.memory[: n * n].reshape(n, n))])
 
-    def fetch(self, wanted: Array) -> None:
-        """Store the rows that are marked in `wanted`, an array like `offsets`. They must fit."""
-        parts, new = (wanted & (self.offsets == MISSING)).nonzero()
+    def clear(self) -> None:
+        """Forget every row."""
+        self.offsets[:] = MISSING
+        self.used = 0
+
+    def fetch(self, wanted: Array) -> bool:
+        """Store the rows that are marked in an array like `offsets`. Say whether there was room."""
+        entries = wanted.ravel().nonzero()[0]
+        entries = entries[self.offsets.ravel()[entries] == MISSING]
+        parts, new = np.divmod(entries, len(self.points))
         widths = (self.part_edges[1:] - self.part_edges[:-1])[parts]
         ends = self.used + widths.cumsum()
+        if len(ends) and ends[-1] > len(self.memory):
+            return False
         self.offsets[parts, new] = ends - widths
         tasks: list[Task] = []
         first = 0
@@ -100,6 +109,7 @@ class KernelRows:
                 self.used += len(out)
                 first += count
         self.compute(tasks)
+        return True
 
     def compute(self, tasks: list[Task]) -> None:
         """Do the tasks, a band of rows at a time, so that each band stays in the cache."""
@@ -205,17 +215,11 @@ class RowCache(KernelRows):
 
     def _store(self, rows: Array) -> None:
         """Store as many of those rows as the memory can hold."""
-        n = len(self.points)
-        rows = rows[: len(self.memory) // n]
-        new = np.count_nonzero(self.offsets[0, rows] == MISSING)
-        if not new:
-            return
-        if self.used + new * n > len(self.memory):
-            self.offsets[:] = MISSING
-            self.used = 0
         wanted = np.zeros(self.offsets.shape, dtype=bool)
-        wanted[0, rows] = True
-        self.fetch(wanted)
+        wanted[0, rows[: len(self.memory) // len(self.points)]] = True
+        if not self.fetch(wanted):
+            self.clear()
+            self.fetch(wanted)
 
     def _add_unstored(self, gradient: Array, rows: Array, weights: Array) -> None:
         """gradient += weights @ K[rows], without keeping those rows."""

@@ -163,8 +163,6 @@ class _Run:
         parts = rows.part_edges.searchsorted(segments.first_points, side="right") - 1
         shifts = segments.first_points - rows.part_edges[parts] - segments.starts
         self.wanted = np.zeros(rows.offsets.shape, dtype=bool)
-        if not points.complete:
-            self._fetch_rows_of(self.beta != scored_beta, parts)
         self.run_rounds = partial(
             rounds.run_rounds,
             rounds.Duals(
@@ -186,7 +184,7 @@ class _Run:
                 points.complete,
                 parts,
                 shifts,
-                points.fewest_new_rows(count),
+                points.fewest_new_rows(),
             ),
             rounds.Progress(
                 self.beta, scored_beta, self.scores, slope, steepness, self.multipliers, self.table
@@ -194,31 +192,36 @@ class _Run:
             WORK_PER_CALL,
         )
 
-    def _fetch_rows_of(self, marked: Array, parts: Array) -> None:
-        """Store the kernel rows of the marked variables. Segment s is in part parts[s]."""
-        variables = marked.nonzero()[0]
-        if len(variables):
-            segments = self.batch.segments
-            duals = segments.dual_starts.searchsorted(variables, side="right") - 1
-            self.wanted[parts.reshape(-1, 2)[duals].T, segments.points[variables]] = True
-            self.points.rows.fetch(self.wanted)
-
     def until_all_stop(self) -> None:
-        """Run the compiled loop, and compute the rows that it asks for, until no dual is left."""
-        rows = self.points.rows
-        count = len(self.table)
-        running = count
-        while True:
+        """Run the compiled loop, and compute the rows that it asks for, until no dual is left.
+
+        If their rows overfill the store, it is emptied, and half as many duals run at a time.
+        """
+        points = self.points
+        first = 0
+        while first < len(self.table):
             self.stopping.report()
-            if ROUND_COST * len(self.beta) * running / count > WORTH_SHARING:
-                rows.parallel_for(self.run_rounds, count, 1)
-            else:
-                self.run_rounds(0, count)
-            running = int(self.table[:, RUNNING].sum())
-            if not running:
-                return
-            if not self.points.complete:
-                rows.fetch(self.wanted)
+            stop = min(first + points.duals_at_once, len(self.table))
+            self._run_some(first, stop)
+            if not self.table[first:stop, RUNNING].any():
+                first = stop
+            elif not points.complete:
+                if not points.rows.fetch(self.wanted):
+                    points.rows.clear()
+                    points.duals_at_once = max(1, (stop - first) // 2)
+                self.wanted[:] = False
+
+    def _run_some(self, first: int, stop: int) -> None:
+        """Run those duals until each stops or waits, in several threads if that is worthwhile."""
+        variables = self.batch.segments.dual_lengths[first:stop] @ self.table[first:stop, RUNNING]
+        if ROUND_COST * variables < WORTH_SHARING:
+            self.run_rounds(first, stop)
+            return
+
+        def run(begin: int, end: int) -> None:
+            self.run_rounds(first + begin, first + end)
+
+        self.points.rows.parallel_for(run, stop - first, 1)
 
     def size_of_f(self, margins: Array) -> Array:
         """The size of each dual's f, by the rule of `size_of_f.py`.
