@@ -77,13 +77,8 @@ def accumulate(
     weights: Array,
     right: Array,
     sums: Array,
-    keep: Any = None,
 ) -> None:
-    """sums += weights @ K, where K is the kernel matrix of the augmented rows `left` and `right`.
-
-    If `keep` is given, it is called with each tile and the slices of K's rows and columns that the
-    tile covers, so that the caller can store it.
-    """
+    """sums += weights @ K, where K is the kernel matrix of the augmented rows `left` and `right`."""
     # A matrix product first copies its operands. With many features, only large tiles repay that.
     enlargement = 1 if left.shape[1] < 100 else 4
     height = min(len(left), enlargement * TILE_ROWS) or 1
@@ -99,8 +94,6 @@ def accumulate(
             tile = np.matmul(left_part, right_part, out=flat.reshape(len(left_part), -1))
             apply(flat, features.function, features.degree)
             sums[..., columns] += weights[..., rows] @ tile
-            if keep:
-                keep(tile, rows, columns)
 
 
 def apply(values: Array, function: int, degree: int) -> None:

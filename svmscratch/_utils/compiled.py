@@ -15,6 +15,7 @@ OPTIONS: dict[str, Any] = {
     "fastmath": {"reassoc", "contract", "nsz"},
     "error_model": "numpy",
     "no_cfunc_wrapper": True,
+    "no_rewrites": True,
 }
 
 
@@ -25,11 +26,6 @@ def inlined(function: Callable[..., Any]) -> Any:
     lives in another, delete the caller's `__pycache__`.
     """
     return register_jitable(**OPTIONS)(function)
-
-
-def inlined_without_nan(function: Callable[..., Any]) -> Any:
-    """The same for a helper that meets no NaN, which lets a maximum of floats vectorise."""
-    return register_jitable(**OPTIONS | {"fastmath": OPTIONS["fastmath"] | {"nnan"}})(function)
 
 
 def jit(function: Callable[..., Any]) -> Any:

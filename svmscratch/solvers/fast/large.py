@@ -91,7 +91,7 @@ class Slopes:
     def __init__(self, gradient: Array, beta: Array, box: Box) -> None:
         self.slope = gradient.copy()
         self.steepness = np.empty(len(beta))
-        multipliers = np.zeros(box.sums or 1)
+        multipliers = np.zeros(2)
         self.violation = _measure(self.slope, beta, box, multipliers, self.steepness)
         self.multipliers = multipliers[: box.sums]
 

@@ -22,8 +22,8 @@ RIDGE = 1e-13
 
 
 @inlined
-def newton_step(kernel: BlockKernel, slope: Array, beta: Array, box: Box, budget: float) -> float:
-    """Take the step if it costs no more than `budget`, and return the work done.
+def newton_step(kernel: BlockKernel, slope: Array, beta: Array, box: Box, budget: float) -> bool:
+    """Take the step if it costs no more than `budget`, and say whether that was spent.
 
     `beta` and `slope` are updated in place. An index is cast to uint64 where that saves Numba's
     test for a negative index, which would stop a loop from vectorising.
@@ -35,35 +35,37 @@ def newton_step(kernel: BlockKernel, slope: Array, beta: Array, box: Box, budget
     m = 0  # the number of free variables
     largest = 0.0
     for i in range(n):
-        if lower[i] < beta[i] < upper[i]:
+        if (lower[i] < beta[i]) & (beta[i] < upper[i]):
             free[m] = i
             m += 1
-            if kernel.diagonal[i] > largest:
-                largest = kernel.diagonal[i]
+            largest = max(largest, kernel.diagonal[i])
     # This estimate of the step's cost is empirical. It grows as m^3, which is the factorisation.
-    work = 5 * STEP_OVERHEAD + m * (n / 2 + m * (3 + m / 25))
-    if m < 3 or work > budget:
-        return 0.0
+    cost = 5 * STEP_OVERHEAD + m * (n / 2 + m * (3 + m / 25))
+    if (m < 3) | (cost > budget):
+        return False
 
     # The rows of `system` are: m for K, then those of A, then one for the right-hand side, which
     # moves down as A grows. Its lower triangle comes to hold L D.
-    size = 2 * m + sums + 1
-    system = np.empty((size, size), K.dtype)
-    L_row = np.empty(size, K.dtype)  # the row of L that is being eliminated
-    inverse_D = np.empty(size, K.dtype)  # 1 / each pivot
+    size = 2 * m + 3
+    system = np.empty((size, size), np.float64)
+    vectors = np.empty((4, size), np.float64)
+    L_row = vectors[0]  # the row of L that is being eliminated
+    inverse_D = vectors[1]  # 1 / each pivot
+    total = vectors[2]  # of the step in each group
+    count = vectors[3]  # of the variables in each group that move
     moves_in = np.empty(m, np.int32)  # each variable's group, or -1 once it has reached a bound
 
     # Adding a constant to a group's part of K does not change a step that keeps the group's sum,
     # and it keeps the pivots away from 0.
     for a in range(m):
         if not kernel.is_loaded[free[a]]:
-            load_row(kernel, free[a])
+            load_row(kernel, np.int64(free[a]))
         moves_in[a] = groups[free[a]]
         for c in range(a + 1):
             system[a, c] = K[free[a], free[c]] + (largest if moves_in[a] == moves_in[c] else 0.0)
         system[a, a] += RIDGE * largest
-        for g in range(sums):
-            system[m + g, a] = 1.0 if moves_in[a] == g else 0.0
+        system[m, a] = 1 - moves_in[a]  # There are at most two groups.
+        system[m + 1, a] = moves_in[a]
 
     equations = m + sums
     factored = 0  # the number of rows that are factored already
@@ -76,43 +78,39 @@ def newton_step(kernel: BlockKernel, slope: Array, beta: Array, box: Box, budget
         for c in range(equations):
             for k in range(c):
                 L_row[k] = system[c, k] * inverse_D[k]
-            # Start at the diagonal, or at the first new row if that is lower.
-            for a in range(c if c > factored else factored, equations + 1):
+            for a in range(max(c, factored), equations + 1):
                 entry = system[a, c] if c < m else 0.0
                 for k in range(c):
                     entry -= system[np.uint64(a), k] * L_row[k]
                 system[a, c] = entry
-            if c < m and not system[c, c] > 0:  # The kernel is indefinite.
-                return work
+            if (c < m) & (system[c, c] <= 0):  # The kernel is indefinite.
+                return True
             inverse_D[c] = 1 / system[c, c] if system[c, c] else 0.0
 
-        # Back substitution turns that last row into the step.
+        # Back substitution turns that last row into the step. Rounding leaves each group's steps
+        # with a small total, which would change its sum.
+        total[0] = total[1] = count[0] = count[1] = 0
         for a in range(equations - 1, -1, -1):
             solved = step[a] * inverse_D[a]
             step[a] = solved
             for c in range(a):
                 step[c] -= solved * system[np.uint64(a), c]
+            if a < m and moves_in[a] >= 0:
+                total[moves_in[a]] += solved
+                count[moves_in[a]] += 1
 
-        # Remove the rounding error that would change a group's sum.
-        for g in range(sums):
-            excess = 0.0
-            count = 0
-            for a in range(m):
-                if moves_in[a] == g:
-                    excess += step[a]
-                    count += 1
-            for a in range(m):
-                if moves_in[a] == g:
-                    step[a] -= excess / count
-
-        # Find the share of the step that the box allows, and the variable that blocks the rest.
+        # Remove that. Then find the share of the step that the box allows, and the variable that
+        # blocks the rest.
         allowed = 1.0
         blocking = -1
         blocking_bound = 0.0
         for a in range(m):
+            if moves_in[a] < 0:
+                continue
+            step[a] -= total[moves_in[a]] / count[moves_in[a]]
             bound = upper[free[a]] if step[a] > 0 else lower[free[a]]
             share = abs((bound - beta[free[a]]) / step[a])
-            if moves_in[a] >= 0 and share < allowed:
+            if share < allowed:
                 allowed = share
                 blocking = a
                 blocking_bound = bound
@@ -127,9 +125,8 @@ def newton_step(kernel: BlockKernel, slope: Array, beta: Array, box: Box, budget
                     slope[k] -= change * K[i, k]
             step[a] = 1.0 if a == blocking else 0.0
         if blocking < 0:
-            return work
+            return True
         beta[free[blocking]] = blocking_bound
         moves_in[blocking] = -1
         factored = equations
         equations += 1
-        work += equations * (n / 2 + equations + STEP_OVERHEAD)

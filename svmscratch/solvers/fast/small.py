@@ -20,7 +20,6 @@ from svmscratch.solvers.fast.points import Points
 from svmscratch.solvers.fast.rounds import (
     GOAL,
     MOST_ROUNDING,
-    MOST_STEPS,
     ROUNDING,
     RUNNING,
     STEPS,
@@ -51,8 +50,6 @@ ROUNDING_SHARE_OF_TOL = 0.1
 # hardly changes with C.
 MANY_AT_BOUND = 0.1
 
-# Compiled code returns to Python, where Ctrl-C is noticed, after this many visits to a variable.
-WORK_PER_CALL = 2e8
 # A round costs about this many multiply-adds for each variable of its dual.
 ROUND_COST = 1500
 
@@ -142,54 +139,49 @@ class _Run:
         self, batch: Batch, points: Points, stopping: Stopping, earlier: BatchAnswer | None
     ) -> None:
         segments = batch.segments
-        count = len(segments.dual_starts)
         self.batch = batch
         self.points = points
         self.stopping = stopping
-        self.beta = batch.start.copy()
-        self.scores = earlier.scores.copy() if earlier else np.zeros(len(batch.p))
-        scored_beta = earlier.beta.copy() if earlier else np.zeros(len(batch.p))
-        self.multipliers = np.zeros((count, batch.sums or 1))
-        self.table = np.zeros((count, rounds.COLUMNS))
-        most_rounding = LARGEST_ROUNDING + ROUNDING_SHARE_OF_TOL * stopping.tol
-        self.table[:, MOST_ROUNDING] = most_rounding / points.rounding_factor
-        self.table[:, MOST_STEPS] = stopping.max_steps
 
+        variables = np.empty((rounds.VARIABLE_ROWS, len(batch.p)))
+        variables[rounds.BETA] = batch.start
+        variables[rounds.LOWER] = batch.lower
+        variables[rounds.UPPER] = batch.upper
+        variables[rounds.P] = batch.p
+        lengths = points.lengths.take(segments.points, out=variables[rounds.LENGTH], mode="clip")
+        variables[rounds.SCORE] = earlier.scores if earlier else 0
+        variables[rounds.SCORED_BETA] = earlier.beta if earlier else 0
+        self.beta = variables[rounds.BETA]
+        self.scores = variables[rounds.SCORE]
+
+        self.table = np.zeros((len(segments.dual_starts), rounds.DUAL_COLUMNS))
+        most_rounding = LARGEST_ROUNDING + ROUNDING_SHARE_OF_TOL * stopping.tol
+        self.table[:, rounds.MOST_ROUNDING] = most_rounding / points.rounding_factor
+        self.table[:, rounds.MOST_STEPS] = stopping.max_steps
+        self.table[:, rounds.LONGEST] = np.maximum.reduceat(lengths, segments.dual_starts)
+        self.table[:, rounds.LARGEST_P] = np.abs(batch.p).max()
         self.table[:, VIOLATION] = -1
-        slope, steepness = np.empty((2, len(batch.p)))
-        lengths = points.lengths[segments.points]
+        self.multipliers = self.table[:, rounds.MULTIPLIERS :][:, : batch.sums or 1]
 
         rows = points.rows
         parts = rows.part_edges.searchsorted(segments.first_points, side="right") - 1
-        shifts = segments.first_points - rows.part_edges[parts] - segments.starts
+        shifts = segments.first_points - rows.part_edges[parts]
+        shifts[1::2] -= segments.lengths[::2]
+        layout = np.array([segments.starts, segments.lengths, parts, shifts]).T.copy()
         self.wanted = np.zeros(rows.offsets.shape, dtype=bool)
         self.run_rounds = partial(
             rounds.run_rounds,
-            rounds.Duals(
-                segments.edges,
-                segments.points,
-                batch.p,
-                batch.lower,
-                batch.upper,
-                batch.groups,
-                batch.sums,
-                lengths,
-                np.maximum.reduceat(lengths, segments.dual_starts),
-                np.abs(batch.p).max(),
-            ),
-            rounds.Stored(
-                rows.memory,
-                rows.offsets,
-                self.wanted,
-                points.complete,
-                parts,
-                shifts,
-                points.fewest_new_rows(),
-            ),
-            rounds.Progress(
-                self.beta, scored_beta, self.scores, slope, steepness, self.multipliers, self.table
-            ),
-            WORK_PER_CALL,
+            variables,
+            layout,
+            self.table,
+            segments.points,
+            batch.groups,
+            batch.sums,
+            None if batch.sums else True,
+            rows.memory,
+            rows.offsets,
+            self.wanted,
+            0 if points.complete else points.fewest_new_rows(),
         )
 
     def until_all_stop(self) -> None:

@@ -99,8 +99,7 @@ def pair_steps(
     falls_in = np.empty(n, np.int32)
     largest = real(0)
     for k in range(n):
-        if abs(diagonal[k]) > largest:
-            largest = abs(diagonal[k])
+        largest = max(largest, abs(diagonal[k]))
         rises_in[k] = groups[k] if beta[k] < upper[k] else STOPPED
         falls_in[k] = groups[k] if beta[k] > lower[k] else STOPPED
     # A curvature below this is only rounding error.
@@ -110,11 +109,10 @@ def pair_steps(
     pending = real(0)  # the last step's length, until the slopes have been updated for it
     top = real(0)  # the largest slope of a variable that can rise
     steps = 0
-    turn = 0
+    group = np.int32(-1)
     idle_turns = 0  # how many groups in a row have had no step to take
     while idle_turns < sums:
-        group = np.int32(turn)
-        turn = turn + 1 if turn + 1 < sums else 0
+        group = np.int32(group + 1 if group + 1 < sums else 0)
         idle_turns += 1
 
         # Update the slopes, and in the same loop find i: the steepest variable that can rise.
@@ -153,16 +151,11 @@ def pair_steps(
 
         # Raise beta_i and lower beta_j by the best amount that the box allows.
         curvature = np.float64(K_ii) + diagonal[j] - 2.0 * K[i, j]
-        if not curvature > least_curvature:
-            curvature = np.float64(least_curvature)
-        change = (top - slope[j]) / curvature
         room_to_rise = upper[i] - beta[i]
         room_to_fall = beta[j] - lower[j]
-        if room_to_rise < change:
-            change = room_to_rise
-        if room_to_fall < change:
-            change = room_to_fall
-        if any_violates and falls_in[j] == group and 0 < change < ENDLESS_STEP:
+        unclipped = (top - slope[j]) / max(curvature, np.float64(least_curvature))
+        change = min(min(room_to_rise, room_to_fall), unclipped)
+        if (any_violates > 0) & (falls_in[j] == group) & (change > 0) & (change < ENDLESS_STEP):
             # A variable that uses up its room lands exactly on its bound.
             beta[i] = upper[i] if change == room_to_rise else beta[i] + change
             beta[j] = lower[j] if change == room_to_fall else beta[j] - change
