@@ -23,7 +23,7 @@ from sklearn import svm
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import GridSearchCV
 
-from svmscratch import estimator
+from svmscratch import InputError, estimator
 
 SETTINGS = (("rbf", 1), ("rbf", 100), ("linear", 0.01), ("linear", 1))
 FAMILY = ("NuSVC", "SVR", "NuSVR", "OneClassSVM")
@@ -64,7 +64,11 @@ def family(names: list[str], ratios: dict[str, list[float]]) -> None:
             data = (np.delete(X, target, axis=1), X[:, target]) if "SVR" in kind else (X, y)
             options = {"nu": sizes.min() / (sizes.min() + sizes.max())} if kind == "NuSVC" else {}
             models = [getattr(library, kind)(**options) for library in LIBRARIES]
-            ours, theirs = in_turns([partial(model.fit, *data) for model in models])
+            try:
+                ours, theirs = in_turns([partial(model.fit, *data) for model in models])
+            except InputError as error:
+                print(f"\nNo mean counts {kind} on {name}, which we refuse: {error}")
+                continue
             ratios.setdefault(f"{kind}, rbf", []).append(theirs / ours)
 
 

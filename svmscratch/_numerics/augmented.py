@@ -49,17 +49,16 @@ class AugmentedFeatures:
     coef0: float
     sizes: Array  # gamma |x - centre|^2 for the points that it was made for
 
-    def __call__(self, X: Matrix, dtype: Any, rows: Array | None = None) -> Array:
-        """Those rows of X, or all of them, as the first factor of the product."""
-        n = X.shape[0] if rows is None else len(rows)
-        augmented = np.empty((n, X.shape[1] + 2), dtype)
+    def __call__(self, X: Matrix, dtype: Any) -> Array:
+        """The rows of X as the first factor of the product."""
+        augmented = np.empty((X.shape[0], X.shape[1] + 2), dtype)
         step = max(1, VALUES_AT_ONCE // augmented.shape[1])
-        for start in range(0, n, step):
-            band = slice(start, start + step)
-            x = dense(X[band if rows is None else rows[band]]) - self.centre
+        for start in range(0, len(augmented), step):
+            rows = slice(start, start + step)
+            x = dense(X[rows]) - self.centre
             x *= self.scale
-            augmented[band, :-2] = x
-            augmented[band, -2] = squared_norms(x) / -2 if self.function == EXP else self.coef0 / 2
+            augmented[rows, :-2] = x
+            augmented[rows, -2] = -squared_norms(x) / 2 if self.function == EXP else self.coef0 / 2
         augmented[:, -1] = 1
         return augmented
 

@@ -5,7 +5,6 @@ A tile is a block of the kernel matrix. It is one matrix product of augmented fe
 """
 
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -21,8 +20,9 @@ WORK_PER_CALL = 4e9
 FEATURES_AT_ONCE = 2**21
 # The function of each entry costs about this many multiply-adds.
 FUNCTION_COST = 30
-# A tile of this many bytes fits in a core's own cache.
-TILE_BYTES = 2**19
+# A tile of this many bytes fits in the processor's cache. With smaller ones, threads lose more time
+# in waiting for each other's turn to run Python.
+TILE_BYTES = 2**21
 # A tile has this many rows, and as many columns as then fit.
 TILE_ROWS = 128
 
@@ -34,7 +34,6 @@ def weighted_sums(
     weights: Array,
     parallel_for: ParallelFor,
     rows: Array,
-    dtype: Any = np.float64,
 ) -> Array:
     """sum_j weights[j, c] k(x_j, a) for each column c and each of those rows a of A."""
     sums = np.zeros((weights.shape[1], len(rows)))
@@ -47,16 +46,39 @@ def weighted_sums(
     def add(left: Array, factors: Array, first: int, start: int, stop: int) -> None:
         """Add the terms in `left` to one thread's part of the sums that begin at `first`."""
         part = slice(first + start, first + stop)
-        accumulate(features, left, factors, features(A[rows[part]], dtype), sums[:, part])
+        accumulate(features, left, factors, features(A[rows[part]], np.float64), sums[:, part])
 
     for first_term in range(0, len(used), terms_at_once):
         terms = used[first_term : first_term + terms_at_once]
-        left = mirrored(features(X[terms], dtype))
-        factors = weights[terms].T.astype(dtype)
+        left = mirrored(features(X[terms], np.float64))
+        factors = weights[terms].T.astype(np.float64)
         for first in range(0, len(rows), rows_at_once):
             count = min(rows_at_once, len(rows) - first)
             if_worthwhile(parallel_for, partial(add, left, factors, first), count, cost_per_row)
     return sums
+
+
+def add_sums(
+    features: AugmentedFeatures,
+    left: Array,
+    weights: Array,
+    right: Array,
+    sums: Array,
+    parallel_for: ParallelFor,
+) -> None:
+    """sums += weights @ K, among points that are augmented already. It overwrites `left`."""
+    left = mirrored(left)
+    weights = weights.astype(left.dtype)
+    cost_of_value = left.shape[1] + FUNCTION_COST
+    terms_at_once = max(1, int(WORK_PER_CALL / cost_of_value / len(right)))
+
+    def add(terms: slice, start: int, stop: int) -> None:
+        accumulate(features, left[terms], weights[terms], right[start:stop], sums[start:stop])
+
+    for first in range(0, len(left), terms_at_once):
+        terms = slice(first, first + terms_at_once)
+        cost_each = len(weights[terms]) * cost_of_value
+        if_worthwhile(parallel_for, partial(add, terms), len(right), cost_each)
 
 
 def sums_with(features: AugmentedFeatures, left: Array, weights: Matrix, A: Matrix) -> Array:
@@ -78,11 +100,11 @@ def accumulate(
     right: Array,
     sums: Array,
 ) -> None:
-    """sums += weights @ K, where K is the kernel matrix of the augmented rows `left` and `right`."""
+    """sums += weights @ K, where K is the kernel matrix of augmented rows `left` and `right`."""
     # A matrix product first copies its operands. With many features, only large tiles repay that.
     enlargement = 1 if left.shape[1] < 100 else 4
     height = min(len(left), enlargement * TILE_ROWS) or 1
-    width = enlargement**2 * TILE_BYTES // left.itemsize // height
+    width = enlargement * TILE_BYTES // left.itemsize // height
     buffer = np.empty(height * min(width, len(right)), left.dtype)
     for first_column in range(0, len(right), width):
         columns = slice(first_column, first_column + width)

@@ -114,7 +114,7 @@ def _solve_alone(
         if batched and is_usable(answers.pair_beta(pair), answers.b[pair]):
             return finished(answers.solution(spec, pair, options.tol), options)
         start = before.solution(spec, pair, options.tol) if before else None
-        return solve_quietly(pairs.problem(spec, pair), options.starting_from(start))
+        return solve_quietly(pairs.problem(spec, pair, borrow=True), options.starting_from(start))
     except NotSeparableError as error:
         classes = pairs.classes[pairs.members[pair]]
         raise _renumbered(error, classes, pairs.rows(pair), len(pairs.y)) from None

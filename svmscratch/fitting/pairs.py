@@ -11,7 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from svmscratch._utils.arrays import Array, Matrix, centred, dense, is_sparse
-from svmscratch.base_problem import BaseProblem
+from svmscratch.base_problem import BaseProblem, Borrowed
 from svmscratch.errors import InputError
 from svmscratch.fitting.spec import Spec
 from svmscratch.kernels import Kernel, Precomputed
@@ -58,9 +58,11 @@ class Pairs:
         first, second = self.members[pair]
         return np.flatnonzero((self.labels == first) | (self.labels == second))
 
-    def problem(self, spec: Spec, pair: int) -> BaseProblem:
+    def problem(self, spec: Spec, pair: int, borrow: bool = False) -> BaseProblem:
+        """That pair's problem. One that will not be kept may `borrow` the rows."""
         rows = self.rows(pair)
-        return spec.problem(rows_of(self.X, rows, spec.kernel), self.y[rows], self.weights[rows])
+        X = rows_of(self.X, rows, spec.kernel)
+        return spec.problem(Borrowed(X) if borrow else X, self.y[rows], self.weights[rows])
 
 
 class Answers:

@@ -46,7 +46,7 @@ HAND_EXAMPLE_ROWS = 10
 FEW_FITS = 20
 # With more points than this, an SVM that is solved only once is quicker in `fast/large.py`, whose
 # float32 then saves more than it costs.
-MOST_BATCHED_POINTS = 4000
+MOST_BATCHED_POINTS = 3000
 
 # Both of these solvers hold n by n matrices, and cvxopt factors one in every iteration.
 MOST_ROWS = {"smo": 10_000, "qp": 5_000}

@@ -18,14 +18,14 @@ from typing import Any
 import numpy as np
 
 from svmscratch._numerics.augmented import EXP, augmented_features
-from svmscratch._numerics.tiles import weighted_sums
+from svmscratch._numerics.tiles import add_sums, weighted_sums
 from svmscratch._utils.arrays import Array
 from svmscratch._utils.compiled import jit
 from svmscratch._utils.threads import ParallelFor, thread_pool
 from svmscratch.kernels import LARGEST_VALUE, overflow_error
 from svmscratch.solvers.dual import Answer, DualQP, Settings, status_of
 from svmscratch.solvers.fast.newton import newton_step
-from svmscratch.solvers.fast.rows import RegressionCache, RowCache
+from svmscratch.solvers.fast.rows import RegressionCache, RowCache, submatrix
 from svmscratch.solvers.fast.slopes import NEARLY_VIOLATING, choose, measure
 from svmscratch.solvers.fast.steps import (
     BLOCK_REDUCTION,
@@ -36,11 +36,8 @@ from svmscratch.solvers.fast.steps import (
 )
 from svmscratch.solvers.gram import RegressionGram
 
-# A block has about twice as many variables as there are support vectors, between these two limits.
-SMALLEST_BLOCK_SIZE = 64
+# A block has this many variables. Once no more than that are active, solving them ends the phase.
 BLOCK_SIZE = 1024
-# Up to this many active variables are solved as one block, which ends the phase.
-LARGEST_FINAL_BLOCK = 1500
 # A phase reduces the violation to this share of what it was, which is as far as float32 can go.
 PHASE_REDUCTION = 1e-4
 
@@ -62,9 +59,9 @@ MOST_SLOW_PHASES = 20
 
 # Compiled code returns to Python, where Ctrl-C is noticed, after this many steps.
 STEPS_PER_CALL = 20_000
-# The final block gets up to this many such calls. Any other gets one, as later blocks undo some of
-# its progress.
-FINAL_BLOCK_CALLS = 50
+# A round among the final variables takes up to this many steps for each.
+FINAL_STEPS_EACH = 2
+MOST_FINAL_ROUNDS = 500
 
 # A phase aims at this share of the tolerance, and a block's steps at this share of the block's, so
 # that each still meets it when its gradients are recomputed with different rounding.
@@ -127,12 +124,12 @@ class _ActiveSet:
         self.gradient = self.gradient[kept]
         self.box = _part_of(self.box, kept)
 
-    def next_block(self, found: Slopes, size: int) -> Array:
-        """Up to `size` variables: those carried over, and the steepest others up and down."""
-        carried = self.carried[: size // 2]
+    def next_block(self, found: Slopes) -> Array:
+        """The variables that are carried over, and the steepest others up and down."""
+        carried = self.carried
         steepness = found.steepness.copy()
         steepness[carried] = -np.inf
-        places = (size - len(carried)) // (2 * (self.box.sums or 1))
+        places = (BLOCK_SIZE - len(carried)) // (2 * (self.box.sums or 1))
         least = -NEARLY_VIOLATING * found.violation
         others = _choose(found.slope, steepness, self.box.groups, least, places)
         return np.sort(np.concatenate([carried, others]))
@@ -172,6 +169,7 @@ class _BlockSMO:
             roundings = np.resize(8 + 4 * self.augmented.sizes, dual.n)
             self.kernel_error = np.finfo(self.dtype).eps * roundings
 
+        self.features = self._features()
         self.beta = start.copy()
         self.gradient = dual.p.copy()  # This is right only at beta = 0.
         # This bounds the error in each gradient. It is 0 where that was just computed in float64.
@@ -194,8 +192,12 @@ class _BlockSMO:
             if not violation > tol or out_of_steps or slow_phases > MOST_SLOW_PHASES:
                 break
 
-            if slow_phases > SLOW_PHASES_IN_FLOAT32 or not self._fits_float32(self.beta):
+            needs_float64 = slow_phases > SLOW_PHASES_IN_FLOAT32 or not self._fits_float32(
+                self.beta
+            )
+            if needs_float64 and self.dtype is np.float32:
                 self.dtype = np.float64
+                self.features = self._features()
             near = slopes.violating(within=max(violation, KEEP_WITHIN))[shuffled]
             self._phase(
                 _ActiveSet(shuffled[near], self.beta, self.gradient, self.box),
@@ -231,8 +233,8 @@ class _BlockSMO:
             if not slopes.violation > goal:
                 break
             self._report(slopes.violation)
-            if len(active.beta) <= LARGEST_FINAL_BLOCK:
-                total_change += self._final_round(active, rows, slopes, goal)
+            if len(active.beta) <= BLOCK_SIZE:
+                total_change += self._final_rounds(active, rows, slopes, goal)
                 break
 
             keep = slopes.violating(within=KEEP_WITHIN)
@@ -255,18 +257,21 @@ class _BlockSMO:
         # With no error bound, `_verified_slopes` recomputes every gradient in any case.
         if np.isfinite(self.kernel_error).all():
             for variables, old_beta in stale:
-                self.gradient[variables] -= self._times(self.beta - old_beta, variables, self.dtype)
+                if len(variables):
+                    change = self.beta - old_beta
+                    self.gradient[variables] -= self._times(change, variables, self.dtype)
 
     def _round(
         self, active: _ActiveSet, rows: RowCache | RegressionCache, slopes: Slopes, goal: float
     ) -> tuple[float, Array]:
         """Choose a block and solve it roughly. Return the sum of |change in beta| and the block."""
-        size = np.clip(2 * np.count_nonzero(active.beta), SMALLEST_BLOCK_SIZE, BLOCK_SIZE)
-        block = active.next_block(slopes, int(size))
+        block = active.next_block(slopes)
         box = _part_of(active.box, block)
         tol = max(goal, BLOCK_REDUCTION * slopes.violation)
         K = rows.among(block)
-        after = self._solve_block(K, slopes.slope[block], active.beta[block], box, tol, calls=1)
+        after = self._solve_block(
+            K, slopes.slope[block], active.beta[block], box, tol, STEPS_PER_CALL
+        )
         change = after - active.beta[block]
         active.beta[block] = after
 
@@ -276,21 +281,38 @@ class _BlockSMO:
         active.carry_over(block[free])
         return np.abs(change).sum(), block
 
-    def _final_round(
+    def _final_rounds(
         self, active: _ActiveSet, rows: RowCache | RegressionCache, slopes: Slopes, goal: float
     ) -> float:
-        """Solve all the active variables as one block. Return the sum of |change in beta|."""
+        """Solve the active variables with their whole matrix. Return the sum of |change in beta|.
+
+        SMO's steps are quicker in a smaller block, so each round leaves out those that do not
+        violate.
+        """
         K = rows.among(np.arange(len(active.beta)))
-        after = self._solve_block(K, slopes.slope, active.beta, active.box, goal, FINAL_BLOCK_CALLS)
-        change = after - active.beta
-        active.beta = after
-        active.gradient -= change.astype(K.dtype) @ K
-        return np.abs(change).sum()
+        before = active.beta.copy()
+        block = np.arange(len(K))
+        for _ in range(MOST_FINAL_ROUNDS):
+            K_block = K if len(block) == len(K) else submatrix(K, block)
+            box = _part_of(active.box, block)
+            max_steps = FINAL_STEPS_EACH * len(block)
+            beta = active.beta[block]
+            after = self._solve_block(K_block, slopes.slope[block], beta, box, goal, max_steps)
+            change = np.zeros(len(K), K.dtype)
+            change[block] = after - beta
+            active.beta[block] = after
+            active.gradient -= change @ K
+            slopes = Slopes(active.gradient, active.beta, active.box)
+            if not slopes.violation > goal or not change.any():
+                break
+            self._report(slopes.violation)
+            block = np.flatnonzero(slopes.violating(within=0))
+        return np.abs(active.beta - before).sum()
 
     def _solve_block(
-        self, K: Array, slope: Array, beta: Array, box: Box, tol: float, calls: int
+        self, K: Array, slope: Array, beta: Array, box: Box, tol: float, max_steps: int
     ) -> Array:
-        """A block's beta after SMO has met `tol`, or has used that many calls to compiled code."""
+        """A block's beta after SMO has met `tol`, or has taken that many steps."""
         n = len(beta)
         goal = BLOCK_SHARE_OF_TOL * tol
         if not box.sums:  # Add the variable at the origin that `steps.py` describes.
@@ -304,39 +326,53 @@ class _BlockSMO:
         slope = slope.astype(K.dtype)  # Unlike the gradient it is near 0, so float32 suffices.
         beta = beta.copy()
         kernel = _all_loaded(K)
-        for _ in range(calls):
-            max_steps = min(STEPS_PER_CALL, self.settings.max_iter - self.steps)
-            taken = _pair_steps(kernel, slope, beta, box, goal, max_steps)
-            self.steps += taken
-            if taken < STEPS_PER_CALL:
-                break
-            self.smo_work += taken * (n + STEP_OVERHEAD)
-            if K.dtype == np.float64 and _newton_step(kernel, slope, beta, box, self.smo_work):
-                self.smo_work = 0.0
+        max_steps = min(max_steps, self.settings.max_iter - self.steps)
+        taken = _pair_steps(kernel, slope, beta, box, goal, max_steps)
+        self.steps += taken
+        self.smo_work += taken * (n + STEP_OVERHEAD)
+        is_slow = taken == max_steps and self.steps < self.settings.max_iter
+        if is_slow and _newton_step(kernel, slope, beta, box, self.smo_work):
+            self.smo_work = 0.0
         return beta[:n]
+
+    def _features(self) -> Array:
+        """Every point's augmented features in the present type of float, or else no columns."""
+        X = self.dual.K.X
+        if self.augmented is None:
+            return np.empty((X.shape[0], 0), self.dtype)
+        return self.augmented(X, self.dtype)
 
     def _row_cache(self, variables: Array) -> RowCache | RegressionCache:
         """An empty cache of kernel rows for those variables, within the memory allowed."""
-        affordable = int(self.settings.cache_size * 2**20) // self.dtype().itemsize
-        memory = np.empty(min(affordable, len(variables) ** 2), self.dtype)
         K = self.dual.K
+        points = variables
         if isinstance(K, RegressionGram):
-            points = K.points[variables]
-            return RegressionCache(K.kernel, K.X, points, self.augmented, memory, self.parallel_for)
-        return RowCache(K.kernel, K.X, variables, self.augmented, memory, self.parallel_for)
+            points, point_of = np.unique(K.points[variables], return_inverse=True)
+        affordable = int(self.settings.cache_size * 2**20) // self.dtype().itemsize
+        memory = np.empty(min(affordable, len(points) ** 2), self.dtype)
+        features = self.features.take(points, axis=0)
+        rows = RowCache(K.kernel, K.X, points, self.augmented, features, memory, self.parallel_for)
+        return RegressionCache(rows, point_of) if isinstance(K, RegressionGram) else rows
 
     def _times(self, beta: Array, variables: Array, dtype: Any) -> Array:
         """K beta at those variables."""
         K = self.dual.K
         if self.augmented is None:
-            return K.times(beta)[0][variables]
+            return K.times(beta, variables)[0]
         # In regression, variables i and n + i both belong to point i.
         n = K.X.shape[0]
-        weights = beta.reshape(-1, n).sum(axis=0)[:, None]
+        weights = beta.reshape(-1, n).sum(axis=0)
         points = np.flatnonzero(np.bincount(variables % n))
-        found = weighted_sums(self.augmented, K.X, K.X, weights, self.parallel_for, points, dtype)
         sums = np.zeros(n)
-        sums[points] = found[0]
+        if dtype == self.features.dtype:
+            used = weights.nonzero()[0]
+            left, right = self.features.take(used, axis=0), self.features.take(points, axis=0)
+            found = np.zeros(len(points))
+            add_sums(self.augmented, left, weights[used], right, found, self.parallel_for)
+        else:
+            column = weights[:, None]
+            found = weighted_sums(self.augmented, K.X, K.X, column, self.parallel_for, points)[0]
+        sums[points] = found
         return sums[variables % n]
 
     def _fits_float32(self, beta: Array) -> bool:

@@ -19,6 +19,8 @@ from svmscratch.solvers.fast.steps import STEP_OVERHEAD, BlockKernel, Box, load_
 
 # This share of the largest kernel value is added to K's diagonal, since K is often singular.
 RIDGE = 1e-13
+# A matrix in float32 has larger errors, and needs this share.
+RIDGE32 = 1e-5
 
 
 @inlined
@@ -63,7 +65,7 @@ def newton_step(kernel: BlockKernel, slope: Array, beta: Array, box: Box, budget
         moves_in[a] = groups[free[a]]
         for c in range(a + 1):
             system[a, c] = K[free[a], free[c]] + (largest if moves_in[a] == moves_in[c] else 0.0)
-        system[a, a] += RIDGE * largest
+        system[a, a] += (RIDGE32 if K.itemsize == 4 else RIDGE) * largest
         system[m, a] = 1 - moves_in[a]  # There are at most two groups.
         system[m + 1, a] = moves_in[a]
 

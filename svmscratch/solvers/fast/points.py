@@ -103,7 +103,10 @@ class Points:
         self.complete = n * n * value_cost < on_demand_cost and n * n <= len(memory)
         self.row_cost = value_cost * variables
         part_edges = None if self.complete else class_edges
-        self.rows = KernelRows(kernel, X, chosen, augmented, memory, parallel_for, part_edges)
+        features = augmented(X, np.float64) if augmented else np.empty((n, 0))
+        self.rows = KernelRows(
+            kernel, X, chosen, augmented, features, memory, parallel_for, part_edges
+        )
         if self.complete:
             self.rows.fetch_all()
         self.duals_at_once = variables

@@ -46,9 +46,9 @@ WITH_ROW = 9  # its steepness if its kernel row is stored, and otherwise -inf
 WITHOUT_ROW = 10  # the reverse
 VARIABLE_ROWS = 11
 
-# `segments` has a row for each segment: its first variable, its length, its part of the kernel rows,
-# and a shift. The kernel value between point i and the dual's variable k, which is in that segment,
-# is memory[offsets[part, i] + shift + k].
+# `segments` has a row for each segment: its first variable, its length, its part of the kernel
+# rows, and a shift. The kernel value between point i and the dual's variable k, which is in that
+# segment, is memory[offsets[part, i] + shift + k].
 
 # `duals` has a row for each dual. The caller sets these columns,
 GOAL = 0  # the violation at which to stop

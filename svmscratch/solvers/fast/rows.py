@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from svmscratch._numerics.augmented import AugmentedFeatures, mirrored
-from svmscratch._numerics.tiles import TILE_BYTES, WORK_PER_CALL, accumulate, apply
+from svmscratch._numerics.tiles import TILE_BYTES, add_sums, apply
 from svmscratch._utils.arrays import Array, Matrix, is_sparse
 from svmscratch._utils.compiled import jit
 from svmscratch._utils.threads import WORTH_SHARING, ParallelFor, if_worthwhile
@@ -41,7 +41,9 @@ class KernelRows:
     The points may be split into consecutive parts, such as classes, and then a row is stored a part
     at a time. So the SVMs of a class's pairs all share its points' values against that class, and
     none pays for the other classes. Point i's values against a part begin at
-    memory[offsets[part, i]]. New rows go after the last, in `memory`'s type of float.
+    memory[offsets[part, i]]. New rows go after the last.
+
+    `features` has the points' augmented features, in `memory`'s type of float, or no columns.
     """
 
     def __init__(
@@ -50,6 +52,7 @@ class KernelRows:
         X: Matrix,
         points: Array,
         augmented: AugmentedFeatures | None,
+        features: Array,
         memory: Array,
         parallel_for: ParallelFor,
         part_edges: Array | None = None,
@@ -61,10 +64,7 @@ class KernelRows:
         self.memory = memory
         self.parallel_for = parallel_for
         self.part_edges = np.array([0, len(points)]) if part_edges is None else part_edges
-        if augmented:
-            self.features = augmented(X, memory.dtype, points)
-        else:
-            self.features = np.empty((len(points), 0))
+        self.features = features
         self.value_cost = self.cost_of_value(kernel, X)
         self.offsets = np.full((len(self.part_edges) - 1, len(points)), MISSING)
         self.used = 0  # the length of memory that holds rows
@@ -191,10 +191,15 @@ class RowCache(KernelRows):
 
         rest = moved[~stored]
         weights = -change[~stored]
-        most_values = WORK_PER_CALL / self.value_cost if self.augmented else VALUES_AT_ONCE
-        step = max(1, int(most_values / len(gradient)))
+        if self.augmented:
+            left = self.features.take(rest, axis=0)
+            add_sums(self.augmented, left, weights, self.features, gradient, self.parallel_for)
+            return
+        step = max(1, VALUES_AT_ONCE // len(gradient))
         for i in range(0, len(rest), step):
-            self._add_unstored(gradient, rest[i : i + step], weights[i : i + step])
+            values = np.empty((len(rest[i : i + step]), len(gradient)))
+            self.compute([(rest[i : i + step], slice(None), values)])
+            gradient += weights[i : i + step] @ values
 
     def shrink_to(self, kept: Array) -> None:
         """Forget all but those points. The rows become shorter, so more of them fit."""
@@ -221,29 +226,13 @@ class RowCache(KernelRows):
             self.clear()
             self.fetch(wanted)
 
-    def _add_unstored(self, gradient: Array, rows: Array, weights: Array) -> None:
-        """gradient += weights @ K[rows], without keeping those rows."""
-        augmented = self.augmented
-        if augmented is None:
-            values = np.empty((len(rows), len(gradient)))
-            self.compute([(rows, slice(None), values)])
-            gradient += weights @ values
-            return
-        left = mirrored(self.features[rows])
-        weights = weights.astype(left.dtype)
-
-        def add(start: int, stop: int) -> None:
-            accumulate(augmented, left, weights, self.features[start:stop], gradient[start:stop])
-
-        if_worthwhile(self.parallel_for, add, len(gradient), len(rows) * self.value_cost)
-
 
 class RegressionCache:
     """The same for regression, where a point's two variables share one row and one column."""
 
-    def __init__(self, kernel: Kernel, X: Matrix, points: Array, *others: Any) -> None:
-        points, self.point_of = np.unique(points, return_inverse=True)
-        self.rows = RowCache(kernel, X, points, *others)
+    def __init__(self, rows: RowCache, point_of: Array) -> None:
+        self.rows = rows
+        self.point_of = point_of  # each variable's position among the points of `rows`
 
     def among(self, block: Array) -> Array:
         return self.rows.among(self.point_of[block])
@@ -259,6 +248,13 @@ class RegressionCache:
     def shrink_to(self, kept: Array) -> None:
         points, self.point_of = np.unique(self.point_of[kept], return_inverse=True)
         self.rows.shrink_to(points)
+
+
+def submatrix(K: Array, block: Array) -> Array:
+    """K[np.ix_(block, block)], several times as fast."""
+    part = np.empty((len(block), len(block)), K.dtype)
+    gather(K.ravel(), block * len(K), block, part)
+    return part
 
 
 @jit

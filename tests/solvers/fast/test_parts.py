@@ -54,7 +54,16 @@ def store(kind, with_features, values, *part_edges):
     X, kernel = np.random.default_rng(0).normal(size=(40, 120)), RBF(0.01)
     augmented = augmented_features(kernel, X)[0] if with_features else None
     points = np.arange(39, 9, -1)
-    arguments = kernel, X, points, augmented, np.empty(values), lambda work, n, _: work(0, n)
+    features = augmented(X[points], float) if augmented else np.empty((30, 0))
+    arguments = (
+        kernel,
+        X,
+        points,
+        augmented,
+        features,
+        np.empty(values),
+        lambda work, n, _: work(0, n),
+    )
     return kind(*arguments, *part_edges), kernel(X[points], X[points])
 
 
