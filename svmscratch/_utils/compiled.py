@@ -15,7 +15,6 @@ OPTIONS: dict[str, Any] = {
     "fastmath": {"reassoc", "contract", "nsz"},
     "error_model": "numpy",
     "no_cfunc_wrapper": True,
-    "no_rewrites": True,
 }
 
 

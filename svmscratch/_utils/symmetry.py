@@ -35,12 +35,14 @@ def checksum_if_symmetric(K: Matrix) -> Array | None:
                 rows = slice(start, start + step)
                 Kv[rows] = K[rows] @ v
                 vK += v[rows] @ K[rows]
-        return Kv if same_checksum(Kv, vK) else None
+        # The terms of a sum can be far larger than the sum. The diagonal shows their size.
+        terms = np.abs(K.diagonal()).max() * n**0.5
+        return Kv if same_checksum(Kv, vK, terms) else None
 
 
-def same_checksum(first: Array, second: Array) -> bool:
+def same_checksum(first: Array, second: Array, least_size: float = 0.0) -> bool:
     """Whether two such products are finite, and equal but for rounding."""
-    size = np.abs(first).max()
+    size = np.maximum(np.abs(first).max(), least_size)
     return bool(np.isfinite(size) and np.abs(first - second).max() <= ROUNDING * size)
 
 

@@ -14,10 +14,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from svmscratch._utils.arrays import Array, Matrix
+from svmscratch._utils.arrays import Array, Matrix, is_sparse
 from svmscratch._utils.threads import ParallelFor, thread_pool
 from svmscratch.formulations.batch import Batch
-from svmscratch.kernels import Kernel
+from svmscratch.kernels import Kernel, Precomputed
 from svmscratch.kkt import check_kkt
 from svmscratch.solution import Solution, Status
 from svmscratch.solvers.methods import TINY, Options, batch_limits, taking_over
@@ -30,12 +30,15 @@ if TYPE_CHECKING:  # At run time these are imported only when needed, since they
     from svmscratch.solvers.fast.small import BatchAnswer, Stopping
 
 # With a kernel matrix of fewer multiply-adds than this, neither BLAS nor we would use threads.
-FEW_MULTIPLY_ADDS = 5e5
+FEW_MULTIPLY_ADDS = 1e6
 
 
-def threads_for(X: Matrix, options: Options) -> AbstractContextManager[ParallelFor]:
+def threads_for(kernel: Kernel, X: Matrix, options: Options) -> AbstractContextManager[ParallelFor]:
     """The parallel for loop that a fit to those rows may use."""
-    return thread_pool(serial=options.searching or X.shape[0] * X.size < FEW_MULTIPLY_ADDS)
+    n, d = X.shape
+    uses_blas = not (is_sparse(X) or isinstance(kernel, Precomputed))
+    multiply_adds = n * n * (d if uses_blas else 1)
+    return thread_pool(serial=options.searching or multiply_adds < FEW_MULTIPLY_ADDS)
 
 
 def stopping(

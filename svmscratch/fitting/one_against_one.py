@@ -22,7 +22,7 @@ from svmscratch.formulations.nu import nu_limit
 from svmscratch.formulations.scales import as_nu
 from svmscratch.multiclass import Classifier
 from svmscratch.solution import Solution
-from svmscratch.solvers.methods import Options, in_batch
+from svmscratch.solvers.methods import Options, batch_rows
 from svmscratch.solvers.solve import solve_quietly
 
 
@@ -44,13 +44,13 @@ def fit_pairs(
         fits_each *= 1 + FOLDS
 
     all_answers = [Answers(pairs) for _ in specs]
-    pair_sizes = pairs.class_sizes[pairs.members].sum(axis=1)
-    batched = in_batch(specs[0].kernel, pair_sizes, len(y), fits_each, options)
-    if batched.any():
+    allowed_rows = batch_rows(specs[0].kernel, X, pairs.sizes, fits_each, options, pairs.far_apart)
+    batched = allowed_rows >= pairs.sizes  # A pair that fails its trial starts afresh.
+    if allowed_rows.any():
         from svmscratch.fitting.pair_batches import solve_in_batches  # This loads Numba.
 
         with np.errstate(all="ignore"):
-            solve_in_batches(specs, pairs, batched.nonzero()[0], all_answers, options, fold_of_row)
+            solve_in_batches(specs, pairs, allowed_rows, all_answers, options, fold_of_row)
 
     before = None
     for spec, answers in zip(specs, all_answers, strict=True):

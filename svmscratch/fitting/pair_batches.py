@@ -31,28 +31,32 @@ LARGEST_INDEX = 2**19
 def solve_in_batches(
     specs: Sequence[Spec],
     pairs: Pairs,
-    chosen: Array,
+    allowed_rows: Array,
     answers: Sequence[Answers],
     options: Options,
     fold_of_row: Array | None,
 ) -> None:
-    """Fill in each spec's answers for the chosen pairs, with sigmoids if there are folds."""
+    """Fill in each spec's answers, with sigmoids if there are folds.
+
+    `allowed_rows` says how many kernel rows each pair may hold, as `batch_rows` gives it.
+    """
     kernel = specs[0].kernel
     may_centre = isinstance(kernel, Linear) and specs[0].intercept and not is_sparse(pairs.X)
     X = compact(kernel, pairs.X)
-    along_centre = None
-    offset = 0.0
+    centre = np.zeros(1)
     if may_centre:
         centre = typical_row(X[pairs.by_class[:: 1 + len(pairs.by_class) // ROWS_SAMPLED]])
-        X = X - centre
-        along_centre = X @ centre  # The solver's b is off by w.centre, which is beta times these.
-        offset = math.sqrt(centre @ centre)
+    offset = math.sqrt(centre @ centre)
     most_points = min(points_in_cache(options), len(pairs.by_class))
     memory = np.empty(most_points**2)
+    whole = (allowed_rows >= pairs.sizes).nonzero()[0]
+    tried = ((allowed_rows < pairs.sizes) & (allowed_rows > 0)).nonzero()[0]
+    sets = [(numbers, False) for numbers in _sets(pairs, whole) if len(numbers)]
+    sets += [(numbers, True) for numbers in tried[:, None]]
     done = 0
 
-    with threads_for(X, options) as parallel_for:
-        for numbers in _sets(pairs, chosen):
+    with threads_for(kernel, X, options) as parallel_for:
+        for numbers, on_trial in sets:
             members = pairs.members[numbers]
             is_present = np.bincount(members.ravel(), minlength=len(pairs.classes)) > 0
             rows = pairs.by_class[is_present.repeat(pairs.class_sizes)]
@@ -62,7 +66,21 @@ def solve_in_batches(
             if len(numbers) == 1:  # A lone pair wants both classes' parts of every row.
                 class_edges = class_edges[::2]
             variables = int(sizes[members].sum())
-            points = Points(kernel, X, rows, class_edges, variables, memory, parallel_for, offset)
+            room = memory[: allowed_rows[numbers[0]] * len(rows)] if on_trial else memory
+            points = Points(
+                kernel,
+                X,
+                rows,
+                class_edges,
+                variables,
+                room,
+                parallel_for,
+                offset,
+                centre,
+                on_trial,
+            )
+            # The solver's b is off by w.centre, which is beta times these.
+            along_centre = points.rows.features[:, :-2] @ centre if may_centre else None
 
             most = VARIABLES_AT_ONCE if fold_of_row is None else VARIABLES_AT_ONCE // FOLDS
             step = math.ceil(len(numbers) / (1 + variables // most))
@@ -127,7 +145,7 @@ def _read_back(
     beta = found.beta / segments.per_variable(margins)
     b = found.multipliers.sum(axis=1) / found.multipliers.shape[1] / margins
     if along_centre is not None:
-        b -= np.add.reduceat(beta * along_centre[row_of_variable], segments.dual_starts)
+        b -= np.add.reduceat(beta * along_centre[segments.points], segments.dual_starts)
 
     # The first class's entries are in the row for the second, which is one less, and the reverse.
     other_classes = answers.pairs.members[numbers, ::-1] - np.array([1, 0])

@@ -10,7 +10,7 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
-from svmscratch._utils.arrays import Array, Matrix, centred, dense, is_sparse
+from svmscratch._utils.arrays import ROWS_SAMPLED, Array, Matrix, centred, dense, is_sparse
 from svmscratch.base_problem import BaseProblem, Borrowed
 from svmscratch.errors import InputError
 from svmscratch.fitting.spec import Spec
@@ -18,6 +18,9 @@ from svmscratch.kernels import Kernel, Precomputed
 from svmscratch.multiclass import MOST_CLASSES
 from svmscratch.problem import sorted_classes
 from svmscratch.solution import Solution
+
+# A gap between two classes is wide if it is this share of the distance between their means.
+WIDE_GAP = 0.2
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -52,6 +55,27 @@ class Pairs:
     @property
     def count(self) -> int:
         return len(self.members)
+
+    @cached_property
+    def sizes(self) -> Array:
+        """How many rows with weight each pair has."""
+        return self.class_sizes[self.members[:, 0]] + self.class_sizes[self.members[:, 1]]
+
+    def far_apart(self, pair: int) -> bool:
+        """Whether, in a sample of dense rows, a wide gap lies between that pair's classes.
+
+        The rows are measured along the line through the two classes' means.
+        """
+        ends = self.class_sizes.cumsum()
+        samples = []
+        for label in self.members[pair]:
+            size = self.class_sizes[label]
+            rows = self.by_class[ends[label] - size : ends[label] : 1 + size // ROWS_SAMPLED]
+            samples.append(self.X[rows])
+        with np.errstate(all="ignore"):
+            direction = samples[1].mean(axis=0) - samples[0].mean(axis=0)
+            gap = (samples[1] @ direction).min() - (samples[0] @ direction).max()
+            return bool(gap > WIDE_GAP * (direction @ direction))
 
     def rows(self, pair: int) -> Array:
         """The rows of the data that are in either of that pair's classes."""

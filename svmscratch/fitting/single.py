@@ -1,27 +1,31 @@
 """Fitting a model that is one SVM: a regression, or a detector of outliers."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from svmscratch._numerics.size_of_f import NEVER_ZERO
-from svmscratch._utils.arrays import Array, Matrix, is_sparse
+from svmscratch._utils.arrays import Array, Matrix, is_sparse, typical_row
 from svmscratch.base_problem import Borrowed
 from svmscratch.decision import DecisionFunction, support_rows
 from svmscratch.fitting.batches import checked, finished, is_usable, solve_along_C, threads_for
 from svmscratch.fitting.result import Fit, Remarks
 from svmscratch.fitting.spec import Spec
 from svmscratch.formulations.batch import Batch, Segments
+from svmscratch.formulations.scales import as_nu
 from svmscratch.solution import Solution, Status
 from svmscratch.solvers.dual import Answer
 from svmscratch.solvers.gram import LinearGram
-from svmscratch.solvers.methods import Options, in_batch
+from svmscratch.solvers.methods import TRIAL_ROWS, Options, batch_rows
 from svmscratch.solvers.reduction import Reduction
 from svmscratch.solvers.refinement import is_degenerate_one_class
 from svmscratch.solvers.solve import solve_quietly
+
+if TYPE_CHECKING:  # At run time this is imported only when needed, since it loads Numba.
+    from svmscratch.solvers.fast.small import BatchAnswer
 
 # Targets that are this many times their spread from 0 lose digits when the offset is added back to
 # f. The dual is centred, so its solver cannot detect that loss.
@@ -63,9 +67,11 @@ def fit_single(
     """A Fit for each of the specs, which differ only in C."""
     claims: Sequence[_Claim | None] = [None] * len(specs)
     points = np.array([np.count_nonzero(weights)])
-    if in_batch(specs[0].kernel, points, X.shape[0], len(specs), options)[0]:
+    looks_easy = partial(_looks_easy, specs[0], y, weights)
+    allowed_rows = batch_rows(specs[0].kernel, X, points, len(specs), options, looks_easy)[0]
+    if allowed_rows:
         with np.errstate(all="ignore"):
-            claims, options = _in_a_batch(specs, X, y, weights, options)
+            claims, options = _in_a_batch(specs, X, y, weights, options, int(allowed_rows))
 
     solution = None
     for spec, claim in zip(specs, claims, strict=True):
@@ -88,12 +94,21 @@ def fit_single(
         )
 
 
+def _looks_easy(spec: Spec, y: Any, weights: Array, svm: int) -> bool:
+    """Whether the settings leave room for few support vectors."""
+    if "nu" in spec.settings:
+        expected = as_nu(spec.nu) * float(np.count_nonzero(weights))
+    else:  # These targets are outside the tube of a constant f.
+        expected = float(np.count_nonzero(np.abs(y - typical_row(y)) > spec.epsilon))
+    return bool(expected < TRIAL_ROWS / 4)
+
+
 def _checked(unchecked: "partial[Solution]") -> list[Solution]:
     return [checked(unchecked())]
 
 
 def _in_a_batch(
-    specs: Sequence[Spec], X: Matrix, y: Any, weights: Array, options: Options
+    specs: Sequence[Spec], X: Matrix, y: Any, weights: Array, options: Options, allowed_rows: int
 ) -> tuple[Sequence[_Claim | None], Options]:
     """The compiled solver's answer for each spec, if it has one, and the options that it met."""
     from svmscratch.solvers.fast.points import Points, compact  # This loads Numba.
@@ -112,46 +127,70 @@ def _in_a_batch(
     offset = float(np.linalg.norm(K.centre)) if isinstance(K, LinearGram) else 0.0
     report = partial(options.progress, "Tuned SMO", 0, None)
     claims: list[_Claim | None] = []
-    with threads_for(K.X, options) as parallel_for:
+    with threads_for(kernel, K.X, options) as parallel_for:
         one_class = np.array([0, n])
-        memory = np.empty(n * n)
+        memory = np.empty(allowed_rows * n)
+        on_trial = allowed_rows < n
+        everything = np.arange(n)
         points = Points(
-            kernel, K.X, np.arange(n), one_class, first.dual.n, memory, parallel_for, offset
+            kernel,
+            K.X,
+            everything,
+            one_class,
+            first.dual.n,
+            memory,
+            parallel_for,
+            offset,
+            0.0,
+            on_trial,
         )
         answers = solve_along_C(map(_as_batch, reductions), points, options, report)
         for reduction, (batch, found) in zip(reductions, answers, strict=True):
-            answer = Answer(
-                found.beta,
-                found.multipliers[0, : batch.sums],
-                Status.UNCHECKED,
-                int(found.steps[0]),
-                gradient=batch.p - found.scores,
-            )
-            answer = reduction.settled(answer)
-            beta, b, w = reduction.function(answer)
-            if not is_usable(beta, b):
-                claims.append(None)
-                continue
-            solved = bool(found.solved[0]) and not _needs_polishing(reduction, answer, options)
-            exact = bool(found.exact[0])
-            claims.append(
-                _Claim(beta, b + 0.0, w if keeps_w else None, answer.iterations, exact, solved)
-            )
+            constant = found.solved[0] and _has_no_contour(reduction, found, options)
+            if constant and not found.exact[0]:  # Only the exact answer can settle that.
+                exactly = replace(options, tol=None)
+                ((_, exact),) = solve_along_C(
+                    [replace(batch, start=found.beta)], points, exactly, report
+                )
+                found = replace(exact, steps=found.steps + exact.steps)
+                constant = _has_no_contour(reduction, found, exactly)
+            claim = _claim(reduction, found, constant, options)
+            usable = is_usable(claim.beta, claim.b) and (claim.solved or not on_trial)
+            claims.append(replace(claim, w=claim.w if keeps_w else None) if usable else None)
     return claims, options
 
 
-def _needs_polishing(reduction: Reduction, answer: Answer, options: Options) -> bool:
-    """Whether an answer that meets the dual's conditions may still not do for the problem."""
-    if options.tol is None and (reduction.netted(answer.beta) != answer.beta).any():
-        # In a tube of no width, a row's alpha and alpha* can both be positive and cancel. That
-        # loses digits, which only polishing brings back.
-        return True
-    if reduction.stated.settle is None:
+def _answer(reduction: Reduction, found: "BatchAnswer") -> Answer:
+    dual = reduction.dual
+    multipliers = found.multipliers[0, : len(dual.sums)]
+    steps = int(found.steps[0])
+    return Answer(found.beta, multipliers, Status.UNCHECKED, steps, gradient=dual.p - found.scores)
+
+
+def _claim(reduction: Reduction, found: "BatchAnswer", constant: bool, options: Options) -> _Claim:
+    """The f of a batch's answer. If that is `constant`, it is a one-class SVM's with w = 0."""
+    answer = _answer(reduction, found)
+    if constant:
+        # Then f is 0 but for rounding, which must not make outliers. So b is put above all of that.
+        highest = np.abs(found.scores).max() + reduction.dual.rounding(found.beta)
+        answer = replace(answer, multipliers=np.array([highest]))
+    beta, b, w = reduction.function(reduction.settled(answer))
+    if constant and w is not None and not is_sparse(reduction.problem.X):
+        w = np.zeros(len(w))
+    # In a tube of no width, a row's alpha and alpha* can both be positive and cancel. That loses
+    # digits, which only polishing brings back.
+    inexact = options.tol is None and (reduction.netted(found.beta) != found.beta).any()
+    solved = bool(found.solved[0] and not inexact)
+    return _Claim(beta, b + 0.0, w, answer.iterations, bool(found.exact[0]), solved)
+
+
+def _has_no_contour(reduction: Reduction, found: "BatchAnswer", options: Options) -> bool:
+    """Whether this is a one-class SVM with w = 0, as far as its tolerance can show."""
+    if reduction.stated.settle is None or np.abs(found.scores).max() > 2 * NEVER_ZERO:
         return False
-    # A one-class SVM has p = 0, so its gradient is minus its scores. If w = 0, they are all 0.
-    if np.abs(reduction.gradient(answer)).max() > 2 * NEVER_ZERO:
-        return False
-    return is_degenerate_one_class(reduction.solution(answer, tol=options.tol))
+    answer = _answer(reduction, found)
+    solution = reduction.solution(answer, tol=options.tol, exact=bool(found.exact[0]))
+    return is_degenerate_one_class(solution)
 
 
 def _as_batch(reduction: Reduction) -> Batch:

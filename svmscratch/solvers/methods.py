@@ -6,7 +6,7 @@
     "primal"     the primal of a linear SVM, by the same method
 
 This is the one place that chooses among them. `choose` does so for one problem. For a model's SVMs,
-`in_batch` first picks those that `fast/small.py` solves together.
+`batch_rows` first picks those that `fast/small.py` solves together.
 
 Sizes here count the dual's variables: one for each row, or in regression two. The formulas for
 times and iteration limits are empirical.
@@ -19,7 +19,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from svmscratch._utils.advice import BareOption
-from svmscratch._utils.arrays import Array, as_count, as_positive
+from svmscratch._utils.arrays import Array, Matrix, as_count, as_positive, is_sparse
 from svmscratch._utils.progress import Progress, silent
 from svmscratch.base_problem import BaseProblem
 from svmscratch.errors import InputError, Message, Option, TooLargeError
@@ -46,7 +46,9 @@ HAND_EXAMPLE_ROWS = 10
 FEW_FITS = 20
 # With more points than this, an SVM that is solved only once is quicker in `fast/large.py`, whose
 # float32 then saves more than it costs.
-MOST_BATCHED_POINTS = 3000
+MOST_BATCHED_POINTS = 4500
+# A larger SVM that has a quicker solver to go to is tried in a batch with this many kernel rows.
+TRIAL_ROWS = 600
 
 # Both of these solvers hold n by n matrices, and cvxopt factors one in every iteration.
 MOST_ROWS = {"smo": 10_000, "qp": 5_000}
@@ -161,22 +163,48 @@ def _automatic(problem: BaseProblem, options: Options) -> str:
     return uncompiled
 
 
-def in_batch(kernel: Kernel, points: Array, rows: int, fits_each: int, options: Options) -> Array:
-    """Whether each of a model's SVMs, which have those numbers of points, is solved in a batch.
+def batch_rows(
+    kernel: Kernel,
+    X: Matrix,
+    points: Array,
+    fits_each: int,
+    options: Options,
+    looks_easy: Callable[[int], bool],
+) -> Array:
+    """For each of a model's SVMs, how many of its kernel rows a batch may hold.
 
-    The model has that many `rows`. Each SVM is solved `fits_each` times, for its folds or its Cs.
+    The SVMs have those numbers of `points` of X, and each is solved `fits_each` times, for its
+    folds or its Cs. One that may hold no rows goes straight to `solve`. One that may not hold them
+    all is on trial: a batch is far quicker if it has few support vectors, and otherwise gives up.
     """
     asks_for_solve = (
         options.method != "auto" or options.start or options.record or not options.polish
     )
     # Only `solve` makes a note of an indefinite kernel.
     few_or_indefinite = len(points) * fits_each <= FEW_FITS or not kernel.always_semidefinite
-    if asks_for_solve or rows <= HAND_EXAMPLE_ROWS or (options.reporting and few_or_indefinite):
-        return np.zeros(len(points), dtype=bool)
+    by_hand = X.shape[0] <= HAND_EXAMPLE_ROWS or points.min() < 2
+    if asks_for_solve or by_hand or (options.reporting and few_or_indefinite):
+        return np.zeros_like(points)
+
     most = points_in_cache(options)
-    if len(points) * fits_each == 1:  # It has nothing to share its kernel rows with.
+    # Float32 and the coordinate steps both need the features, and the first needs them dense.
+    has_quicker_solver = isinstance(kernel, Linear) or not (
+        is_sparse(X) or isinstance(kernel, Precomputed)
+    )
+    if (
+        has_quicker_solver and len(points) * fits_each == 1
+    ):  # It has nothing to share its rows with.
         most = min(most, MOST_BATCHED_POINTS)
-    return (points >= 2) & (points <= most)
+    rows = points.copy()
+    for svm in (points > most).nonzero()[0].tolist():
+        affordable = points_in_cache(options) ** 2 // points[svm]
+        if not has_quicker_solver:
+            rows[svm] = affordable
+        elif isinstance(kernel, Linear) or looks_easy(svm):
+            rows[svm] = min(affordable, TRIAL_ROWS)
+        else:  # A trial that failed would mean compiling both block solvers.
+            rows[svm] = 0
+    return rows
 
 
 def points_in_cache(options: Options) -> int:

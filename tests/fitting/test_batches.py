@@ -149,6 +149,45 @@ def test_pairs_share_kernel_rows_even_if_the_whole_matrix_does_not_fit(
     assert cache_size < 200 or sum(values_computed) <= 1200**2
 
 
+@pytest.mark.parametrize("name", ["linear", "rbf", "precomputed"])
+@pytest.mark.parametrize("apart", [20, 0.3])
+def test_a_pair_too_large_for_the_cache_stays_in_a_batch_only_if_it_is_easy(name, apart):
+    X, y = clouds(2, 800, apart=apart)
+    kernel = {"linear": Linear(), "rbf": RBF(0.001), "precomputed": Precomputed()}[name]
+    X = X @ X.T if name == "precomputed" else X
+    found = fitted(X, y, Spec("C-SVC", kernel, 10), tol=1e-3, cache_size=1)
+    assert len(found.remarks) == (0 if apart == 20 else 1)
+    assert check_kkt(found.solutions()[0], tol=1e-3).satisfied
+
+
+@pytest.mark.parametrize("kernel", [RBF(0.1), Linear()])
+@pytest.mark.parametrize(
+    ("spec", "easy"),
+    [
+        (Spec("one-class", nu=0.01), True),
+        (Spec("one-class", nu=0.5), False),
+        (Spec("epsilon-SVR", epsilon=3), True),
+        (Spec("epsilon-SVR", epsilon=0.01), False),
+    ],
+)
+def test_so_does_a_single_svm(spec, easy, kernel):
+    X, _ = clouds(1, 800)
+    y = X[:, 0] + np.sin(9 * X[:, 1])
+    found = fitted(X + 9, y, replace(spec, kernel=kernel), tol=1e-3, cache_size=1)
+    assert len(found.remarks) == (0 if easy else 1)
+    assert check_kkt(found.solutions()[0], tol=1e-3).satisfied
+
+
+@pytest.mark.parametrize("form", [np.array, sparse.csr_array])
+@pytest.mark.parametrize("n", [60, 700])
+@pytest.mark.parametrize("kernel", ["linear", "poly"])
+def test_a_one_class_svm_with_no_contour_flags_no_training_row(kernel, n, form):
+    X = np.random.default_rng(0).normal(size=(n, 2))  # These surround the origin.
+    model = OneClassSVM(kernel=kernel, nu=0.2).fit(form(X))
+    assert (model.predict(form(X)) == 1).all()
+    assert model.solutions_[0].status == "optimal" and model.solutions_[0].constant
+
+
 @pytest.fixture
 def no_textbook_smo(monkeypatch):
     monkeypatch.setitem(methods.METHODS, "smo", None)

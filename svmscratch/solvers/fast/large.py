@@ -16,13 +16,14 @@ import math
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from svmscratch._numerics.augmented import EXP, augmented_features
 from svmscratch._numerics.tiles import add_sums, weighted_sums
-from svmscratch._utils.arrays import Array
+from svmscratch._utils.arrays import Array, dense
 from svmscratch._utils.compiled import jit
 from svmscratch._utils.threads import ParallelFor, thread_pool
-from svmscratch.kernels import LARGEST_VALUE, overflow_error
+from svmscratch.kernels import LARGEST_VALUE, Precomputed, overflow_error
 from svmscratch.solvers.dual import Answer, DualQP, Settings, status_of
 from svmscratch.solvers.fast.newton import newton_step
 from svmscratch.solvers.fast.rows import RegressionCache, RowCache, submatrix
@@ -161,15 +162,17 @@ class _BlockSMO:
         widths = np.nan_to_num(dual.upper - dual.lower, posinf=1.0)
         self.dtype: Any = np.float32 if self._fits_float32(widths) else np.float64
 
+        self.features = self._features()
+
         # This bounds the rounding error in each variable's kernel values. Only the RBF kernel has a
         # useful bound: it is at most 1, and is near 0 unless both points have about the same norm.
         self.kernel_error: Any = math.inf
         if self.augmented and self.augmented.function == EXP:
             # The error grows with gamma |x|^2. `resize` repeats the points for a regression.
-            roundings = np.resize(8 + 4 * self.augmented.sizes, dual.n)
+            sizes = self.augmented.sizes(self.features).astype(float)
+            roundings = np.resize(8 + 4 * sizes, dual.n)
             self.kernel_error = np.finfo(self.dtype).eps * roundings
 
-        self.features = self._features()
         self.beta = start.copy()
         self.gradient = dual.p.copy()  # This is right only at beta = 0.
         # This bounds the error in each gradient. It is 0 where that was just computed in float64.
@@ -258,8 +261,8 @@ class _BlockSMO:
         if np.isfinite(self.kernel_error).all():
             for variables, old_beta in stale:
                 if len(variables):
-                    change = self.beta - old_beta
-                    self.gradient[variables] -= self._times(change, variables, self.dtype)
+                    since = self.beta - old_beta
+                    self.gradient[variables] -= self._times(since, variables, self.dtype)
 
     def _round(
         self, active: _ActiveSet, rows: RowCache | RegressionCache, slopes: Slopes, goal: float
@@ -357,11 +360,13 @@ class _BlockSMO:
     def _times(self, beta: Array, variables: Array, dtype: Any) -> Array:
         """K beta at those variables."""
         K = self.dual.K
-        if self.augmented is None:
-            return K.times(beta, variables)[0]
         # In regression, variables i and n + i both belong to point i.
         n = K.X.shape[0]
         weights = beta.reshape(-1, n).sum(axis=0)
+        if isinstance(K.kernel, Precomputed):  # It is symmetric, and its rows are quicker to read.
+            return dense(sparse.csr_array(weights[None, :]) @ K.X)[0][variables % n]
+        if self.augmented is None:
+            return K.times(beta, variables)[0]
         points = np.flatnonzero(np.bincount(variables % n))
         sums = np.zeros(n)
         if dtype == self.features.dtype:

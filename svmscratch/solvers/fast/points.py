@@ -3,17 +3,18 @@
 import numpy as np
 
 from svmscratch._numerics.augmented import (
+    EXP,
+    FURTHEST,
     POWER,
     SPARSEST,
     AugmentedFeatures,
-    augmented_features,
 )
 from svmscratch._numerics.size_of_f import squared_spacing
-from svmscratch._utils.arrays import Array, Matrix, dense, is_sparse, squared_norms
+from svmscratch._utils.arrays import ROWS_SAMPLED, Array, Matrix, dense, is_sparse, typical_row
 from svmscratch._utils.products import without_empty_columns
 from svmscratch._utils.threads import ParallelFor
 from svmscratch.formulations.batch import Segments
-from svmscratch.kernels import FAR, Kernel, Linear, Precomputed
+from svmscratch.kernels import FAR, RBF, Kernel, Precomputed
 from svmscratch.solvers.fast.rows import KernelRows
 
 # Sparse data is never expanded to more values than this, which take 128 MB.
@@ -30,7 +31,7 @@ ON_DEMAND_COST_PER_VARIABLE = 6000
 # SciPy takes this many times as long to set up a product of sparse rows as NumPy takes for dense.
 SPARSE_OVERHEAD = 20
 # A dual that lacks rows asks for at least this many in each direction.
-FEWEST_NEW_ROWS = 4
+FEWEST_NEW_ROWS = 3
 
 
 def compact(kernel: Kernel, X: Matrix) -> Matrix:
@@ -49,8 +50,9 @@ def compact(kernel: Kernel, X: Matrix) -> Matrix:
 class Points:
     """The `chosen` rows of X, in that order, for duals that have that many `variables` in all.
 
-    Class c is the points from class_edges[c] to class_edges[c + 1], and `memory` has room for the
-    kernel matrix of any one dual. `offset` is the length of any vector that was subtracted from X.
+    Class c is the points from class_edges[c] to class_edges[c + 1]. `memory` has room for the
+    kernel matrix of any one dual, unless that is `on_trial`. The linear kernel's dense points are
+    measured from `centre`, and are then `offset` away from where the user's are.
 
     Attributes
     ----------
@@ -75,21 +77,24 @@ class Points:
         variables: int,
         memory: Array,
         parallel_for: ParallelFor,
-        offset: float = 0.0,
+        offset: float,
+        centre: Array | float,
+        on_trial: bool,
     ) -> None:
         n = len(chosen)
-        if not isinstance(kernel, Precomputed):
-            X = X[chosen]
-            chosen = np.arange(n)
-        augmented = _features(kernel, X)
+        self.on_trial = on_trial
+        augmented, features, sizes = _augmented(kernel, X, chosen, centre)
         self.rounding_factor = 1.0
         if augmented is None:
+            if not isinstance(kernel, Precomputed) and n < X.shape[0]:
+                X = X[chosen]
+                chosen = np.arange(n)
             self.lengths = np.sqrt(np.abs(kernel.diagonal(X)[chosen]))
         elif augmented.function == POWER:
-            self.lengths = (augmented.sizes + abs(augmented.coef0)) ** (augmented.degree / 2)
+            self.lengths = np.sqrt(sizes) ** augmented.degree
         else:
             self.lengths = np.ones(n)
-            self.rounding_factor = max(1.0, augmented.sizes.max() / FAR)
+            self.rounding_factor = max(1.0, sizes.max() / FAR)
         longest = self.lengths.max()
         self.largest_value = longest**2
         if offset > longest:
@@ -103,7 +108,6 @@ class Points:
         self.complete = n * n * value_cost < on_demand_cost and n * n <= len(memory)
         self.row_cost = value_cost * variables
         part_edges = None if self.complete else class_edges
-        features = augmented(X, np.float64) if augmented else np.empty((n, 0))
         self.rows = KernelRows(
             kernel, X, chosen, augmented, features, memory, parallel_for, part_edges
         )
@@ -120,7 +124,7 @@ class Points:
 
     def fewest_new_rows(self) -> int:
         """If rows are cheap, a dual asks for more at a time, since asking has a cost too."""
-        return FEWEST_NEW_ROWS + int(self.round_cost / self.row_cost / 8)
+        return FEWEST_NEW_ROWS + int(self.round_cost / self.row_cost / 24)
 
     def spacings(self, segments: Segments, duals: Array) -> Array:
         """For those duals, the squared spacing of the points in the denser of the two segments."""
@@ -135,10 +139,16 @@ class Points:
         return found.reshape(-1, 2).min(axis=1)
 
 
-def _features(kernel: Kernel, X: Matrix) -> AugmentedFeatures | None:
-    """The augmented features, if they suit. The linear kernel is a polynomial of degree 1."""
-    if is_sparse(X):
-        return None
-    if isinstance(kernel, Linear):
-        return AugmentedFeatures(POWER, 1, 1.0, 0.0, 0.0, squared_norms(X))
-    return augmented_features(kernel, X)[0]
+def _augmented(
+    kernel: Kernel, X: Matrix, chosen: Array, centre: Array | float
+) -> tuple[AugmentedFeatures | None, Array, Array]:
+    """The AugmentedFeatures, those of the chosen rows, and their sizes, if they suit the data."""
+    if isinstance(kernel, RBF) and not is_sparse(X):
+        centre = typical_row(X.take(chosen[:: 1 + len(chosen) // ROWS_SAMPLED], axis=0))
+    augmented = None if is_sparse(X) else AugmentedFeatures.of(kernel, centre)
+    if augmented:
+        features = augmented(X, np.float64, chosen)
+        sizes = augmented.sizes(features)
+        if augmented.function != EXP or sizes.max() <= FURTHEST:
+            return augmented, features, sizes
+    return None, np.empty((len(chosen), 0)), np.empty(0)

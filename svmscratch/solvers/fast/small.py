@@ -51,7 +51,7 @@ ROUNDING_SHARE_OF_TOL = 0.1
 MANY_AT_BOUND = 0.1
 
 # A round costs about this many multiply-adds for each variable of its dual.
-ROUND_COST = 1500
+ROUND_COST = 600
 
 
 @dataclass(frozen=True)
@@ -187,7 +187,8 @@ class _Run:
     def until_all_stop(self) -> None:
         """Run the compiled loop, and compute the rows that it asks for, until no dual is left.
 
-        If their rows overfill the store, it is emptied, and half as many duals run at a time.
+        If their rows overfill the store, it is emptied, and half as many duals run at a time. But
+        duals that are on trial are given up.
         """
         points = self.points
         first = 0
@@ -197,11 +198,14 @@ class _Run:
             self._run_some(first, stop)
             if not self.table[first:stop, RUNNING].any():
                 first = stop
-            elif not points.complete:
-                if not points.rows.fetch(self.wanted):
-                    points.rows.clear()
-                    points.duals_at_once = max(1, (stop - first) // 2)
-                self.wanted[:] = False
+            elif not (points.complete or points.rows.fetch(self.wanted)):
+                points.rows.clear()
+                points.duals_at_once = max(1, (stop - first) // 2)
+                if points.on_trial:
+                    running = self.table[:, RUNNING] > 0
+                    self.table[running, VIOLATION] = np.inf
+                    self.table[:, RUNNING] = 0
+            self.wanted[:] = False
 
     def _run_some(self, first: int, stop: int) -> None:
         """Run those duals until each stops or waits, in several threads if that is worthwhile."""
