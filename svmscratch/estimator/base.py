@@ -236,7 +236,7 @@ class BaseSVM(BaseEstimator, ABC):
         """gamma as a number. It is 0 for a kernel that has none."""
         if isinstance(self.kernel, Kernel):
             return getattr(self.kernel, "gamma", 0.0)
-        if callable(self.kernel) or self.kernel in ("linear", "precomputed"):
+        if callable(self.kernel) or self.kernel == "precomputed":
             return 0.0
         if isinstance(self.gamma, str):
             return scaled_gamma(X) if self.gamma == "scale" else 1 / X.shape[1]

@@ -79,7 +79,7 @@ def test_an_edge_and_cells_that_fell_short_are_warned_of(cli):
     ],
 )
 def test_bad_flags_are_refused_before_the_search(cli, monkeypatch, flags, words):
-    monkeypatch.delattr("svmscratch.models.grid_search.GridSearch.run")
+    monkeypatch.delattr("svmscratch.fitting.grid_search.GridSearch.run")
     assert words in cli(f"train iris -o m.svm {flags}", status=2)
     assert not Path("m.svm").exists()
 
