@@ -7,6 +7,7 @@ answer. The two are written separately, so that a mistake in either one fails th
 import math
 import numbers
 from abc import ABC, abstractmethod
+from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -89,10 +90,10 @@ class BaseProblem(ABC):
         """The number of features."""
         return int(self.X.shape[1])
 
-    @property
+    @cached_property
     def rows(self) -> Array:
         """The indices of the rows that count: those whose weight is not zero."""
-        return np.flatnonzero(self.bounds)
+        return read_only(self.bounds.nonzero()[0])
 
     @property
     def weights(self) -> Array:
@@ -168,6 +169,8 @@ def as_bounds(C: Any, weights: Array) -> Array:
     bounds = np.zeros(len(weights))
     with np.errstate(over="ignore"):
         np.multiply(float(C), weights, out=bounds, where=weights > 0)
+    if bounds.min() > 0 and bounds.max() < math.inf:
+        return bounds
     underflowed = bounds == 0
     overflowed = np.isinf(bounds) & math.isfinite(C)
     out_of_range = (weights > 0) & (underflowed | overflowed)

@@ -24,6 +24,9 @@ ROUNDING = 64 * EPS
 USUAL_SHARE = 1 / 16
 # A typical row is found from an evenly spaced sample of about this many rows.
 ROWS_SAMPLED = 64
+# Sorting many columns is slow, so rows of more than this many values have a smaller sample.
+WIDE = 100
+WIDE_ROWS_SAMPLED = 9
 
 
 def is_sparse(values: Any) -> bool:
@@ -124,7 +127,8 @@ def typical_row(X: Array) -> Array:
     Each entry is a median that occurs in its column, so subtracting it removes a shared offset
     exactly, and no outlier drags it away.
     """
-    sample = X[:: max(1, len(X) // ROWS_SAMPLED)]
+    wanted = ROWS_SAMPLED if X.size <= len(X) * WIDE else WIDE_ROWS_SAMPLED
+    sample = X[:: max(1, len(X) // wanted)]
     return np.sort(sample, axis=0)[(len(sample) - 1) // 2]
 
 
@@ -140,7 +144,7 @@ def centred(X: Matrix, rows: Array | slice, wanted: bool) -> tuple[Matrix, Array
 
 
 def _as_floats(values: Any, name: str, copy: bool) -> Array:
-    if np.ma.is_masked(values):
+    if type(values) is not np.ndarray and np.ma.is_masked(values):
         raise InputError(f"{name} has masked entries. Fill them in or drop their rows.")
     try:
         array = np.asarray(values)

@@ -30,6 +30,8 @@ if TYPE_CHECKING:  # At run time this is imported only when needed, since it loa
 # Targets that are this many times their spread from 0 lose digits when the offset is added back to
 # f. The dual is centred, so its solver cannot detect that loss.
 FAR_TARGETS = 1e6
+# In an exact answer, a score of up to this share of the unit is 0.
+NO_SCORE = 1e-10
 
 
 @dataclass(frozen=True, eq=False)
@@ -186,11 +188,14 @@ def _claim(reduction: Reduction, found: "BatchAnswer", constant: bool, options: 
 
 def _has_no_contour(reduction: Reduction, found: "BatchAnswer", options: Options) -> bool:
     """Whether this is a one-class SVM with w = 0, as far as its tolerance can show."""
-    if reduction.stated.settle is None or np.abs(found.scores).max() > 2 * NEVER_ZERO:
+    if reduction.stated.settle is None:
         return False
-    answer = _answer(reduction, found)
-    solution = reduction.solution(answer, tol=options.tol, exact=bool(found.exact[0]))
-    return is_degenerate_one_class(solution)
+    largest_score = np.abs(found.scores).max()
+    if found.exact[0]:
+        return bool(largest_score <= NO_SCORE)
+    if largest_score > 2 * NEVER_ZERO:
+        return False
+    return is_degenerate_one_class(reduction.solution(_answer(reduction, found), tol=options.tol))
 
 
 def _as_batch(reduction: Reduction) -> Batch:

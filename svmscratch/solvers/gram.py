@@ -64,7 +64,10 @@ class RegressionGram(Gram):
     def __init__(self, once: Gram) -> None:
         super().__init__(once.kernel, once.X)
         self.once = once
-        self.points = np.tile(np.arange(once.X.shape[0]), 2)
+
+    @cached_property
+    def points(self) -> Array:
+        return np.tile(np.arange(self.X.shape[0]), 2)
 
     def full(self) -> Array:
         if self.stored is None:

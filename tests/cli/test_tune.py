@@ -54,7 +54,7 @@ def test_the_other_flags_reach_the_search_and_the_model(cli):
 
 
 def test_an_edge_and_cells_that_fell_short_are_warned_of(cli):
-    record = cli("train wine -o m.svm --tune --cv 2 --max-iter 500")
+    record = cli("train wine -o m.svm --tune --cv 2 --max-iter 60")
     found, said = record["tuning"], " ".join(record["warnings"])
     short = sum(row.count(None) for row in found["grid"]["scores"])
     assert found["fell_short"] == short > 0

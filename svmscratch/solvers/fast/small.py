@@ -231,8 +231,10 @@ class _Run:
         small = size < ORDINARY * margins
         if not small.any():
             return margins
-        # The largest term can only make a tolerance looser, and an exact answer needs none.
-        duals = (small & ~self.stopping.exactly).nonzero()[0]
+        # The largest term can only make a tolerance looser. An exact answer has no use for that,
+        # and in a dual that is one block it would save less than it costs to find.
+        is_divided = segments.dual_lengths > rounds.LARGEST_UNDIVIDED
+        duals = (small & is_divided & ~self.stopping.exactly).nonzero()[0]
         if len(duals):
             largest_beta = np.maximum.reduceat(np.abs(self.beta), segments.dual_starts)[duals]
             # The KKT check estimates the spacing from other rows, so take only half of this one.
