@@ -20,8 +20,9 @@ from svmscratch._utils.arrays import (
     as_number,
     dense,
     is_sparse,
+    squared_norms,
 )
-from svmscratch._utils.distances import UNDERFLOW, Exponents, squared_lengths
+from svmscratch._utils.distances import UNDERFLOW, Exponents
 from svmscratch._utils.products import InnerProducts, inner_products
 from svmscratch._utils.threads import thread_pool
 from svmscratch.errors import InputError
@@ -134,7 +135,7 @@ class _OfInnerProduct(Kernel):
 
     def diagonal(self, X: Matrix) -> Array:
         with np.errstate(over="ignore", invalid="ignore"):
-            return self._checked(self._of(squared_lengths(X)))
+            return self._checked(self._of(squared_norms(X)))
 
 
 @dataclass(frozen=True)
@@ -152,7 +153,7 @@ class Linear(_OfInnerProduct):
 
     def diagonal(self, X: Matrix) -> Array:
         with np.errstate(over="ignore"):  # Callers look for an overflow, and name its cause.
-            return squared_lengths(X)
+            return squared_norms(X)
 
     def combine(
         self, A: Matrix, X: Matrix, beta: Array, threads: bool = True

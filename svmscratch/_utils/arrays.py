@@ -115,10 +115,14 @@ def read_only(array: Array) -> Array:
 
 
 def squared_norms(X: Matrix) -> Array:
-    """The squared length of each row."""
-    if is_sparse(X):
-        return X.multiply(X).sum(axis=1)
-    return np.einsum("ij,ij->i", X, X)
+    """The squared length of each row. A sparse X must store each entry once, and is not copied."""
+    if not is_sparse(X):
+        return np.einsum("ij,ij->i", X, X)
+    X = X.tocsr()
+    lengths = np.zeros(X.shape[0])
+    filled = X.indptr[:-1] < X.indptr[1:]
+    lengths[filled] = np.add.reduceat(np.square(X.data), X.indptr[:-1][filled])
+    return lengths
 
 
 def typical_row(X: Array) -> Array:

@@ -8,7 +8,15 @@ from functools import cached_property
 
 import numpy as np
 
-from svmscratch._utils.arrays import EPS, Array, Matrix, dense, is_sparse, typical_row
+from svmscratch._utils.arrays import (
+    EPS,
+    Array,
+    Matrix,
+    dense,
+    is_sparse,
+    squared_norms,
+    typical_row,
+)
 from svmscratch._utils.products import InnerProducts, dense_if_quicker, in_columns
 
 # exp(-x) is 0 in float64 for any x above this, so such an x needs no correct digits.
@@ -33,7 +41,7 @@ class Exponents:
         self.B = B
         if is_sparse(B):
             self.products = InnerProducts(B)
-            self.sizes = gamma * squared_lengths(B)
+            self.sizes = gamma * squared_norms(B)
         else:
             # The expansion is more accurate for small |a| and |b|, so measure from B's centre.
             self.centre = typical_row(B)
@@ -44,7 +52,7 @@ class Exponents:
 
     def __call__(self, A: Matrix) -> Array:
         if is_sparse(self.B):
-            sizes = self.gamma * squared_lengths(A)
+            sizes = self.gamma * squared_norms(A)
             exponents = self.products(A)
             exponents *= 2 * self.gamma
             exponents -= sizes[:, None]
@@ -71,7 +79,7 @@ class Exponents:
         """
         rows = np.empty((len(X), X.shape[1] + 2))
         centred = np.subtract(X, self.centre, out=rows[:, :-2])
-        return rows, self.gamma * squared_lengths(centred)
+        return rows, self.gamma * squared_norms(centred)
 
     def _restore_digits(self, exponents: Array, A: Matrix, sizes: Array) -> None:
         """Recompute by subtraction the exponents that have lost digits and may not underflow."""
@@ -95,22 +103,12 @@ class Exponents:
             exponents[i, j] = -self.gamma * _chosen_pairs(A, i, B, j)
 
 
-def squared_lengths(X: Matrix) -> Array:
-    """|x|^2 for each row. A sparse X must store each entry once, and is not copied."""
-    if not is_sparse(X):
-        return np.einsum("ij,ij->i", X, X)
-    lengths = np.zeros(X.shape[0])
-    filled = X.indptr[:-1] < X.indptr[1:]
-    lengths[filled] = np.add.reduceat(np.square(X.data), X.indptr[:-1][filled])
-    return lengths
-
-
 def _chosen_pairs(A: Matrix, i: Array, B: Matrix, j: Array) -> Array:
     """|A[i[k]] - B[j[k]]|^2 for each k."""
     width = B.nnz // B.shape[0] + 1 if is_sparse(A) and is_sparse(B) else A.shape[1]
     step = max(1, DIFFERENCES_AT_ONCE // width)
     parts = [slice(start, start + step) for start in range(0, len(i), step)]
-    return np.concatenate([squared_lengths(A[i[part]] - B[j[part]]) for part in parts])
+    return np.concatenate([squared_norms(A[i[part]] - B[j[part]]) for part in parts])
 
 
 def squared_distances(A: Matrix, B: Matrix) -> Array:

@@ -17,7 +17,7 @@ from svmscratch.fitting.probabilities import FOLDS, batch_sigmoids
 from svmscratch.fitting.spec import Spec
 from svmscratch.formulations.batch import Batch, Segments, classifier_duals, nu_duals
 from svmscratch.kernels import Linear
-from svmscratch.solvers.fast.points import Points, compact
+from svmscratch.solvers.fast.points import Points, Workspace, compact
 from svmscratch.solvers.fast.small import BatchAnswer
 from svmscratch.solvers.methods import Options, points_in_cache
 
@@ -51,34 +51,18 @@ def solve_in_batches(
     memory = np.empty(most_points**2)
     whole = (allowed_rows >= pairs.sizes).nonzero()[0]
     tried = ((allowed_rows < pairs.sizes) & (allowed_rows > 0)).nonzero()[0]
+    # A pair that is on trial has a store to itself.
     sets = [(numbers, False) for numbers in _sets(pairs, whole) if len(numbers)]
     sets += [(numbers, True) for numbers in tried[:, None]]
     done = 0
 
     with threads_for(kernel, X, options) as parallel_for:
         for numbers, on_trial in sets:
-            members = pairs.members[numbers]
-            is_present = np.bincount(members.ravel(), minlength=len(pairs.classes)) > 0
-            rows = pairs.by_class[is_present.repeat(pairs.class_sizes)]
-            sizes = np.where(is_present, pairs.class_sizes, 0)
-            class_ends = sizes.cumsum()
-            class_edges = np.concatenate([[0], class_ends[is_present]])
-            if len(numbers) == 1:  # A lone pair wants both classes' parts of every row.
-                class_edges = class_edges[::2]
-            variables = int(sizes[members].sum())
+            rows, first_points, class_edges = _points_of(pairs, numbers)
+            variables = int(pairs.sizes[numbers].sum())
             room = memory[: allowed_rows[numbers[0]] * len(rows)] if on_trial else memory
-            points = Points(
-                kernel,
-                X,
-                rows,
-                class_edges,
-                variables,
-                room,
-                parallel_for,
-                offset,
-                centre,
-                on_trial,
-            )
+            workspace = Workspace(room, parallel_for, on_trial)
+            points = Points(kernel, X, rows, class_edges, variables, workspace, centre, offset)
             # The solver's b is off by w.centre, which is beta times these.
             along_centre = points.rows.features[:, :-2] @ centre if may_centre else None
 
@@ -88,7 +72,7 @@ def solve_in_batches(
                 points.make_room()
                 some = numbers[first : first + step]
                 classes = pairs.members[some].ravel()
-                segments = Segments((class_ends - sizes)[classes], sizes[classes])
+                segments = Segments(first_points[classes], pairs.class_sizes[classes])
                 batches = (_duals(spec, segments, pairs.weights[rows], points) for spec in specs)
                 report = partial(options.progress, "Pairs of classes", done, pairs.count)
                 found = solve_along_C(batches, points, options, report)
@@ -121,6 +105,18 @@ def _sets(pairs: Pairs, chosen: Array) -> Iterator[Array]:
     both = first * (part + 1) + second
     order = both.argsort(kind="stable")
     yield from np.split(chosen[order], np.flatnonzero(np.diff(both[order])) + 1)
+
+
+def _points_of(pairs: Pairs, numbers: Array) -> tuple[Array, Array, Array]:
+    """The rows of those pairs' classes, where each class starts in them, and their parts' edges."""
+    is_present = np.bincount(pairs.members[numbers].ravel(), minlength=len(pairs.classes)) > 0
+    rows = pairs.by_class[is_present.repeat(pairs.class_sizes)]
+    sizes = np.where(is_present, pairs.class_sizes, 0)
+    ends = sizes.cumsum()
+    edges = np.concatenate([[0], ends[is_present]])
+    if len(numbers) == 1:  # A lone pair wants both classes' parts of every row.
+        edges = edges[::2]
+    return rows, ends - sizes, edges
 
 
 def _duals(spec: Spec, segments: Segments, weights: Array, points: Points) -> Batch:

@@ -1,6 +1,6 @@
 """Fitting a model that is one SVM: a regression, or a detector of outliers."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -8,14 +8,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from svmscratch._numerics.size_of_f import NEVER_ZERO
-from svmscratch._utils.arrays import Array, Matrix, is_sparse, typical_row
+from svmscratch._utils.arrays import Array, Matrix, is_sparse
 from svmscratch.base_problem import Borrowed
 from svmscratch.decision import DecisionFunction, support_rows
 from svmscratch.fitting.batches import checked, finished, is_usable, solve_along_C, threads_for
 from svmscratch.fitting.result import Fit, Remarks
 from svmscratch.fitting.spec import Spec
 from svmscratch.formulations.batch import Batch, Segments
-from svmscratch.formulations.scales import as_nu
 from svmscratch.solution import Solution, Status
 from svmscratch.solvers.dual import Answer
 from svmscratch.solvers.gram import LinearGram
@@ -69,7 +68,7 @@ def fit_single(
     """A Fit for each of the specs, which differ only in C."""
     claims: Sequence[_Claim | None] = [None] * len(specs)
     points = np.array([np.count_nonzero(weights)])
-    looks_easy = partial(_looks_easy, specs[0], y, weights)
+    looks_easy = partial(_looks_easy, specs[0], X, y, weights)
     allowed_rows = batch_rows(specs[0].kernel, X, points, len(specs), options, looks_easy)[0]
     if allowed_rows:
         with np.errstate(all="ignore"):
@@ -96,16 +95,17 @@ def fit_single(
         )
 
 
-def _looks_easy(spec: Spec, y: Any, weights: Array, svm: int) -> bool:
+def _looks_easy(spec: Spec, X: Matrix, y: Any, weights: Array, svm: int) -> bool:
     """Whether the settings leave room for few support vectors."""
+    problem: Any = spec.problem(Borrowed(X), y, weights)
     if "nu" in spec.settings:
-        expected = as_nu(spec.nu) * float(np.count_nonzero(weights))
+        expected = problem.nu * len(problem.rows)
     else:  # These targets are outside the tube of a constant f.
-        expected = float(np.count_nonzero(np.abs(y - typical_row(y)) > spec.epsilon))
+        expected = np.count_nonzero(np.abs(problem.y - problem.offset) > problem.epsilon)
     return bool(expected < TRIAL_ROWS / 4)
 
 
-def _checked(unchecked: "partial[Solution]") -> list[Solution]:
+def _checked(unchecked: Callable[[], Solution]) -> list[Solution]:
     return [checked(unchecked())]
 
 
@@ -113,7 +113,7 @@ def _in_a_batch(
     specs: Sequence[Spec], X: Matrix, y: Any, weights: Array, options: Options, allowed_rows: int
 ) -> tuple[Sequence[_Claim | None], Options]:
     """The compiled solver's answer for each spec, if it has one, and the options that it met."""
-    from svmscratch.solvers.fast.points import Points, compact  # This loads Numba.
+    from svmscratch.solvers.fast.points import Points, Workspace, compact  # This loads Numba.
 
     kernel = specs[0].kernel
     rows = Borrowed(compact(kernel, X))
@@ -128,32 +128,21 @@ def _in_a_batch(
     n = len(first.rows)
     offset = float(np.linalg.norm(K.centre)) if isinstance(K, LinearGram) else 0.0
     report = partial(options.progress, "Tuned SMO", 0, None)
+    on_trial = allowed_rows < n
     claims: list[_Claim | None] = []
     with threads_for(kernel, K.X, options) as parallel_for:
-        one_class = np.array([0, n])
-        memory = np.empty(allowed_rows * n)
-        on_trial = allowed_rows < n
-        everything = np.arange(n)
+        workspace = Workspace(np.empty(allowed_rows * n), parallel_for, on_trial)
+        in_one_part = np.array([0, n])
         points = Points(
-            kernel,
-            K.X,
-            everything,
-            one_class,
-            first.dual.n,
-            memory,
-            parallel_for,
-            offset,
-            0.0,
-            on_trial,
+            kernel, K.X, np.arange(n), in_one_part, first.dual.n, workspace, 0.0, offset
         )
         answers = solve_along_C(map(_as_batch, reductions), points, options, report)
         for reduction, (batch, found) in zip(reductions, answers, strict=True):
             constant = found.solved[0] and _has_no_contour(reduction, found, options)
             if constant and not found.exact[0]:  # Only the exact answer can settle that.
                 exactly = replace(options, tol=None)
-                ((_, exact),) = solve_along_C(
-                    [replace(batch, start=found.beta)], points, exactly, report
-                )
+                resumed = replace(batch, start=found.beta)
+                _, exact = next(solve_along_C([resumed], points, exactly, report))
                 found = replace(exact, steps=found.steps + exact.steps)
                 constant = _has_no_contour(reduction, found, exactly)
             claim = _claim(reduction, found, constant, options)

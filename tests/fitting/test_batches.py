@@ -4,6 +4,7 @@ import copy
 import math
 import subprocess
 import sys
+import tracemalloc
 from dataclasses import replace
 
 import numpy as np
@@ -23,6 +24,7 @@ from svmscratch import (
     solve,
 )
 from svmscratch._utils.arrays import as_matrix
+from svmscratch._utils.symmetry import _random_vector, checksum_if_symmetric
 from svmscratch.estimator import SVC, SVR, NuSVC, NuSVR, OneClassSVM
 from svmscratch.fitting import batches, pair_batches
 from svmscratch.fitting.fit import fit
@@ -289,3 +291,36 @@ def test_training_loads_numba_only_for_many_pairs(data, compiled, tmp_path):
     )
     done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True)
     assert done.stdout.split()[-2:] == [str(compiled).encode()] * 2, done.stderr
+
+
+def test_wide_sparse_data_never_has_a_dense_w_for_each_pair():
+    rng = np.random.default_rng(0)
+    columns = np.sort(rng.integers(2**20, size=(600, 5)), axis=1).ravel()
+    X = sparse.csr_array((np.ones(3000), columns, np.arange(0, 3001, 5)), shape=(600, 2**20))
+    y = np.arange(600) % 40
+    SVC(kernel="linear").fit(X[:80], y[:80])  # Compiling is not to be counted.
+    tracemalloc.start()
+    model = SVC(kernel="linear").fit(X, y)
+    assert (model.predict(X) == y).all() and sparse.issparse(model.coef_)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 50e6  # Those w would take 6,500 MB.
+
+
+@pytest.mark.parametrize("form", [np.array, sparse.csr_array])
+@pytest.mark.parametrize("kind", [SVC, SVR])
+def test_points_far_from_the_origin_give_the_same_linear_model(kind, form):
+    X, y = clouds(2, 60)
+    near, far = (kind(kernel="linear").fit(form(X + shift), y) for shift in (0, 1e6))
+    f = "decision_function" if kind is SVC else "predict"
+    assert_allclose(getattr(far, f)(form(X + 1e6)), getattr(near, f)(form(X)), atol=1e-5)
+
+
+def test_a_symmetric_kernel_of_low_rank_is_not_averaged_with_its_transpose():
+    v = _random_vector(500)
+    x = np.random.default_rng(0).normal(size=500)
+    x -= v * (x @ v) / (v @ v)  # Then K v cancels to nothing but rounding.
+    assert checksum_if_symmetric(np.outer(x, x)) is not None
+    K = np.outer(x, x)
+    K[3, 4] += 1e-9
+    assert checksum_if_symmetric(K) is None

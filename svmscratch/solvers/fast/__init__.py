@@ -2,8 +2,8 @@
 
 There are three drivers:
 
-- `small` solves many duals at once, whose kernel matrix would fit in memory. Its loop is `rounds`.
-- `large` solves one dual of any size, in float32 and with shrinking.
+- `small` solves many duals at once, which share their `points`. Its compiled loop is `rounds`.
+- `large` solves one dual of any size, in float32, with shrinking and a `cache`.
 - `linear` solves one large dual with the linear kernel, and needs no kernel values.
 
 The first two are block SMO, and are built from the same parts. Read them in this order, after

@@ -25,8 +25,8 @@ from svmscratch._utils.compiled import jit
 from svmscratch._utils.threads import ParallelFor, thread_pool
 from svmscratch.kernels import LARGEST_VALUE, Precomputed, overflow_error
 from svmscratch.solvers.dual import Answer, DualQP, Settings, status_of
+from svmscratch.solvers.fast.cache import RegressionCache, RowCache, submatrix
 from svmscratch.solvers.fast.newton import newton_step
-from svmscratch.solvers.fast.rows import RegressionCache, RowCache, submatrix
 from svmscratch.solvers.fast.slopes import NEARLY_VIOLATING, choose, measure
 from svmscratch.solvers.fast.steps import (
     BLOCK_REDUCTION,
@@ -62,6 +62,7 @@ MOST_SLOW_PHASES = 20
 STEPS_PER_CALL = 20_000
 # A round among the final variables takes up to this many steps for each.
 FINAL_STEPS_EACH = 2
+# After this many such rounds the phase ends, so that float64 can check its progress.
 MOST_FINAL_ROUNDS = 500
 
 # A phase aims at this share of the tolerance, and a block's steps at this share of the block's, so
@@ -293,7 +294,7 @@ class _BlockSMO:
         violate.
         """
         K = rows.among(np.arange(len(active.beta)))
-        before = active.beta.copy()
+        total_change = 0.0
         block = np.arange(len(K))
         for _ in range(MOST_FINAL_ROUNDS):
             K_block = K if len(block) == len(K) else submatrix(K, block)
@@ -305,17 +306,18 @@ class _BlockSMO:
             change[block] = after - beta
             active.beta[block] = after
             active.gradient -= change @ K
+            total_change += np.abs(after - beta).sum()
             slopes = Slopes(active.gradient, active.beta, active.box)
             if not slopes.violation > goal or not change.any():
                 break
             self._report(slopes.violation)
             block = np.flatnonzero(slopes.violating(within=0))
-        return np.abs(active.beta - before).sum()
+        return total_change
 
     def _solve_block(
         self, K: Array, slope: Array, beta: Array, box: Box, tol: float, max_steps: int
     ) -> Array:
-        """A block's beta after SMO has met `tol`, or has taken that many steps."""
+        """A block's beta after SMO has met `tol`, or after that many steps and a Newton step."""
         n = len(beta)
         goal = BLOCK_SHARE_OF_TOL * tol
         if not box.sums:  # Add the variable at the origin that `steps.py` describes.

@@ -122,7 +122,7 @@ def newton_step(kernel: BlockKernel, slope: Array, beta: Array, box: Box, budget
             if moves_in[a] >= 0:
                 i = free[a]
                 change = allowed * step[a]
-                beta[i] += change
+                beta[i] = min(max(beta[i] + change, lower[i]), upper[i])
                 for k in range(n):
                     slope[k] -= change * K[i, k]
             step[a] = 1.0 if a == blocking else 0.0

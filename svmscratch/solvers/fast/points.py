@@ -1,5 +1,7 @@
 """The points that the duals of a batch share: their kernel rows, and how large those can be."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from svmscratch._numerics.augmented import (
@@ -47,12 +49,19 @@ def compact(kernel: Kernel, X: Matrix) -> Matrix:
     return dense(X) if values <= min(SPARSEST * X.nnz + FEW_VALUES, MOST_DENSE_VALUES) else X
 
 
+class Workspace(NamedTuple):
+    """What a batch may use. Unless it is `on_trial`, `memory` can hold any one dual's matrix."""
+
+    memory: Array
+    parallel_for: ParallelFor
+    on_trial: bool
+
+
 class Points:
     """The `chosen` rows of X, in that order, for duals that have that many `variables` in all.
 
-    Class c is the points from class_edges[c] to class_edges[c + 1]. `memory` has room for the
-    kernel matrix of any one dual, unless that is `on_trial`. The linear kernel's dense points are
-    measured from `centre`, and are then `offset` away from where the user's are.
+    Class c is the points from class_edges[c] to class_edges[c + 1]. The linear kernel's dense
+    points are measured from `centre`, and are then `offset` away from where the user's are.
 
     Attributes
     ----------
@@ -75,14 +84,12 @@ class Points:
         chosen: Array,
         class_edges: Array,
         variables: int,
-        memory: Array,
-        parallel_for: ParallelFor,
-        offset: float,
-        centre: Array | float,
-        on_trial: bool,
+        workspace: Workspace,
+        centre: Array | float = 0.0,
+        offset: float = 0.0,
     ) -> None:
         n = len(chosen)
-        self.on_trial = on_trial
+        memory, parallel_for, self.on_trial = workspace
         augmented, features, sizes = _augmented(kernel, X, chosen, centre)
         self.rounding_factor = 1.0
         if augmented is None:

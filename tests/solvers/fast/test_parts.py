@@ -7,7 +7,8 @@ from numpy.testing import assert_allclose
 from svmscratch import RBF
 from svmscratch._numerics.augmented import augmented_features
 from svmscratch.solvers.fast import large
-from svmscratch.solvers.fast.rows import MISSING, KernelRows, RowCache
+from svmscratch.solvers.fast.cache import RowCache
+from svmscratch.solvers.fast.rows import MISSING, KernelRows
 from svmscratch.solvers.fast.steps import Box
 
 
