@@ -64,7 +64,8 @@ def solve_in_batches(
             workspace = Workspace(room, parallel_for, on_trial)
             points = Points(kernel, X, rows, class_edges, variables, workspace, centre, offset)
             # The solver's b is off by w.centre, which is beta times these.
-            along_centre = points.rows.features[:, :-2] @ centre if may_centre else None
+            centred = points.rows.features[:, : X.shape[1]]  # Two augmented columns follow them.
+            along_centre = centred @ centre if may_centre else None
 
             most = VARIABLES_AT_ONCE if fold_of_row is None else VARIABLES_AT_ONCE // FOLDS
             step = math.ceil(len(numbers) / (1 + variables // most))

@@ -14,6 +14,7 @@ from svmscratch.decision import DecisionFunction, support_rows
 from svmscratch.fitting.batches import checked, finished, is_usable, solve_along_C, threads_for
 from svmscratch.fitting.result import Fit, Remarks
 from svmscratch.fitting.spec import Spec
+from svmscratch.formulations import OneClassProblem
 from svmscratch.formulations.batch import Batch, Segments
 from svmscratch.solution import Solution, Status
 from svmscratch.solvers.dual import Answer
@@ -43,6 +44,9 @@ class _Claim:
     iterations: int
     exact: bool
     solved: bool
+    # Where terms cancel, meeting the dual's conditions does not show that f is right. The KKT check
+    # must then accept the answer before it is used.
+    in_doubt: bool
 
     def solution(
         self, spec: Spec, X: Matrix, y: Any, weights: Array, tol: float | None
@@ -82,7 +86,7 @@ def fit_single(
             solution = solve_quietly(problem, options.starting_from(solution))
         else:
             unchecked = partial(claim.solution, spec, X, y, weights, options.tol)
-            if claim.solved:
+            if claim.solved and not (claim.in_doubt and checked(unchecked()).warning):
                 iterations = np.array([claim.iterations])
                 yield Fit(claim.function(spec, X), iterations, [], partial(_checked, unchecked))
                 continue
@@ -138,14 +142,16 @@ def _in_a_batch(
         )
         answers = solve_along_C(map(_as_batch, reductions), points, options, report)
         for reduction, (batch, found) in zip(reductions, answers, strict=True):
+            steps_left = options.max_iter and options.max_iter - int(found.steps[0])
             constant = found.solved[0] and _has_no_contour(reduction, found, options)
-            if constant and not found.exact[0]:  # Only the exact answer can settle that.
-                exactly = replace(options, tol=None)
+            if constant and not found.exact[0] and steps_left != 0:
+                # Only the exact answer can tell w = 0 from a short w.
+                exactly = replace(options, tol=None, max_iter=steps_left)
                 resumed = replace(batch, start=found.beta)
                 _, exact = next(solve_along_C([resumed], points, exactly, report))
                 found = replace(exact, steps=found.steps + exact.steps)
-                constant = _has_no_contour(reduction, found, exactly)
-            claim = _claim(reduction, found, constant, options)
+                constant = found.solved[0] and _has_no_contour(reduction, found, exactly)
+            claim = _claim(reduction, found, bool(constant), options)
             usable = is_usable(claim.beta, claim.b) and (claim.solved or not on_trial)
             claims.append(replace(claim, w=claim.w if keeps_w else None) if usable else None)
     return claims, options
@@ -166,18 +172,17 @@ def _claim(reduction: Reduction, found: "BatchAnswer", constant: bool, options: 
         highest = np.abs(found.scores).max() + reduction.dual.rounding(found.beta)
         answer = replace(answer, multipliers=np.array([highest]))
     beta, b, w = reduction.function(reduction.settled(answer))
-    if constant and w is not None and not is_sparse(reduction.problem.X):
-        w = np.zeros(len(w))
     # In a tube of no width, a row's alpha and alpha* can both be positive and cancel. That loses
     # digits, which only polishing brings back.
-    inexact = options.tol is None and (reduction.netted(found.beta) != found.beta).any()
-    solved = bool(found.solved[0] and not inexact)
-    return _Claim(beta, b + 0.0, w, answer.iterations, bool(found.exact[0]), solved)
+    cancels = bool(np.count_nonzero(found.beta) > np.count_nonzero(beta))
+    solved = bool(found.solved[0]) and not (cancels and options.tol is None)
+    exact = bool(found.exact[0])
+    return _Claim(beta, b + 0.0, w, answer.iterations, exact, solved, in_doubt=cancels or constant)
 
 
 def _has_no_contour(reduction: Reduction, found: "BatchAnswer", options: Options) -> bool:
     """Whether this is a one-class SVM with w = 0, as far as its tolerance can show."""
-    if reduction.stated.settle is None:
+    if not isinstance(reduction.problem, OneClassProblem):
         return False
     largest_score = np.abs(found.scores).max()
     if found.exact[0]:
@@ -191,7 +196,8 @@ def _as_batch(reduction: Reduction) -> Batch:
     """The dual as a batch of one. Its segments are a regression's two sides, or else two halves."""
     dual = reduction.dual
     half = dual.n // 2
-    first_points = np.array([0, half % len(reduction.rows)])
+    is_regression = reduction.problem.sides == 2  # Each of its sides has all the points.
+    first_points = np.array([0, 0 if is_regression else half])
     segments = Segments(first_points, np.array([half, dual.n - half]))
     start = reduction.start(None)
     return Batch(segments, dual.p, dual.lower, dual.upper, dual.groups, len(dual.sums), start)

@@ -5,6 +5,7 @@ import math
 import subprocess
 import sys
 import tracemalloc
+import warnings
 from dataclasses import replace
 
 import numpy as np
@@ -15,6 +16,7 @@ from scipy import sparse
 from svmscratch import (
     RBF,
     ConvergenceWarning,
+    InputError,
     Linear,
     NotSeparableError,
     Polynomial,
@@ -188,6 +190,36 @@ def test_a_one_class_svm_with_no_contour_flags_no_training_row(kernel, n, form):
     model = OneClassSVM(kernel=kernel, nu=0.2).fit(form(X))
     assert (model.predict(form(X)) == 1).all()
     assert model.solutions_[0].status == "optimal" and model.solutions_[0].constant
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("scales", [1, [1e8, 1, 1e-4, 1, 1]])
+def test_such_a_model_passes_the_check_and_keeps_to_its_limit(seed, scales):
+    X = np.random.default_rng(seed).normal(size=(500, 5)) * scales
+    with warnings.catch_warnings(record=True, action="always") as said:
+        model = OneClassSVM(kernel="linear", nu=0.01).fit(X)
+    assert bool(said) == bool(model.solutions_[0].warning)
+    with warnings.catch_warnings(action="ignore"):
+        assert OneClassSVM(kernel="linear", nu=0.01, max_iter=20).fit(X).n_iter_ <= 20
+
+
+def test_a_constant_target_has_w_of_exactly_zero():
+    model = NuSVR(kernel="linear").fit(clouds(1, 30)[0], np.full(30, 5.0))
+    assert not model.coef_.any() and model.solutions_[0].status == "optimal"
+
+
+def test_a_kernel_with_a_zero_diagonal_does_not_hide_its_rounding():
+    X, y = clouds(2, 60)
+    K = X @ X.T - np.diag((X * X).sum(axis=1))
+    with pytest.warns(ConvergenceWarning):
+        SVC(kernel="precomputed", C=3e11, tol=1e-6).fit(K, y)
+
+
+@pytest.mark.slow
+def test_a_hard_margin_that_an_indefinite_kernel_leaves_unbounded_is_refused():
+    X = np.random.default_rng(0).normal(size=(250, 20))
+    with pytest.raises(InputError, match="not positive semidefinite"):
+        SVC(kernel="sigmoid", gamma=100, coef0=-1, C=math.inf).fit(X, X[:, 0] > 0)
 
 
 @pytest.fixture

@@ -389,7 +389,7 @@ class _BlockSMO:
 
     def _report(self, violation: float) -> None:
         """Report progress in digits gained since beta = 0, where a classifier's violation is 2."""
-        done = max(0.0, math.log10(2 / violation))
+        done = math.log10(2 / min(violation, 2))
         total = max(0.0, math.log10(2 / self.settings.tol))
         self.settings.progress("Tuned SMO", done, total)
 

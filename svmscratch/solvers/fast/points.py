@@ -34,6 +34,10 @@ ON_DEMAND_COST_PER_VARIABLE = 6000
 SPARSE_OVERHEAD = 20
 # A dual that lacks rows asks for at least this many in each direction.
 FEWEST_NEW_ROWS = 3
+# It asks for as many more as cost this share of asking, since a cheap row may save a round.
+SHARE_FOR_EXTRA_ROWS = 1 / 24
+# This many rows of a precomputed kernel are compared with its diagonal.
+ROWS_TESTED = 4
 
 
 def compact(kernel: Kernel, X: Matrix) -> Matrix:
@@ -96,7 +100,7 @@ class Points:
             if not isinstance(kernel, Precomputed) and n < X.shape[0]:
                 X = X[chosen]
                 chosen = np.arange(n)
-            self.lengths = np.sqrt(np.abs(kernel.diagonal(X)[chosen]))
+            self.lengths = _lengths(kernel, X)[chosen]
         elif augmented.function == POWER:
             self.lengths = np.sqrt(sizes) ** augmented.degree
         else:
@@ -131,7 +135,7 @@ class Points:
 
     def fewest_new_rows(self) -> int:
         """If rows are cheap, a dual asks for more at a time, since asking has a cost too."""
-        return FEWEST_NEW_ROWS + int(self.round_cost / self.row_cost / 24)
+        return FEWEST_NEW_ROWS + int(SHARE_FOR_EXTRA_ROWS * self.round_cost / self.row_cost)
 
     def spacings(self, segments: Segments, duals: Array) -> Array:
         """For those duals, the squared spacing of the points in the denser of the two segments."""
@@ -144,6 +148,20 @@ class Points:
                 self._spacings[first] = squared_spacing(rows.kernel, rows.X, points)
         found = np.array([self._spacings[first] for first in first_points])
         return found.reshape(-1, 2).min(axis=1)
+
+
+def _lengths(kernel: Kernel, X: Matrix) -> Array:
+    """The square root of each k(x, x). In a semidefinite kernel, two of them bound k(a, b).
+
+    A precomputed kernel may have larger values than that, which a few of its rows usually show.
+    """
+    lengths = np.sqrt(np.abs(kernel.diagonal(X)))
+    if isinstance(kernel, Precomputed):
+        sample = slice(None, None, 1 + len(lengths) // ROWS_TESTED)
+        values = np.abs(dense(X[sample]))
+        if (values > 2 * lengths[sample, None] * lengths).any():
+            return np.maximum(lengths, np.sqrt(values.max()))
+    return lengths
 
 
 def _augmented(

@@ -27,6 +27,8 @@ from svmscratch.solvers.fast.steps import (
 PLACES = 400
 # A dual of up to this many variables is one block, as choosing among them would save nothing.
 LARGEST_UNDIVIDED = 200
+# A dual asks for more rows at a time as its support grows, so that it seldom has to ask.
+NEW_ROWS_PER_SUPPORT = 0.25
 # A round ends after this much work, in visits to a variable, so that its block is chosen afresh.
 WORK_PER_ROUND = 2e7
 # The loop returns to Python, where Ctrl-C is noticed, after this much.
@@ -170,7 +172,7 @@ def run_rounds(
                     without_row[k] = -np.inf if has_row else steepness[k]
                     lacks_rows |= without_row[k] > goal / 2
                 if lacks_rows & may_wait:
-                    places = min(places, new_rows + int(dual[SUPPORT] / 4))
+                    places = min(places, new_rows + int(NEW_ROWS_PER_SUPPORT * dual[SUPPORT]))
                     for k in choose(slope, without_row, box.groups, 0.0, places):
                         wanted[first_part, points[k]] = wanted[second_part, points[k]] = True
                     break
@@ -206,17 +208,19 @@ def run_rounds(
             block_slope = values[SLOPE]
             block_beta = values[BETA]
 
-            # 6. Solve it, and put its beta back.
+            # 6. Solve it, and put its beta back. A Newton step is considered whenever SMO has had
+            # the steps to move each variable once. With no step and no row to come, it has stalled.
             stalled = not lacks_rows
+            burst = 1 + size // 2
             round_ends = work + WORK_PER_ROUND
             while work < round_ends:
-                allowed = int(min(1 + size / 2, dual[MOST_STEPS] - dual[STEPS]))
+                allowed = min(burst, int(dual[MOST_STEPS] - dual[STEPS]))
                 taken = pair_steps(kernel, block_slope, block_beta, block_box, tol, allowed)
                 stalled &= taken == 0
                 dual[STEPS] += taken
                 dual[SMO_WORK] += taken * (size + STEP_OVERHEAD)
                 work += taken * (size + STEP_OVERHEAD)
-                if taken <= size // 2:  # It has met `tol`, or has run out of steps.
+                if taken < burst:  # It has met `tol`, or has run out of steps.
                     break
                 if newton_step(kernel, block_slope, block_beta, block_box, dual[SMO_WORK]):
                     work += dual[SMO_WORK]

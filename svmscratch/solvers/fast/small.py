@@ -100,6 +100,7 @@ def solve_batch(
         too_loose = (violation <= table[:, GOAL]) & (violation > np.maximum(needed, rounding))
         if not too_loose.any():
             break
+        # The others get a goal that they cannot have met, so that they are not run again.
         table[:, GOAL] = np.where(too_loose, np.maximum(needed, violation / TIGHTENING), -1)
         table[:, RUNNING] = too_loose
 
@@ -118,6 +119,7 @@ def solve_batch(
 def warm_start(batch: Batch, before: Batch, answer: BatchAnswer) -> tuple[Batch, BatchAnswer]:
     """The batch and `earlier` to solve, given the answer to the same duals with a smaller C."""
     segments = batch.segments
+    # Every variable's box grows by the same factor as C.
     growth = (batch.upper[0] - batch.lower[0]) / (before.upper[0] - before.lower[0])
     support = answer.beta != 0
     at_bound = support & ((answer.beta == before.lower) | (answer.beta == before.upper))
