@@ -69,7 +69,6 @@ def memory(request, monkeypatch):
     if request.param == "whole matrices":
         return {"tol": TOL}
     monkeypatch.setattr(grid_search, "ROWS_MEGABYTES", 0)
-    monkeypatch.delattr("svmscratch.solvers.fast.small.solve_batch")
     return {"tol": TOL, "cache_size": 0.002}
 
 

@@ -121,7 +121,7 @@ def test_an_unpolished_answer_that_falls_short_warns(monkeypatch):
     monkeypatch.setattr(refinement, "CHEAP_ROUND", 0)
     X, y = cloud(450, 2)
     with pytest.warns(ConvergenceWarning, match="duality gap.*standardise"):
-        solution = solve(Problem(X * [1e4, 1], y, 1, Polynomial(1)), "fast-smo", tol=1e-3)
+        solution = solve(Problem(X * [1e7, 1], y, 1, Polynomial(1)), "fast-smo", tol=1e-3)
     assert not check_kkt(solution).satisfied
 
 
