@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from svmscratch._numerics.size_of_f import NEVER_ZERO
+from svmscratch._numerics.size_of_f import NEVER_ZERO, ORDINARY
 from svmscratch._utils.arrays import Array, Matrix, is_sparse
 from svmscratch.base_problem import Borrowed
 from svmscratch.decision import DecisionFunction, support_rows
@@ -176,8 +176,9 @@ def _claim(reduction: Reduction, found: "BatchAnswer", constant: bool, options: 
     # digits, which only polishing brings back.
     cancels = bool(np.count_nonzero(found.beta) > np.count_nonzero(beta))
     solved = bool(found.solved[0]) and not (cancels and options.tol is None)
-    exact = bool(found.exact[0])
-    return _Claim(beta, b + 0.0, w, answer.iterations, exact, solved, in_doubt=cancels or constant)
+    # The digits that are left are enough for a tolerance, unless f hardly varies.
+    in_doubt = constant or bool(cancels and np.ptp(found.scores) < ORDINARY)
+    return _Claim(beta, b + 0.0, w, answer.iterations, bool(found.exact[0]), solved, in_doubt)
 
 
 def _has_no_contour(reduction: Reduction, found: "BatchAnswer", options: Options) -> bool:
