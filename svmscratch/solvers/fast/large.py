@@ -38,12 +38,19 @@ from svmscratch.solvers.fast.steps import (
 from svmscratch.solvers.gram import RegressionGram
 
 # A block has this many variables. Once no more than that are active, solving them ends the phase.
-BLOCK_SIZE = 1024
+# It is not a power of 2, for the reason that `tiles.py` gives.
+BLOCK_SIZE = 1008
+# If a round moves fewer variables than this,
+FEW_MOVED = 350
+# while more than this many violate,
+MANY_VIOLATORS = 2000
+# then this share of the next block's places is filled at random.
+SAMPLED_SHARE = 0.8
 # A phase reduces the violation to this share of what it was, which is as far as float32 can go.
 PHASE_REDUCTION = 1e-4
 
 # The problem is shrunk once that would leave no more than this share of the active variables.
-SHRINK_BELOW = 0.7
+SHRINK_BELOW = 0.55
 # A variable stays active if it is this near to violating.
 KEEP_WITHIN = 0.02
 
@@ -110,6 +117,8 @@ class _ActiveSet:
         self.box = _part_of(box, variables)
         # These are the positions of the variables that the next block takes over from the last.
         self.carried = variables[:0]
+        self.moved = BLOCK_SIZE  # how many variables the last round changed
+        self.random = np.random.default_rng(0)
 
     def copy_to(self, beta: Array, gradient: Array) -> None:
         """Write this set's values into those of the whole dual."""
@@ -127,14 +136,23 @@ class _ActiveSet:
         self.box = _part_of(self.box, kept)
 
     def next_block(self, found: Slopes) -> Array:
-        """The variables that are carried over, and the steepest others up and down."""
-        carried = self.carried
+        """The variables that are carried over, and the steepest others up and down.
+
+        Where the steepest lie close together, a few steps satisfy them all and little is gained.
+        After such a round, most of the places go to a random sample of the violators.
+        """
         steepness = found.steepness.copy()
-        steepness[carried] = -np.inf
-        places = (BLOCK_SIZE - len(carried)) // (2 * (self.box.sums or 1))
+        steepness[self.carried] = -np.inf
+        room = BLOCK_SIZE - len(self.carried)
+        sample = self.carried[:0]
+        if self.moved < FEW_MOVED and np.count_nonzero(steepness > 0) > MANY_VIOLATORS:
+            violators = np.flatnonzero(steepness > 0)
+            sample = self.random.choice(violators, int(SAMPLED_SHARE * room), replace=False)
+            steepness[sample] = -np.inf
+        places = (room - len(sample)) // (2 * (self.box.sums or 1))
         least = -NEARLY_VIOLATING * found.violation
-        others = _choose(found.slope, steepness, self.box.groups, least, places)
-        return np.sort(np.concatenate([carried, others]))
+        steepest = _choose(found.slope, steepness, self.box.groups, least, places)
+        return np.sort(np.concatenate([self.carried, sample, steepest]))
 
     def carry_over(self, free: Array) -> None:
         """Give the last block's free variables up to half of the next block, newest first."""
@@ -283,6 +301,7 @@ class _BlockSMO:
         moved = change != 0
         rows.subtract(active.gradient, block[moved], change[moved], free[moved])
         active.carry_over(block[free])
+        active.moved = np.count_nonzero(moved)
         return np.abs(change).sum(), block
 
     def _final_rounds(

@@ -5,6 +5,8 @@ can share. Without them they come from the kernel's own code, in one thread, as 
 may not be safe in several.
 """
 
+import math
+
 import numpy as np
 
 from svmscratch._numerics.augmented import AugmentedFeatures, mirrored
@@ -113,6 +115,9 @@ class KernelRows:
                 height = max(self.features.shape[1] // 2, TILE_BYTES // row_bytes, 1)
             else:
                 height = max(VALUES_AT_ONCE // out.shape[1], 1)
+            # Bands of equal height, in pairs, share out evenly among the threads.
+            pairs = math.ceil(len(rows) / (2 * height)) or 1
+            height = math.ceil(len(rows) / (2 * pairs)) or 1
             for i in range(0, len(rows), height):
                 bands.append((rows[i : i + height], columns, out[i : i + height]))
 

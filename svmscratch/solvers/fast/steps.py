@@ -30,7 +30,7 @@ EPS32 = float(np.finfo(np.float32).eps)
 STOPPED = -1
 
 # A block is solved only to this share of the whole dual's violation, as later blocks undo the rest.
-BLOCK_REDUCTION = 0.1
+BLOCK_REDUCTION = 0.2
 # Work is counted in visits to a variable. An SMO step visits its block, and costs this many more.
 STEP_OVERHEAD = 100
 
