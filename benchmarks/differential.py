@@ -24,7 +24,6 @@ from collections import Counter
 from contextlib import suppress
 from functools import partial
 from typing import Any
-from unittest import mock
 
 import differential_family
 import numpy as np
@@ -45,7 +44,6 @@ from svmscratch import (
 )
 from svmscratch.fitting.fit import fit
 from svmscratch.fitting.spec import KINDS, Spec, kind_of
-from svmscratch.solvers import methods
 from svmscratch.solvers.methods import METHODS, Options, refusal
 from svmscratch.solvers.polish import rational
 from svmscratch.solvers.reduction import Reduction
@@ -115,8 +113,7 @@ def as_the_estimators_do(problem: Any) -> Solution | None:
     kind = kind_of(problem)
     settings = {name: getattr(problem, name) for name in KINDS[kind].settings}
     spec = Spec(kind, problem.kernel, **settings)
-    even_the_smallest = mock.patch.object(methods, "HAND_EXAMPLE_ROWS", 0)
-    with warnings.catch_warnings(), suppress(InputError), even_the_smallest:
+    with warnings.catch_warnings(), suppress(InputError):
         warnings.simplefilter("error")
         _ignore_false_alarms()
         found = fit(spec, problem.X, getattr(problem, "y", None), problem.weights, Options())

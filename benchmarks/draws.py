@@ -49,7 +49,7 @@ def draw(seed: int) -> Case:
     dice = Dice(seed)
     model = dice.pick(MODELS)
     kernel = dice.pick(KERNELS)
-    rows = dice.count(20, MOST_PRECOMPUTED_ROWS if kernel == "precomputed" else MOST_ROWS)
+    rows = dice.count(6, MOST_PRECOMPUTED_ROWS if kernel == "precomputed" else MOST_ROWS)
     classes = 2 if dice.chance(0.45) else dice.count(3, min(MOST_CLASSES, rows // 2))
     X, y, tags = _data(dice, rows, classes)
     if model.endswith("SVC"):

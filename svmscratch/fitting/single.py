@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from svmscratch._numerics.size_of_f import NEVER_ZERO, ORDINARY
+from svmscratch._numerics.size_of_f import NEVER_ZERO, ORDINARY, SCORE_PER_VIOLATION
 from svmscratch._utils.arrays import Array, Matrix, is_sparse
 from svmscratch.base_problem import Borrowed
 from svmscratch.decision import DecisionFunction, support_rows
@@ -30,8 +30,6 @@ if TYPE_CHECKING:  # At run time this is imported only when needed, since it loa
 # Targets that are this many times their spread from 0 lose digits when the offset is added back to
 # f. The dual is centred, so its solver cannot detect that loss.
 FAR_TARGETS = 1e6
-# In an exact answer, a score of up to this share of the unit is 0.
-NO_SCORE = 1e-10
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,9 +42,17 @@ class _Claim:
     iterations: int
     exact: bool
     solved: bool
-    # Where terms cancel, meeting the dual's conditions does not show that f is right. The KKT check
-    # must then accept the answer before it is used.
-    in_doubt: bool
+    # Where terms cancel, meeting the dual's conditions does not show that f is right. They do so
+    # in a one-class SVM that seems to have w = 0, and in a tube of no width where f hardly varies.
+    constant: bool
+    cancels: bool
+
+    def stands(self, unchecked: Callable[[], Solution]) -> bool:
+        """Whether this answer may be used. If its terms cancel, it is checked first."""
+        if not (self.solved and (self.constant or self.cancels)):
+            return self.solved
+        solution = checked(unchecked())
+        return not solution.warning and (solution.constant or not self.constant)
 
     def solution(
         self, spec: Spec, X: Matrix, y: Any, weights: Array, tol: float | None
@@ -86,7 +92,7 @@ def fit_single(
             solution = solve_quietly(problem, options.starting_from(solution))
         else:
             unchecked = partial(claim.solution, spec, X, y, weights, options.tol)
-            if claim.solved and not (claim.in_doubt and checked(unchecked()).warning):
+            if claim.stands(unchecked):
                 iterations = np.array([claim.iterations])
                 yield Fit(claim.function(spec, X), iterations, [], partial(_checked, unchecked))
                 continue
@@ -177,8 +183,9 @@ def _claim(reduction: Reduction, found: "BatchAnswer", constant: bool, options: 
     cancels = bool(np.count_nonzero(found.beta) > np.count_nonzero(beta))
     solved = bool(found.solved[0]) and not (cancels and options.tol is None)
     # The digits that are left are enough for a tolerance, unless f hardly varies.
-    in_doubt = constant or bool(cancels and np.ptp(found.scores) < ORDINARY)
-    return _Claim(beta, b + 0.0, w, answer.iterations, bool(found.exact[0]), solved, in_doubt)
+    cancels = cancels and bool(np.ptp(found.scores) < ORDINARY)
+    exact = bool(found.exact[0])
+    return _Claim(beta, b + 0.0, w, answer.iterations, exact, solved, constant, cancels)
 
 
 def _has_no_contour(reduction: Reduction, found: "BatchAnswer", options: Options) -> bool:
@@ -187,7 +194,7 @@ def _has_no_contour(reduction: Reduction, found: "BatchAnswer", options: Options
         return False
     largest_score = np.abs(found.scores).max()
     if found.exact[0]:
-        return bool(largest_score <= NO_SCORE)
+        return bool(largest_score <= SCORE_PER_VIOLATION * found.rounding[0])
     if largest_score > 2 * NEVER_ZERO:
         return False
     return is_degenerate_one_class(reduction.solution(_answer(reduction, found), tol=options.tol))

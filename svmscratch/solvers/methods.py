@@ -39,9 +39,6 @@ PLAIN_SECONDS = 0.04
 # Up to this many features, work that grows as their square or cube is cheap.
 FEW_FEATURES = 200
 
-# Up to this many rows are an example to check by hand. They go to `solve`, whose polishing gets the
-# last digits right, and which does not wait for Numba.
-HAND_EXAMPLE_ROWS = 10
 # Up to this many small SVMs take less time to solve one by one than Numba takes to load.
 FEW_FITS = 20
 # With more points than this, an SVM that is solved only once is quicker in `fast/large.py`, whose
@@ -182,8 +179,7 @@ def batch_rows(
     )
     # Only `solve` makes a note of an indefinite kernel.
     few_or_indefinite = len(points) * fits_each <= FEW_FITS or not kernel.always_semidefinite
-    by_hand = X.shape[0] <= HAND_EXAMPLE_ROWS or points.min() < 2
-    if asks_for_solve or by_hand or (options.reporting and few_or_indefinite):
+    if asks_for_solve or points.min() < 2 or (options.reporting and few_or_indefinite):
         return np.zeros_like(points)
 
     most = points_in_cache(options)
@@ -191,9 +187,8 @@ def batch_rows(
     has_quicker_solver = isinstance(kernel, Linear) or not (
         is_sparse(X) or isinstance(kernel, Precomputed)
     )
-    if (
-        has_quicker_solver and len(points) * fits_each == 1
-    ):  # It has nothing to share its rows with.
+    shares_no_rows = len(points) * fits_each == 1
+    if has_quicker_solver and shares_no_rows:
         most = min(most, MOST_BATCHED_POINTS)
     rows = points.copy()
     for svm in (points > most).nonzero()[0].tolist():

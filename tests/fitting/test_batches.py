@@ -192,6 +192,13 @@ def test_a_one_class_svm_with_no_contour_flags_no_training_row(kernel, n, form):
     assert model.solutions_[0].status == "optimal" and model.solutions_[0].constant
 
 
+@pytest.mark.parametrize("seed", range(12))
+def test_rounding_in_large_terms_makes_no_outliers_where_there_is_no_contour(seed):
+    X = np.random.default_rng(seed).normal(size=(2000, 2))
+    model = OneClassSVM(kernel="poly", nu=0.2).fit(X)
+    assert (model.predict(X) == 1).all() and model.solutions_[0].constant
+
+
 @pytest.mark.parametrize("seed", range(4))
 @pytest.mark.parametrize("scales", [1, [1e8, 1, 1e-4, 1, 1]])
 def test_such_a_model_passes_the_check_and_keeps_to_its_limit(seed, scales):

@@ -74,6 +74,7 @@ class BatchAnswer:
     scores: Array  # K beta
     multipliers: Array  # a row for each dual, with a single 0 if it has no sums
     margins: Array
+    rounding: Array  # a bound on the rounding error in any of its gradients
     solved: Array  # whether it is done, with a rounding error too small to explain that
     exact: Array  # whether it was to be exact, and only rounding error is left
     steps: Array
@@ -113,7 +114,9 @@ def solve_batch(
     solved = reliable & (exact | (violation <= stopping.tol * size))
     exact &= stopping.exactly
     steps = table[:, STEPS].astype(int)
-    return BatchAnswer(run.beta, run.scores, run.multipliers, margins, solved, exact, steps)
+    return BatchAnswer(
+        run.beta, run.scores, run.multipliers, margins, rounding, solved, exact, steps
+    )
 
 
 def warm_start(batch: Batch, before: Batch, answer: BatchAnswer) -> tuple[Batch, BatchAnswer]:
