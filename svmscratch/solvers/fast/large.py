@@ -18,7 +18,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from svmscratch._numerics.augmented import EXP, augmented_features
+from svmscratch._numerics.augmented import EXP, POWER, augmented_features
 from svmscratch._numerics.tiles import add_sums, weighted_sums
 from svmscratch._utils.arrays import Array, dense
 from svmscratch._utils.compiled import jit
@@ -58,6 +58,9 @@ KEEP_WITHIN = 0.02
 FLOAT32_PRODUCT_RANGE = 1e4
 # and that product times the largest beta is below this.
 FLOAT32_LARGEST_TERM = 1e7
+# It is given up once a term of the gradient is this many times the violation. The violation could
+# then be rounding error, and the steps would follow that.
+FLOAT32_TERM_PER_VIOLATION = 2e5
 
 # A phase is slow if it fails to halve the violation. After more than these many slow phases, the
 # solver stops using float32, stops shrinking, and gives up.
@@ -214,10 +217,8 @@ class _BlockSMO:
             if not violation > tol or out_of_steps or slow_phases > MOST_SLOW_PHASES:
                 break
 
-            needs_float64 = slow_phases > SLOW_PHASES_IN_FLOAT32 or not self._fits_float32(
-                self.beta
-            )
-            if needs_float64 and self.dtype is np.float32:
+            too_slow = slow_phases > SLOW_PHASES_IN_FLOAT32 and self.dtype is np.float32
+            if too_slow or self._outgrew_float32(self.beta, violation):
                 self.dtype = np.float64
                 self.features = self._features()
             near = slopes.violating(within=max(violation, KEEP_WITHIN))[shuffled]
@@ -252,7 +253,7 @@ class _BlockSMO:
         total_change = 0.0
         while self.steps < self.settings.max_iter:
             slopes = Slopes(active.gradient, active.beta, active.box)
-            if not slopes.violation > goal:
+            if not slopes.violation > goal or self._outgrew_float32(active.beta, slopes.violation):
                 break
             self._report(slopes.violation)
             if len(active.beta) <= BLOCK_SIZE:
@@ -267,10 +268,9 @@ class _BlockSMO:
                 rows.shrink_to(keep.nonzero()[0])
                 continue
 
-            change, block = self._round(active, rows, slopes, goal)
+            change = self._round(active, rows, slopes, goal)
             total_change += change
-            too_large = self.dtype is np.float32 and not self._fits_float32(active.beta[block])
-            if not change or too_large:
+            if not change:
                 break
 
         active.copy_to(self.beta, self.gradient)
@@ -285,8 +285,8 @@ class _BlockSMO:
 
     def _round(
         self, active: _ActiveSet, rows: RowCache | RegressionCache, slopes: Slopes, goal: float
-    ) -> tuple[float, Array]:
-        """Choose a block and solve it roughly. Return the sum of |change in beta| and the block."""
+    ) -> float:
+        """Choose a block and solve it roughly. Return the sum of |change in beta|."""
         block = active.next_block(slopes)
         box = _part_of(active.box, block)
         tol = max(goal, BLOCK_REDUCTION * slopes.violation)
@@ -302,7 +302,7 @@ class _BlockSMO:
         rows.subtract(active.gradient, block[moved], change[moved], free[moved])
         active.carry_over(block[free])
         active.moved = np.count_nonzero(moved)
-        return np.abs(change).sum(), block
+        return np.abs(change).sum()
 
     def _final_rounds(
         self, active: _ActiveSet, rows: RowCache | RegressionCache, slopes: Slopes, goal: float
@@ -327,7 +327,8 @@ class _BlockSMO:
             active.gradient -= change @ K
             total_change += np.abs(after - beta).sum()
             slopes = Slopes(active.gradient, active.beta, active.box)
-            if not slopes.violation > goal or not change.any():
+            done = not slopes.violation > goal or not change.any()
+            if done or self._outgrew_float32(active.beta, slopes.violation):
                 break
             self._report(slopes.violation)
             block = np.flatnonzero(slopes.violating(within=0))
@@ -405,6 +406,15 @@ class _BlockSMO:
         """Whether float32 has enough digits for the kernel values, and for them times that beta."""
         in_range = 1 / FLOAT32_PRODUCT_RANGE < self.largest_product < FLOAT32_PRODUCT_RANGE
         return in_range and self.largest_product * abs(beta).max() < FLOAT32_LARGEST_TERM
+
+    def _outgrew_float32(self, beta: Array, violation: float) -> bool:
+        """Whether float32 is in use, and has too few digits to reduce that violation."""
+        if self.dtype is not np.float32:
+            return False
+        is_power = self.augmented is not None and self.augmented.function == POWER
+        largest_value = self.largest_product if is_power else 1.0  # of the kernel
+        largest_term = largest_value * abs(beta).max()
+        return largest_term > FLOAT32_TERM_PER_VIOLATION * violation or not self._fits_float32(beta)
 
     def _report(self, violation: float) -> None:
         """Report progress in digits gained since beta = 0, where a classifier's violation is 2."""

@@ -190,6 +190,14 @@ def test_only_doubtful_gradients_are_recomputed_and_the_rest_are_clear(C, monkey
     assert C > 1 or 0 < max(recomputed) < 400
 
 
+def test_it_leaves_float32_before_rounding_leads_the_steps_astray():
+    y = np.arange(600) % 2
+    X = np.random.default_rng(0).normal(size=(600, 3)) + y[:, None]
+    found = solve(Problem(X, y, 1e6, RBF(0.3)), "fast-smo", tol=1e-3, polish=False)
+    assert check_kkt(found).satisfied
+    assert found.iterations < 100_000  # In float32 it takes 700,000.
+
+
 def test_a_wrong_float32_gradient_cannot_stop_it(monkeypatch):
     def blurred(values, function, degree):
         apply(values, function, degree)
