@@ -21,8 +21,9 @@ from svmscratch.solvers.fast.points import Points, Workspace, compact
 from svmscratch.solvers.fast.small import BatchAnswer
 from svmscratch.solvers.methods import Options, points_in_cache
 
-# A batch has about this many variables, since arrays of this length stay in the processor's cache.
-VARIABLES_AT_ONCE = 60_000
+# A batch has about this many variables. Fewer would mean more rounds of asking for kernel rows, and
+# longer arrays would not stay in the processor's cache.
+VARIABLES_AT_ONCE = 120_000
 # The store's index has an entry for each class and point, and is searched in every round. Classes
 # are taken in sets that keep it to about this size.
 LARGEST_INDEX = 2**19

@@ -29,7 +29,7 @@ ON_DEMAND_COST = 6e6
 # this much more for each class,
 ON_DEMAND_COST_PER_CLASS = 3e6
 # and this much for each variable. A matrix that costs less is computed whole at the start.
-ON_DEMAND_COST_PER_VARIABLE = 6000
+ON_DEMAND_COST_PER_VARIABLE = 3000
 # SciPy takes this many times as long to set up a product of sparse rows as NumPy takes for dense.
 SPARSE_OVERHEAD = 20
 # A dual that lacks rows asks for at least this many in each direction.
