@@ -301,7 +301,7 @@ class _BlockSMO:
         moved = change != 0
         rows.subtract(active.gradient, block[moved], change[moved], free[moved])
         active.carry_over(block[free])
-        active.moved = np.count_nonzero(moved)
+        active.moved = int(np.count_nonzero(moved))
         return np.abs(change).sum()
 
     def _final_rounds(
