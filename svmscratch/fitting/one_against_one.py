@@ -23,6 +23,8 @@ from svmscratch.formulations.scales import as_nu
 from svmscratch.multiclass import Classifier
 from svmscratch.solution import Solution
 from svmscratch.solvers.methods import Options, batch_rows
+from svmscratch.solvers.nu_margin import lowest_nu_of_copies, refuse_if_copies_cancel
+from svmscratch.solvers.reduction import Reduction
 from svmscratch.solvers.solve import solve_quietly
 
 
@@ -65,12 +67,20 @@ def fit_pairs(
 
 
 def _check_nu(spec: Spec, pairs: Pairs) -> None:
-    """Refuse a nu that is too large for the most uneven pair, by building that pair's problem."""
+    """Refuse a nu that is too large or too small for some pair, with that pair's own error."""
+    nu = as_nu(spec.nu)
     rows = pairs.by_class
-    class_totals = np.bincount(pairs.labels[rows], pairs.weights[rows])
-    if as_nu(spec.nu) > nu_limit(class_totals) * (1 + NOISE):
+    labels = pairs.labels[rows]
+    class_totals = np.bincount(labels, pairs.weights[rows])
+    if nu > nu_limit(class_totals) * (1 + NOISE):
         most_uneven = sorted([class_totals.argmin(), class_totals.argmax()])
         pairs.problem(spec, int(np.argmax((pairs.members == most_uneven).all(axis=1))))
+
+    if spec.kernel.always_semidefinite:
+        by_classes = lowest_nu_of_copies(pairs.X[rows], labels, pairs.weights[rows])
+        lowest = by_classes[pairs.members[:, 0], pairs.members[:, 1]]
+        if nu <= lowest.max():
+            refuse_if_copies_cancel(Reduction(pairs.problem(spec, int(lowest.argmax()))))
 
 
 def _solve_the_rest(

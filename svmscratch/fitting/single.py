@@ -30,6 +30,8 @@ if TYPE_CHECKING:  # At run time this is imported only when needed, since it loa
 # Targets that are this many times their spread from 0 lose digits when the offset is added back to
 # f. The dual is centred, so its solver cannot detect that loss.
 FAR_TARGETS = 1e6
+# Alphas that are this many times the differences alpha - alpha* leave those with few digits.
+FAR_ALPHAS = 1e6
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +45,7 @@ class _Claim:
     exact: bool
     solved: bool
     # Where terms cancel, meeting the dual's conditions does not show that f is right. They do so
-    # in a one-class SVM that seems to have w = 0, and in a tube of no width where f hardly varies.
+    # in a one-class SVM that seems to have w = 0, and in a tube of no width that lost many digits.
     constant: bool
     cancels: bool
 
@@ -178,12 +180,15 @@ def _claim(reduction: Reduction, found: "BatchAnswer", constant: bool, options: 
         highest = np.abs(found.scores).max() + reduction.dual.rounding(found.beta)
         answer = replace(answer, multipliers=np.array([highest]))
     beta, b, w = reduction.function(reduction.settled(answer))
+    if constant and w is not None:  # Far from the origin, even w's rounding would outweigh b.
+        w = np.zeros_like(w)
     # In a tube of no width, a row's alpha and alpha* can both be positive and cancel. That loses
     # digits, which only polishing brings back.
     cancels = bool(np.count_nonzero(found.beta) > np.count_nonzero(beta))
     solved = bool(found.solved[0]) and not (cancels and options.tol is None)
-    # The digits that are left are enough for a tolerance, unless f hardly varies.
-    cancels = cancels and bool(np.ptp(found.scores) < ORDINARY)
+    # The digits that are left are enough for a tolerance, unless they are few or f hardly varies.
+    few_digits = reduction.problem.unit * abs(found.beta).max() > FAR_ALPHAS * abs(beta).max()
+    cancels = cancels and bool(few_digits or np.ptp(found.scores) < ORDINARY)
     exact = bool(found.exact[0])
     return _Claim(beta, b + 0.0, w, answer.iterations, exact, solved, constant, cancels)
 

@@ -11,6 +11,7 @@ So finding none does not show that there is a margin.
 
 import numpy as np
 
+from svmscratch._numerics.copies import first_copies
 from svmscratch._numerics.kernel_features import kernel_features
 from svmscratch._numerics.least_squares import nnls
 from svmscratch._utils.arrays import EPS, ROUNDING, Array, dense_columns, is_sparse
@@ -57,17 +58,13 @@ def find_certificate(dual: DualQP) -> Array | None:
 
 def _equal_rows(dual: DualQP) -> Certificate | None:
     """Two equal rows with opposite labels, which no kernel can tell apart."""
-    X = dual.K.X
-    if is_sparse(X):
-        return None
     y = dual.p
-    first_seen: dict[int, int] = {}
-    for row, x in enumerate(X):
-        key = hash((x + 0.0).tobytes())  # Adding 0 turns -0 into 0.
-        earlier = first_seen.setdefault(key, row)
-        if y[earlier] != y[row] and np.array_equal(x, X[earlier]):
-            return np.array([earlier, row]), np.ones(2)
-    return None
+    originals = first_copies(dual.K.X)
+    disputed = np.flatnonzero(y[originals] != y)
+    if not len(disputed):
+        return None
+    row = disputed[0]
+    return np.array([originals[row], row]), np.ones(2)
 
 
 def _among_features(dual: DualQP) -> Certificate | None:

@@ -223,9 +223,9 @@ def taking_over(partial: Solution, options: Options) -> Options:
     follows the tuned SMO if it falls short again. The textbook SMO would only be slower.
     """
     problem = partial.problem
-    if refusal(problem, "primal") is None and min(problem.d, problem.n) <= TINY:
-        return replace(options, method="primal")
     steps_left = options.max_iter and options.max_iter - partial.iterations
+    if refusal(problem, "primal") is None and min(problem.d, problem.n) <= TINY:
+        return replace(options, method="primal", max_iter=steps_left)
     return replace(options, method="fast-smo", start=partial, max_iter=steps_left)
 
 

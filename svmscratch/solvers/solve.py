@@ -18,6 +18,7 @@ from svmscratch.base_problem import BaseProblem
 from svmscratch.errors import ConvergenceWarning
 from svmscratch.solution import Solution
 from svmscratch.solvers.methods import METHODS, Options, choose, settings_for
+from svmscratch.solvers.nu_margin import refuse_if_copies_cancel
 from svmscratch.solvers.outcome import own_answer
 from svmscratch.solvers.reduction import Reduction
 from svmscratch.solvers.refinement import refined
@@ -98,8 +99,9 @@ def solve_quietly(problem: BaseProblem, options: Options) -> Solution:
     settings = settings_for(problem, method, options)
     # Infinite bounds and zero curvatures are expected, so NumPy is not to warn of them.
     with np.errstate(all="ignore"):
-        # 1. Write the problem as the one dual, and refuse a hard margin that does not exist.
+        # 1. Write the problem as the one dual, and refuse it if it is seen to have no margin.
         reduction = Reduction(problem)
+        refuse_if_copies_cancel(reduction)
         if problem.hard_margin:
             options.progress("Testing separability", 0, None)
             refuse_if_not_separable(reduction)

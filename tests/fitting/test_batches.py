@@ -320,6 +320,31 @@ def test_a_tube_of_no_width_has_no_cancelling_alphas():
     assert_allclose(solution.decision_values, X[:, 0], atol=1e-12)
 
 
+def test_alphas_that_cancel_to_a_few_digits_are_not_trusted():
+    X = [[1000, -1000], [2000, -1000], [-1000, 1000]]
+    model = NuSVR(kernel="linear", C=1e5, nu=0.2).fit(X, [0, 1e-4, 1e-4])
+    assert check_kkt(model.solutions_[0]).satisfied
+    assert_allclose(model.dual_coef_ @ model.support_vectors_, [[1e-7, 1.5e-7]], rtol=1e-6)
+
+
+@pytest.mark.parametrize("rows", [9, 100, 600])
+def test_a_one_class_model_with_w_0_flags_nothing_however_far(rows):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(rows, 2))
+    model = OneClassSVM(kernel="linear").fit(X - X.mean(axis=0))
+    assert not model.coef_.any()
+    assert (model.predict(1e9 * X) == 1).all()
+
+
+def test_the_pair_with_the_most_equal_rows_refuses_a_small_nu_at_once():
+    # Classes b and c share two of their four points, and a shares one with each.
+    X = np.array([0, 1, 2, 3, 3, 4, 5, 6, 0, 5, 6, 7])[:, None]
+    y = np.repeat(["a", "b", "c"], 4)
+    with pytest.raises(InputError, match=r"classes b and c overlap.*above 0\.5,"):
+        NuSVC(nu=0.1, max_iter=1).fit(X, y)
+    assert NuSVC(nu=0.51, gamma=1).fit(X, y).fit_status_ == 0
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(("data", "compiled"), [("iris", False), ("digits", True)])
 def test_training_loads_numba_only_for_many_pairs(data, compiled, tmp_path):

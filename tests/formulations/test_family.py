@@ -271,6 +271,18 @@ def test_too_small_a_nu_gets_the_range_that_leaves_a_margin(method, store):
         solve(NuProblem(X, y, lowest - 1e-3), method)
 
 
+@pytest.mark.parametrize("store", [np.array, sparse.csr_array])
+def test_equal_rows_of_opposite_classes_set_the_lowest_nu_before_any_step(store):
+    # At 0 each class has a weight of 2 or more, and at 1 of 1 or more: 6 of the 12 can cancel.
+    X = store([[0], [0], [0], [1], [1], [2], [3], [3]])
+    y = [0, 1, 1, 0, 1, 0, 1, 0]
+    weights = [2, 1, 2, 3, 1, 1, 2, 0]
+    for nu in (0.01, 0.5):
+        with pytest.raises(InputError, match=r"leaves no margin.*above 0\.5,"):
+            solve(NuProblem(X, y, nu, GAUSS, weights), max_iter=1)
+    assert solve(NuProblem(X, y, 0.501, GAUSS, weights)).status == "optimal"
+
+
 def test_an_indefinite_kernel_with_no_margin_is_named_as_the_cause():
     with pytest.raises(InputError, match="not positive semidefinite"):
         solve(NuProblem([[0, 1], [1, 0]], [0, 1], kernel=Precomputed()))

@@ -238,7 +238,10 @@ class _BlockSMO:
             steepest_possible = slopes.steepness + self.gradient_error
             # This is the opposite of `slopes.violating(KEEP_WITHIN)`, with the error allowed for.
             cannot_violate = steepest_possible < -abs(slopes.violation) / 2 - KEEP_WITHIN
-            uncertain = np.flatnonzero((self.gradient_error > 0) & ~cannot_violate)
+            in_doubt = (self.gradient_error > 0) & ~cannot_violate
+            # In regression a point's two variables share their sum, so both are recomputed.
+            by_point = in_doubt.reshape(-1, self.dual.K.X.shape[0]).any(axis=0)
+            uncertain = np.flatnonzero(np.resize(by_point, self.dual.n))
             if not len(uncertain):
                 return slopes
             K_beta = self._times(self.beta, uncertain, np.float64)
