@@ -27,7 +27,7 @@ FEWEST_ROWS = 32
 # With many features that copy is most of the cost, so a slice has up to this many rows.
 ROWS_IF_WIDE = 256
 # Compiled code is given this many rows at a time.
-ROWS_IF_TILED = 512
+ROWS_IF_TILED = 500
 # With this many functions, the values of even one row fill the cache. Rows are then taken singly.
 MANY_FUNCTIONS = 2**17
 # That does not pay if a function has on average more terms than this, as each row reads them all.
@@ -63,9 +63,6 @@ class Expansion:
         step = max(1, min(wanted, MOST_VALUES // values_each))
         if n <= step:
             return then(self._values(X, compiled))
-        first = then(self._values(X[:step], compiled))
-        results = np.empty((n, *first.shape[1:]), first.dtype)
-        results[:step] = first
 
         def fill(start: int, stop: int) -> None:
             for row in range(offset + start, offset + stop, step):
@@ -75,7 +72,12 @@ class Expansion:
         serial = n * values_each < LARGE_JOB or isinstance(self.kernel, Custom)
         rows_per_round = step * max(1, VALUES_PER_ROUND // (step * values_each))
         with thread_pool(serial) as parallel_for:
-            for offset in range(step, n, rows_per_round):
+            # The first row shows the shape of the results. Outside this block it could wake BLAS's
+            # own threads, which would then compete with ours for the cores.
+            first = then(self._values(X[:1], compiled))
+            results = np.empty((n, *first.shape[1:]), first.dtype)
+            results[:1] = first
+            for offset in range(1, n, rows_per_round):
                 parallel_for(fill, min(rows_per_round, n - offset), step)
         return results
 

@@ -22,10 +22,10 @@ FEATURES_AT_ONCE = 2**21
 FUNCTION_COST = 30
 # A tile of this many bytes fits in the processor's cache. With smaller ones, threads lose more time
 # in waiting for each other's turn to run Python.
-TILE_BYTES = 10**6
+TILE_BYTES = 500_000
 # A tile has this many rows, and as many columns as then fit. Neither is a power of 2, since rows of
 # such a length compete for the same few places in the cache.
-TILE_ROWS = 250
+TILE_ROWS = 500
 
 
 def weighted_sums(
