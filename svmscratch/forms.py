@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from svmscratch._utils.arrays import Array
+from svmscratch._utils.arrays import Array, dot
 
 # In a primal objective, a margin that is short by up to this is put down to rounding.
 ROUNDING_SHORTFALL = 1e-9
@@ -116,7 +116,8 @@ class Primal:
             slack = (1 - margins / divisor) * self.unit
             short = slack > 0
             with np.errstate(over="ignore"):
-                return float(squared_norm / divisor / divisor / 2 + prices[short] @ slack[short])
+                penalty = dot(prices[short], slack[short])
+                return float(squared_norm / divisor / divisor / 2 + penalty)
 
         is_classifier = (self.levels == self.unit).all()
         if is_classifier:

@@ -114,6 +114,14 @@ def read_only(array: Array) -> Array:
     return array
 
 
+def dot(a: Array, b: Array) -> float:
+    """a @ b for two vectors, without BLAS.
+
+    Long ones would wake its threads, which then keep the cores busy for a tenth of a second.
+    """
+    return float(np.sum(a * b))
+
+
 def squared_norms(X: Matrix) -> Array:
     """The squared length of each row. A sparse X must store each entry once, and is not copied."""
     if not is_sparse(X):

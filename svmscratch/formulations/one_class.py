@@ -18,7 +18,7 @@ from functools import cached_property
 
 import numpy as np
 
-from svmscratch._utils.arrays import ROUNDING, USUAL_SHARE, Array, Matrix
+from svmscratch._utils.arrays import ROUNDING, USUAL_SHARE, Array, Matrix, dot
 from svmscratch.base_problem import BaseProblem
 from svmscratch.forms import Dual, Primal, Statements
 from svmscratch.formulations.scales import as_nu, typical_term
@@ -129,7 +129,7 @@ def enclosing_b(b: float, alpha: Array, bounds: Array, scores: Array, diagonal: 
 
     # The terms of row i's score are at most |phi(x_i)| |phi(x_j)| alpha_j in size.
     lengths = np.sqrt(np.abs(diagonal))
-    rounding = USUAL_SHARE * ROUNDING * lengths[below_bound] * (lengths @ alpha)
+    rounding = USUAL_SHARE * ROUNDING * lengths[below_bound] * dot(lengths, alpha)
     # `predict` counts an f within ON_CONTOUR * |b| of 0 as on the contour. If a row's rounding
     # is more than that, it could still be put outside, so it needs b higher by that rounding.
     not_excused = rounding > ON_CONTOUR * abs(b_needed.max(initial=-np.inf))

@@ -22,7 +22,7 @@ from functools import cached_property
 import numpy as np
 
 from svmscratch._utils.advice import HOW_TO_STANDARDISE, BareOption
-from svmscratch._utils.arrays import NOISE, Array, Matrix, as_number, as_vector, typical_row
+from svmscratch._utils.arrays import NOISE, Array, Matrix, as_number, as_vector, dot, typical_row
 from svmscratch.base_problem import BaseProblem
 from svmscratch.errors import InputError, Message, Option
 from svmscratch.forms import Dual, Primal, Statements
@@ -163,7 +163,7 @@ class RegressionProblem(TubeProblem):
 
     def dual_objective(self, alpha: Array, squared_norm: float) -> float:
         """y.alpha - epsilon sum|alpha| - |w|^2 / 2."""
-        linear_part = (self.y - self.offset) @ alpha - self.epsilon * np.abs(alpha).sum()
+        linear_part = dot(self.y - self.offset, alpha) - self.epsilon * np.abs(alpha).sum()
         return float(linear_part - squared_norm / 2)
 
     def __repr__(self) -> str:
@@ -249,7 +249,7 @@ class NuRegressionProblem(TubeProblem):
 
     def dual_objective(self, alpha: Array, squared_norm: float) -> float:
         """y.alpha - |w|^2 / 2."""
-        return float((self.y - self.offset) @ alpha - squared_norm / 2)
+        return dot(self.y - self.offset, alpha) - squared_norm / 2
 
     def _statements(self) -> Statements:
         of_tube = super()._statements()

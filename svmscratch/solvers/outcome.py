@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from svmscratch._utils.arrays import dot
 from svmscratch.errors import Message, Option
 from svmscratch.kkt import DEFAULT_TOL, KKTReport, check_kkt
 from svmscratch.solution import Solution, Status
@@ -94,5 +95,5 @@ def _gap_from_gradient(reduction: Reduction, answer: Answer, solution: Solution)
     _, intercept = reduction.scale_and_b(answer)
     scores = reduction.scores(answer, gradient)
     primal = problem.primal(solution.alpha, solution.b, scores + intercept)
-    squared_norm = float(solution.beta @ scores)
+    squared_norm = dot(solution.beta, scores)
     return primal.objective(squared_norm) - problem.dual_objective(solution.alpha, squared_norm)
