@@ -30,7 +30,9 @@ def test_a_run_is_lengthened_only_while_it_is_unstable_and_may_be(separable):
     assert (capped.records.steps, capped.stable) == (200, False)
     assert "smaller ones" in capped.advice
     large = steps_on(100, 50, 60_000, separable)
-    assert large.stable and large.records.steps in (800, 3200)  # Rounding can delay it.
+    # The overshooting is chaotic, so rounding decides at which length the run is first stable.
+    assert large.stable and large.records.steps in (800, 3200, 12_800, 51_200)
+    assert not steps_on(100, 50, large.records.steps - 1, separable).stable
 
 
 def test_a_run_that_overflows_is_not_lengthened():
