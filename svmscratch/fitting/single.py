@@ -69,9 +69,10 @@ class _Claim:
         support = self.beta.nonzero()[0]
         vectors = support_rows(spec.kernel, X, support)
         coefficients = self.beta[support]
-        return DecisionFunction(
-            spec.kernel, X.shape[1], support, vectors, coefficients, self.b, self.w
-        )
+        w = self.w
+        if self.constant and w is not None:  # Far from the origin, its rounding would outweigh b.
+            w = np.zeros_like(w)
+        return DecisionFunction(spec.kernel, X.shape[1], support, vectors, coefficients, self.b, w)
 
 
 def fit_single(
@@ -180,8 +181,6 @@ def _claim(reduction: Reduction, found: "BatchAnswer", constant: bool, options: 
         highest = np.abs(found.scores).max() + reduction.dual.rounding(found.beta)
         answer = replace(answer, multipliers=np.array([highest]))
     beta, b, w = reduction.function(reduction.settled(answer))
-    if constant and w is not None:  # Far from the origin, even w's rounding would outweigh b.
-        w = np.zeros_like(w)
     # In a tube of no width, a row's alpha and alpha* can both be positive and cancel. That loses
     # digits, which only polishing brings back.
     cancels = bool(np.count_nonzero(found.beta) > np.count_nonzero(beta))

@@ -327,13 +327,13 @@ def test_alphas_that_cancel_to_a_few_digits_are_not_trusted():
     assert_allclose(model.dual_coef_ @ model.support_vectors_, [[1e-7, 1.5e-7]], rtol=1e-6)
 
 
-@pytest.mark.parametrize("rows", [9, 100, 600])
-def test_a_one_class_model_with_w_0_flags_nothing_however_far(rows):
-    rng = np.random.default_rng(0)
-    X = rng.normal(size=(rows, 2))
+@pytest.mark.parametrize("shape", [(9, 2), (9, 60), (300, 20), (600, 2)])
+def test_a_one_class_model_with_w_0_flags_nothing_however_far(shape):
+    X = np.random.default_rng(0).normal(size=shape)
     model = OneClassSVM(kernel="linear").fit(X - X.mean(axis=0))
     assert not model.coef_.any()
     assert (model.predict(1e9 * X) == 1).all()
+    assert model.solutions_[0].method == "fast-smo"  # No slower solver had to take over.
 
 
 def test_the_pair_with_the_most_equal_rows_refuses_a_small_nu_at_once():
