@@ -79,7 +79,11 @@ def solve_dual(K: Array, y: Array, C: float) -> tuple[Array, float]:
     alpha, multipliers = solve_qp(*qp_matrices(K, y, C))
     b = multipliers[0]  # In the dual, b plays the part of the multiplier of sum(alpha y) = 0.
     alpha = polish(K, y, alpha, b, C)
-    return alpha, intercept(K, y, alpha, C)
+    b = intercept(K, y, alpha, C)
+    # If there is no hard margin the dual has no maximum, but rounding can make cvxopt report one.
+    if np.isinf(C) and not np.all(y * (K @ (alpha * y) + b) > 0):
+        raise ValueError(f"cvxopt's answer does not separate the classes. {ADVICE}")
+    return alpha, b
 
 
 def polish(K: Array, y: Array, alpha: Array, b: float, C: float) -> Array:

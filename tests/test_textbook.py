@@ -44,6 +44,14 @@ def random_problem(seed):
     return X, y, float(rng.choice([0.01, 1, 10, np.inf]))
 
 
+def test_a_false_optimum_of_the_dual_is_refused(monkeypatch):
+    X = np.array([[0.0], [1], [2]])
+    far_along_the_ray = 1e15 * np.array([1.0, 2, 1])
+    monkeypatch.setattr(textbook, "solve_qp", lambda *_: (far_along_the_ray, np.zeros(1)))
+    with pytest.raises(ValueError, match="separable"):
+        textbook.solve_dual(X @ X.T, np.array([1, -1, 1]), np.inf)
+
+
 @each_seed
 def test_the_three_solvers_agree_with_the_core(seed):
     X, y, C = random_problem(seed)
