@@ -12,7 +12,7 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from svmscratch._utils.advice import HOW_TO_STANDARDISE, BareOption
+from svmscratch._utils.advice import BareOption
 from svmscratch._utils.arrays import Array, Matrix, as_matrix, as_vector, is_sparse, read_only
 from svmscratch._utils.symmetry import averaged_with_transpose, checksum_if_symmetric
 from svmscratch.errors import InputError, Message
@@ -46,14 +46,8 @@ class BaseProblem(ABC):
     bounds: Array  # the upper bound on each alpha
 
     sides: ClassVar[int] = 1  # how many constraints each row has
-    # This says why a solver usually falls short on this kind of problem, and the way out.
-    usual_cause: ClassVar[str] = Message(
-        "features on very different scales or far from 0, or a large or infinite C: "
-        "standardise them ",
-        HOW_TO_STANDARDISE,
-        ", or lower ",
-        BareOption("C"),
-    )
+    # The setting with which a solver usually falls short on this kind of problem, and the way out.
+    hard_setting: ClassVar[str] = Message("a large or infinite C: lower ", BareOption("C"))
 
     @abstractmethod
     def dual(self) -> Dual:

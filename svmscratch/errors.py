@@ -109,6 +109,8 @@ class InputError(ValueError):
     ----------
     parts : str or Option
         The pieces of the message. `options` gives those that are settings, each with a `name`.
+    remedy : dict, optional
+        Keywords that get past this error. Where the message offers a choice, it is the likeliest.
 
     Examples
     --------
@@ -120,8 +122,9 @@ class InputError(ValueError):
     C must be positive (inf for a hard margin), not -1.
     """
 
-    def __init__(self, *parts: Part) -> None:
+    def __init__(self, *parts: Part, remedy: Mapping[str, Any] | None = None) -> None:
         self.message = Message(*parts)
+        self.remedy = dict(remedy or {})
         super().__init__(self.message)
 
     @property

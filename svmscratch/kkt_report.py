@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from svmscratch._utils.advice import HOW_TO_STANDARDISE, BareOption
+from svmscratch._utils.advice import HOW_TO_STANDARDISE, BareOption, standardising_may_help
 from svmscratch._utils.arrays import Array
 from svmscratch._utils.frames import DataFrame, frame
 from svmscratch.errors import Message
@@ -139,7 +139,15 @@ class KKTReport:
         """Why a solver would fall short on this problem, and the way out."""
         if 0 < self.size < TINY_F:
             return TINY_F_CAUSE
-        return self.solution.problem.usual_cause
+        problem = self.solution.problem
+        if not standardising_may_help(problem.X):
+            return problem.hard_setting
+        return Message(
+            "features on very different scales or far from 0: standardise them ",
+            HOW_TO_STANDARDISE,
+            ". Otherwise it is ",
+            problem.hard_setting,
+        )
 
     @property
     def duality_gap(self) -> float:
@@ -243,13 +251,14 @@ def rounding_notes(report: KKTReport, worst_rounding: float) -> tuple[str, ...]:
     """Remarks on how far rounding limits that report, given its bound in the worst margin."""
     notes = []
     if worst_rounding > NOTEWORTHY:
+        remedy = Message("A smaller ", BareOption("C"))
+        if standardising_may_help(report.solution.problem.X):
+            remedy = Message(remedy, ", or standardising the features ", HOW_TO_STANDARDISE, ",")
         large_rounding = Message(
             f"Rounding alone could move a margin by {worst_rounding:.0e} here, so the check is no "
-            "more precise than that. Standardising the features ",
-            HOW_TO_STANDARDISE,
-            ", or a smaller ",
-            BareOption("C"),
-            ", would help.",
+            "more precise than that. ",
+            remedy,
+            " would help.",
         )
         notes.append(large_rounding)
     if report.coarse:

@@ -109,6 +109,7 @@ def _parse(argv: list[str]) -> argparse.Namespace:
     if has_command and argv[0] not in COMMANDS:
         parser.error(f"put {argv[0]} after the command's name")  # or argparse would drop it
     _expand_home(args)
+    args.argv = argv  # A refusal may print the command again, with more flags.
     return args
 
 

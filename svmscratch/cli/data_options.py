@@ -5,11 +5,13 @@ from __future__ import annotations
 import argparse
 import os
 from collections.abc import Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from svmscratch._utils.wording import listing, shell_words
 from svmscratch.cli.flags import flag, spelled
 from svmscratch.cli.messages import warn
+from svmscratch.cli.remedies import read_or_refuse
 from svmscratch.errors import InputError, Option
 
 if TYPE_CHECKING:
@@ -18,13 +20,38 @@ if TYPE_CHECKING:
 
 BUNDLED = "mnist-0v8, mnist, iris, wine, breast-cancer, digits, blobs, moons, circles, xor, sinc"
 
+STANDARDISE_HELP = "give each feature mean 0 and standard deviation 1"
+STANDARDISE_DEFAULT = " (default: the numeric ones, unless they are sparse or share one range)"
+
 # Each flag for files, by the read_dataset option that it sets.
 FILE_FLAGS: dict[str, dict[str, Any]] = {
-    "label": {"metavar": "COLUMN", "help": "the column of labels: a name, or a position from 0"},
-    "ignore": {"nargs": "+", "metavar": "COLUMN", "help": "columns to leave out"},
+    "label": {
+        "metavar": "COLUMN",
+        "help": "the labels: a column's name, its position from 0, or a file",
+    },
+    "ignore": {
+        "nargs": "+",
+        "action": "extend",
+        "metavar": "COLUMN",
+        "help": "columns to leave out",
+    },
+    "missing": {
+        "nargs": "+",
+        "action": "extend",
+        "metavar": "VALUE",
+        "help": "what else marks a missing value, such as -999, or age=99 for one column",
+    },
     "drop_missing": {"action": "store_true", "help": "drop rows with a missing or bad value"},
-    "impute": {"action": "store_true", "help": "fill in missing values with a median or a mode"},
+    "impute": {"action": "store_true", "help": "fill in missing values with their column's median"},
     "one_hot": {"action": "store_true", "help": "turn a text column into a 0/1 column per value"},
+    "case_sensitive": {
+        "action": argparse.BooleanOptionalAction,
+        "help": "whether words that differ only in case are different values",
+    },
+    "day_first": {
+        "action": argparse.BooleanOptionalAction,
+        "help": "whether 01/02/2024 is the first of February",
+    },
     "header": {
         "action": argparse.BooleanOptionalAction,
         "help": "whether the first row names the columns",
@@ -46,9 +73,16 @@ FILE_FLAGS: dict[str, dict[str, Any]] = {
 
 
 def add_arguments(
-    parser: argparse.ArgumentParser, *, features: bool = True, required: bool = True
+    parser: argparse.ArgumentParser,
+    *,
+    features: bool = True,
+    required: bool = True,
+    trains: bool = False,
 ) -> None:
-    """Add DATA and its flags. Without `features`, omit those that a trained model settles."""
+    """Add DATA and its flags. Without `features`, omit those that a trained model settles.
+
+    A command that `trains` standardises by default, and has folds.
+    """
     parser.add_argument(
         "data",
         metavar="DATA",
@@ -56,7 +90,9 @@ def add_arguments(
         help=f"a CSV, TSV, xlsx, ARFF, npz, mat or LIBSVM file, or one of: {BUNDLED}",
     )
     group = parser.add_argument_group("choosing the data")
-    group.add_argument("--classes", nargs=2, metavar=("A", "B"), help="keep these two classes")
+    group.add_argument(
+        "--classes", nargs="+", metavar="CLASS", help="keep these classes; `rest` pools the others"
+    )
     if features:
         group.add_argument(
             "--columns",
@@ -67,38 +103,47 @@ def add_arguments(
         group.add_argument(
             "--standardise",
             "--standardize",
-            action="store_true",
-            help="give each feature mean 0 and standard deviation 1",
+            action=argparse.BooleanOptionalAction if trains else "store_true",
+            help=STANDARDISE_HELP + (STANDARDISE_DEFAULT if trains else ""),
         )
         group.add_argument(
             "--as-classes",
             action="store_true",
             help="take each value of the label as a class, even if it looks like a measurement",
         )
+    if trains:
+        group.add_argument(
+            "--group", metavar="COLUMN", help="keep rows with the same value here in one fold"
+        )
     group = parser.add_argument_group("reading a file (its layout is detected unless you give it)")
     for name, settings in FILE_FLAGS.items():
-        if features or name not in ("one_hot", "impute"):
+        if features or name not in ("one_hot", "impute", "case_sensitive"):
             group.add_argument(_flag(name), default=None, **settings)
 
 
-def load(
-    args: argparse.Namespace, *, binary: bool = True, raw: bool = False, task: str = "classify"
-) -> Dataset:
+def load(args: argparse.Namespace, *, binary: bool = True, raw: bool = False) -> Dataset:
     """The data that the arguments ask for.
 
     With `binary`, more than two classes are refused. With `raw`, the caller does the standardising.
     """
+    data = read_or_refuse(args, partial(_checked, binary=binary))
+    warn(args, data.warnings)
+    return data.standardised() if args.standardise and not raw else data
+
+
+def _checked(args: argparse.Namespace, binary: bool) -> Dataset:
+    """The data, if its labels suit the task."""
     from svmscratch.data.labels import refuse_measurement
 
+    task = vars(args).get("task", "classify")
     # Whatever the task, --classes says that there is a column of classes to pick rows by.
     reading_task = task if args.classes is None else "classify"
     data = _open(args, reading_task).select(classes=args.classes)
-    warn(args, data.warnings)
     if task == "classify" and not args.as_classes:
         refuse_measurement(data)
-    if binary and len(data.classes) > 2:
+    if task == "classify" and binary and len(data.classes) > 2:
         raise InputError(_too_many_classes(data, is_file=os.path.isfile(args.data)))
-    return data.standardised() if args.standardise and not raw else data
+    return data
 
 
 def describe(dataset: Dataset, task: str = "classify") -> list[Block]:
@@ -156,7 +201,7 @@ def file_options(args: argparse.Namespace) -> dict[str, Any] | None:
     from svmscratch.data import bundled
     from svmscratch.data.names import did_you_mean
 
-    values = {name: getattr(args, name, None) for name in FILE_FLAGS}
+    values = {name: getattr(args, name, None) for name in (*FILE_FLAGS, "group")}
     options = {name: value for name, value in values.items() if value is not None}
     if bundled.is_bundled(args.data) and not os.path.isfile(args.data):
         if options:
@@ -173,11 +218,11 @@ def file_options(args: argparse.Namespace) -> dict[str, Any] | None:
     return options
 
 
-def check_destinations(sources: Sequence[str], destinations: Sequence[str | None]) -> None:
+def check_destinations(sources: Sequence[str | None], destinations: Sequence[str | None]) -> None:
     """Refuse, before the work, a file that cannot be written or that is needed for another use."""
     from svmscratch._utils.files import check_writable
 
-    taken = [path for path in sources if os.path.isfile(path)]
+    taken = [path for path in sources if path and os.path.isfile(path)]
     for path in destinations:
         if path is None:
             continue

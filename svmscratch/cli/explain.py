@@ -63,7 +63,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     _check_flags(args)
-    sources = [] if args.data is None else [args.data]
+    sources = [args.data, args.label]
     data_options.check_destinations(sources, [args.output])
     handout, record = _explain_data(args) if args.exam is None else _make_exam(args)
     if args.output:  # The file comes first, so that `| head` cannot lose it.

@@ -1,5 +1,6 @@
 """How the command line spells the options that errors, warnings and reports name."""
 
+import re
 from dataclasses import fields, replace
 from typing import Any
 
@@ -39,7 +40,8 @@ def flag(option: Option) -> str:
     name = IRREGULAR_FLAGS.get(option.name, f"--{words}")
     if option.value is None or option.value is True:
         return name
-    return shell_words([name, _as_typed(option.value)])
+    values = option.value if isinstance(option.value, list) else [option.value]
+    return shell_words([name, *map(_as_typed, values)])
 
 
 def spelled(message: str | Exception) -> str:
@@ -69,4 +71,6 @@ def _as_typed(value: object) -> str:
     """A float is written briefly, as 1000 or 1e+06, where that loses none of its digits."""
     if isinstance(value, float) and float(f"{value:g}") == value:
         return f"{value:g}"
-    return str(value)
+    # A word that starts with a hyphen would be taken for a flag, unless a space comes before it.
+    is_like_a_flag = re.match(r"-(?!\d*\.?\d+$).", str(value))
+    return f" {value}" if is_like_a_flag else str(value)

@@ -115,8 +115,8 @@ def check(args: argparse.Namespace) -> None:
         from svmscratch.views.page import check_destination
 
         check_destination(args.report)
-    inputs = [getattr(args, name, None) for name in ("data", "iterates")]
-    data_options.check_destinations([path for path in inputs if path], [args.plot, args.report])
+    inputs = [getattr(args, name, None) for name in ("data", "label", "iterates")]
+    data_options.check_destinations(inputs, [args.plot, args.report])
 
 
 def data_blocks(data: Dataset, task: str = "classify") -> list[Block]:

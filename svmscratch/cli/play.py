@@ -70,7 +70,7 @@ def _scene(args: argparse.Namespace) -> Scene:
     if args.task == "outliers" and (args.C_given or not args.intercept):
         raise InputError("With --task outliers there is no -C or --no-intercept. Leave it out.")
     if args.data is not None:
-        data = _in_the_plane(args, data_options.load(args, binary=False, task=args.task))
+        data = _in_the_plane(args, data_options.load(args, binary=False))
         return Scene.of(_problem(args, data), data)
     if given := data_options.given(args):
         raise InputError(f"{given[0]} is about DATA. Name a file or a bundled set, or drop it.")

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import argparse
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from svmscratch.cli import data_options, output
 from svmscratch.cli.flags import with_flags
 from svmscratch.cli.messages import warn
+from svmscratch.cli.remedies import read_or_refuse
 from svmscratch.errors import InputError
 
 if TYPE_CHECKING:
@@ -26,6 +29,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="also give f(x), for each pair if there are classes",
     )
+    parser.add_argument(
+        "--id", metavar="COLUMN", help="write this column beside the predictions (default: an id)"
+    )
     output.add_json(parser)
     data_options.add_arguments(parser, features=False)
 
@@ -36,9 +42,9 @@ def run(args: argparse.Namespace) -> int:
     from svmscratch.views.reports import prediction as report
     from svmscratch.views.terminal import printable, progress_bars, show
 
-    data_options.check_destinations([args.model, args.data], [args.output])
+    data_options.check_destinations([args.model, args.data, args.label], [args.output])
     model = load_model(args.model)
-    data = _read(model, args)
+    data = read_or_refuse(args, partial(_read, model))
     with progress_bars() as progress:
         progress("Predicting", 0, None)
         found = predict(model, data, decision_values=args.decision_values)
@@ -63,33 +69,49 @@ def _read(model: Model, args: argparse.Namespace) -> NewData:
 
     options = data_options.file_options(args)
     with naming(args.data):
+        if options is None and args.id is not None:
+            raise InputError("--id is for tables. Leave it out.")
         if options is None:
             data = from_dataset(model, load_dataset(args.data))
         else:
-            data = _read_file(model, Path(args.data), **options)
+            data = _read_file(model, Path(args.data), args.id, **options)
         return data if args.classes is None else data.of_classes(model, args.classes)
 
 
 def _read_file(
     model: Model,
     file: Path,
+    id_key: str | None,
     *,
     label: str | None = None,
     ignore: list[str] | None = None,
+    missing: Sequence[str] = (),
     drop_missing: bool = False,
+    day_first: bool | None = None,
     **layout: Any,
 ) -> NewData:
-    from svmscratch.data.reader import read_contents
+    from svmscratch.data.reader import read_with_labels
     from svmscratch.data.reading.table import Table
+    from svmscratch.data.roles.choices import Choices
+    from svmscratch.models.matching import expected_by
     from svmscratch.models.new_data import from_points, from_table
 
     layout.setdefault("zero_based", model.zero_based)
-    contents = read_contents(file, label=label, **layout)
+    contents, label_key = read_with_labels(
+        file, label, expected=expected_by(model, id_key), **layout
+    )
+    choices = Choices(
+        label=label_key,
+        ignore=ignore,
+        markers=tuple(missing),
+        drop_missing=drop_missing,
+        day_first=day_first,
+    )
     if isinstance(contents, Table):
-        return from_table(model, contents, label=label, ignore=ignore, drop_missing=drop_missing)
-    if ignore is not None:
+        return from_table(model, contents, choices, id_key)
+    if ignore is not None or id_key is not None:
         raise InputError(
-            "--ignore is for tables. From this file the model takes the features that it was "
-            "trained on, so leave it out."
+            f"{'--ignore' if ignore else '--id'} is for tables. From this file the model takes the "
+            "features that it was trained on, so leave it out."
         )
-    return from_points(model, contents, drop_missing=drop_missing)
+    return from_points(model, contents, choices)

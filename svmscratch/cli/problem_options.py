@@ -47,7 +47,7 @@ def load_problem(args: argparse.Namespace) -> tuple[Dataset, BaseProblem]:
     from svmscratch.fitting.spec import Spec
 
     kind = task_options.kind(args)
-    data = data_options.load(args, binary=args.task == "classify", task=args.task)
+    data = data_options.load(args)
     C = args.C
     if args.task == "regress":
         check_labels(data, args.task)

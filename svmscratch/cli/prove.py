@@ -23,7 +23,7 @@ def run(args: argparse.Namespace) -> int:
     from svmscratch.views.reports.proof import exact_optimum, proof_blocks, proof_record
     from svmscratch.views.terminal import printable, progress_bars
 
-    data_options.check_destinations([args.data], [args.output])
+    data_options.check_destinations([args.data, args.label], [args.output])
     data, problem = problem_options.load_problem(args)
     reason = obstacle(problem)
     if reason:  # There is no need to solve what cannot be proved.

@@ -13,7 +13,9 @@ from svmscratch.errors import InputError
 PAIR = re.compile(r"(.+?)=([^=,]+)(?:,|$)")
 
 
-def add_task(parser: argparse.ArgumentParser) -> argparse._ArgumentGroup:
+def add_task(
+    parser: argparse.ArgumentParser, epsilon_default: str = "0.1"
+) -> argparse._ArgumentGroup:
     """Add the flags that choose among the five kinds of SVM, and return their group."""
     group = parser.add_argument_group("the task")
     group.add_argument(
@@ -31,14 +33,15 @@ def add_task(parser: argparse.ArgumentParser) -> argparse._ArgumentGroup:
     group.add_argument(
         "--epsilon",
         type=float,
-        help="the error that a regression does not pay for, in the label's units (default: 0.1)",
+        help="the error that a regression does not pay for, in the label's units "
+        f"(default: {epsilon_default})",
     )
     return group
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Add the flags of `add_task`, and the two that only `train` has."""
-    group = add_task(parser)
+    group = add_task(parser, epsilon_default="a tenth of the label's standard deviation")
     group.add_argument(
         "--class-weight",
         nargs="+",
@@ -47,7 +50,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="multiply the price of errors in these classes; or `balanced`, by their rarity",
     )
     group.add_argument(
-        "--probability", action="store_true", help="also give each class's probability in `predict`"
+        "--probability",
+        action="store_true",
+        help="give each class's probability, and predict the likeliest",
     )
     # Otherwise argparse takes the weight of the label -1, as in -1=5, for an unknown flag.
     parser._negative_number_matcher = re.compile(r"-\.?\d")
@@ -71,7 +76,7 @@ def options(args: argparse.Namespace) -> dict[str, Any]:
         "class_weight": _class_weight(args.class_weight),
     }
     kind(args, **other_keywords)
-    return _task_keywords(args) | other_keywords | {"C": args.C}
+    return _task_keywords(args) | other_keywords | {"C": args.C if args.C_given else None}
 
 
 def _task_keywords(args: argparse.Namespace) -> dict[str, Any]:

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from svmscratch.models import Model
 
 HELP = "Train a classifier, a regression or a detector of outliers, and save it for `predict`."
+C_DEFAULT = "1, and in a regression the label's standard deviation"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -25,8 +26,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--export-libsvm", metavar="FILE", help="also write LIBSVM's format")
     output.add_json(parser)
     task_options.add_arguments(parser)
-    data_options.add_arguments(parser)
-    problem_options.add_arguments(parser, C=1.0, kernel="rbf")
+    data_options.add_arguments(parser, trains=True)
+    problem_options.add_arguments(parser, C=1.0, kernel="rbf", C_default=C_DEFAULT)
     tuning.add_arguments(parser)
     group = parser.add_argument_group("the solver")
     group.add_argument(
@@ -43,7 +44,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from svmscratch import models
-    from svmscratch.models.diagnosis import training_warnings
+    from svmscratch.models.defaults import standardising_for
+    from svmscratch.models.diagnosis import is_unscaled, training_warnings
+    from svmscratch.models.libsvm import range_path
     from svmscratch.models.scores import scores_on
     from svmscratch.views.blocks import Paragraph
     from svmscratch.views.reports import model as model_report
@@ -51,9 +54,13 @@ def run(args: argparse.Namespace) -> int:
 
     options = _fitting_options(args)
     tuning.check(args)
-    destinations = [args.output, args.export_libsvm, _range_file(args), args.plot]
-    data_options.check_destinations([args.data], destinations)
-    data = data_options.load(args, binary=False, raw=True, task=args.task)
+    sources = [args.data, args.label]
+    data_options.check_destinations(sources, [args.output, args.export_libsvm, args.plot])
+    data = data_options.load(args, binary=False, raw=True)
+    standardises = bool(standardising_for(data, args.standardise))
+    range_file = range_path(args.export_libsvm) if args.export_libsvm and standardises else None
+    destinations = [args.output, args.export_libsvm, range_file, args.plot]
+    data_options.check_destinations(sources, destinations)
 
     cross_validates = args.cv is not None and not args.tune
     if cross_validates:
@@ -75,19 +82,20 @@ def run(args: argparse.Namespace) -> int:
     C_was_tuned = args.tune and not args.C_given
     warn(args, training_warnings(model, data, predicted, C_was_tuned, args.tol))
 
-    blocks = model_report.training_blocks(model, scores, folds, args.tune)
+    scaling_note = model_report.scaling_note(data, args.standardise)
+    blocks = model_report.training_blocks(model, scores, folds, args.tune, scaling_note)
     record = {"model": args.output, **model_report.training_record(model, scores, folds)}
     if search is not None:
-        search_blocks, record["tuning"] = tuning.report(args, search)
+        search_blocks, record["tuning"] = tuning.report(args, search, is_unscaled(model, data))
         blocks = [*search_blocks, *blocks]
         tuning.draw(args, search)
     if args.export_libsvm is not None:
-        record["libsvm"] = _export(args, model)
+        record["libsvm"] = _export(args, model) | {"range_file": range_file}
         notes = record["libsvm"]["notes"]
         if notes:
             blocks.append(Paragraph(" ".join(["For the export to LIBSVM.", *notes])))
     if args.json:
-        record["data"] = data_options.record(data, args.task) | {"standardised": args.standardise}
+        record["data"] = data_options.record(data, args.task) | {"standardised": standardises}
         output.print_json(args, record)
     else:
         show(with_flags([*data_options.describe(data, args.task), *blocks]))
@@ -110,22 +118,13 @@ def _check_cross_validation(
 ) -> None:
     """Refuse folds that cannot be used before the model is fitted, and so before it is written."""
     from svmscratch.data.labels import check_labels
-    from svmscratch.models.validation import check_folds, folds_for
+    from svmscratch.models.folds import check_folds, folds_for
 
     check_labels(data, args.task, args.as_classes)
     fold_of_row = folds_for(data, args.task, args.cv, args.seed)
     if args.task == "classify":
         purpose = Phrase("cross-validation", "the cross-validation")
         check_folds(data, fold_of_row, args.nu, options["class_weight"], purpose)
-
-
-def _range_file(args: argparse.Namespace) -> str | None:
-    """The file for svm-scale that goes with the export of a model that standardises."""
-    from svmscratch.models.libsvm import range_path
-
-    if args.export_libsvm is None or not args.standardise:
-        return None
-    return range_path(args.export_libsvm)
 
 
 def _export(args: argparse.Namespace, model: Model) -> dict[str, Any]:
@@ -140,4 +139,4 @@ def _export(args: argparse.Namespace, model: Model) -> dict[str, Any]:
         raise InputError(error.message, f" The model itself is saved as {args.output}.") from None
     warn(args, export_warnings(model))
     notes = export_notes(model, path, codes)
-    return {"file": path, "labels": codes, "range_file": _range_file(args), "notes": notes}
+    return {"file": path, "labels": codes, "notes": notes}

@@ -16,9 +16,9 @@ if TYPE_CHECKING:
     from svmscratch.views.blocks import Block
 
 FOLDS = 5  # unless --cv is given
-# These options of `fit_model` are not passed on to `tune`. It takes C and the kernel in another
-# form, and has no use for the other two.
-NOT_PASSED_ON = ("C", "kernel", "method", "probability")
+# These options of `fit_model` are not passed on to `tune`. It takes the kernel in another form,
+# and has no use for the other two.
+NOT_PASSED_ON = ("kernel", "method", "probability")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -57,7 +57,6 @@ def search(
         return problem_options.kernel(with_gamma, None)
 
     keywords = {name: value for name, value in options.items() if name not in NOT_PASSED_ON}
-    keywords["C"] = args.C if args.C_given else None
     if args.kernel == "linear":
         keywords["kernel"] = kernel(args.gamma)  # This refuses a --gamma, which it cannot use.
     else:
@@ -67,11 +66,13 @@ def search(
     return tune(data, folds, progress=progress, **keywords)
 
 
-def report(args: argparse.Namespace, tuning: Tuning) -> tuple[list[Block], dict[str, Any]]:
+def report(
+    args: argparse.Namespace, tuning: Tuning, is_unscaled: bool
+) -> tuple[list[Block], dict[str, Any]]:
     """Give the search's warnings, and return its blocks and its part of the JSON."""
     from svmscratch.views.reports import tuning as tuning_report
 
-    warn(args, tuning_report.tuning_warnings(tuning, args.standardise))
+    warn(args, tuning_report.tuning_warnings(tuning, is_unscaled))
     record = tuning_report.tuning_record(tuning) | {"plot": args.plot}
     return tuning_report.tuning_blocks(tuning), record
 

@@ -17,6 +17,7 @@ from svmscratch.problem import as_labels
 
 # With more features than this, the default names are made only when they are asked for.
 MOST_STORED_NAMES = 100_000
+REST = "rest"  # Among the classes to keep, this stands for all the others as one class.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -51,6 +52,12 @@ class Dataset:
         Sentences about doubts in the reading, such as a column that may be an id.
     missing : sparse matrix of bool, or None
         If missing values are imputed, which entries of X were. A model then imputes too.
+    groups : array or None
+        A value for each row, such as its patient. Rows with the same value share a fold.
+    pooled : tuple of str
+        The classes that `select` pooled as "rest".
+    markers : tuple of str
+        The values, such as -999, that were read as missing besides the usual ones.
 
     Examples
     --------
@@ -72,6 +79,9 @@ class Dataset:
     zero_based: bool = False
     warnings: tuple[str, ...] = ()
     missing: Matrix | None = None
+    groups: Any = None
+    pooled: tuple[str, ...] = ()
+    markers: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         X = as_matrix(self.X, copy=False)
@@ -88,6 +98,10 @@ class Dataset:
         object.__setattr__(self, "feature_names", names)
         if self.y is not None:
             object.__setattr__(self, "y", as_labels(self.y, X.shape[0]))
+        if self.groups is not None:
+            if np.shape(self.groups) != X.shape[:1]:
+                raise InputError(f"groups must have a value for each of the {X.shape[0]:,} rows.")
+            object.__setattr__(self, "groups", np.asarray(self.groups).astype(str))
 
     @property
     def classes(self) -> Array:
@@ -103,6 +117,14 @@ class Dataset:
         nans = self.missing.astype(np.float64) * np.nan
         return self.X + nans
 
+    @property
+    def is_indicator(self) -> Array:
+        """For each feature, whether it is the 0/1 feature of a category."""
+        if self.schema is None:
+            return np.zeros(self.X.shape[1], dtype=bool)
+        counts = np.array([len(column.categories) for column in self.schema.inputs])
+        return np.repeat(counts > 0, np.maximum(counts, 1))
+
     def label_text(self, label: Any) -> str:
         """A label as a reader knows it: 'setosa' for iris's 0."""
         return self.class_names.get(label, str(label))
@@ -110,7 +132,10 @@ class Dataset:
     def select(
         self, *, classes: Iterable[Any] | None = None, columns: Iterable[Key] | None = None
     ) -> Self:
-        """Keep some classes (by label or name) and some columns (by name, or position from 0)."""
+        """Keep some classes (by label or name) and some columns (by name, or position from 0).
+
+        Unless a class has that name, "rest" stands for all the others, pooled as one class.
+        """
         data = self
         if classes is not None:
             data = data._with_classes(as_list(classes, "classes"))
@@ -122,7 +147,8 @@ class Dataset:
         """Keep the rows at those positions."""
         y = None if self.y is None else self.y[rows]
         missing = None if self.missing is None else self.missing[rows]
-        return replace(self, X=self.X[rows], y=y, missing=missing)
+        groups = None if self.groups is None else self.groups[rows]
+        return replace(self, X=self.X[rows], y=y, missing=missing, groups=groups)
 
     def standardised(self) -> Self:
         """Give each column mean 0 and standard deviation 1. A constant column becomes 0."""
@@ -166,10 +192,14 @@ class Dataset:
     def _with_classes(self, keys: list[Any]) -> Self:
         if self.y is None:
             raise InputError(f"{self.name} has no labels, so no classes can be picked from it.")
-        labels = [self.find_class(key) for key in keys]
+        names = [self.label_text(label) for label in self.classes.tolist()]
+        pools = REST in map(normalised, keys) and REST not in map(normalised, names)
+        labels = [self.find_class(key) for key in keys if not (pools and normalised(key) == REST)]
         texts = [self.label_text(label) for label in labels]
         if len(set(labels)) < len(labels):
             raise InputError(f"A class is picked twice ({listing(texts)}). Pick different ones.")
+        if pools:
+            return self._with_rest(names, picked=texts)
         keep = np.flatnonzero(np.isin(self.y, labels))
         if len(keep) == len(self.y):
             return self
@@ -178,6 +208,16 @@ class Dataset:
             "Row numbers count the kept rows."
         )
         return replace(self.take(keep), notes=(*self.notes, note))
+
+    def _with_rest(self, names: list[str], picked: list[str]) -> Self:
+        """The data with the classes' names as its labels, and REST for those not picked."""
+        pooled = tuple(name for name in names if name not in picked)
+        if not pooled:
+            raise InputError(f"Every class is picked, so none is left for '{REST}'. Leave it out.")
+        new_names = np.array([name if name in picked else REST for name in names])
+        y = new_names[np.searchsorted(self.classes, self.y)]
+        note = f"Pooled these classes as '{REST}': {listing(pooled)}."
+        return replace(self, y=y, class_names={}, pooled=pooled, notes=(*self.notes, note))
 
     def find_class(self, key: Any) -> Any:
         """The label that a key stands for: the label itself, its name, or its number as text."""

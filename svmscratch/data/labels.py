@@ -75,4 +75,5 @@ def refuse_measurement(data: Dataset) -> None:
         ", or group the values; ",
         Option("as_classes", True),
         " makes each of them a class.",
+        remedy={"task": "regress"} if labels.dtype.kind in "iuf" else None,
     )

@@ -38,9 +38,14 @@ class Numbered(Sequence[str]):
         return found is not None and int(found[1]) < self.length
 
 
+def spaced(text: object) -> str:
+    """The text with single spaces and normalised Unicode."""
+    return " ".join(unicodedata.normalize("NFKC", str(text)).split())
+
+
 def normalised(text: object) -> str:
-    """The text in a form for comparing: case-folded, with single spaces and normalised Unicode."""
-    return " ".join(unicodedata.normalize("NFKC", str(text)).casefold().split())
+    """The text in a form for comparing, in which case does not count either."""
+    return spaced(text).casefold()
 
 
 def words_of(name: str) -> str:
@@ -90,12 +95,13 @@ def find_column(key: Key, names: Sequence[str], what: str = "column") -> int:
 
 def find_columns(keys: Key | Iterable[Key], names: Sequence[str]) -> list[int]:
     """Positions, in the order asked for. "a,b" is two columns, unless one has that name."""
-    keys = as_list(keys, "columns")
-    only = keys[0] if len(keys) == 1 else None
-    if isinstance(only, str) and normalised(only) not in map(normalised, _searchable(names)):
-        keys = only.split(",")
+    single_keys: list[Key] = []
+    for key in as_list(keys, "columns"):
+        has_comma = isinstance(key, str) and "," in key
+        is_list = has_comma and normalised(key) not in map(normalised, _searchable(names))
+        single_keys += key.split(",") if is_list else [key]
     found: dict[int, None] = {}  # A dict serves as a set that keeps its order.
-    for key in keys:
+    for key in single_keys:
         position = find_column(key, names)
         if position in found:
             raise InputError(f"Column {quoted(names[position])} is picked twice. Name it once.")

@@ -9,25 +9,36 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from svmscratch._utils.arrays import as_count
 from svmscratch.data.dataset import Dataset
 from svmscratch.data.labels import check_task
-from svmscratch.data.names import Key
-from svmscratch.data.reading import archives, arff, delimited, formats, libsvm, source, workbook
+from svmscratch.data.names import Key, as_list, normalised
+from svmscratch.data.reading import (
+    archives,
+    arff,
+    delimited,
+    formats,
+    libsvm,
+    source,
+    totals,
+    workbook,
+)
+from svmscratch.data.reading.layout import Expected
 from svmscratch.data.reading.table import Points, Table
-from svmscratch.data.roles import arrays, points, values
-from svmscratch.data.roles.columns import assign
+from svmscratch.data.roles import arrays, label_file, points, values
+from svmscratch.data.roles.choices import Choices
 from svmscratch.errors import InputError, Message, Option
 
 DECIMAL_MARKS = {"point": ".", "comma": ","}
+NOTHING_EXPECTED = Expected()
 
 
 def read_dataset(
     path: str | os.PathLike[str],
     *,
-    label: Key | None = None,
+    label: Key | os.PathLike[str] | None = None,
     columns: Iterable[Key] | None = None,
     ignore: Iterable[Key] | None = None,
     labelled: bool = True,
@@ -43,6 +54,10 @@ def read_dataset(
     zero_based: bool | Literal["auto"] = False,
     impute: bool = False,
     task: str = "classify",
+    missing: object = None,
+    group: Key | None = None,
+    case_sensitive: bool | None = None,
+    day_first: bool | None = None,
 ) -> Dataset:
     r"""Read points from CSV or TSV, xlsx, ARFF, npz, mat or LIBSVM's format, or a gzip of one.
 
@@ -54,8 +69,9 @@ def read_dataset(
     ----------
     path : str or path
         The file.
-    label : str or int, optional
-        The label's column, by name or by position in the file, counting from 0.
+    label : str, int or path, optional
+        The label's column, by name or by position in the file, counting from 0. Or else a second
+        file, which holds the labels.
     columns : list, optional
         The columns that are features.
     ignore : list, optional
@@ -65,7 +81,7 @@ def read_dataset(
     drop_missing : bool
         Drop each row with a missing, infinite or mistyped value.
     one_hot : bool
-        Turn each column of words into a 0/1 feature per word.
+        Turn each column of words into a 0/1 feature per word, and one for its gaps.
     header : bool, optional
         Whether the table has a row of names.
     skip_rows : int, optional
@@ -84,11 +100,19 @@ def read_dataset(
         Whether a LIBSVM file's indices start at 0, not 1. "auto" says that they do if 0 occurs,
         which is safe only for a file that need not line up with another.
     impute : bool
-        Fill in each missing feature with its column's median, or its commonest word. A model of
-        this data learns such values from its own training rows, and uses them in prediction.
+        Fill in each missing number with its column's median. A model of this data learns such
+        values from its own training rows, and uses them in prediction.
     task : str
         What the label is for. To "classify" it holds classes, and to "regress" numbers. For
         "outliers" there need be none: one that is found is kept out of the features, and y = None.
+    missing : value or list, optional
+        What else stands for a missing value, such as -999, or "age=99" for one column alone.
+    group : str or int, optional
+        A column, such as the patient, whose rows must share a fold. It is not a feature.
+    case_sensitive : bool, optional
+        Whether words that differ only in case are different categories or classes.
+    day_first : bool, optional
+        Whether 01/02/2024 is in February, where the other dates do not show it.
 
     Returns
     -------
@@ -109,9 +133,9 @@ def read_dataset(
     check_task(task)
     file = Path(os.path.expanduser(path))
     with naming(file):
-        found = read_contents(
+        found, label_key = read_with_labels(
             file,
-            label=label,
+            label,
             header=header,
             skip_rows=skip_rows,
             delimiter=delimiter,
@@ -121,14 +145,53 @@ def read_dataset(
             sheet=sheet,
             zero_based=zero_based,
         )
-        if isinstance(found, Points):
-            return points.to_dataset(
-                found, file.name, columns, ignore, labelled, task, drop_missing, impute
-            )
-        roles = assign(
-            found, label=label, columns=columns, ignore=ignore, labelled=labelled, task=task
+        choices = Choices(
+            label=label_key,
+            columns=columns,
+            ignore=ignore,
+            group=group,
+            labelled=labelled,
+            task=task,
+            markers=() if missing is None else tuple(map(str, as_list(missing, "missing"))),
+            drop_missing=drop_missing,
+            impute=impute,
+            one_hot=one_hot,
+            case_sensitive=case_sensitive,
+            day_first=day_first,
         )
-        return values.to_dataset(found, roles, file.name, task, drop_missing, one_hot, impute)
+        if isinstance(found, Points):
+            return points.to_dataset(found, file.name, choices)
+        return values.to_dataset(found, file.name, choices)
+
+
+def read_with_labels(
+    file: Path, label: Key | os.PathLike[str] | None, **layout: Any
+) -> tuple[Table | Points, Key | None]:
+    """The file's contents, with those of `label` if that is a file, and the label's column."""
+    if not isinstance(label, os.PathLike) and not is_label_file(label):
+        return read_contents(file, label=label, **layout), label
+    found = read_contents(file, labelled=False, **layout)
+    if isinstance(found, Table) and normalised(label) in (
+        normalised(c.name) for c in found.columns
+    ):
+        return found, str(label)
+    second = Path(os.path.expanduser(str(label)))
+    decimal = found.decimal if isinstance(found, Table) else ""
+    with naming(second):
+        labels = read_contents(second, expected=Expected(columns=1, decimal=decimal))
+        if isinstance(labels, Points):
+            raise InputError("A file of labels must be a table. Write one label on each line.")
+        found = label_file.with_labels(found, labels, second.name)
+    return found, len(found.columns) - 1 if isinstance(found, Table) else None
+
+
+def is_label_file(label: object) -> bool:
+    """Whether the label was given as the name of a file, and not of a column or an array."""
+    return (
+        isinstance(label, str)
+        and not label.isdecimal()
+        and os.path.isfile(os.path.expanduser(label))
+    )
 
 
 def read_contents(
@@ -143,6 +206,8 @@ def read_contents(
     format: str | None = None,
     sheet: Key | None = None,
     zero_based: bool | Literal["auto"] = False,
+    labelled: bool = True,
+    expected: Expected = NOTHING_EXPECTED,
 ) -> Table | Points:
     """Parse a file into a Table of cells, whose columns have no roles yet.
 
@@ -174,13 +239,16 @@ def read_contents(
     )
 
     if kind in ("npz", "mat"):
-        return arrays.assign(archives.parse(content, kind), sheet, label, matlab=kind == "mat")
+        return arrays.assign(archives.parse(content, kind), sheet, label, kind == "mat", labelled)
     if kind == "xlsx":
-        return workbook.parse(content, sheet, header, skip, decimal)
+        return totals.without_totals(
+            workbook.parse(content, sheet, header, skip, decimal, expected)
+        )
     del content  # The text has taken its place, and a large file should not be held twice.
     found: Table | Points
     if kind == "csv":
-        found = delimited.parse(text, delimiter, header, skip, decimal)
+        found = delimited.parse(text, delimiter, header, skip, decimal, expected)
+        found = totals.without_totals(found)
     elif kind == "arff":
         found = arff.parse(text)
     elif label in (None, "label"):
@@ -207,4 +275,6 @@ def naming(origin: object) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise type(error)(Message(f"{origin}: ", error.message)) from None
+        named = type(error)(Message(f"{origin}: ", error.message))
+        named.remedy = error.remedy
+        raise named from None

@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+DATE_ORDERS = ("year first", "day first", "month first")
+GAP = ""  # the category of the rows in which a column of words has no value
+
 
 @dataclass(frozen=True)
 class Input:
@@ -10,6 +13,8 @@ class Input:
     name: str
     position: int  # among the table's columns, from 0
     categories: tuple[str, ...] = ()
+    unit: str = ""  # what was written with each of its numbers, such as $ or kg
+    dates: str = ""  # one of DATE_ORDERS, if it held dates
 
 
 @dataclass(frozen=True)
@@ -20,6 +25,9 @@ class Schema:
     named: bool  # whether the names are the table's own
     width: int  # how many columns the table had, used or not
     label_position: int | None
+    # These two are empty unless the table was delimited text that showed them.
+    delimiter: str = ""
+    decimal: str = ""
 
     @property
     def features(self) -> int:
@@ -32,7 +40,7 @@ class Schema:
         names = []
         for column in self.inputs:
             if column.categories:
-                names += [f"{column.name}={word}" for word in column.categories]
+                names += [f"{column.name}={word or '(missing)'}" for word in column.categories]
             else:
                 names.append(column.name)
         return names

@@ -25,6 +25,7 @@ from svmscratch.errors import InputError, Message
 from svmscratch.estimator import inputs, pickling
 from svmscratch.estimator.training_rows import TrainingRows
 from svmscratch.fitting.fit import Fit, fit
+from svmscratch.fitting.probabilities import Calibration
 from svmscratch.fitting.spec import Spec
 from svmscratch.kernels import BY_NAME, Kernel, Precomputed, scaled_gamma
 from svmscratch.solution import Solution
@@ -87,7 +88,7 @@ class BaseSVM(BaseEstimator, ABC):
         weights = self._weights(y, inputs.sample_weights(sample_weight, X.shape[0]))
         gamma = self._gamma_for(X)
         spec = self._spec(self._kernel_for(gamma))
-        found = fit(spec, X, y, weights, self._options(), self._seed())
+        found = fit(spec, X, y, weights, self._options(), self._calibration())
 
         self._model: Any = found.model
         self._gamma = gamma
@@ -195,8 +196,8 @@ class BaseSVM(BaseEstimator, ABC):
         limit = None if self.max_iter == -1 else self.max_iter
         return Options(tol=self.tol, max_iter=limit, cache_size=self.cache_size, as_in_libsvm=True)
 
-    def _seed(self) -> int | None:
-        """The seed of the folds behind the probabilities, or None if none are wanted."""
+    def _calibration(self) -> Calibration | None:
+        """How the probabilities are to be fitted, or None if none are wanted."""
         return None
 
     def _forget(self) -> None:

@@ -14,6 +14,7 @@ from svmscratch.errors import InputError, Message, Option
 from svmscratch.estimator import inputs
 from svmscratch.estimator.base import BaseSVM
 from svmscratch.estimator.libsvm_attributes import LibsvmAttributes, warn_as_scikit_learn_does
+from svmscratch.fitting.probabilities import Calibration
 from svmscratch.fitting.spec import Spec
 from svmscratch.kernels import Kernel
 
@@ -102,12 +103,12 @@ class BaseClassifier(ClassifierMixin, LibsvmAttributes, BaseSVM):
         self.class_weight_ = class_weights[weighted_classes]
         return weights
 
-    def _seed(self) -> int | None:
+    def _calibration(self) -> Calibration | None:
         if not _wants_probabilities(self):
             return None
         warn_as_scikit_learn_does("The `probability` parameter", stacklevel=4)
         random = check_random_state(0 if self.random_state is None else self.random_state)
-        return int(random.randint(2**31 - 1))
+        return Calibration(seed=int(random.randint(2**31 - 1)))
 
     def _set_iterations(self, iterations: Array) -> None:
         self.n_iter_ = iterations

@@ -13,6 +13,7 @@ from typing import Any
 
 from svmscratch._utils.arrays import Array, Matrix
 from svmscratch.fitting.one_against_one import fit_pairs
+from svmscratch.fitting.probabilities import Calibration
 from svmscratch.fitting.result import Fit
 from svmscratch.fitting.single import fit_single
 from svmscratch.fitting.spec import Spec
@@ -22,10 +23,15 @@ __all__ = ["Fit", "fit", "fit_path"]
 
 
 def fit(
-    spec: Spec, X: Matrix, y: Any, weights: Array, options: Options, seed: int | None = None
+    spec: Spec,
+    X: Matrix,
+    y: Any,
+    weights: Array,
+    options: Options,
+    calibration: Calibration | None = None,
 ) -> Fit:
-    """Fit the model. With a `seed` to shuffle their folds, a classifier gets probabilities too."""
-    return next(fit_path([spec], X, y, weights, options, seed))
+    """Fit the model. With a `calibration`, a classifier gets probabilities too."""
+    return next(fit_path([spec], X, y, weights, options, calibration))
 
 
 def fit_path(
@@ -34,12 +40,12 @@ def fit_path(
     y: Any,
     weights: Array,
     options: Options,
-    seed: int | None = None,
+    calibration: Calibration | None = None,
 ) -> Iterator[Fit]:
     """A Fit for each of the specs, which differ only in C, in ascending order.
 
     They share their kernel rows, and each starts from the answer of the one before.
     """
     if specs[0].task == "classify":
-        return fit_pairs(specs, X, y, weights, options, seed)
+        return fit_pairs(specs, X, y, weights, options, calibration)
     return fit_single(specs, X, y, weights, options)

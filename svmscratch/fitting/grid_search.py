@@ -36,12 +36,14 @@ class Fold:
     weights: Array
     held_X: Matrix
     held_y: Array
+    epsilon: float  # A regression's default depends on the training rows.
 
     def losses(self, specs: Sequence[Spec], options: Options) -> Array:
         """A row for each spec, of the held-out rows' squared errors, or which are misclassified.
 
         The specs differ only in C. The result ends before the first that falls short.
         """
+        specs = [replace(spec, epsilon=self.epsilon) for spec in specs]
         models = []
         # At some gammas the kernel overflows, or nu leaves no margin.
         with suppress(InputError):

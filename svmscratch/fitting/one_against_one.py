@@ -13,9 +13,8 @@ from svmscratch._utils.progress import silent
 from svmscratch.decision import support_rows
 from svmscratch.errors import Message, NotSeparableError
 from svmscratch.fitting.batches import checked, finished, is_usable
-from svmscratch.fitting.folds import stratified_folds
 from svmscratch.fitting.pairs import Answers, Pairs
-from svmscratch.fitting.probabilities import FOLDS, sigmoid_alone
+from svmscratch.fitting.probabilities import FOLDS, Calibration, HeldOut, sigmoid_alone
 from svmscratch.fitting.result import Fit, Remarks
 from svmscratch.fitting.spec import Spec
 from svmscratch.formulations.nu import nu_limit
@@ -29,20 +28,24 @@ from svmscratch.solvers.solve import solve_quietly
 
 
 def fit_pairs(
-    specs: Sequence[Spec], X: Matrix, y: Array, weights: Array, options: Options, seed: int | None
+    specs: Sequence[Spec],
+    X: Matrix,
+    y: Array,
+    weights: Array,
+    options: Options,
+    calibration: Calibration | None,
 ) -> Iterator[Fit]:
     """A Fit for each of the specs, which differ only in C. A class with no weight is left out.
 
-    With a `seed`, each pair also gets a sigmoid, from folds that it shuffles.
+    With a `calibration`, each pair also gets a sigmoid.
     """
     pairs = Pairs.of(X, y, weights)
     if "nu" in specs[0].settings:
         _check_nu(specs[0], pairs)
-    fold_of_row = None
+    held_out = None
     fits_each = len(specs)
-    if seed is not None:
-        fold_of_row = np.full(len(y), -1)
-        fold_of_row[weights > 0] = stratified_folds(pairs.labels[weights > 0], FOLDS, seed)
+    if calibration is not None:
+        held_out = calibration.held_out(pairs.labels, weights)
         fits_each *= 1 + FOLDS
 
     all_answers = [Answers(pairs) for _ in specs]
@@ -52,13 +55,13 @@ def fit_pairs(
         from svmscratch.fitting.pair_batches import solve_in_batches  # This loads Numba.
 
         with np.errstate(all="ignore"):
-            solve_in_batches(specs, pairs, allowed_rows, all_answers, options, fold_of_row)
+            solve_in_batches(specs, pairs, allowed_rows, all_answers, options, held_out)
 
     before = None
     for spec, answers in zip(specs, all_answers, strict=True):
-        remarks = _solve_the_rest(spec, answers, batched, before, options, fold_of_row)
+        remarks = _solve_the_rest(spec, answers, batched, before, options, held_out)
         yield Fit(
-            model=_classifier(spec, answers, has_sigmoids=seed is not None),
+            model=_classifier(spec, answers, has_sigmoids=calibration is not None),
             iterations=answers.iterations.copy(),
             remarks=remarks,
             solutions=partial(_solutions, spec, answers, options.tol),
@@ -89,12 +92,12 @@ def _solve_the_rest(
     batched: Array,
     before: Answers | None,
     options: Options,
-    fold_of_row: Array | None,
+    held_out: HeldOut | None,
 ) -> list[Remarks]:
     """Find, one pair at a time, each answer and sigmoid that no batch has given."""
     pairs = answers.pairs
     lacking = ~answers.solved
-    if fold_of_row is not None:
+    if held_out is not None:
         lacking |= np.isnan(answers.sigmoids[:, 0])
     progress = options.progress
     remarks = []
@@ -108,8 +111,8 @@ def _solve_the_rest(
             solution = _solve_alone(spec, answers, pair, batched[pair], before, options)
             answers.record(pair, solution)
             remarks.append(Remarks.of(solution))
-        if fold_of_row is not None:
-            folds = fold_of_row[pairs.rows(pair)]
+        if held_out is not None:
+            folds = held_out.of(pairs.rows(pair))
             answers.sigmoids[pair], said = sigmoid_alone(solution, folds, options)
             remarks += said
     return remarks

@@ -13,7 +13,7 @@ from svmscratch._utils.arrays import ROWS_SAMPLED, Array, is_sparse, typical_row
 from svmscratch.base_problem import as_bounds
 from svmscratch.fitting.batches import solve_along_C, threads_for
 from svmscratch.fitting.pairs import Answers, Pairs
-from svmscratch.fitting.probabilities import FOLDS, batch_sigmoids
+from svmscratch.fitting.probabilities import FOLDS, HeldOut, batch_sigmoids
 from svmscratch.fitting.spec import Spec
 from svmscratch.formulations.batch import Batch, Segments, classifier_duals, nu_duals
 from svmscratch.kernels import Linear
@@ -35,7 +35,7 @@ def solve_in_batches(
     allowed_rows: Array,
     answers: Sequence[Answers],
     options: Options,
-    fold_of_row: Array | None,
+    held_out: HeldOut | None,
 ) -> None:
     """Fill in each spec's answers, with sigmoids if there are folds.
 
@@ -68,7 +68,7 @@ def solve_in_batches(
             centred = points.rows.features[:, : X.shape[1]]  # Two augmented columns follow them.
             along_centre = centred @ centre if may_centre else None
 
-            most = VARIABLES_AT_ONCE if fold_of_row is None else VARIABLES_AT_ONCE // FOLDS
+            most = VARIABLES_AT_ONCE if held_out is None else VARIABLES_AT_ONCE // FOLDS
             step = math.ceil(len(numbers) / (1 + variables // most))
             for first in range(0, len(numbers), step):
                 points.make_room()
@@ -81,8 +81,8 @@ def solve_in_batches(
                 row_of_variable = rows[segments.points]
                 for answer, (batch, solved) in zip(answers, found, strict=True):
                     _read_back(answer, some, batch, solved, row_of_variable, along_centre)
-                    if fold_of_row is not None:
-                        folds = fold_of_row[row_of_variable]
+                    if held_out is not None:
+                        folds = held_out.of(row_of_variable)
                         sigmoids = batch_sigmoids(batch, solved, points, folds, options, report)
                         answer.sigmoids[some] = sigmoids
                 done += len(some)

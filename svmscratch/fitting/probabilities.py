@@ -11,13 +11,14 @@ so the folds of a nu-SVM use the C that gives the same answer.
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from svmscratch._utils.arrays import Array
 from svmscratch.fitting.batches import stopping
+from svmscratch.fitting.folds import stratified_folds
 from svmscratch.fitting.result import Remarks
 from svmscratch.fitting.sigmoid import fit_sigmoids
 from svmscratch.formulations.batch import Batch, Segments, classifier_duals
@@ -35,22 +36,51 @@ FOLDS = 5
 FOLD_TOL = 1e-3
 
 
+@dataclass(frozen=True, eq=False)
+class HeldOut:
+    """For some rows, the fold in which each is held out, and how much it counts in a sigmoid."""
+
+    folds: Array
+    weights: Array | None  # None if they all count alike
+
+    def of(self, rows: Array) -> HeldOut:
+        return HeldOut(self.folds[rows], None if self.weights is None else self.weights[rows])
+
+
+@dataclass(frozen=True, eq=False)
+class Calibration:
+    """A request for probabilities. The defaults are LIBSVM's."""
+
+    seed: int  # It shuffles the folds.
+    groups: Array | None = None  # Rows with the same number here share a fold.
+    weighted: bool = False  # whether a row's weight counts in the sigmoid as it does in the SVM
+
+    def held_out(self, labels: Array, weights: Array) -> HeldOut:
+        """The folds of those rows. A row with no weight is in none."""
+        used = weights > 0
+        groups = None if self.groups is None else self.groups[used]
+        folds = np.full(len(labels), -1)
+        folds[used] = stratified_folds(labels[used], FOLDS, self.seed, groups)
+        return HeldOut(folds, weights if self.weighted else None)
+
+
 def batch_sigmoids(
     batch: Batch,
     answer: BatchAnswer,
     points: Points,
-    folds: Array,
+    held_out: HeldOut,
     options: Options,
     report: Callable[[], None],
 ) -> Array:
     """A and B for each pair of a solved batch, or NaN if a fold of it was not solved.
 
-    `folds` has each variable's fold.
+    `held_out` has an entry for each variable.
     """
     from svmscratch.solvers.fast.small import solve_batch
 
     # Every fold of every pair is one dual of a batch that is FOLDS times as long.
     pairs = batch.segments
+    folds = held_out.folds
     segments = Segments(np.tile(pairs.first_points, FOLDS), np.tile(pairs.lengths, FOLDS))
     held = (folds == np.arange(FOLDS)[:, None]).ravel()
     margins = pairs.per_variable(np.where(answer.solved, answer.margins, 1.0))
@@ -77,15 +107,16 @@ def batch_sigmoids(
     held_out_f = f.reshape(FOLDS, -1)[folds, np.arange(len(folds))]
     # LIBSVM's f is positive for the first class, which is the opposite of a Solution's.
     values = np.where(pairs.per_variable(solved), -held_out_f, 0)
-    sigmoids = fit_sigmoids(values, pairs.sides() == 0, pairs.dual_lengths)
+    sigmoids = fit_sigmoids(values, pairs.sides() == 0, pairs.dual_lengths, held_out.weights)
     return np.where(solved[:, None], sigmoids, np.nan)
 
 
 def sigmoid_alone(
-    solution: Solution, folds: Array, options: Options
+    solution: Solution, held_out: HeldOut, options: Options
 ) -> tuple[Array, list[Remarks]]:
-    """The same for one pair, by `solve`, with the folds' remarks. `folds` has each row's fold."""
+    """The same for one pair, by `solve`, with the folds' remarks. `held_out` is of its rows."""
     fitted: Any = solution.problem
+    folds = held_out.folds
     C = fitted.C if isinstance(fitted, Problem) else solution.C
     options = replace(options, tol=options.tol or FOLD_TOL).starting_from(solution)
     values = np.zeros(fitted.n)
@@ -103,4 +134,8 @@ def sigmoid_alone(
         values[held] = found.decision_function(fitted.X[held])
         remarks.append(Remarks.of(found, in_fold=True))
     rows = fitted.rows
-    return fit_sigmoids(-values[rows], fitted.signs[rows] < 0, np.array([len(rows)]))[0], remarks
+    lengths = np.array([len(rows)])
+    sigmoids = fit_sigmoids(
+        -values[rows], fitted.signs[rows] < 0, lengths, held_out.of(rows).weights
+    )
+    return sigmoids[0], remarks

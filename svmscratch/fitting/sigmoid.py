@@ -16,18 +16,24 @@ MOST_STEPS = 100
 LOSS_ROUNDING = 1e-13
 # This is added to the Hessian's diagonal, which is singular if f is the same at every row.
 RIDGE = 1e-18
+# A sigmoid that would run backwards gets this slope, which is nearly flat, in its place.
+LEAST_SLOPE = 1e-3
 
 
-def fit_sigmoids(values: Array, positive: Array, lengths: Array) -> Array:
+def fit_sigmoids(
+    values: Array, positive: Array, lengths: Array, weights: Array | None = None
+) -> Array:
     """The A and B under which the labels `positive` are most likely.
 
     The values of f are those of several SVMs, end to end, and the result has a row for each. The
     targets are Platt's: just short of 1 and 0, so that A stays finite if f separates the classes.
+    With `weights`, each value counts that much in the likelihood.
     """
     starts = lengths.cumsum() - lengths
+    totals = lengths if weights is None else np.add.reduceat(weights, starts)
 
     def mean(terms: Array) -> Array:
-        return np.add.reduceat(terms, starts) / lengths
+        return np.add.reduceat(terms if weights is None else weights * terms, starts) / totals
 
     positives = np.add.reduceat(positive, starts, dtype=int)
     negatives = lengths - positives
@@ -72,4 +78,13 @@ def fit_sigmoids(values: Array, positive: Array, lengths: Array) -> Array:
         if (np.abs(step) < SHORT_STEP * (1 + np.abs(line[0]))).all():
             break
     slope, intercept = line + step
-    return np.column_stack([slope / deviation, intercept - slope * centre / deviation])
+    A = slope / deviation
+    B = intercept - A * centre
+
+    # With A >= 0, a larger f would make its own class less likely. That comes of held-out rows
+    # that show no signal, and the best sigmoid that runs forwards then gives each class its share.
+    backwards = A >= 0
+    share = mean(targets)
+    A = np.where(backwards, -LEAST_SLOPE, A)
+    B = np.where(backwards, np.log((1 - share) / share), B)
+    return np.column_stack([A, B])

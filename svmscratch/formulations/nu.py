@@ -20,7 +20,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from svmscratch._utils.advice import HOW_TO_STANDARDISE, BareOption
+from svmscratch._utils.advice import BareOption
 from svmscratch._utils.arrays import NOISE, Array, Matrix, centred
 from svmscratch.base_problem import BaseProblem
 from svmscratch.errors import InputError, Message
@@ -75,12 +75,7 @@ class NuProblem(BaseProblem):
 
     classes: Array = field(init=False)
     intercept = True
-    usual_cause = Message(
-        "features on very different scales or far from 0, or a small nu: standardise them ",
-        HOW_TO_STANDARDISE,
-        ", or raise ",
-        BareOption("nu"),
-    )
+    hard_setting = Message("a small nu: raise ", BareOption("nu"))
 
     def __post_init__(self) -> None:
         self._check_shared_fields()

@@ -65,7 +65,7 @@ class OneClassProblem(BaseProblem):
     sample_weight: Array | None = None
 
     intercept = True
-    usual_cause = "features on very different scales or far from 0: rescale them"
+    hard_setting = "a kernel whose values are huge or nearly equal: try another, or another gamma"
 
     def __post_init__(self) -> None:
         self._check_shared_fields()

@@ -21,7 +21,7 @@ from functools import cached_property
 
 import numpy as np
 
-from svmscratch._utils.advice import HOW_TO_STANDARDISE, BareOption
+from svmscratch._utils.advice import BareOption
 from svmscratch._utils.arrays import NOISE, Array, Matrix, as_number, as_vector, dot, typical_row
 from svmscratch.base_problem import BaseProblem
 from svmscratch.errors import InputError, Message, Option
@@ -39,11 +39,8 @@ class TubeProblem(BaseProblem):
     y: Array
     C: float
     sides = 2
-    usual_cause = Message(
-        "features on very different scales, features or targets far from 0, or a C that is large "
-        "for the targets' spread: standardise them ",
-        HOW_TO_STANDARDISE,
-        ", or lower ",
+    hard_setting = Message(
+        "targets far from 0, or a C that is large for their spread: centre them, or lower ",
         BareOption("C"),
     )
 

@@ -14,8 +14,9 @@ from scipy import sparse
 
 from svmscratch._utils.arrays import Array, Matrix, dense
 from svmscratch.data import Scaling
+from svmscratch.data.dataset import REST
 from svmscratch.data.reading.table import MAX_FEATURES
-from svmscratch.data.schema import Input, Schema
+from svmscratch.data.schema import DATE_ORDERS, Input, Schema
 from svmscratch.decision import DecisionFunction
 from svmscratch.errors import TooLargeError
 from svmscratch.fitting.spec import KINDS
@@ -24,9 +25,11 @@ from svmscratch.models.model import Model, kernel_name
 from svmscratch.multiclass import MOST_CLASSES, Classifier
 
 # Models are written in this format, and every earlier one is read. Format 2 added imputation, and
-# format 3 added probabilities and the kinds other than C-SVC.
-VERSION = 3
+# format 3 added probabilities and the kinds other than C-SVC. Format 4 added predicting by the
+# probabilities, pooled classes, and more of how the training file was written.
+VERSION = 4
 IMPLIED_BEFORE_FORMAT_3 = {"kind": "C-SVC", "probability": False}
+IMPLIED_BEFORE_FORMAT_4 = {"predicts_likeliest": False, "pooled": [], "markers": []}
 FLOAT = "<f8"
 INTEGER = "<i8"
 # A file holds every pair's w. With dense data that is limited to this many numbers, which is 8 GB.
@@ -79,7 +82,13 @@ def _header(model: Model, support_counts: list[int]) -> dict[str, Any]:
         header["zero_based"] = True
     if model.typical is not None:
         header["imputed"] = True
-    return header | {"kind": model.kind, "probability": model.has_probabilities}
+    return header | {
+        "kind": model.kind,
+        "probability": model.has_probabilities,
+        "predicts_likeliest": model.predicts_likeliest,
+        "pooled": model.pooled,
+        "markers": model.markers,
+    }
 
 
 def _matrix_arrays(matrix: Matrix, is_sparse: bool) -> list[TypedArray]:
@@ -94,6 +103,8 @@ def decode(version: int, header: Any, body: memoryview) -> Model:
     """The Model in a file of that format, from its header and the bytes of its arrays."""
     if version < 3:
         header = header | IMPLIED_BEFORE_FORMAT_3
+    if version < 4:
+        header = header | IMPLIED_BEFORE_FORMAT_4
     _check_header(header)
     labels = header["classes"]
     support_counts = header["support_counts"]
@@ -151,6 +162,9 @@ def decode(version: int, header: Any, body: memoryview) -> Model:
         typical=typical,
         kind=header["kind"],
         function=function,
+        predicts_likeliest=header["predicts_likeliest"],
+        pooled=tuple(header["pooled"]),
+        markers=tuple(header["markers"]),
     )
 
 
@@ -170,19 +184,24 @@ def _check_header(header: Any) -> None:
     _require(_is_list_of(counts, int) and len(counts) == (len(labels) or 1), "support counts")
     _require(min(counts) >= 0, "support counts")
     _require(type(header["features"]) is int and header["features"] > 0, "number of features")
-    flags = [header[key] for key in ("sparse", "standardised", "probability")]
+    flags = [header[key] for key in ("sparse", "standardised", "probability", "predicts_likeliest")]
     flags += [header.get(key, False) for key in ("zero_based", "imputed")]
     _require(_is_list_of(flags, bool), "flags")
+    _require(header["probability"] or not header["predicts_likeliest"], "flags")
+    _require(_is_list_of(header["pooled"], str), "pooled classes")
+    _require(not header["pooled"] or REST in labels, "pooled classes")
+    _require(_is_list_of(header["markers"], str), "markers")
     _require(header["kernel"] in BY_NAME, "kernel")
 
 
 def _schema(stored: Any, features: int) -> Schema:
     """The Schema in a header, checked against the model's number of features."""
+    # A field that an older format lacks keeps its default.
     inputs = tuple(
-        Input(column["name"], column["position"], tuple(column["categories"]))
-        for column in stored["inputs"]
+        Input(**column | {"categories": tuple(column["categories"])}) for column in stored["inputs"]
     )
-    schema = Schema(inputs, stored["named"], stored["width"], stored["label_position"])
+    schema = Schema(**stored | {"inputs": inputs})
+    _require(_is_list_of([schema.delimiter, schema.decimal], str), "marks")
     positions = [column.position for column in inputs]
     if schema.label_position is not None:
         positions.append(schema.label_position)
@@ -190,7 +209,8 @@ def _schema(stored: Any, features: int) -> Schema:
     _require(len(set(positions)) == len(positions), "columns")
     _require(min(positions) >= 0 and max(positions) < schema.width, "columns")
     for column in inputs:
-        _require(_is_list_of([column.name, *column.categories], str), "column names")
+        _require(_is_list_of([column.name, column.unit, *column.categories], str), "column names")
+        _require(column.dates in ("", *DATE_ORDERS), "dates")
     _require(type(schema.named) is bool and schema.features == features, "columns")
     return schema
 

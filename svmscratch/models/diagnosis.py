@@ -1,7 +1,8 @@
 """Warnings that a trained model is poor for a reason that can be mended, and what to try.
 
 They cover features on very different scales, a constant f, classes that are never predicted, a C
-or an epsilon that does not suit the labels' scale, and a one-class SVM that will flag too much.
+or an epsilon that does not suit the labels' scale, and a one-class SVM that flags too much or
+nothing.
 """
 
 from collections.abc import Iterator
@@ -16,8 +17,10 @@ from svmscratch._utils.wording import listing, quoted
 from svmscratch.data import Dataset
 from svmscratch.decision import DecisionFunction
 from svmscratch.errors import Message, Option, Part, Phrase
+from svmscratch.fitting.sigmoid import LEAST_SLOPE
 from svmscratch.formulations.scales import typical_term
 from svmscratch.kernels import RBF
+from svmscratch.models.defaults import may_need_standardising
 from svmscratch.models.model import Model
 from svmscratch.models.scores import standard_deviation
 from svmscratch.multiclass import Classifier
@@ -60,12 +63,13 @@ def training_warnings(
         constant = _constant_pairs(fitted, tol)
         found += _classifier_warnings(model, data, predicted, larger_C_may_help=not constant)
         found += _constant_pair_warnings(model, constant)
+        found += _flat_sigmoid_warnings(model, fitted)
         return found
     if model.task == "regress":
         found += _regression_warnings(model, data, predicted, C_was_tuned)
         size_of_f = standard_deviation(data.y)
     else:
-        found += _outlier_warnings(model, len(predicted))
+        found += _outlier_warnings(model, predicted)
         size_of_f = typical_term(fitted.kernel, fitted.support_vectors, fitted.coefficients)
         tol = 0.0  # Where a one-class w may be 0, `solve` polishes it, so only rounding is left.
     if size_of_f and _is_constant(fitted, fitted.coefficients, fitted.weights, size_of_f, tol):
@@ -73,20 +77,27 @@ def training_warnings(
     return found
 
 
+def is_unscaled(model: Model, data: Dataset) -> bool:
+    """Whether the model does not standardise features for which that could be right."""
+    return model.scaling is None and may_need_standardising(data)
+
+
 def _scale_warnings(model: Model, data: Dataset) -> Iterator[str]:
-    if model.scaling is not None:
+    dominant = dominant_features(data.X) if model.scaling is None else []
+    if not len(dominant):
         return
-    dominant = dominant_features(data.X)
-    if len(dominant):
-        names = listing([quoted(data.feature_names[j]) for j in dominant], width=None)
-        yield Message(
-            f"The scale of {names} dominates the other features, which have under "
-            f"{1 - DOMINANT_SHARE:.0%} of the variance and so hardly count. Give ",
-            Option("standardise", True),
-            ", and ",
-            Phrase("ignore", "leave out"),
-            " any column that is an id.",
-        )
+    names = listing([quoted(data.feature_names[j]) for j in dominant], width=None)
+    remedy = Message("Rescale that alone")
+    if may_need_standardising(data):
+        remedy = Message("Give ", Option("standardise", True))
+    yield Message(
+        f"The scale of {names} dominates the other features, which have under "
+        f"{1 - DOMINANT_SHARE:.0%} of the variance and so hardly count. ",
+        remedy,
+        ", and ",
+        Phrase("ignore", "leave out"),
+        " any column that is an id.",
+    )
 
 
 def dominant_features(X: Matrix) -> Array:
@@ -167,6 +178,20 @@ def _constant_pair_warnings(model: Model, constant: list[tuple[int, int]]) -> It
         yield f"For {listing(pairs, 3, width=None)}, {CONSTANT_F['classify']}"
 
 
+def _flat_sigmoid_warnings(model: Model, fitted: Classifier) -> Iterator[str]:
+    if fitted.sigmoids is None:
+        return
+    names = model.names
+    flat = np.flatnonzero(fitted.sigmoids[:, 0] == -LEAST_SLOPE)
+    pairs = [f"{names[a]} against {names[b]}" for a, b in np.array(fitted.pairs)[flat]]
+    if pairs:
+        yield (
+            f"For {listing(pairs, 3, width=None)}, the model did no better than chance on held-out "
+            "rows, so its probabilities only give each class's share. It needs more rows, or "
+            "better features."
+        )
+
+
 def _classifier_warnings(
     model: Model, data: Dataset, predicted: Array, larger_C_may_help: bool
 ) -> Iterator[str]:
@@ -186,7 +211,7 @@ def _classifier_warnings(
 
 def _classifier_remedies(model: Model, data: Dataset, larger_C_may_help: bool) -> Message:
     remedies: list[Part] = []
-    if model.scaling is None:
+    if is_unscaled(model, data):
         remedies.append(Option("standardise", True))
     classes_are_uneven = np.ptp(np.unique_counts(data.y).counts) > 0
     if classes_are_uneven and "class_weight" not in model.parameters:
@@ -250,8 +275,19 @@ def _regression_warnings(
         )
 
 
-def _outlier_warnings(model: Model, rows: int) -> Iterator[str]:
+def _outlier_warnings(model: Model, predicted: Array) -> Iterator[str]:
     nu = model.parameters["nu"]
+    rows = len(predicted)
+    # A row is flagged only if its alpha is at the bound, and a small nu makes that bound large.
+    if nu * rows >= 1 and isinstance(model.fitted.kernel, RBF) and (predicted > 0).all():
+        yield Message(
+            f"No training row is flagged: nu = {nu:g} is too small to flag any, so the boundary "
+            "encloses every row, however far it is from the rest. Try a larger ",
+            Option("nu"),
+            ", or a smaller ",
+            Option("gamma"),
+            ".",
+        )
     # Only a support vector can be flagged when it is left out, so this bounds the rate on new rows.
     support_share = len(model.fitted.support) / rows
     if not isinstance(model.fitted.kernel, RBF):

@@ -15,9 +15,18 @@ from svmscratch.data.schema import Schema
 from svmscratch.decision import DecisionFunction
 from svmscratch.errors import ConvergenceWarning, InputError, Message, Option
 from svmscratch.fitting.fit import fit
+from svmscratch.fitting.probabilities import Calibration
 from svmscratch.fitting.result import Remarks
 from svmscratch.fitting.spec import Spec
 from svmscratch.kernels import RBF, Kernel, scaled_gamma
+from svmscratch.models.defaults import (
+    Standardise,
+    epsilon_for,
+    keeps_origin,
+    label_unit,
+    standardising_for,
+)
+from svmscratch.models.folds import inseparable_rows
 from svmscratch.models.kinds import choose_kind
 from svmscratch.models.model import Model, has_names, kernel_name
 from svmscratch.models.preprocessing import Preprocessing
@@ -29,10 +38,10 @@ from svmscratch.solvers.methods import Options
 def fit_model(
     data: Dataset,
     *,
-    C: float = 1.0,
+    C: float | None = None,
     kernel: Kernel | Callable[[Matrix], Kernel] = lambda X: RBF(scaled_gamma(X)),
     intercept: bool = True,
-    standardise: bool = False,
+    standardise: Standardise | None = None,
     as_classes: bool = False,
     task: str = "classify",
     nu: float | None = None,
@@ -51,15 +60,17 @@ def fit_model(
     ----------
     data : Dataset
         Points, not yet standardised. If they were imputed, the model imputes.
-    C : float
-        The price of slack.
+    C : float, optional
+        The price of slack. It is 1 if not given, or in a regression the label's standard deviation.
     kernel : kernel or callable
         A kernel, or a function that makes one from the features after any standardising. The
         default is an RBF with gamma = 1 / (features * variance).
     intercept : bool
         Whether each SVM has a b.
-    standardise : bool
-        Whether the model standardises its features, in training and in prediction.
+    standardise : bool or "numbers", optional
+        Whether the model standardises its features, in training and in prediction. "numbers" leaves
+        the 0/1 features of categories as they are. That is the default, unless the data is sparse
+        or its columns share one range, as pixels do.
     as_classes : bool
         Take each value of the label as a class, even if it looks like a measurement.
     task : str
@@ -69,12 +80,14 @@ def fit_model(
         A bound on the share of margin errors. It takes the place of C in a classifier, and of
         epsilon in a regression. For outliers it is 0.5 if not given.
     epsilon : float, optional
-        The error that a regression does not pay for, in the label's units. It is 0.1 if not given.
+        The error that a regression does not pay for, in the label's units. If not given, it is a
+        tenth of the label's standard deviation.
     class_weight : dict or "balanced", optional
         What multiplies the price of slack in each class, by label or name. "balanced" gives every
         class the same total weight.
     probability : bool
-        Also fit Platt's sigmoids, for the model's `probabilities`.
+        Also fit Platt's sigmoids, for the model's `probabilities`. It then predicts the likeliest
+        class, and not the one with most votes.
     seed : int
         It shuffles the folds that those sigmoids are fitted on.
     progress : callable
@@ -90,14 +103,14 @@ def fit_model(
     Examples
     --------
     >>> from svmscratch import load_dataset
-    >>> fit_model(load_dataset("iris"), standardise=True).predict([[5, 3.5, 1.4, 0.2]]).tolist()
+    >>> fit_model(load_dataset("iris")).predict([[5, 3.5, 1.4, 0.2]]).tolist()
     [0]
     >>> fit_model(load_dataset("sinc"), task="regress", nu=0.5).kind
     'nu-SVR'
     """
     kind = choose_kind(
         task,
-        C=None if C == 1 else C,  # The default counts as not given, so that nu can replace it.
+        C=C,
         nu=nu,
         epsilon=epsilon,
         intercept=intercept,
@@ -114,17 +127,20 @@ def fit_model(
             Option("C"),
             ".",
         )
-    preprocessing = Preprocessing.fit(data, standardise)
-    X = preprocessing.apply(data.observed)
-    if not isinstance(kernel, Kernel):
-        kernel = kernel(X)
+    standardise = standardising_for(data, standardise)
+    preprocessing, X, kernel = _prepared(data, standardise, kernel, task, intercept)
     kernel_name(kernel)  # This refuses a kernel that a model file cannot hold.
 
+    C = label_unit(data, task) if C is None else C
+    epsilon = epsilon_for(data, task, epsilon)
     spec = Spec.given(kind, kernel, C=C, nu=nu, epsilon=epsilon, intercept=intercept)
     weights = row_weights(data, class_weight) if task == "classify" else np.ones(X.shape[0])
-    fold_seed = as_count(seed, "seed", least=0) if probability else None
+    calibration = None
+    if probability:
+        seed = as_count(seed, "seed", least=0)
+        calibration = Calibration(seed, inseparable_rows(data), weighted=class_weight is not None)
     solver_options = Options(**options, progress=progress, reporting=True)
-    found = fit(spec, as_matrix(X, copy=False), data.y, weights, solver_options, fold_seed)
+    found = fit(spec, as_matrix(X, copy=False), data.y, weights, solver_options, calibration)
 
     classifier = found.model if isinstance(found.model, Classifier) else None
     labels = [] if classifier is None else classifier.classes.tolist()
@@ -150,7 +166,31 @@ def fit_model(
         kind=kind,
         function=found.model if isinstance(found.model, DecisionFunction) else None,
         parameters=parameters,
+        predicts_likeliest=bool(probability),
+        pooled=data.pooled,
+        markers=data.markers,
     )
+
+
+def _prepared(
+    data: Dataset,
+    standardise: Standardise,
+    kernel: Kernel | Callable[[Matrix], Kernel],
+    task: str,
+    intercept: bool,
+) -> tuple[Preprocessing, Matrix, Kernel]:
+    """The preprocessing, the features after it, and the kernel for those."""
+
+    def prepared(is_uncentred: bool) -> tuple[Preprocessing, Matrix, Kernel]:
+        preprocessing = Preprocessing.fit(data, standardise, is_uncentred)
+        X = preprocessing.apply(data.observed)
+        return preprocessing, X, kernel if isinstance(kernel, Kernel) else kernel(X)
+
+    # A function shows which kind of kernel it makes only when it is given features.
+    preprocessing, X, made = prepared(is_uncentred=False)
+    if standardise == "numbers" and keeps_origin(task, intercept, made):
+        return prepared(is_uncentred=True)
+    return preprocessing, X, made
 
 
 def _warning(remarks: list[Remarks], data: Dataset, has_many_pairs: bool) -> str:

@@ -3,20 +3,49 @@
 from collections.abc import Iterable, Iterator
 
 from svmscratch._utils.wording import listing, quoted
-from svmscratch.data.names import (
-    LABEL_NAMES,
-    Key,
-    did_you_mean,
-    find_column,
-    find_columns,
-    normalised,
-)
+from svmscratch.data.names import LABEL_NAMES, Key, did_you_mean, find_columns, normalised
+from svmscratch.data.reading.cells import comparable
+from svmscratch.data.reading.layout import Expected
 from svmscratch.data.reading.table import Column, Table
-from svmscratch.data.roles.columns import Roles
+from svmscratch.data.roles import ids
+from svmscratch.data.roles.columns import Roles, column_at
 from svmscratch.data.roles.target import TARGET_NAMES
 from svmscratch.data.schema import Schema
 from svmscratch.errors import InputError, Option
 from svmscratch.models.model import Model
+
+
+def expected_by(model: Model, id_name: str | None = None) -> Expected:
+    """What the model knows of a table for it, which settles doubts about how to read it."""
+
+    def is_id(name: str) -> bool:
+        return ids.may_be_id_name(name) or normalised(name) == normalised(id_name)
+
+    schema = model.schema
+    if schema is None:
+        return Expected(columns=model.fitted.features, is_id=is_id)
+    names = {comparable(column.name) for column in schema.inputs if schema.named}
+    values = [*model.names, *(word for column in schema.inputs for word in column.categories)]
+    return Expected(
+        names=frozenset(names),
+        words=frozenset(comparable(str(value)) for value in values) - names,
+        columns=len(schema.inputs),
+        delimiter=schema.delimiter,
+        decimal=schema.decimal,
+        is_id=is_id,
+    )
+
+
+def id_column(
+    table: Table, roles: Roles, key: Key | None, ignore: Iterable[Key] | None
+) -> Column | None:
+    """The column that was asked for, or else the first that the model does not use and is an id."""
+    if key is not None:
+        return column_at(table, key)
+    names = [column.name for column in table.columns]
+    ignored = [] if ignore is None else [table.columns[j] for j in find_columns(ignore, names)]
+    unused = _without(table.columns, [*roles.features, roles.label, *ignored])
+    return next(filter(ids.names_the_rows, unused), None)
 
 
 def match(
@@ -27,7 +56,7 @@ def match(
     The second result says whether the label was found only by its position, and so may be wrong.
     """
     names = [column.name for column in table.columns]
-    label_column = None if label is None else table.columns[find_column(label, names)]
+    label_column = column_at(table, label)
     ignored = set() if ignore is None else {table.columns[j] for j in find_columns(ignore, names)}
     unused = _without(table.columns, [label_column, *ignored])
     schema = model.schema or _numbered_schema(model.fitted.features, len(unused))
@@ -103,11 +132,11 @@ def _label_by_name(model: Model, columns: list[Column]) -> Column | None:
 def _by_name(wanted: list[str], columns: list[Column]) -> list[Column | None]:
     """The column of each name. Case and spacing are overlooked if that leaves only one column."""
     exact = {column.name: column for column in columns}
-    folded: dict[str, Column | None] = {}
+    folded: dict[str | float, Column | None] = {}
     for column in columns:
-        name = normalised(column.name)
+        name = comparable(column.name)
         folded[name] = None if name in folded else column
-    return [exact.get(name) or folded.get(normalised(name)) for name in wanted]
+    return [exact.get(name) or folded.get(comparable(name)) for name in wanted]
 
 
 def _counted_columns(schema: Schema, columns: list[Column], has_header: bool) -> list[Column]:

@@ -53,6 +53,12 @@ class Model:
     parameters : dict
         The C, nu and epsilon that the kind has, and any class_weight, as a list. A model file keeps
         neither these, nor the notes, nor the warning.
+    predicts_likeliest : bool
+        Whether a classifier predicts by its probabilities, and not by the vote.
+    pooled : tuple of str
+        The classes that were pooled as "rest".
+    markers : tuple of str
+        The values, such as -999, that stood for a missing one in the training file.
 
     Examples
     --------
@@ -74,6 +80,9 @@ class Model:
     kind: str = "C-SVC"
     function: DecisionFunction | None = None
     parameters: Mapping[str, Any] = field(default_factory=dict)
+    predicts_likeliest: bool = False
+    pooled: tuple[str, ...] = ()
+    markers: tuple[str, ...] = ()
 
     @property
     def task(self) -> str:
@@ -109,7 +118,9 @@ class Model:
         return self.classifier is not None and self.classifier.sigmoids is not None
 
     def predict(self, X: Any) -> Array:
-        """Each row's label, by the vote; or its value; or -1 for an outlier and otherwise +1."""
+        """Each row's label; or its value; or -1 for an outlier and otherwise +1."""
+        if self.classifier is not None and self.predicts_likeliest:
+            return self.classifier.classes[self.probabilities(X).argmax(axis=1)]
         if self.classifier is not None:
             return self._evaluate(self.classifier.predict, X)
         values = self.decision_values(X)[:, 0]
@@ -130,7 +141,7 @@ class Model:
         return values
 
     def probabilities(self, X: Any) -> Array:
-        """A column for each of `names`. Near a boundary, the largest may not be the vote's."""
+        """A column for each of `names`."""
         if self.classifier is None or not self.has_probabilities:
             raise InputError(
                 "The model has no probabilities. Fit a classifier with ",
@@ -155,7 +166,11 @@ class Model:
             return
         rows_at_once = max(1, DENSE_CELLS_AT_ONCE // features) if sparse.issparse(X) else len(X)
         for start in range(0, X.shape[0], rows_at_once):
-            yield self.scaling.apply(X[start : start + rows_at_once])
+            with np.errstate(over="ignore"):
+                scaled = self.scaling.apply(X[start : start + rows_at_once])
+            if np.isinf(scaled).any():
+                raise InputError("A value is so large that standardising it overflows. Correct it.")
+            yield scaled
 
 
 def kernel_name(kernel: Kernel) -> str:

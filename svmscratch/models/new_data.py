@@ -3,7 +3,7 @@
 The data may be a file's Table or Points, or a Dataset. `matching` finds the model's columns in it.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -13,14 +13,18 @@ from scipy import sparse
 from svmscratch._utils.arrays import Array, Matrix
 from svmscratch._utils.wording import listing, quoted
 from svmscratch.data import Dataset, imputation
-from svmscratch.data.names import Key, normalised
+from svmscratch.data.dataset import REST
+from svmscratch.data.names import Key, normalised, spaced
 from svmscratch.data.reading import cells
 from svmscratch.data.reading.table import Column, Points, Table
-from svmscratch.data.roles import values
-from svmscratch.data.roles.points import usable
+from svmscratch.data.roles import dates, gaps, markers, units
+from svmscratch.data.roles.choices import Choices
+from svmscratch.data.roles.gaps import IMPUTE_IN_TRAINING
+from svmscratch.data.roles.points import refuse_sentinels, usable, with_gaps
 from svmscratch.data.roles.words import booleans_as_numbers, indicators
+from svmscratch.data.schema import GAP, Input
 from svmscratch.errors import InputError, Option
-from svmscratch.models.matching import match
+from svmscratch.models.matching import id_column, match
 from svmscratch.models.model import Model, has_names
 
 # These stand in place of the index of a class or a category.
@@ -40,6 +44,7 @@ class NewData:
     notes: tuple[str, ...]
     unknown_labels: tuple[str, ...] = ()  # the labels that are not a class, or not a number
     dropped: int = 0  # how many rows were dropped for a missing or bad value
+    ids: Column | None = None  # the column that names the rows, if there is one
 
     def of_classes(self, model: Model, classes: Sequence[str]) -> "NewData":
         """Only the rows whose true label is one of those classes."""
@@ -59,57 +64,74 @@ class NewData:
             cause = f"No row has the class {' or '.join(classes)}."
             raise InputError(cause, " Leave out ", option, ".")
         notes = (*self.notes, f"Kept the {len(keep):,} rows in these classes: {listing(classes)}.")
-        return NewData(self.X[keep], self.rows[keep], self.truth[keep], notes, dropped=self.dropped)
+        ids = None if self.ids is None else self.ids.take(keep)
+        return NewData(
+            self.X[keep], self.rows[keep], self.truth[keep], notes, (), self.dropped, ids
+        )
 
 
-def from_table(
-    model: Model,
-    table: Table,
-    *,
-    label: Key | None = None,
-    ignore: Iterable[Key] | None = None,
-    drop_missing: bool = False,
-) -> NewData:
-    """Find the model's columns in the table, and encode them as they were in training."""
-    roles, label_is_guessed = match(model, table, label, ignore)
-    columns = []
-    categories_of = {}  # the training categories of each column that had any
-    for j, column in enumerate(roles.features):
-        if model.schema is not None and model.schema.inputs[j].categories:
-            categories_of[column] = model.schema.inputs[j].categories
-            columns.append(column)
-        else:
-            columns.append(booleans_as_numbers(column))
-    values.refuse_dates(table, columns, drop_missing)
+def from_table(model: Model, table: Table, choices: Choices, id_key: Key | None = None) -> NewData:
+    """Find the model's columns in the table, and read them as they were read in training."""
+    roles, label_is_guessed = match(model, table, choices.label, choices.ignore)
+    given_markers = (*model.markers, *choices.markers)
+    inputs = model.schema.inputs if model.schema else [Input(c.name, 0) for c in roles.features]
+    input_of = {}
+    for column, wanted in zip(roles.features, inputs, strict=True):
+        with_gaps = markers.with_gaps(column, wanted.name, given_markers)
+        input_of[_as_in_training(with_gaps, wanted, table, choices)] = wanted
+    columns = list(input_of)
+    categorical = {column for column in columns if input_of[column].categories}
     impute = model.typical is not None
+    gaps_allowed = {column for column in columns if impute or GAP in input_of[column].categories}
     for column in columns:
-        if column.missing.all() and not impute:
+        if column.missing.all() and column not in gaps_allowed:
             raise InputError(f"There are no values in {column}, which the model needs. Fill it in.")
-    keep = values.usable_rows(
-        table, columns, None, set(categories_of), drop_missing, impute, values.IMPUTE_IN_TRAINING
+    label = roles.label
+    if label is not None:
+        label = markers.with_gaps(label, model.label_name, given_markers)
+        label = units.in_unit(label, units.unit_of(label), table.decimal)
+    numeric = [column for column in columns if column not in categorical and not column.dates]
+    if label is not None and model.task == "regress":
+        numeric.append(label)
+    markers.refuse_sentinels(numeric, columns, given_markers)
+    keep = gaps.usable_rows(
+        table, columns, None, categorical, gaps_allowed, choices.drop_missing, IMPUTE_IN_TRAINING
     )
-    notes = [*table.notes, *roles.notes, *values.dropped_notes(table.rows, keep)]
+    notes = [*table.notes, *roles.notes, *gaps.dropped_notes(table.rows, keep)]
 
     features = []
     for column in columns:
-        if column not in categories_of:
+        categories = input_of[column].categories
+        if not categories:
             features.append(column.numbers[keep])
             continue
-        categories = categories_of[column]
         codes = _look_up(column, categories)[keep]
         features += indicators(codes, len(categories), codes == MISSING)
         unknown_rows = np.flatnonzero(keep)[codes == UNKNOWN]
         if len(unknown_rows):
             notes.append(_unknown_categories_note(table, column, unknown_rows))
 
-    label_column = None if roles.label is None else roles.label.take(keep)
-    truth, unknown_labels = _true_labels(model, label_column)
+    truth, unknown_labels = _true_labels(model, None if label is None else label.take(keep))
     may_be_wrong_column = label_is_guessed and bool(unknown_labels)
     if may_be_wrong_column and truth is not None and not _scorable(model, truth).any():
         raise _not_the_label(model, roles.label)
     X = np.stack(features, axis=1, dtype=np.float64)
     dropped = int(np.count_nonzero(~keep))
-    return NewData(X, table.rows[keep], truth, tuple(notes), unknown_labels, dropped)
+    ids = id_column(table, roles, id_key, choices.ignore)
+    ids = None if ids is None else ids.take(keep)
+    return NewData(X, table.rows[keep], truth, tuple(notes), unknown_labels, dropped, ids)
+
+
+def _as_in_training(column: Column, wanted: Input, table: Table, choices: Choices) -> Column:
+    """The column with its dates, units and words read as those of that input were."""
+    if wanted.dates:
+        day_first = {"day first": True, "month first": False}.get(wanted.dates)
+        return dates.as_days(column, day_first if choices.day_first is None else choices.day_first)
+    numbers = booleans_as_numbers(column)
+    if wanted.categories:
+        declared = frozenset(wanted.categories) - {GAP}  # In ARFF, NA can be one of them.
+        return replace(column, numbers=numbers.numbers, declared=declared)
+    return units.in_unit(numbers, wanted.unit, table.decimal)
 
 
 def _unknown_categories_note(table: Table, column: Column, rows: Array) -> str:
@@ -134,10 +156,13 @@ def _not_the_label(model: Model, column: Column | None) -> InputError:
     )
 
 
-def from_points(model: Model, points: Points, *, drop_missing: bool = False) -> NewData:
+def from_points(model: Model, points: Points, choices: Choices) -> NewData:
     """The rows of a LIBSVM or an array file. They keep their numbers, and may lack a label."""
     impute = model.typical is not None
-    kept = usable(points, drop_missing, impute, values.IMPUTE_IN_TRAINING)
+    given_markers = (*model.markers, *choices.markers)
+    points = with_gaps(points, given_markers)
+    refuse_sentinels(points, given_markers)
+    kept = usable(points, choices.drop_missing, impute, IMPUTE_IN_TRAINING)
     X = kept.X
     missing = None
     if impute:  # A Dataset cannot hold NaN. The model will replace these zeros with its own values.
@@ -172,7 +197,8 @@ def from_dataset(model: Model, data: Dataset, *, only_features: bool = False) ->
         label_position = len(columns)
         columns.append(label)
     table = Table(tuple(columns), rows, has_names(data), data.notes)
-    return from_table(model, table, label=label_position)
+    # A Dataset's numbers have been checked, and that marker says that they are all real.
+    return from_table(model, table, Choices(label=label_position, markers=("NA",)))
 
 
 def _label_column(data: Dataset) -> Column | None:
@@ -247,18 +273,25 @@ def _scorable(model: Model, truth: Array) -> Array:
 
 def _class_indices(model: Model, column: Column) -> Array:
     """The index of each cell's class, found by the class's name or else by its label."""
-    by_name = _look_up(column, model.names)
+    by_name = _look_up(column, [*model.names, *model.pooled])
+    if model.pooled:
+        by_name[by_name >= len(model.names)] = model.names.index(REST)
     return np.where(by_name >= 0, by_name, _look_up(column, model.labels))
 
 
 def _look_up(column: Column, known: Sequence[Any]) -> Array:
-    """Which of `known` each cell is. Case, spacing and how a number is written do not matter."""
+    """Which of `known` each cell is. Spacing and how a number is written do not matter.
+
+    Nor does case, unless it tells some of `known` apart.
+    """
     found = np.full(len(column.numbers), UNKNOWN)
     for k, value in enumerate(known):
         found[column.numbers == cells.to_number(str(value), ".")] = k
-    if column.codes is not None:
-        index_of = {normalised(value): k for k, value in enumerate(known) if isinstance(value, str)}
-        index_of_text = np.array([index_of.get(normalised(text), UNKNOWN) for text in column.texts])
-        by_text = index_of_text[column.codes]
-        found = np.where(by_text >= 0, by_text, found)
-    return np.where(column.missing, MISSING, found)
+    found[column.missing] = known.index(GAP) if GAP in known else MISSING
+    if column.codes is None:
+        return found
+    words = {value: k for k, value in enumerate(known) if isinstance(value, str)}
+    key = normalised if len(set(map(normalised, words))) == len(words) else spaced
+    index_of = {key(word): k for word, k in words.items()}
+    by_text = np.array([index_of.get(key(text), UNKNOWN) for text in column.texts])[column.codes]
+    return np.where(by_text >= 0, by_text, found)

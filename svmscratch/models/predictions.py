@@ -35,10 +35,23 @@ class Predictions:
         return [names[k] for k in self.predicted.tolist()]
 
     @property
+    def row_names(self) -> list[Any]:
+        """Each row's id as the file has it, or else its number."""
+        ids = self.data.ids
+        if ids is None:
+            return list(self.data.rows.tolist())
+        return [ids.cell(i) for i in range(len(self.predicted))]
+
+    @property
     def columns(self) -> list[str]:
-        """The header of the table of predictions."""
-        names = self.model.names
+        """The header of the table of predictions. With ids, it is what a competition asks for."""
+        model = self.model
+        names = model.names
         columns = ["row", "prediction"]
+        if self.data.ids is not None:
+            columns[0] = self.data.ids.name
+            if model.task != "outliers" and model.schema is not None and model.schema.named:
+                columns[1] = model.label_name
         if self.probabilities is not None:
             columns += [f"P({name})" for name in names]
         if self.values is not None:
@@ -73,7 +86,10 @@ class Predictions:
         classes = len(self.model.labels)
         unknown = truth == UNKNOWN
         scores = class_scores(np.where(unknown, classes, truth), predicted, classes)
-        return scores | {"labelled_rows": len(truth), "unknown_labels": int(unknown.sum())}
+        scores |= {"labelled_rows": len(truth), "unknown_labels": int(unknown.sum())}
+        if unknown.any() and not unknown.all():
+            scores["accuracy_on_known_classes"] = float((predicted == truth)[~unknown].mean())
+        return scores
 
 
 def predict(model: Model, data: NewData, *, decision_values: bool = False) -> Predictions:
@@ -89,11 +105,17 @@ def predict(model: Model, data: NewData, *, decision_values: bool = False) -> Pr
 def write_csv(found: Predictions, path: str | os.PathLike[str]) -> None:
     """Write the table of predictions, whole or not at all."""
     names = [inert(str(name)) for name in found.model.names]
-    answers = zip(found.data.rows.tolist(), found.predicted.tolist(), strict=True)
+    header = list(map(inert, found.columns))
+    row_names = found.row_names
+    texts = [*names, *header]
+    if found.data.ids is not None:
+        row_names = list(map(inert, row_names))
+        texts += row_names
+    answers = zip(row_names, found.predicted.tolist(), strict=True)
     rows = (
         [row, names[answer] if names else answer, *found.numbers(i)]
         for i, (row, answer) in enumerate(answers)
     )
-    content = csv_text(chain([found.columns], rows), names)
+    content = csv_text(chain([header], rows), texts)
     with atomic_write(path) as stream:
         stream.write(content.encode("utf-8", "replace"))

@@ -3,9 +3,12 @@
 from dataclasses import dataclass
 from typing import Self
 
+import numpy as np
+
 from svmscratch._utils.arrays import Array, Matrix
 from svmscratch.data import Dataset, Scaling, imputation
 from svmscratch.errors import InputError, Option
+from svmscratch.models.defaults import Standardise
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,7 +19,7 @@ class Preprocessing:
     scaling: Scaling | None
 
     @classmethod
-    def fit(cls, data: Dataset, standardise: bool) -> Self:
+    def fit(cls, data: Dataset, standardise: Standardise, keeps_origin: bool) -> Self:
         """Learn the steps from these rows. It imputes if the data was read with imputation."""
         if data.scaling is not None:
             raise InputError(
@@ -29,7 +32,14 @@ class Preprocessing:
         if data.missing is not None:
             typical = imputation.typical_values(X, data.schema)
             X = imputation.filled(X, typical)
-        return cls(typical, Scaling.fit(X) if standardise else None)
+        if not standardise:
+            return cls(typical, None)
+        scaling = Scaling.fit(X)
+        if standardise == "numbers":
+            kept = data.is_indicator
+            mean = np.where(kept | keeps_origin, 0.0, scaling.mean)
+            scaling = Scaling(mean, np.where(kept, 1.0, scaling.scale))
+        return cls(typical, scaling)
 
     def apply(self, X: Matrix) -> Matrix:
         """Preprocess rows that have NaN for what is missing, as a Dataset's `observed` has."""

@@ -15,11 +15,20 @@ from svmscratch.errors import ConvergenceWarning, InputError, Message, Option, P
 from svmscratch.fitting.grid_search import Fold, GridSearch
 from svmscratch.fitting.spec import Spec
 from svmscratch.kernels import RBF, Kernel, Linear
+from svmscratch.models.defaults import (
+    Standardise,
+    epsilon_for,
+    gamma_unit,
+    keeps_origin,
+    label_unit,
+    may_need_standardising,
+    standardising_for,
+)
+from svmscratch.models.folds import check_folds, folds_for
 from svmscratch.models.grid import Tuning
 from svmscratch.models.kinds import choose_kind
 from svmscratch.models.model import kernel_name
 from svmscratch.models.preprocessing import Preprocessing
-from svmscratch.models.validation import check_folds, folds_for
 from svmscratch.models.weights import ClassWeight, for_part, row_weights
 from svmscratch.multiclass import MOST_CLASSES
 from svmscratch.solvers.methods import Options
@@ -37,7 +46,7 @@ def tune(
     gamma: float | Sequence[float] | None = None,
     kernel: Kernel | Callable[..., Kernel] = RBF,
     intercept: bool = True,
-    standardise: bool = False,
+    standardise: Standardise | None = None,
     as_classes: bool = False,
     task: str = "classify",
     nu: float | None = None,
@@ -58,9 +67,11 @@ def tune(
     folds : int
         How many folds. They are those of `cross_validate` with the same seed.
     C : float or sequence of float, optional
-        The values to try. By default they are 2^-5, 2^-3, ..., 2^15.
+        The values to try. By default they are 2^-5, 2^-3, ..., 2^15, and in a regression those
+        times the label's standard deviation.
     gamma : float or sequence of float, optional
-        The values to try. By default they are 2^-15, 2^-13, ..., 2^3.
+        The values to try. By default they are 2^-15, 2^-13, ..., 2^3. If the features are left
+        alone because they share a range, those are moved to suit its width.
     kernel : kernel or callable
         What makes a kernel when called with `gamma=`, such as RBF or
         `partial(Polynomial, degree=2)`. Or else a kernel, such as Linear(), to search C alone.
@@ -83,7 +94,7 @@ def tune(
     Examples
     --------
     >>> from svmscratch import load_dataset
-    >>> tuning = tune(load_dataset("wine"), C=[0.01, 1], gamma=0.1, standardise=True)
+    >>> tuning = tune(load_dataset("wine"), C=[0.01, 1], gamma=0.1)
     >>> tuning.C, tuning.edges
     (1.0, {'C': 'largest'})
     """
@@ -99,8 +110,9 @@ def tune(
     if task == "outliers":
         raise _outliers_cannot_be_tuned()
     check_labels(data, task, as_classes)
-    Cs = None if kind == "nu-SVC" else _values_to_try("C", C)
-    gammas, kernels = _kernels_to_try(kernel, gamma)
+    Cs = None if kind == "nu-SVC" else _values_to_try("C", C, label_unit(data, task))
+    gammas, kernels = _kernels_to_try(kernel, gamma, gamma_unit(data, standardise))
+    standardise = standardising_for(data, standardise)
     if len(kernels) == 1 and (Cs is None or len(Cs) == 1):
         raise _nothing_to_search()
     options = Options(
@@ -115,9 +127,11 @@ def tune(
         _check_class_count(data)
         check_folds(data, fold_of_row, nu, class_weight, THE_SEARCH)
 
-    spec = Spec.given(kind, kernels[0], nu=nu, epsilon=epsilon, intercept=intercept)
+    spec = Spec.given(kind, kernels[0], nu=nu, intercept=intercept)
     searched_Cs = np.ones(1) if Cs is None else Cs  # nu-SVC has no C, and gets one row.
-    prepare = partial(_fold, data, regress, class_weight, standardise)
+    is_uncentred = keeps_origin(task, intercept, kernels[0])
+    preprocess = partial(Preprocessing.fit, standardise=standardise, keeps_origin=is_uncentred)
+    prepare = partial(_fold, data, task, class_weight, preprocess, epsilon)
     search = GridSearch(spec, kernels, searched_Cs, data.y, fold_of_row, prepare, options)
     if not search.shares_rows and not isinstance(kernels[0], Linear):
         warnings.warn(_too_large_to_share(len(fold_of_row), search.megabytes_each), stacklevel=2)
@@ -127,24 +141,30 @@ def tune(
     fold_weights = np.bincount(fold_of_row, weights)
     scores = _score(losses.sum(axis=0), fold_weights.sum(), regress)
     fold_scores = _score(losses, fold_weights[:, None, None], regress)
-    _report_unscored_cells(scores, options, kind)
+    _report_unscored_cells(scores, options, kind, not standardise and may_need_standardising(data))
     metric = "rmse" if regress else _accuracy_name(class_weight)
     return Tuning(Cs, gammas, kernels, metric, scores, fold_scores, fold_of_row, seed)
 
 
 def _fold(
-    data: Dataset, regress: bool, class_weight: ClassWeight, standardise: bool, is_held_out: Array
+    data: Dataset,
+    task: str,
+    class_weight: ClassWeight,
+    preprocess: Callable[[Dataset], Preprocessing],
+    epsilon: float | None,
+    is_held_out: Array,
 ) -> Fold:
     """One fold's rows, with the preprocessing fitted to its training rows."""
     training = data.take(np.flatnonzero(~is_held_out))
     held_out = data.take(np.flatnonzero(is_held_out))
-    preprocessing = Preprocessing.fit(training, standardise)
+    preprocessing = preprocess(training)
     return Fold(
         X=as_matrix(preprocessing.apply(training.observed), copy=False),
         y=training.y,
-        weights=_weights(training, data, regress, class_weight),
+        weights=_weights(training, data, task == "regress", class_weight),
         held_X=preprocessing.apply(held_out.observed),
         held_y=held_out.y,
+        epsilon=epsilon_for(training, task, epsilon),
     )
 
 
@@ -155,16 +175,16 @@ def _weights(part: Dataset, whole: Dataset, regress: bool, class_weight: ClassWe
     return row_weights(part, for_part(part, whole, class_weight))
 
 
-def _values_to_try(name: str, values: float | Sequence[float] | None) -> Array:
-    """The values of C or of gamma, in ascending order and each once."""
-    listed = np.array(DEFAULT_GRID[name] if values is None else values, dtype=object).ravel()
+def _values_to_try(name: str, values: float | Sequence[float] | None, unit: float) -> Array:
+    """The values of C or of gamma, ascending and each once. The default ones are in that unit."""
+    listed = np.array(unit * DEFAULT_GRID[name] if values is None else values, dtype=object).ravel()
     if not len(listed):
         raise InputError(f"There are no values of {name} to try. Give some, or leave {name} out.")
     return np.unique([as_positive(value, f"In a search, {name}") for value in listed])
 
 
 def _kernels_to_try(
-    kernel: Kernel | Callable[..., Kernel], gamma: float | Sequence[float] | None
+    kernel: Kernel | Callable[..., Kernel], gamma: float | Sequence[float] | None, unit: float
 ) -> tuple[Array | None, tuple[Kernel, ...]]:
     """The gammas, or None if the kernel was given whole, and the kernel for each column."""
     if isinstance(kernel, Kernel):
@@ -172,7 +192,7 @@ def _kernels_to_try(
             raise InputError(f"{kernel} leaves no gamma to set. Leave it out, or give kernel=RBF.")
         kernel_name(kernel)  # This refuses a kernel that a model cannot have.
         return None, (kernel,)
-    gammas = _values_to_try("gamma", gamma)
+    gammas = _values_to_try("gamma", gamma, unit)
     try:
         kernels = tuple(kernel(gamma=value) for value in gammas.tolist())
     except TypeError as error:
@@ -243,13 +263,15 @@ def _too_large_to_share(rows: int, megabytes: float) -> Message:
     )
 
 
-def _report_unscored_cells(scores: Array, options: Options, kind: str) -> None:
+def _report_unscored_cells(scores: Array, options: Options, kind: str, is_unscaled: bool) -> None:
     """Warn if the solver missed its tolerance in some cells, and raise if it did in all."""
     unscored = np.count_nonzero(np.isnan(scores))
     if not unscored:
         return
-    setting = "a small nu" if kind == "nu-SVC" else "a large C"
-    cause = Message(f"{setting}, or features on very different scales")
+    cause = Message("a small nu" if kind == "nu-SVC" else "a large C")
+    if is_unscaled:
+        standardise = Option("standardise", True)
+        cause = Message(cause, ", or features on very different scales (see ", standardise, ")")
     if options.max_iter:
         limit = f"the limit of {options.max_iter:,} steps ("
         cause = Message(limit, Option("max_iter"), "), or else ", cause)
@@ -259,9 +281,7 @@ def _report_unscored_cells(scores: Array, options: Options, kind: str) -> None:
         raise InputError(
             f"{start} every cell of the grid. The likely cause is ",
             cause,
-            ". Try ",
-            Option("standardise", True),
-            ", or a larger ",
+            ". Try a larger ",
             tol_or_max_iter,
             ".",
         )

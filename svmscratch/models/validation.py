@@ -1,4 +1,4 @@
-"""Cross-validation: splitting the rows into folds, and scoring each with a model of the others."""
+"""Cross-validation: scoring each fold of the rows with a model of the others."""
 
 import warnings
 from dataclasses import dataclass, field
@@ -6,17 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from svmscratch._utils.arrays import NOISE, Array, as_count
+from svmscratch._utils.arrays import Array
 from svmscratch._utils.progress import Progress, silent
 from svmscratch.data import Dataset
 from svmscratch.data.labels import check_labels
-from svmscratch.errors import ConvergenceWarning, InputError, Message, Option, Phrase
-from svmscratch.fitting.folds import stratified_folds
-from svmscratch.formulations.nu import nu_limit, rounded_down
-from svmscratch.formulations.scales import as_nu
+from svmscratch.errors import ConvergenceWarning, InputError, Message, Phrase
+from svmscratch.models.defaults import standardising_for
 from svmscratch.models.fitting import fit_model
+from svmscratch.models.folds import check_folds, folds_for
 from svmscratch.models.scores import Scores, scores_on
-from svmscratch.models.weights import ClassWeight, for_part, row_weights
+from svmscratch.models.weights import ClassWeight, for_part
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,8 +76,9 @@ def cross_validate(
 ) -> CrossValidation:
     """Hold out each fold in turn, and call `fit_model` with `options` on the other rows.
 
-    The imputed values, the scaling, balanced weights and a gamma that depends on the data are
-    found anew each time.
+    The imputed values, the scaling, balanced weights, and a gamma, a C or an epsilon that depends
+    on the data are found anew each time. Copies of a row share a fold, and so do the rows of one of
+    the data's `groups`.
 
     Parameters
     ----------
@@ -109,9 +109,11 @@ def cross_validate(
     check_labels(data, task, options.get("as_classes", False))
     fold_of_row = folds_for(data, task, folds, seed)
     folds = int(folds)
+    # Every fold must score the same kind of model, so this is decided once.
+    options["standardise"] = standardising_for(data, options.get("standardise"))
     classify = task == "classify"
-    if classify:  # The labels have been checked, and the vote needs no probabilities.
-        options |= {"as_classes": True, "probability": False}
+    if classify:
+        options["as_classes"] = True  # The labels have been checked.
         purpose = Phrase("cross-validation", "the cross-validation")
         check_folds(data, fold_of_row, options.get("nu"), class_weight, purpose)
 
@@ -122,7 +124,7 @@ def cross_validate(
         training = data.take(np.flatnonzero(fold_of_row != k))
         weights = for_part(training, data, class_weight) if classify else class_weight
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            model = fit_model(training, task=task, class_weight=weights, **options)
+            model = fit_model(training, task=task, class_weight=weights, seed=seed, **options)
         if model.warning:
             fold_warnings.append(Message(f"Fold {k + 1}: ", model.warning))
         held_out = np.flatnonzero(fold_of_row == k)
@@ -132,54 +134,3 @@ def cross_validate(
         warnings.warn(Message(summary, fold_warnings[0]), ConvergenceWarning, stacklevel=2)
     correct = predicted == data.y if classify else None
     return CrossValidation(fold_of_row, correct, seed, predicted, scores_on(data, task, predicted))
-
-
-def folds_for(data: Dataset, task: str, folds: int, seed: int) -> Array:
-    """Each row's fold: stratified by class to classify, and otherwise only shuffled."""
-    strata = data.y if task == "classify" else np.zeros(data.X.shape[0])
-    folds = as_count(folds, Message("The number of folds (", Option("folds"), ")"), least=2)
-    if folds > len(strata):
-        raise InputError(
-            f"{len(strata):,} rows cannot fill {folds:,} folds. Give a smaller ",
-            Option("folds"),
-            ".",
-        )
-    return stratified_folds(strata, folds, as_count(seed, "seed", least=0))
-
-
-def check_folds(
-    data: Dataset, fold_of_row: Array, nu: float | None, class_weight: ClassWeight, purpose: Phrase
-) -> None:
-    """Refuse, before any is solved, folds that leave rows on which no classifier can be fitted.
-
-    `purpose` is what the messages call the work that the folds are for.
-    """
-    folds = range(fold_of_row.max() + 1)
-    for k in folds:
-        if len(np.unique(data.y[fold_of_row != k])) < 2:
-            raise InputError(
-                f"Without fold {k + 1}, only one class is left to train on. Cross-validation "
-                "needs two rows or more of each class: add rows, or leave out ",
-                purpose,
-                ".",
-            )
-    if nu is None:
-        return
-    highest_nu = min(_nu_limit_on(fold_of_row != k, data, class_weight) for k in folds)
-    if as_nu(nu) > highest_nu * (1 + NOISE):
-        raise InputError(
-            "The specified nu is infeasible: to suit every fold of ",
-            purpose,
-            f" it must be in (0, {rounded_down(highest_nu)}], not {nu:g}. The limit is twice the "
-            "smaller class's share of the most uneven pair, among the rows that are left when a "
-            "fold is held out.",
-        )
-
-
-def _nu_limit_on(rows: Array, data: Dataset, class_weight: ClassWeight) -> float:
-    """The highest nu for a fit to those rows. Only labels matter, so no features are copied."""
-    y = data.y[rows]
-    part = Dataset(np.zeros((len(y), 1)), y)
-    weights = row_weights(part, for_part(part, data, class_weight))
-    weight_of_each_class = np.bincount(np.searchsorted(part.classes, y), weights)
-    return nu_limit(weight_of_each_class)

@@ -36,6 +36,9 @@ TINY = 400
 # "auto" takes "smo" or "primal" if it should need less than this many seconds. That spares a small
 # problem the loading of Numba, and keeps them within a few times the tuned SMO's time.
 PLAIN_SECONDS = 0.04
+# A model that is fitted once takes "primal" if it should need less than this. Unlike the tuned SMO,
+# that needs no more steps for a large C.
+PRIMAL_SECONDS = 0.1
 # Up to this many features, work that grows as their square or cube is cheap.
 FEW_FEATURES = 200
 
@@ -150,10 +153,13 @@ def choose(problem: BaseProblem, options: Options) -> str:
 
 def _automatic(problem: BaseProblem, options: Options) -> str:
     """The primal QP or the textbook SMO for a small problem, and otherwise the tuned SMO."""
-    if options.tol is not None and _variables(problem) > TINY:
-        return "fast-smo"
     # The primal QP cannot use a warm start.
     suits_primal = problem.linear and problem.d <= FEW_FEATURES and options.start is None
+    fits_once = suits_primal and options.reporting
+    if fits_once and estimated_seconds(problem, "primal", options.tol) < PRIMAL_SECONDS:
+        return "primal"
+    if options.tol is not None and _variables(problem) > TINY:
+        return "fast-smo"
     uncompiled = "primal" if suits_primal else "smo"
     if estimated_seconds(problem, uncompiled, options.tol) > PLAIN_SECONDS:
         return "fast-smo"

@@ -7,6 +7,7 @@ from sklearn.linear_model import LogisticRegression
 from svmscratch import RBF, InputError, Linear, load_dataset
 from svmscratch.coupling import couple
 from svmscratch.fitting.fit import fit
+from svmscratch.fitting.probabilities import Calibration
 from svmscratch.fitting.sigmoid import fit_sigmoids
 from svmscratch.fitting.spec import Spec
 from svmscratch.solvers.methods import Options
@@ -18,7 +19,10 @@ def fit_sigmoid(values, positive):
 
 def model_of(X, y, spec, weights=None, seed=0, **options):
     weights = np.ones(len(y)) if weights is None else np.array(weights, float)
-    return fit(spec, np.array(X, float), np.array(y), weights, Options(**options), seed).model
+    calibration = None if seed is None else Calibration(seed)
+    return fit(
+        spec, np.array(X, float), np.array(y), weights, Options(**options), calibration
+    ).model
 
 
 def test_the_sigmoid_of_two_values_goes_through_platts_targets():

@@ -141,7 +141,7 @@ def test_libsvm_flags_the_same_training_rows(standardise, rows, nu, kernel, tmp_
 def test_an_export_that_would_flag_the_rows_on_the_contour_is_caught(tmp_path, monkeypatch):
     X = np.random.default_rng(0).normal(size=(120, 3))
     model = fit_model(Dataset(X, None), task="outliers", nu=0.1)
-    monkeypatch.setattr(libsvm, "_with_contour_inside", lambda model, exported: exported)
+    monkeypatch.setattr(libsvm, "with_contour_inside", lambda model, exported: exported)
     with pytest.raises(InputError, match="training rows differently"):
         export_libsvm(model, tmp_path / "m")
     assert not (tmp_path / "m").exists()

@@ -69,7 +69,7 @@ def test_every_kind_comes_back_the_same(fit_each, kernel, is_sparse, tmp_path):
 
     model, data = fit_each(change, kernel=kernel, standardise=not is_sparse)
     save_model(model, tmp_path / "m")
-    assert (tmp_path / "m").read_bytes().startswith(b"svmscratch model, format 3\n")
+    assert (tmp_path / "m").read_bytes().startswith(b"svmscratch model, format 4\n")
     loaded, X = load_model(tmp_path / "m"), data.observed
     assert (loaded.kind, loaded.has_probabilities) == (model.kind, model.has_probabilities)
     for method in ["predict", "decision_values", *["probabilities"] * model.has_probabilities]:
@@ -79,7 +79,7 @@ def test_every_kind_comes_back_the_same(fit_each, kernel, is_sparse, tmp_path):
 @pytest.mark.parametrize("class_weight", [None, {1: 3}])
 def test_the_plainest_model_is_written_in_the_newest_format(class_weight, tmp_path):
     save_model(fit_model(load_dataset("moons"), class_weight=class_weight), tmp_path / "m")
-    assert (tmp_path / "m").read_bytes().startswith(b"svmscratch model, format 3\n")
+    assert (tmp_path / "m").read_bytes().startswith(b"svmscratch model, format 4\n")
 
 
 @pytest.mark.parametrize("kernel", [Linear(), RBF(0.3), Polynomial(2, 0.1, 1), Sigmoid(0.01)])
@@ -141,7 +141,7 @@ def test_inconsistent_files_with_a_good_checksum_are_refused(path, tmp_path):
 
 @pytest.mark.parametrize(
     ("content", "message"),
-    [(pickle.dumps([1]), "not a svmscratch"), (b"svmscratch model, format 4\n", "Upgrade")],
+    [(pickle.dumps([1]), "not a svmscratch"), (b"svmscratch model, format 5\n", "Upgrade")],
 )
 def test_foreign_and_newer_files(content, message, tmp_path):
     (tmp_path / "m").write_bytes(content)

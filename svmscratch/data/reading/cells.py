@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterable
 
+from svmscratch.data.names import normalised
 from svmscratch.errors import InputError, Option, Phrase
 
 MISSING = frozenset({"", "na", "n/a", "nan", "null", "?", "#n/a", "<na>"})
@@ -59,6 +60,11 @@ def to_number(cell: str, decimal: str) -> float:
     return float(cell.translate(_PLAIN[decimal]))
 
 
+def comparable(name: str) -> str | float:
+    """A column's name in a form for comparing, in which 400 and 400.0 are the same."""
+    return to_number(name, ".") if NUMBER["."].fullmatch(name) else normalised(name)
+
+
 def decimal_mark(cells: Iterable[str]) -> str | None:
     """The decimal mark that most cells show, or None if none shows one. A tie goes to the point.
 
@@ -78,9 +84,10 @@ def decimal_mark(cells: Iterable[str]) -> str | None:
     return "." if points >= commas else ","
 
 
-def refuse_ambiguous(place: str, cell: str, mark: str) -> None:
-    """Refuse a cell in which `mark` could be the decimal mark or could group the thousands."""
-    if mark in cell and all(pattern.fullmatch(cell) for pattern in NUMBER.values()):
+def refuse_ambiguous(place: str, cell: str, marks: str, likeliest: str = "point") -> None:
+    """Refuse a cell in which one of `marks` could be the decimal mark or could group thousands."""
+    has_mark = any(mark in cell for mark in marks)
+    if has_mark and all(pattern.fullmatch(cell) for pattern in NUMBER.values()):
         raise InputError(
             f"{place}: {cell!r} is {to_number(cell, '.'):g} with ",
             Option("decimal", "point"),
@@ -89,4 +96,5 @@ def refuse_ambiguous(place: str, cell: str, mark: str) -> None:
             ". Give one of those ",
             Phrase("options", "options"),
             ".",
+            remedy={"decimal": likeliest},
         )

@@ -8,6 +8,7 @@ import csv
 import io
 import re
 import warnings
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
@@ -15,13 +16,23 @@ from typing import Any
 
 import numpy as np
 
+from svmscratch._utils.wording import quoted
 from svmscratch.data.reading import cells
-from svmscratch.data.reading.layout import SAMPLE_ROWS, Layout, Row, detect, too_long, usual_width
+from svmscratch.data.reading.layout import (
+    SAMPLE_ROWS,
+    Expected,
+    Layout,
+    Row,
+    detect,
+    too_long,
+    usual_width,
+)
 from svmscratch.data.reading.table import MAX_CELLS, Column, Table
 from svmscratch.errors import InputError, Option, TooLargeError
 
 DELIMITER_NAMES = {";": "semicolon", "\t": "tab", "|": "bar", ",": "comma", " ": "space"}
 DELIMITER_BY_NAME = {name: mark for mark, name in DELIMITER_NAMES.items()} | {"\\t": "\t"}
+NO_DELIMITER = "\x1f"  # No text has this control character, so it leaves each line whole.
 MAX_COLUMNS = 500_000  # Each column is a Python object, so a wider table is slow to read.
 # In the sample of first lines, a long line counts as one more row for each LONG_LINE characters, up
 # to MOST_ROWS_PER_LINE. That keeps the sample of a wide table small.
@@ -34,7 +45,12 @@ SCORED_CELLS = 100
 
 
 def parse(
-    text: str, delimiter: str | None, header: bool | None, skip: int | None, decimal: str | None
+    text: str,
+    delimiter: str | None,
+    header: bool | None,
+    skip: int | None,
+    decimal: str | None,
+    expected: Expected,
 ) -> Table:
     """The table in the text. Each setting that is None is detected."""
     lines = first_lines(text, skip or 0)
@@ -42,23 +58,63 @@ def parse(
     if excel_hint:
         delimiter = delimiter or excel_hint[1]
         lines[0] = "\n"
-    delimiter = guess_delimiter(lines) if delimiter is None else _checked_delimiter(delimiter)
-    layout = detect(split(lines, delimiter), header, skip)
+    if delimiter is not None:
+        delimiter = _checked_delimiter(delimiter)
+    elif _is_one_column(lines, decimal, expected):
+        delimiter = NO_DELIMITER
+    else:
+        delimiter = guess_delimiter(lines)
+    layout = detect(split(lines, delimiter), header, skip, expected)
+    ids = [j for j, name in enumerate(layout.names) if expected.is_id(name)]
 
     sampled_cells = (cell for row in layout.sample for cell in row.cells[:CELLS_FOR_DECIMAL_MARK])
     decimal = decimal or cells.decimal_mark(sampled_cells)
-    table = read(text, layout, delimiter, decimal or ".")
+    table = read(text, layout, delimiter, decimal or ".", ids)
     if decimal is None:  # The first rows did not show the mark, but a later one may.
         decimal = cells.decimal_mark(cell for column in table.columns for cell in column.texts)
+        if decimal is None and delimiter in (expected.delimiter, NO_DELIMITER):
+            decimal = expected.decimal or None
         if decimal is None:
-            _refuse_ambiguous_commas(table)
+            _refuse_ambiguous_commas(table, delimiter)
             if delimiter == ";":
                 _refuse_ambiguous_points(table, layout.sample)
         elif decimal == ",":
-            table = read(text, layout, delimiter, decimal)
-    if delimiter == "," and decimal != ",":
+            table = read(text, layout, delimiter, decimal, ids)
+    table = replace(table, delimiter=delimiter, decimal=decimal or "")
+    if delimiter in (",", NO_DELIMITER) and decimal != ",":
         return table
     return replace(table, notes=(_dialect_note(delimiter, decimal), *table.notes))
+
+
+def _is_one_column(lines: list[str], decimal: str | None, expected: Expected) -> bool:
+    """Whether each line is one value, though it may hold a space or a decimal comma."""
+    filled = [line.strip() for line in lines if line.strip()]
+    if not filled:
+        return False
+    first = filled[0]
+    if expected.names == {cells.comparable(first.strip('"'))}:
+        return True
+    if expected.columns == 1 and not any(re.search(r"[,;\t|]|\d +[-\d]", line) for line in filled):
+        return True
+
+    has_title = cells.is_word(first) and not re.search(r"[,;\t|]", first)
+    body = filled[1:] if has_title else filled
+    are_numbers = all(cells.NUMBER[","].fullmatch(line) or cells.is_missing(line) for line in body)
+    if not are_numbers or not any("," in line for line in body):
+        return False
+    if decimal is None and expected.columns == 1:
+        decimal = expected.decimal or None
+    if decimal is None and has_title:
+        raise InputError(
+            f"Below {quoted(first)} there could be one column with decimal commas, or two of whole "
+            "numbers. Say which with ",
+            Option("decimal", "comma"),
+            " or ",
+            Option("delimiter", "comma"),
+            ".",
+            remedy={"decimal": "comma"},
+        )
+    return decimal == ","
 
 
 def _checked_delimiter(given: str) -> str:
@@ -72,19 +128,22 @@ def _checked_delimiter(given: str) -> str:
 
 
 def _dialect_note(delimiter: str, decimal: str | None) -> str:
-    between = f"{DELIMITER_NAMES[delimiter]}s" if delimiter in DELIMITER_NAMES else repr(delimiter)
     mark = "comma" if decimal == "," else "point"
+    if delimiter == NO_DELIMITER:
+        return f"Read one value on each line, with a decimal {mark}."
+    between = f"{DELIMITER_NAMES[delimiter]}s" if delimiter in DELIMITER_NAMES else repr(delimiter)
     return f"Read values separated by {between}, with a decimal {mark}."
 
 
-def _refuse_ambiguous_commas(table: Table) -> None:
+def _refuse_ambiguous_commas(table: Table, delimiter: str) -> None:
     """Refuse a cell like 1,234, which is a different number under each decimal mark."""
+    likeliest = "comma" if delimiter == ";" else "point"
     for column in table.columns:
         if column.codes is None or column.is_text:
             continue
         _, first_row_of_each_text = np.unique(column.codes, return_index=True)
         for i in np.sort(first_row_of_each_text):
-            cells.refuse_ambiguous(table.place(i, column), column.cell(i), ",")
+            cells.refuse_ambiguous(table.place(i, column), column.cell(i), ",", likeliest)
 
 
 def _refuse_ambiguous_points(table: Table, sample: list[Row]) -> None:
@@ -122,11 +181,11 @@ def _refuse_too_wide(line: str) -> None:
         )
 
 
-def split(lines: list[str], delimiter: str, **quoting: Any) -> list[Row]:
+def split(lines: list[str], delimiter: str) -> list[Row]:
     """The rows that are not blank. A space as the delimiter stands for any run of them."""
     if delimiter == " ":
         lines = [line.replace("\t", " ").strip() for line in lines]
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, **quoting)
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
     rows = []
     number = 1
     try:
@@ -149,7 +208,20 @@ def guess_delimiter(lines: list[str]) -> str:
         if any(delimiter in line for line in lines):
             with suppress(InputError):
                 scores[delimiter] = _delimiter_score(split(lines, delimiter))
-    return max(scores, key=scores.__getitem__)
+    best = max(scores, key=scores.__getitem__)
+    return " " if best == "\t" and _spaces_also_separate(split(lines, best)) else best
+
+
+def _spaces_also_separate(rows: list[Row]) -> bool:
+    """Whether most rows have a cell that is several numbers with spaces between them."""
+
+    def is_run_of_numbers(cell: str) -> bool:
+        parts = cell.split()
+        return len(parts) > 1 and cells.is_word(cell) and not any(map(cells.is_word, parts))
+
+    scored = rows[-SCORED_ROWS:]
+    with_run = [row for row in scored if any(map(is_run_of_numbers, row.cells[:SCORED_CELLS]))]
+    return 2 * len(with_run) > len(scored)
 
 
 def _delimiter_score(rows: list[Row]) -> float:
@@ -168,8 +240,10 @@ def _delimiter_score(rows: list[Row]) -> float:
     return regular_share + 2 * numeric_share
 
 
-def read(text: str, layout: Layout, delimiter: str, decimal: str, **options: Any) -> Table:
-    """Parse every row below the header with pandas, which also gets `options`."""
+def read(
+    text: str, layout: Layout, delimiter: str, decimal: str, as_text: Sequence[int] = ()
+) -> Table:
+    """Parse every row below the header with pandas. The columns `as_text` keep their cells."""
     import pandas as pd
 
     width = max(len(layout.names), *(len(row.cells) for row in layout.sample))
@@ -180,7 +254,7 @@ def read(text: str, layout: Layout, delimiter: str, decimal: str, **options: Any
     body = io.BytesIO(content)
     # Reading the lines above the data moves `body` past them, and gives the data's byte offset.
     start = sum(map(len, islice(body, layout.skipped)))
-    options |= {
+    options: dict[str, Any] = {
         "sep": r"\s+" if delimiter == " " else delimiter,
         "decimal": decimal,
         "header": None,
@@ -198,6 +272,7 @@ def read(text: str, layout: Layout, delimiter: str, decimal: str, **options: Any
     # columns those are, and the file is parsed a second time only if that was wrong.
     last_sampled = layout.sample[-1].cells
     expected_text = {j: object for j, cell in enumerate(last_sampled) if cells.is_word(cell)}
+    expected_text |= dict.fromkeys(as_text, object)
     try:
         with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
             frame = pd.read_csv(body, dtype=expected_text, **options)

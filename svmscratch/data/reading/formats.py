@@ -19,6 +19,8 @@ FORMATS = {
 }
 BINARY = ("xlsx", "npz", "mat")
 ALIASES = {"tsv": "csv", "svmlight": "libsvm"}
+R_FILE = "one of R's own. Load it in R, and save its table with write.csv"
+R_SUFFIXES = (".rda", ".rdata", ".rds")  # R may compress these in a way that hides their start.
 # Patterns for the first bytes of formats that cannot be read, and what to tell the user.
 NOT_READ = {
     b"\xd0\xcf\x11\xe0": "an old or password-protected Excel workbook. Save it as xlsx or CSV",
@@ -26,6 +28,17 @@ NOT_READ = {
     b"\x93NUMPY": "a single NumPy array. Save it with numpy.savez(path, X=X, y=y)",
     b"MATLAB 7.3 MAT-file": "in MATLAB's format 7.3, which is HDF5. Save it again with -v7",
     b"(?s)# Created by Octave(.*?\n# name:){2}": "Octave's own text. Save it again with -v7",
+    b"RD[ABX][23]\n|[AB]\n[23]\n\\d{6}\n|X\n\0\0\0": R_FILE,
+    b"(?s)PAR1.*\0|ARROW1\0": "in Parquet or Feather. Read it in pandas, and use to_csv",
+    b"\x89HDF": "in HDF5. Save its arrays with numpy.savez(path, X=X, y=y)",
+    b"\x80[\2-\5]": "a Python pickle, which could run code. Save its table with to_csv",
+    b"\\$FL[23]@": "in SPSS's format. Export it as CSV",
+    b"<stata_dta>|[n-s][\1\2]\1": "in Stata's format. Save it with export delimited",
+    b"\0{12}\xc2\xea\x81|HEADER RECORD\\*": "in SAS's format. Export it as CSV",
+    b"SQLite format 3": "an SQLite database. Export a table as CSV",
+    b"%PDF-|\x89PNG|\xff\xd8\xff": "a PDF or a picture. Give a table, such as a CSV file",
+    rb"(?i)\s*<(!doctype|html|\?xml)": "a web page or XML. Get the raw table, or save it as CSV",
+    rb'\s*(\[\s*)?\{\s*"[^"]*"\s*:': "JSON. Read it with pandas.read_json, and use to_csv",
 }
 # A line in LIBSVM's format: perhaps a label, and then index:value entries, each with a space after.
 LIBSVM_LINE = re.compile(r"(([^ ,;:|]+|\d+(,\d+)+) )?((qid|-?\d+):[^ :,;|]+ )+")
@@ -59,6 +72,8 @@ def refuse_unused(format: str, **options: object) -> None:
 
 def of_bytes(content: bytes, file: Path) -> str | None:
     """The binary format that the file is in, or None if it is text."""
+    if file.suffix.lower() in R_SUFFIXES:
+        raise InputError(f"The file is {R_FILE}.")
     for signature, description in NOT_READ.items():
         if re.match(signature, content):
             raise InputError(f"The file is {description}.")

@@ -1,6 +1,7 @@
 """Detecting where a table starts in a file: which first rows are titles, and which is a header."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import reduce
 from itertools import pairwise
@@ -8,14 +9,12 @@ from itertools import pairwise
 import numpy as np
 
 from svmscratch._utils.arrays import Array
-from svmscratch._utils.wording import quoted
-from svmscratch.data.names import LABEL_NAMES, normalised
-from svmscratch.data.reading.cells import is_number, is_word
+from svmscratch.data.reading.cells import comparable, is_number, is_word
+from svmscratch.data.reading.header import is_header
 from svmscratch.data.reading.table import Column, Table
 from svmscratch.errors import InputError, Message, Option
 
 SAMPLE_ROWS = 200  # The layout is detected from this many rows.
-ROWS_PER_CATEGORY = 5  # A column with more rows than this for each distinct word holds categories.
 
 
 @dataclass(frozen=True)
@@ -31,6 +30,32 @@ class Row:
     @property
     def has_number(self) -> bool:
         return any(map(is_number, self.cells))
+
+
+@dataclass(frozen=True)
+class Expected:
+    """What is known of a table before it is read, such as from a model's training file."""
+
+    names: frozenset[str | float] = frozenset()  # those of its columns, made `comparable`
+    words: frozenset[str | float] = frozenset()  # likewise, its categories and classes
+    columns: int = 0  # how many of its columns are needed
+    delimiter: str = ""
+    decimal: str = ""
+    # Whether the column of that name must keep each cell's text, as the id 007 must.
+    is_id: Callable[[str], bool] = lambda name: False
+
+    def is_header(self, row: Row) -> bool:
+        """Whether the row has all of the names, or most of several."""
+        cells = [comparable(cell) for cell in row.cells if cell]
+        found = len(self.names.intersection(cells))
+        if self.names and found == len(self.names):
+            return True
+        return found > max(len(self.names) / 2, 1) and len(set(cells)) == len(cells)
+
+    def is_data(self, row: Row) -> bool:
+        """Whether the row has words, and all of them are known to be values."""
+        words = {comparable(cell) for cell in row.cells if is_word(cell)}
+        return bool(words) and words <= self.words
 
 
 @dataclass(frozen=True)
@@ -61,21 +86,28 @@ class Layout:
         return Table(tuple(by_name.values()), rows[keep], bool(self.names), self.notes)
 
 
-def detect(rows: list[Row], header: bool | None, skip: int | None) -> Layout:
+def detect(rows: list[Row], header: bool | None, skip: int | None, expected: Expected) -> Layout:
     """The layout of a file that starts with those rows. A setting that is None is detected."""
     if not rows:
         raise InputError("The file has no data. Give it a row for each point.")
     notes = []
     titles = _count_titles(rows) if skip is None else 0
+    # A row that is known to belong to the table is no title.
+    known = (i for i in range(titles) if expected.is_header(rows[i]) or expected.is_data(rows[i]))
+    titles = next(known, titles)
     if titles:
         rows = rows[titles:]
         notes.append(decision_note(f"Skipped the text above row {rows[0].number}", "skip_rows"))
     first = rows[0]
     body = rows[1:]
     if header is None:
-        header = _is_header(first, body)
+        header = expected.is_header(first)
+        if not header and not expected.is_data(first):
+            header = is_header(first.number, first.cells, [row.cells for row in body])
         if not header:
             notes.append(decision_note("Found no header, so columns go by position", "header"))
+        elif first.has_number:
+            notes.append(decision_note(f"Took row {first.number} as the header", "header"))
     if not header:
         return Layout([], first.number - 1, rows, tuple(notes))
     if not body:
@@ -164,70 +196,3 @@ def _names(header: Row, body: list[Row]) -> list[str]:
 def _could_be_row_names(column: list[str]) -> bool:
     all_different = len(set(column)) == len(column)
     return all_different and all(cell.isdecimal() or is_word(cell) for cell in column)
-
-
-def _is_header(first: Row, body: list[Row]) -> bool:
-    """Whether the first row is unlike the rows below it. If that is in doubt, raise InputError."""
-    if not first.has_number and (not body or any(row.has_number for row in body)):
-        # It holds names, unless it is a row of data whose numbers are missing.
-        return _has_word_not_seen_below(first, body)
-    if not body:
-        return False
-
-    columns = []
-    for j in range(len(first.cells)):
-        columns.append([row.cells[j] for row in body if j < len(row.cells)])
-    out_of_place = []  # the first row's words that stand above numbers, or above a few other words
-    a_word_recurs = False
-    for cell, column in zip(first.cells, columns, strict=True):
-        if not is_word(cell):
-            continue
-        distinct = set(map(normalised, column))
-        if normalised(cell) in distinct:
-            a_word_recurs = True
-        elif normalised(cell) in LABEL_NAMES:
-            return True
-        elif _mostly_numbers(column) or len(column) > ROWS_PER_CATEGORY * len(distinct):
-            out_of_place.append(cell)
-    if not first.has_number:
-        return not a_word_recurs
-
-    # By default pandas names the columns 0, 1, 2. It takes one more sign to tell those from data.
-    numbers = [cell for cell in first.cells if is_number(cell)]
-    if len(numbers) > 1 and numbers == list(map(str, range(len(numbers)))):
-        if out_of_place or not first.cells[0]:
-            return True
-        if len(numbers) > 2 and not a_word_recurs and any(map(_has_fraction, columns)):
-            return True
-    if out_of_place:
-        word = out_of_place[0]
-        raise InputError(
-            f"Row {first.number} could be a header or data: it has numbers, and also "
-            f"{quoted(word)} in column {first.cells.index(word)}, unlike the rows below. Say which "
-            "with ",
-            Option("header", True),
-            " or ",
-            Option("header", False),
-            ".",
-        )
-    return False
-
-
-def _has_word_not_seen_below(first: Row, body: list[Row]) -> bool:
-    """Whether some word of the first row is not repeated in its column by the rows of data."""
-    repeated = set()
-    for row in body:
-        if row.has_number:
-            pairs = zip(first.cells, row.cells, strict=False)
-            repeated |= {above for above, cell in pairs if above == cell}
-    return any(is_word(cell) and cell not in repeated for cell in first.cells)
-
-
-def _mostly_numbers(column: list[str]) -> bool:
-    numbers = [cell for cell in column if is_number(cell)]
-    return 2 * len(numbers) > len(column)
-
-
-def _has_fraction(column: list[str]) -> bool:
-    """Whether some cell is a number that is not written as an integer."""
-    return any(is_number(cell) and not cell.lstrip("-").isdecimal() for cell in column)

@@ -15,6 +15,7 @@ from svmscratch.data.reading import cells
 MAX_CELLS = 250_000_000  # This many take 2 GB as float64.
 # The limit for sparse data and for a model file, where one dense w then takes 800 MB.
 MAX_FEATURES = 100_000_000
+MOST_NUMBERED_CODES = 20  # Beside more distinct numbers than this, a few words are not categories.
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +29,10 @@ class Column:
     # was parsed as numbers alone has neither.
     texts: tuple[str, ...] = ()
     codes: Array | None = None
-    dates: frozenset[str] = frozenset()  # the texts that a workbook stores as a date or a time
+    declared: frozenset[str] = frozenset()  # the words that the file itself says are its values
+    # These two say how the texts became numbers, as a Schema's Input does.
+    unit: str = ""
+    dates: str = ""
 
     @classmethod
     def of_text(cls, column: Iterable[str], name: str = "label", decimal: str = ".") -> Self:
@@ -38,6 +42,13 @@ class Column:
         texts = tuple(map(cells.clean, code_of))
         numbers = np.array([cells.to_number(text, decimal) for text in texts])
         return cls(numbers[codes], name, True, texts, codes)
+
+    def with_texts(self) -> "Column":
+        """The same column, with the text of each cell even if it was parsed as numbers alone."""
+        if self.codes is not None:
+            return self
+        written = Column.of_text(map(self.cell, range(len(self.numbers))))
+        return replace(self, texts=written.texts, codes=written.codes)
 
     @property
     def empty(self) -> Array:
@@ -51,7 +62,8 @@ class Column:
         """Which rows are empty, or hold a marker such as NA."""
         if self.codes is None:
             return np.isnan(self.numbers)
-        return np.array([cells.is_missing(text) for text in self.texts])[self.codes]
+        is_gap = [cells.is_missing(text) and text not in self.declared for text in self.texts]
+        return np.array(is_gap)[self.codes]
 
     @property
     def words(self) -> Array:
@@ -60,10 +72,14 @@ class Column:
 
     @cached_property
     def is_text(self) -> bool:
-        """Whether words outnumber numbers."""
+        """Whether words outnumber numbers, and are not just a word or two beside measurements."""
         if self.codes is None:
             return False
-        return bool(np.count_nonzero(self.words) > np.count_nonzero(~np.isnan(self.numbers)))
+        numbers = self.numbers[~np.isnan(self.numbers)]
+        if np.count_nonzero(self.words) <= len(numbers):
+            return bool(self.declared) and bool(self.words.any())
+        has_measurements = len(np.unique(numbers)) > MOST_NUMBERED_CODES
+        return not has_measurements or len(np.unique(self.codes[self.words])) > 2
 
     @cached_property
     def distinct(self) -> Array:
@@ -88,8 +104,12 @@ class Column:
         return "" if np.isnan(self.numbers[i]) else str(self.numbers[i]).removesuffix(".0")
 
     def take(self, keep: Array) -> "Column":
-        codes = None if self.codes is None else self.codes[keep]
-        return replace(self, numbers=self.numbers[keep], codes=codes)
+        """Those rows, and only their texts."""
+        if self.codes is None:
+            return replace(self, numbers=self.numbers[keep])
+        used, codes = np.unique(self.codes[keep], return_inverse=True)
+        texts = tuple(self.texts[code] for code in used.tolist())
+        return replace(self, numbers=self.numbers[keep], texts=texts, codes=codes)
 
     def __str__(self) -> str:
         return f"column {quoted(self.name)}" if self.named else self.name
@@ -108,6 +128,14 @@ class Table:
     has_header: bool
     notes: tuple[str, ...] = ()
     label_is_last: bool = False  # whether the format puts the label last by convention
+    sparse: bool = False  # whether the file wrote only the values that are not 0
+    # These two are empty unless the file is delimited text that showed them.
+    delimiter: str = ""
+    decimal: str = ""
+
+    def take(self, keep: Array) -> "Table":
+        columns = tuple(column.take(keep) for column in self.columns)
+        return replace(self, columns=columns, rows=self.rows[keep])
 
     def place(self, i: int | np.integer, column: Column) -> str:
         """Where a cell is, for a message: Row 4, column 'mass'."""
@@ -126,3 +154,5 @@ class Points:
     names: tuple[str, ...] = ()
     image_shape: tuple[int, int] | None = None
     zero_based: bool = False
+    groups: Column | None = None
+    stray_labels: str = ""  # why labels that the file does have were not taken

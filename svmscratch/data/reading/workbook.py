@@ -4,12 +4,10 @@ The cells come from openpyxl, which is pandas' own engine. `read_excel` would pa
 a stray cell in a far corner before the size of the sheet could be checked.
 """
 
-import datetime
 import io
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -17,33 +15,32 @@ import numpy as np
 from svmscratch._utils.wording import listing, quoted
 from svmscratch.data.names import Key, find_column
 from svmscratch.data.reading import cells, source
-from svmscratch.data.reading.layout import SAMPLE_ROWS, Row, detect
+from svmscratch.data.reading.layout import SAMPLE_ROWS, Expected, Row, detect
 from svmscratch.data.reading.table import Column, Table
 from svmscratch.errors import InputError, Message, Option, TooLargeError
 
 MAX_ROWS = 2**20  # Excel's own limit
 MAX_SHEET_CELLS = 50_000_000  # Each is a Python object for a while.
-DATES = (datetime.date, datetime.time, datetime.timedelta)
 
 SheetRows = dict[int, tuple[Any, ...]]  # the values in each row that is not blank, by its number
 
 
 def parse(
-    content: bytes, sheet: Key | None, header: bool | None, skip: int | None, decimal: str | None
+    content: bytes,
+    sheet: Key | None,
+    header: bool | None,
+    skip: int | None,
+    decimal: str | None,
+    expected: Expected,
 ) -> Table:
     """The table on a sheet. Each setting that is None is detected."""
     values, note = _choose_sheet(content, sheet)
     rows = _as_text(values, decimal or _decimal_mark(values))
     rows = [row for row in rows if row.filled and row.number > (skip or 0)]
-    layout = detect(rows[:SAMPLE_ROWS], header, skip)
+    layout = detect(rows[:SAMPLE_ROWS], header, skip, expected)
     rows = [row for row in rows if row.number > layout.skipped]
 
-    every_cell = chain.from_iterable(values.values())
-    dates = frozenset(_text(cell, ".") for cell in every_cell if isinstance(cell, DATES))
-    columns = []
-    for texts in zip(*(row.cells for row in rows), strict=True):
-        column = Column.of_text(texts)
-        columns.append(replace(column, dates=dates.intersection(column.texts)))
+    columns = list(map(Column.of_text, zip(*(row.cells for row in rows), strict=True)))
     table = layout.table(columns, np.array([row.number for row in rows]))
     return replace(table, notes=(note, *table.notes))
 

@@ -12,19 +12,23 @@ from svmscratch._utils.wording import listing, quoted
 from svmscratch.data.names import Key, did_you_mean
 from svmscratch.data.reading.layout import decision_note
 from svmscratch.data.reading.table import Column, Points, Table
-from svmscratch.errors import InputError, Option
+from svmscratch.errors import InputError, Message, Option
 
 # The usual names of the two arrays, in order of preference.
 FEATURE_KEYS = ("x", "features", "data", "inputs", "images", "samples", "arr_0")
 LABEL_KEYS = ("y", "labels", "label", "target", "targets", "class", "classes", "arr_1")
+HELD_OUT = {"test", "val", "valid", "validation", "cv", "dev"}
 
 Arrays = dict[str, Any]
 
 
-def assign(arrays: Arrays, features: Key | None, label: Key | None, matlab: bool) -> Points | Table:
+def assign(
+    arrays: Arrays, features: Key | None, label: Key | None, matlab: bool, labelled: bool
+) -> Points | Table:
     """The features and the labels in the arrays of those names, which are guessed if None.
 
     A label that is given by position is a column of the matrix, so the result is then a Table.
+    Unless the file is `labelled`, none is looked for.
     """
     key = _feature_key(arrays) if features is None else str(features)
     X = _take(arrays, key)
@@ -39,8 +43,12 @@ def assign(arrays: Arrays, features: Key | None, label: Key | None, matlab: bool
         return Table(tuple(columns), np.arange(len(X)), has_header=False, notes=tuple(notes))
 
     label_column = None
-    label_key = _label_key(arrays, key) if label is None else str(label)
-    if label_key:
+    label_key = None if label is None else str(label)
+    stray_labels = ""
+    if label is None and labelled:
+        label_key = _label_key(arrays, key)
+        stray_labels = _why_not_its_labels(label_key, key, arrays) if label_key else ""
+    if label_key and not stray_labels:
         y = _take(arrays, label_key)
         if matlab and _is_vector(y, X.shape[-1]) and not _is_vector(y, X.shape[0]):
             X = X.T.tocsr() if sparse.issparse(X) else np.moveaxis(X, -1, 0)
@@ -51,7 +59,23 @@ def assign(arrays: Arrays, features: Key | None, label: Key | None, matlab: bool
     if not sparse.issparse(X):
         X = X.reshape(len(X), -1)
     names = _feature_names(arrays, X.shape[1])
-    return Points(X, label_column, np.arange(X.shape[0]), "Row", tuple(notes), names, image_shape)
+    rows = np.arange(X.shape[0])
+    return Points(
+        X, label_column, rows, "Row", tuple(notes), names, image_shape, stray_labels=stray_labels
+    )
+
+
+def _why_not_its_labels(labels: str, features: str, arrays: Arrays) -> str:
+    owner = _owner(labels, features, arrays)
+    if not owner:
+        return ""
+    return Message(
+        f"The labels, {quoted(labels)}, belong to {owner} and not to {quoted(features)}. Pick "
+        "their features with ",
+        Option("sheet"),
+        ", or, if these do belong together, give ",
+        Option("label", labels),
+    )
 
 
 def _label_column(y: Matrix, key: str, rows: int) -> Column:
@@ -115,17 +139,36 @@ def _feature_key(arrays: Arrays) -> str:
 def _label_key(arrays: Arrays, features: str) -> str | None:
     """The name of the labels: y for X and y_test for x_test, or else the one of that length."""
     others = {key: array for key, array in arrays.items() if key not in (features, "feature_names")}
-    qualifiers = _words_of_key(features) - set(FEATURE_KEYS)
+    qualifiers = _qualifiers(features, FEATURE_KEYS)
     usual = _usual_key(others, LABEL_KEYS, qualifiers)
     if usual:
         return usual
     rows = arrays[features].shape[0]
     vectors = [key for key, array in others.items() if _is_vector(array, rows)]
+    vectors = [key for key in vectors if not _owner(key, features, others)] or vectors[:1]
     if len(vectors) > 1:
         raise InputError(
             f"The label could be any of {listing(vectors)}. Say which with ", Option("label"), "."
         )
     return vectors[0] if vectors else None
+
+
+def _owner(labels: str, features: str, others: Arrays) -> str:
+    """What those labels belong to, going by their name, if that is not those features."""
+    qualifiers = _qualifiers(labels, LABEL_KEYS)
+    if qualifiers == _qualifiers(features, FEATURE_KEYS):
+        return ""
+    for key, array in others.items():
+        is_matrix = array.ndim > 1 and min(array.shape) > 1
+        if is_matrix and _qualifiers(key, FEATURE_KEYS) == qualifiers:
+            return quoted(key)
+    held_out = (qualifiers & HELD_OUT) - _words_of_key(features)
+    return f"a {min(held_out)} set" if held_out else ""
+
+
+def _qualifiers(key: str, usual_names: tuple[str, ...]) -> set[str]:
+    """The words of a name that say which part of the data it is, as val does in y_val."""
+    return _words_of_key(key) - set(usual_names)
 
 
 def _usual_key(arrays: Arrays, usual_names: tuple[str, ...], qualifiers: set[str]) -> str | None:
@@ -139,8 +182,10 @@ def _usual_key(arrays: Arrays, usual_names: tuple[str, ...], qualifiers: set[str
 
 def _words_of_key(key: str) -> set[str]:
     """The words in an array's name: x_train, Xtrain and trainX all have "x" and "train"."""
-    # A word ends at an underscore, a boundary, or "train", "test" or "val". arr_0 is one word.
-    return set(re.findall(r"arr_\d+|train|test|[^\W_]+?(?=train|test|val\b|\b|_)", key.lower()))
+    # A word is a number, or ends at an underscore, a digit, "train", "test" or "val". An x or a y
+    # at the start is a word of its own, as in Xtr and ynew, and so is arr_0.
+    word = r"arr_\d+|\b[xy]|train|test|\d+|[^\W\d_]+?(?=train|test|val\b|\b|[\d_])"
+    return set(re.findall(word, key.lower()))
 
 
 def _is_vector(array: Matrix, n: int) -> bool:

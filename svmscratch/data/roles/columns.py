@@ -3,14 +3,16 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from svmscratch._utils.wording import listing
-from svmscratch.data.names import Key, find_column, find_columns
+from svmscratch._utils.wording import listing, quoted
+from svmscratch.data.names import LABEL_NAMES, Key, find_column, find_columns, normalised
 from svmscratch.data.reading.table import Column, Table
 from svmscratch.data.roles import ids
+from svmscratch.data.roles.choices import Choices
 from svmscratch.data.roles.label import guess_label, guess_unused_label
 from svmscratch.data.roles.target import guess_target
 from svmscratch.errors import InputError, Option
 
+MOST_LISTED = 100
 GUESSERS = {"classify": guess_label, "regress": guess_target, "outliers": guess_unused_label}
 
 
@@ -22,22 +24,23 @@ class Roles:
     features: list[Column]
     notes: list[str]
     warnings: list[str] = field(default_factory=list)
+    group: Column | None = None
 
 
-def assign(
-    table: Table,
-    *,
-    label: Key | None,
-    columns: Iterable[Key] | None,
-    ignore: Iterable[Key] | None,
-    labelled: bool,
-    task: str,
-) -> Roles:
+def assign(table: Table, choices: Choices) -> Roles:
     """Follow the user's choices of columns, leave out ids, and guess the label if none is given."""
     names = [column.name for column in table.columns]
-    chosen = _columns_at(table, columns)
-    ignored = _columns_at(table, ignore)
-    label_column = None if label is None else table.columns[find_column(label, names)]
+    chosen = _columns_at(table, choices.columns)
+    ignored = _columns_at(table, choices.ignore)
+    label_column = column_at(table, choices.label)
+    group_column = column_at(table, choices.group)
+    if group_column is not None and group_column is label_column:
+        raise InputError(
+            f"The label, {label_column}, cannot group the rows: no fold would have seen its own. "
+            "Give another ",
+            Option("group"),
+            ".",
+        )
     if label_column in chosen:
         raise InputError(
             f"The label, {label_column}, cannot be a feature. Take it out of ",
@@ -46,10 +49,17 @@ def assign(
         )
 
     # The columns that the user gave no role, other than those with neither a name nor a value.
-    assigned = {label_column, *chosen, *ignored}
+    assigned = {label_column, group_column, *chosen, *ignored}
     unassigned = [column for column in table.columns if column not in assigned]
     unassigned = [column for column in unassigned if column.named or not column.empty.all()]
     notes: list[str] = []
+    # An empty label is kept, to be refused, so that no other column is taken for it.
+    could_be_features = [c for c in unassigned if normalised(c.name) not in LABEL_NAMES]
+    empty = dict.fromkeys(column for column in could_be_features if column.missing.all())
+    if empty and not chosen:
+        empty_names = [quoted(column.name) for column in empty]
+        notes.append(f"Left out what has no values: {listing(empty_names, MOST_LISTED)}.")
+    unassigned = [column for column in unassigned if column not in empty]
     for column in _id_columns(unassigned, table.has_header):
         unassigned.remove(column)
         if not chosen:
@@ -61,12 +71,12 @@ def assign(
     }
 
     warnings: list[str] = []
-    if labelled and label_column is None:
+    if choices.labelled and label_column is None:
         candidates = unassigned
         # Without a header an id is seldom left out, and would hide that the label comes first.
         if len(unassigned) > 2 and id_warnings[unassigned[0]] and not table.has_header:
             candidates = unassigned[1:]
-        guess = GUESSERS[task](candidates, names, table.label_is_last)
+        guess = GUESSERS[choices.task](candidates, names, table.label_is_last)
         label_column = guess.label
         notes += guess.notes
         warnings += guess.warnings
@@ -84,7 +94,13 @@ def assign(
         )
     for column in features:
         warnings += id_warnings.get(column, [])
-    return Roles(label_column, features, notes, warnings)
+    return Roles(label_column, features, notes, warnings, group_column)
+
+
+def column_at(table: Table, key: Key | None) -> Column | None:
+    if key is None:
+        return None
+    return table.columns[find_column(key, [column.name for column in table.columns])]
 
 
 def _columns_at(table: Table, keys: Iterable[Key] | None) -> list[Column]:

@@ -56,6 +56,16 @@ def is_id_name(name: str) -> bool:
     return name in ("No", "No.", "no.") or bool(ID_NAME.fullmatch(words_of(name)))
 
 
+def names_the_rows(column: Column) -> bool:
+    """Whether it is an id with a name of its own, which an index that pandas or R wrote lacks."""
+    has_name = column.named and not words_of(column.name).startswith("unnamed")
+    return has_name and not column.missing.any() and is_id(column, is_first=False, has_header=True)
+
+
+def may_be_id_name(name: str) -> bool:
+    return is_id_name(name) or bool(VAGUE_NAME.fullmatch(words_of(name)))
+
+
 def left_out_note(column: Column) -> Message:
     return Message(
         f"Left out {column}, which names the rows (", Option("columns"), " can keep it)."
@@ -69,8 +79,6 @@ def warnings_about(column: Column, position: int, is_first: bool) -> list[str]:
         evidence = "its name is an id's, though its values are not"
     elif enough_rows and _is_consecutive(column):
         evidence = "it counts up by one, as row numbers do"
-    elif enough_rows and _all_different_words(column):
-        evidence = "nearly every row has a word of its own"
     elif _has_serial_numbers(column, is_first, enough_rows):
         evidence = "it holds whole numbers that seldom repeat"
     else:

@@ -6,13 +6,14 @@ the format puts the label last.
 
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import Self
+from typing import Any, Self
 
 from svmscratch._utils.wording import listing, quoted
 from svmscratch.data.labels import FOR_OUTLIERS, TO_REGRESS, TRUSTED_CLASSES
 from svmscratch.data.names import LABEL_NAMES, normalised, words_of
 from svmscratch.data.reading.layout import decision_note
 from svmscratch.data.reading.table import Column
+from svmscratch.data.roles import dates, words
 from svmscratch.errors import InputError, Message, Option
 
 # These words in a name only hint at a label.
@@ -20,7 +21,9 @@ HINTS = LABEL_NAMES | {"y", "churn", "default", "quality", "response", "result",
 OUTLIER_HINTS = HINTS | {"anomaly", "attack", "fault", "fraud", "normal", "outlier"}
 MOST_CLASSES = 100  # Whole numbers with more distinct values than this are a measurement.
 FEW_CLASSES = 5  # A column with no more values than this could be the label wherever it stands.
+MOST_RIVALS = 2  # With more rivals than this, a guess from the values alone is refused.
 MOST_SHOWN = 5  # This many candidates are listed with their values.
+BY_VALUES = "because its values look like classes"
 
 
 class Likeness(IntEnum):
@@ -49,10 +52,18 @@ class Guess:
 
 def guess_label(candidates: list[Column], names: list[str], prefer_last: bool) -> Guess:
     """The column that most likely holds the classes, with a warning if another could."""
+    candidates = [column for column in candidates if not _is_never_a_label(column)] or candidates
     label, reason = _likeliest(candidates, names, prefer_last)
     rivals = _rivals(label, candidates)
     if not rivals:
         return Guess.of(label, reason)
+    stands_out = _likeness(label) == Likeness.SIGNS or (
+        _is_hinted(label) and not any(map(_is_hinted, rivals))
+    )
+    # A column in the middle of a table is more often a feature, beside a label to regress.
+    is_inside = label not in (candidates[0], candidates[-1])
+    if reason == BY_VALUES and not stands_out and (len(rivals) > MOST_RIVALS or is_inside):
+        raise _tie([label, *rivals], candidates)
     warning = Message(
         f"Took {label} as the label, but it could also be {_with_values(rivals)}. Say which with ",
         Option("label"),
@@ -104,15 +115,9 @@ def _likeliest(candidates: list[Column], names: list[str], prefer_last: bool) ->
     if candidates and not best:
         best = _most_like_classes(candidates)
     if len(best) == 1:
-        return best[0], "because its values look like classes"
+        return best[0], BY_VALUES
     if best:
-        tied = list(dict.fromkeys([*best, *_rivals(best[0], candidates)]))
-        raise InputError(
-            f"The label could be any of {listing([quoted(column.name) for column in tied])}. "
-            "Say which with ",
-            Option("label"),
-            f": {_with_values(tied[:MOST_SHOWN])}.",
-        )
+        raise _tie(list(dict.fromkeys([*best, *_rivals(best[0], candidates)])), candidates)
     raise InputError(
         "No column looks like a label. Pick one with ",
         Option("label"),
@@ -122,7 +127,33 @@ def _likeliest(candidates: list[Column], names: list[str], prefer_last: bool) ->
         " or ",
         FOR_OUTLIERS,
         ".",
+        remedy=_suggestion(candidates),
     )
+
+
+def _tie(tied: list[Column], candidates: list[Column]) -> InputError:
+    return InputError(
+        f"The label could be any of {listing([quoted(column.name) for column in tied])}. "
+        "Say which with ",
+        Option("label"),
+        f": {_with_values(tied[:MOST_SHOWN])}.",
+        remedy=_suggestion(candidates),
+    )
+
+
+def _suggestion(candidates: list[Column]) -> dict[str, Any]:
+    """The last column whose name hints at a label, or else the last; and the task that suits it."""
+    if not candidates:
+        return {}
+    label = [candidates[-1], *filter(_is_hinted, candidates)][-1]
+    is_measurement = not label.is_discrete or len(label.distinct) > TRUSTED_CLASSES
+    if is_measurement and not label.is_text:
+        return {"label": label.name, "task": "regress"}
+    return {"label": label.name}
+
+
+def _is_never_a_label(column: Column) -> bool:
+    return not _has_label_name(column) and (words.is_free_text(column) or dates.holds_dates(column))
 
 
 def _most_like_classes(candidates: list[Column]) -> list[Column]:

@@ -3,7 +3,6 @@
 It keeps the features that were asked for, and refuses, drops or imputes missing and bad values.
 """
 
-from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -13,9 +12,11 @@ from svmscratch._utils.arrays import Array, dense
 from svmscratch._utils.wording import quoted
 from svmscratch.data.dataset import Dataset
 from svmscratch.data.labels import FOR_OUTLIERS
-from svmscratch.data.names import Key, Numbered, find_columns
+from svmscratch.data.names import Numbered, find_column, find_columns
+from svmscratch.data.reading import cells
 from svmscratch.data.reading.table import Column, Points
-from svmscratch.data.roles import ids, values
+from svmscratch.data.roles import gaps, ids, markers, values
+from svmscratch.data.roles.choices import Choices
 from svmscratch.data.roles.target import refuse_words
 from svmscratch.data.roles.words import is_categorical_label
 from svmscratch.data.schema import Input, Schema
@@ -24,23 +25,17 @@ from svmscratch.errors import InputError, Message, Option, TooLargeError
 MAX_KEPT_BY_IGNORE = 1_000_000  # The features that are left each need a name.
 
 
-def to_dataset(
-    points: Points,
-    name: str,
-    columns: Iterable[Key] | None,
-    ignore: Iterable[Key] | None,
-    labelled: bool,
-    task: str,
-    drop_missing: bool,
-    impute: bool,
-) -> Dataset:
-    """The Dataset called `name`. The other settings are those of `read_dataset`."""
-    points, schema, warnings = _select_features(points, columns, ignore)
-    points = usable(points, drop_missing, impute)
-    label = points.label if labelled else None
+def to_dataset(points: Points, name: str, choices: Choices) -> Dataset:
+    """The Dataset called `name`."""
+    task = choices.task
+    points = with_gaps(points, choices.markers)
+    points, schema, warnings = _select_features(points, choices)
+    refuse_sentinels(points, choices.markers)
+    points = usable(points, choices.drop_missing, choices.impute)
+    label = points.label if choices.labelled else None
     y = None
     label_notes: list[str] = []
-    if labelled and task != "outliers":
+    if choices.labelled and task != "outliers":
         if label is None:
             raise _no_labels(points)
         if task == "regress":
@@ -48,11 +43,11 @@ def to_dataset(
         is_categorical = task == "classify" and is_categorical_label(label)
         keep = ~label.missing if is_categorical else np.isfinite(label.numbers)
         fault = _label_fault(label, keep.argmin())
-        points = _keep_rows(points, keep, drop_missing, fault, impute_advice=None)
-        y = values.to_labels(label, is_categorical, keep, label_notes)
+        points = _keep_rows(points, keep, choices.drop_missing, fault, impute_advice=None)
+        y = values.to_labels(label, is_categorical, keep, choices, label_notes)
     return values.dataset(
         points.X,
-        impute,
+        choices,
         schema,
         (*points.notes, *label_notes),
         y=y,
@@ -62,10 +57,45 @@ def to_dataset(
         image_shape=points.image_shape,
         zero_based=points.zero_based,
         warnings=tuple(warnings),
+        groups=None if points.groups is None else values.to_groups(points.groups),
     )
 
 
+def with_gaps(points: Points, given: tuple[str, ...]) -> Points:
+    """The points with NaN in place of each marker."""
+    if not given:
+        return points
+    X = points.X.copy()
+    entries = X.data if sparse.issparse(X) else X.reshape(-1)
+    names = points.names or Numbered(X.shape[1])
+    numbers = [cells.to_number(marker.rpartition("=")[2].strip(), ".") for marker in given]
+    places = np.flatnonzero(np.isin(entries, numbers))
+    columns = X.indices[places] if sparse.issparse(X) else places % X.shape[1]
+    for j in np.unique(columns).tolist():
+        own = places[columns == j]
+        entries[own] = markers.with_gaps(Column(entries[own]), names[j], given).numbers
+    label = points.label and markers.with_gaps(points.label, points.label.name, given)
+    return replace(points, X=X, label=label)
+
+
+def refuse_sentinels(points: Points, given: tuple[str, ...]) -> None:
+    """Refuse a number that looks like a marker. In sparse data, only full columns are examined."""
+    X = points.X
+    names = points.names or Numbered(X.shape[1])
+    examined = np.arange(X.shape[1])
+    if sparse.issparse(X):
+        stored = np.unique_counts(X.indices)
+        examined = stored.values[2 * stored.counts > X.shape[0]]
+        X = dense(X[:, examined])
+    columns = [Column(x, names[j]) for j, x in zip(examined.tolist(), X.T, strict=True)]
+    if points.label is not None and not points.label.is_text:
+        columns.append(points.label)
+    markers.refuse_sentinels(columns, columns, given)
+
+
 def _no_labels(points: Points) -> InputError:
+    if points.stray_labels:
+        return InputError(points.stray_labels, ".")
     remedy = Message("Start each line with one")
     if points.unit != "Line":
         remedy = Message(
@@ -90,7 +120,7 @@ def _label_fault(label: Column, row: int | np.integer) -> str:
 
 
 def usable(
-    points: Points, drop_missing: bool, impute: bool, impute_advice: str = values.IMPUTE_IN_READING
+    points: Points, drop_missing: bool, impute: bool, impute_advice: str = gaps.IMPUTE_IN_READING
 ) -> Points:
     """The points whose features are all finite, or NaN if they will be imputed.
 
@@ -126,23 +156,32 @@ def _keep_rows(
         return points
     if not (drop_missing and keep.any()):
         place = f"{points.unit} {points.rows[keep.argmin()]}"
-        raise InputError(f"{place}{fault}. ", values.remedies_for(keep, impute_advice))
+        imputable = impute_advice is gaps.IMPUTE_IN_READING
+        raise InputError(
+            f"{place}{fault}. ",
+            gaps.remedies_for(keep, impute_advice),
+            remedy=gaps.likeliest_remedy(imputable, has_gaps=imputable),
+        )
     return replace(
         points,
         X=points.X[np.flatnonzero(keep)],
         label=None if points.label is None else points.label.take(keep),
+        groups=None if points.groups is None else points.groups.take(keep),
         rows=points.rows[keep],
-        notes=(*points.notes, *values.dropped_notes(points.rows, keep)),
+        notes=(*points.notes, *gaps.dropped_notes(points.rows, keep)),
     )
 
 
-def _select_features(
-    points: Points, columns: Iterable[Key] | None, ignore: Iterable[Key] | None
-) -> tuple[Points, Schema | None, list[str]]:
+def _select_features(points: Points, choices: Choices) -> tuple[Points, Schema | None, list[str]]:
     """The points with only the chosen features, a Schema if they were chosen, and any warnings."""
     d = points.X.shape[1]
     names = points.names or Numbered(d)
-    left_out = set() if ignore is None else set(find_columns(ignore, names))
+    columns = choices.columns
+    left_out = set() if choices.ignore is None else set(find_columns(choices.ignore, names))
+    if choices.group is not None:
+        j = find_column(choices.group, names)
+        points = replace(points, groups=Column(dense(points.X[:, [j]]).ravel(), names[j]))
+        left_out.add(j)
     notes = list(points.notes)
     warnings: list[str] = []
     if columns is None:

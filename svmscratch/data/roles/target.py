@@ -34,8 +34,12 @@ def guess_target(candidates: list[Column], names: list[str], prefer_last: bool) 
         return Guess.of(last, "the only one left")
     if named or last.is_text:
         tied = [column.name for column in named or numeric]
+        most_varied = max(named or numeric, key=lambda column: len(column.distinct))
         raise InputError(
-            f"The label could be any of {listing(tied)}. Say which with ", Option("label"), "."
+            f"The label could be any of {listing(tied)}. Say which with ",
+            Option("label"),
+            ".",
+            remedy={"label": most_varied.name},
         )
     if prefer_last:
         return Guess.of(last, "because Weka takes the last one")

@@ -1,82 +1,93 @@
-"""Making a Dataset from a Table whose columns have their roles.
+"""Making a Dataset from a Table: roles for its columns, numbers for its cells, and usable rows."""
 
-It refuses, drops or imputes missing and bad values, and turns categories into 0/1 features.
-"""
-
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from svmscratch._utils.arrays import Array, Matrix
 from svmscratch._utils.wording import listing, quoted
 from svmscratch.data import imputation
 from svmscratch.data.dataset import Dataset
-from svmscratch.data.reading.cells import is_missing, is_number
 from svmscratch.data.reading.table import Column, Table
-from svmscratch.data.roles import words
-from svmscratch.data.roles.columns import Roles
+from svmscratch.data.roles import dates, gaps, markers, spellings, units, words
+from svmscratch.data.roles.choices import Choices
+from svmscratch.data.roles.columns import assign
 from svmscratch.data.roles.target import refuse_words
-from svmscratch.data.schema import Input, Schema
-from svmscratch.errors import InputError, Message, Option
+from svmscratch.data.schema import GAP, Input, Schema
+from svmscratch.errors import InputError
 
 EXACT_INTEGERS = 2**53  # float64 holds every whole number below this.
-# The advice for a missing value. A trained model imputes only if it was trained to.
-IMPUTE_IN_READING = Message("fill it in with ", Option("impute", True))
-IMPUTE_IN_TRAINING = Message("fill it in by training with ", Option("impute", True))
 
 
-def to_dataset(
-    table: Table,
-    roles: Roles,
-    name: str,
-    task: str,
-    drop_missing: bool,
-    one_hot: bool,
-    impute: bool,
-) -> Dataset:
-    """The Dataset called `name`. The other settings are those of `read_dataset`."""
-    features = [words.booleans_as_numbers(column) for column in roles.features]
-    label = None if task == "outliers" else roles.label
-    used = features if label is None else [*features, label]
-    refuse_dates(table, used, drop_missing)
-    if label is not None and task == "regress":
-        refuse_words(label)
-    classes = label if task == "classify" else None
-    categorical, code_warnings = words.categorical(table, features, classes, one_hot, drop_missing)
-    for column in used:
+def to_dataset(table: Table, name: str, choices: Choices) -> Dataset:
+    """The Dataset called `name`."""
+    columns = (_with_gaps_and_unit(column, table, choices) for column in table.columns)
+    table = replace(table, columns=tuple(columns))
+    roles = assign(table, choices)
+    notes = [*table.notes, *roles.notes]
+    label = None if choices.task == "outliers" else roles.label
+    for column in filter(None, [*roles.features, label]):
         if column.missing.all():
             raise InputError(
                 f"There are no values in {column}. Fill it in, or ", words.IGNORE, " it."
             )
+    if label is not None and choices.task == "regress":
+        refuse_words(label)
 
-    keep = usable_rows(table, features, label, categorical, drop_missing, impute)
-    notes = [*table.notes, *roles.notes, *dropped_notes(table.rows, keep)]
-    warnings = [*roles.warnings, *code_warnings]
-    if keep.mean() < 1 / 2 and not impute:
-        warnings.append(_few_rows_left(keep))
+    # A gap among words is a category of its own, unless the user asked only to drop such rows.
+    keeps_gaps = choices.impute or (choices.one_hot and not choices.drop_missing)
+    features = [_as_numbers(column, choices, keeps_gaps) for column in roles.features]
+    text_warnings: list[str] = []
+    if choices.columns is None:
+        features, text_warnings = words.without_free_text(features, choices.one_hot)
+    classes = label if choices.task == "classify" else None
+    categorical, code_warnings = words.categorical(
+        table, features, classes, choices.one_hot, choices.drop_missing
+    )
+    if keeps_gaps:
+        features = [c.with_texts() if words.is_tick_box(c) else c for c in features]
+        categorical.update(filter(words.is_tick_box, features))
+    used = features if label is None else [*features, label]
+    numeric = [column for column in used if column not in categorical and not column.dates]
+    markers.refuse_sentinels(numeric, used, choices.markers)
+
+    gaps_allowed = {c for c in features if choices.impute or (keeps_gaps and c in categorical)}
+    keep = gaps.usable_rows(table, features, label, categorical, gaps_allowed, choices.drop_missing)
+    notes += [*gaps.dropped_notes(table.rows, keep), *_conversion_notes(used, categorical)]
+    warnings = [*roles.warnings, *text_warnings, *code_warnings]
+    if keep.mean() < 1 / 2 and not choices.impute:
+        warnings.append(gaps.few_rows_left(keep))
 
     position = {column.name: j for j, column in enumerate(table.columns)}
     feature_values = []
     inputs = []
     for column in features:
-        categories: list[str] = []
         if column in categorical:
-            categories, codes = words.categories(column, keep, notes)
-            count = len(categories)
-            words.check_one_hot(column, count, len(codes))
-            feature_values += words.indicators(codes, count, column.missing[keep])
-            notes.append(f"Turned {column} into a 0/1 feature for each of its {count} values.")
+            categories, indicators = _encoded(column, keep, choices, notes)
+            feature_values += indicators
+            inputs.append(Input(column.name, position[column.name], categories))
         else:
             feature_values.append(column.numbers if keep.all() else column.numbers[keep])
-        inputs.append(Input(column.name, position[column.name], tuple(categories)))
+            inputs.append(Input(column.name, position[column.name], (), column.unit, column.dates))
+    notes += _encoding_notes(inputs)
 
-    y = None if label is None else to_labels(label, label in categorical, keep, notes)
+    y = None if label is None else to_labels(label, label in categorical, keep, choices, notes)
     label_name = None if roles.label is None else roles.label.name
     label_position = None if label_name is None else position[label_name]
-    schema = Schema(tuple(inputs), table.has_header, len(position), label_position)
+    schema = Schema(
+        tuple(inputs),
+        table.has_header,
+        len(position),
+        label_position,
+        table.delimiter,
+        table.decimal,
+    )
+    X = np.stack(feature_values, axis=1, dtype=np.float64)
     return dataset(
-        np.stack(feature_values, axis=1, dtype=np.float64),
-        impute,
+        sparse.csr_array(X) if table.sparse else X,
+        choices,
         schema,
         tuple(notes),
         y=y,
@@ -84,128 +95,94 @@ def to_dataset(
         feature_names=schema.feature_names,
         label_name=label_name,
         warnings=tuple(warnings),
+        groups=None if roles.group is None else to_groups(roles.group.take(keep)),
     )
 
 
-def _few_rows_left(keep: Array) -> Message:
-    return Message(
-        f"Only {keep.sum():,} of {len(keep):,} rows are left after ",
-        Option("drop_missing", True),
-        ". To keep more, give ",
-        Option("impute", True),
-        ", or ",
-        words.IGNORE,
-        " the emptiest columns.",
-    )
+def _with_gaps_and_unit(column: Column, table: Table, choices: Choices) -> Column:
+    """The column without its markers, and as numbers if they are written with a unit."""
+    column = markers.with_gaps(column, column.name, choices.markers)
+    return units.in_unit(column, units.unit_of(column), table.decimal)
+
+
+def _as_numbers(column: Column, choices: Choices, keeps_gaps: bool) -> Column:
+    """A feature of dates or of TRUE and FALSE as numbers. Any other is returned as it is."""
+    if dates.holds_dates(column):
+        return dates.as_days(column, choices.day_first)
+    if choices.one_hot and keeps_gaps and column.is_text and column.missing.any():
+        return column  # With its gaps, it has three categories.
+    return words.booleans_as_numbers(column)
+
+
+def _encoded(
+    column: Column, keep: Array, choices: Choices, notes: list[str]
+) -> tuple[tuple[str, ...], list[Array]]:
+    """The column's categories, and the 0/1 feature of each. It may add a note."""
+    categories, codes = spellings.categories(column, keep, choices.case_sensitive, notes)
+    is_gap = column.missing[keep]
+    if is_gap.any():
+        codes = np.where(is_gap, len(categories), codes)
+        categories.append(GAP)
+    words.check_one_hot(column, len(categories), len(codes))
+    return tuple(categories), words.indicators(codes, len(categories), np.zeros_like(is_gap))
+
+
+def _conversion_notes(used: list[Column], categorical: set[Column]) -> list[str]:
+    notes = []
+    with_dates = [column for column in used if column.dates]
+    for column in with_dates:
+        order = "" if column.dates == "year first" else f", {column.dates},"
+        notes.append(f"Took each date or time in {column}{order} as a number of days.")
+    with_units = [f"{quoted(c.name)} ({c.unit})" for c in used if c.unit and c not in categorical]
+    if with_units:
+        notes.append(f"Read the numbers in {listing(with_units, width=None)} without their unit.")
+    return notes
+
+
+def _encoding_notes(inputs: list[Input]) -> list[str]:
+    encoded = [f"{quoted(c.name)} ({len(c.categories)})" for c in inputs if c.categories]
+    with_gaps = [quoted(column.name) for column in inputs if GAP in column.categories]
+    notes = []
+    if encoded:
+        notes.append(f"Made a 0/1 feature for each value of {listing(encoded, width=None)}.")
+    if with_gaps:
+        notes.append(f"A gap is a category of its own in {listing(with_gaps, width=None)}.")
+    return notes
 
 
 def dataset(
-    X: Matrix, impute: bool, schema: Schema | None, notes: tuple[str, ...], **fields: Any
+    X: Matrix, choices: Choices, schema: Schema | None, notes: tuple[str, ...], **fields: Any
 ) -> Dataset:
     """The Dataset with those fields, after any imputation."""
-    missing = imputation.missing_entries(X) if impute else None
+    missing = imputation.missing_entries(X) if choices.impute else None
     if missing is not None and missing.nnz:
         X = imputation.filled(X, imputation.typical_values(X, schema))
         incomplete_rows = np.count_nonzero(missing.sum(axis=1))
         notes += (
             f"In {incomplete_rows:,} of {X.shape[0]:,} rows, filled in what was missing with the "
-            "column's median or its commonest word.",
+            "column's median.",
         )
-    return Dataset(X, schema=schema, notes=notes, missing=missing, **fields)
+    markers = choices.markers
+    return Dataset(X, schema=schema, notes=notes, missing=missing, markers=markers, **fields)
 
 
-def to_labels(label: Column, is_categorical: bool, keep: Array, notes: list[str]) -> Array:
+def to_labels(
+    label: Column, is_categorical: bool, keep: Array, choices: Choices, notes: list[str]
+) -> Array:
     """The kept rows' labels: words, integers if all are whole, or floats. It may add a note."""
     if is_categorical:
-        classes, codes = words.categories(label, keep, notes)
+        if choices.case_sensitive is None:
+            spellings.refuse_rival_classes(label)
+        classes, codes = spellings.categories(label, keep, choices.case_sensitive, notes)
         return np.array(classes)[codes]
     y = label.numbers[keep]
     all_whole = np.abs(y).max() < EXACT_INTEGERS and (y == np.rint(y)).all()
     return y.astype(np.int64) if all_whole else y
 
 
-def refuse_dates(table: Table, used: list[Column], drop_missing: bool) -> None:
-    """Refuse a column with dates. A stray one among numbers is a bad value, and may be dropped."""
-    for column in used:
-        if column.dates and (column.is_text or not drop_missing):
-            i = next(i for i in range(len(table.rows)) if column.cell(i) in column.dates)
-            raise InputError(
-                f"{table.place(i, column)}: {quoted(column.cell(i))} is a date or a time. Make it "
-                "a number in the spreadsheet, or leave the column out with ",
-                Option("ignore"),
-                ".",
-            )
-
-
-def dropped_notes(rows: Array, keep: Array) -> list[str]:
-    """Notes that say which rows were dropped, if any were."""
-    dropped = rows[~keep].tolist()
-    if not dropped:
-        return []
-    return [
-        f"Dropped {len(dropped):,} of {len(keep):,} rows for a missing or bad value.",
-        f"The dropped rows of the file are: {listing(dropped)}.",
-    ]
-
-
-def usable_rows(
-    table: Table,
-    features: list[Column],
-    label: Column | None,
-    categorical: set[Column],
-    drop_missing: bool,
-    impute: bool,
-    impute_advice: str = IMPUTE_IN_READING,
-) -> Array:
-    """Which rows to keep. A missing or bad value is an error, unless it is imputed or dropped."""
-    keep = np.ones(len(table.rows), dtype=bool)
-    first_bad_row = len(keep)
-    bad_column = features[0]  # the column of the bad value in that row
-    for column in features if label is None else [*features, label]:
-        good = ~column.missing if column in categorical else np.isfinite(column.numbers)
-        if impute and column is not label:
-            good |= column.missing
-        if not good.all() and np.argmin(good) < first_bad_row:
-            first_bad_row = int(np.argmin(good))
-            bad_column = column
-        keep &= good
-    if keep.all() or (drop_missing and keep.any()):
-        return keep
-
-    fault = _fault(bad_column, first_bad_row)
-    if bad_column is label:
-        fault = Message(fault, ", and that column was taken as the ", words.LABEL)
-    imputable = is_missing(bad_column.cell(first_bad_row)) and bad_column is not label
-    place = table.place(first_bad_row, bad_column)
-    remedies = remedies_for(keep, impute_advice if imputable else None)
-    raise InputError(f"{place}: ", fault, ". ", remedies)
-
-
-def _fault(column: Column, row: int) -> str:
-    """What is wrong with a cell that cannot be used."""
-    cell = column.cell(row)
-    if not cell:
-        return "the value is missing"
-    if is_missing(cell):
-        return f"the value is missing ({quoted(cell)})"
-    if is_number(cell) and np.isnan(column.numbers[row]):
-        start = f"{quoted(cell)} has another decimal mark than the rest ("
-        return Message(start, Option("decimal"), " sets it)")
-    return f"{quoted(cell)} is not a finite number"
-
-
-def remedies_for(keep: Array, impute_advice: str | None) -> Message:
-    """A sentence on what can be done about the rows that cannot be kept.
-
-    `impute_advice` is None if imputation would not mend the value that was reported.
-    """
-    remedies = ["Correct it"]
-    if impute_advice is not None:
-        remedies.append(impute_advice)
-    if keep.any():
-        start = f"or drop such rows ({np.count_nonzero(~keep):,} of {len(keep):,}) with "
-        remedies.append(Message(start, Option("drop_missing", True), "."))
-    else:
-        end = ", since every row has such a value."
-        remedies.append(Message("or leave columns out with ", Option("ignore"), end))
-    return Message(", ").join(remedies)
+def to_groups(column: Column) -> Array:
+    """Each row's group. The rows that have none are one group, as they could all be."""
+    column = column.with_texts()
+    everyone = np.ones(len(column.numbers), dtype=bool)
+    names, codes = spellings.categories(column, everyone, None, notes=[])
+    return np.array([*names, GAP])[codes]

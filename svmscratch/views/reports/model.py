@@ -3,8 +3,10 @@
 from typing import Any
 
 from svmscratch._utils.wording import listing
+from svmscratch.data import Dataset
 from svmscratch.errors import Message, Option, Phrase
 from svmscratch.models import CrossValidation, Model
+from svmscratch.models.defaults import reason_to_leave_alone
 from svmscratch.models.libsvm import range_path
 from svmscratch.models.model import kernel_name
 from svmscratch.models.scores import Scores
@@ -18,10 +20,12 @@ from svmscratch.views.reports.score import (
 
 
 def training_blocks(
-    model: Model, scores: Scores, folds: CrossValidation | None, tuned: bool
+    model: Model, scores: Scores, folds: CrossValidation | None, tuned: bool, scaling_note: str
 ) -> list[Block]:
     """The report for a reader. `scores` are those on the training rows."""
     blocks: list[Block] = [Heading("The model"), Paragraph(_description(model))]
+    if scaling_note:
+        blocks.append(Paragraph(scaling_note))
     if model.notes:
         blocks.append(Paragraph(_solver_notes(model.notes)))
     if folds is None:
@@ -74,15 +78,30 @@ def _description(model: Model) -> str:
         pairs = [f"{name} ({number(w, 3)})" for name, w in zip(model.names, weights, strict=True)]
         text += f" Class weights: {listing(pairs, 10, width=None)}."
     if len(model.pairs) > 1:
-        text += f" An SVM for each of the {len(model.pairs):,} pairs of classes, and a vote."
+        text += f" An SVM for each of the {len(model.pairs):,} pairs of classes"
+        text += "." if model.predicts_likeliest else ", and a vote."
     text += f" Support vectors: {len(model.fitted.support):,}."
     if model.has_probabilities:
-        text += " It gives probabilities, by Platt's sigmoid on cross-validated decision values."
-    if model.scaling is not None:
-        text += " The model standardises its features, in training and in prediction."
+        text += (
+            " It gives probabilities, by Platt's sigmoid on cross-validated decision values, and "
+            "predicts the likeliest class."
+        )
     if model.typical is not None:
         text += " It fills in missing values with those typical of its training rows."
     return text
+
+
+def scaling_note(data: Dataset, standardise: bool | None) -> str:
+    """One line on whether the model standardises, given what was asked for."""
+    if standardise is not None:
+        return "The model standardises all its features." if standardise else ""
+    reason = reason_to_leave_alone(data)
+    if reason:
+        return f"The features are not standardised, since {reason}."
+    what = "numeric features" if data.is_indicator.any() else "features"
+    return Message(
+        f"The model standardises its {what} (", Option("standardise", False), " leaves them raw)."
+    )
 
 
 def _solver_notes(notes: tuple[str, ...]) -> Message:
@@ -153,10 +172,7 @@ def export_notes(model: Model, path: str, codes: list[int]) -> list[str]:
             f"`svm-scale -r {range_path(path)}` before svm-predict."
         )
     if model.has_probabilities:
-        notes.append(
-            "`svm-predict -b 1` gives the probabilities, and then predicts the most probable class "
-            "in place of the vote's."
-        )
+        notes.append("Give svm-predict `-b 1`, or it will predict by the vote.")
     if model.kind == "nu-SVC" and len(codes) > 2:
         notes.append(
             "Python's svm_predict, in LIBSVM 3.37, can crash on any nu-SVC of three or more "
@@ -188,8 +204,6 @@ def export_warnings(model: Model) -> list[str]:
                 f"these for the features in order: {listing(model.typical, 10)}.",
             )
         )
-    if model.zero_based and model.scaling is not None:
-        warnings.append("svm-scale leaves out index 0 where a line lacks it, so write 0:0 there.")
     return warnings
 
 

@@ -12,6 +12,7 @@ from svmscratch.views.blocks import Block, Heading, Paragraph, Table, number
 from svmscratch.views.reports import score as score_report
 
 ROWS_SHOWN = 20  # This many fit on one screen with the summary.
+CLASSES_SPELLED = 12  # More than this are too many to write out as an option.
 COLUMNS_SHOWN = 5  # More would not fit across a terminal.
 
 
@@ -36,11 +37,15 @@ def _unknown_labels_warning(found: Predictions) -> str:
     if found.model.task == "regress":
         start = f"Rows whose label is not a finite number were not scored: {unknown}. Correct them"
     else:
-        known = listing(list(map(quoted, found.model.names)), width=None)
+        names = list(map(str, found.model.names))
+        known = listing(list(map(quoted, names)), width=None)
         start = (
             f"The data has labels that the model never saw: {unknown}. The model's are: {known}. "
-            "Spell them alike"
         )
+        if "accuracy_on_known_classes" in found.scores:
+            classes = Option("classes", names if len(names) <= CLASSES_SPELLED else None)
+            return Message(start, "To keep only the rows of those, give ", classes, ".")
+        start += "Spell them alike"
     return Message(start, ", or name another column with ", Option("label"), ".")
 
 
@@ -65,6 +70,8 @@ def prediction_record(found: Predictions) -> dict[str, Any]:
     model = found.model
     rows = found.data.rows.tolist()
     record = {"task": model.task, "predictions": found.labels, "rows": rows, **found.scores}
+    if found.data.ids is not None:
+        record["ids"] = found.row_names
     if model.classifier is not None:
         record["classes"] = model.names
     if found.probabilities is not None:
@@ -83,9 +90,10 @@ def prediction_record(found: Predictions) -> dict[str, Any]:
 def _preview(found: Predictions) -> list[Block]:
     """The first rows and columns of the table of predictions."""
     rows = []
+    row_names = found.row_names
     for i, label in enumerate(found.labels[:ROWS_SHOWN]):
         prediction = number(label) if found.model.task == "regress" else str(label)
-        row = [str(found.data.rows[i]), prediction, *map(number, found.numbers(i))]
+        row = [str(row_names[i]), prediction, *map(number, found.numbers(i))]
         rows.append(row[:COLUMNS_SHOWN])
     blocks: list[Block] = [Table(found.columns[:COLUMNS_SHOWN], rows)]
     if len(found.predicted) > ROWS_SHOWN or len(found.columns) > COLUMNS_SHOWN:
@@ -101,7 +109,9 @@ def _class_summary(found: Predictions, start: str) -> list[Block]:
         f"{name} ({np.count_nonzero(found.predicted == k):,})" for k, name in enumerate(names)
     ]
     text = f"{start}: {listing(counts, 10, width=None)}."
-    if found.probabilities is not None:
+    if found.model.predicts_likeliest:
+        text += " Each is the row's most probable class."
+    elif found.probabilities is not None:
         text += " The predictions come from the vote, and not from the probabilities."
         differ = np.count_nonzero(found.probabilities.argmax(axis=1) != found.predicted)
         if differ:
@@ -116,6 +126,8 @@ def _class_summary(found: Predictions, start: str) -> list[Block]:
     unknown = scores["unknown_labels"]
     if unknown:
         text += f" Rows of a class that the model never saw count as wrong: {unknown:,}."
+    if "accuracy_on_known_classes" in scores:
+        text += f" Without them, the accuracy is {scores['accuracy_on_known_classes']:.2%}."
     return [Paragraph(text), *score_report.confusion_blocks(scores, names, "the labelled rows")]
 
 

@@ -26,6 +26,8 @@ def tuning_blocks(tuning: Tuning) -> list[Block]:
     """The report for a reader."""
     metric = METRICS[tuning.metric]
     unit = "" if tuning.metric == "rmse" else " in percent"
+    if _score_unit(tuning) != 1:
+        unit = f" in units of {number(_score_unit(tuning))}"
     key = f"Each cell's {metric}{unit}. A star marks the best."
     if np.isnan(tuning.scores).any():
         key += " A dash marks one where the solver fell short."
@@ -68,10 +70,10 @@ def tuning_record(tuning: Tuning) -> dict[str, Any]:
     }
 
 
-def tuning_warnings(tuning: Tuning, standardised: bool) -> list[str]:
+def tuning_warnings(tuning: Tuning, is_unscaled: bool) -> list[str]:
     """A warning for each of C and gamma whose best value is at an edge of the grid."""
     ending = Message(".")
-    if not standardised:
+    if is_unscaled:
         ending = Message(", or with ", Option("standardise", True), ", which the grid is made for.")
     warnings: list[str] = []
     for name, edge in tuning.edges.items():
@@ -121,6 +123,16 @@ def _table(tuning: Tuning) -> Table:
 
 
 def _cell_text(tuning: Tuning, score: float) -> str:
-    if tuning.metric == "rmse" or np.isnan(score):
-        return number(score, 3)
+    if np.isnan(score):
+        return "-"
+    if tuning.metric == "rmse":
+        in_units = score / _score_unit(tuning)
+        return number(in_units, 3) if in_units < 1000 else ">999"
     return f"{100 * score:.1f}"
+
+
+def _score_unit(tuning: Tuning) -> float:
+    """The power of ten in which the table's cells are short enough to fit across a terminal."""
+    if tuning.metric != "rmse" or tuning.score == 0 or 0.1 <= tuning.score < 10:
+        return 1.0
+    return float(10 ** np.floor(np.log10(tuning.score)))

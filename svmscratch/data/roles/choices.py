@@ -1,0 +1,22 @@
+"""What the user chose about a file's columns and values. `read_dataset` describes each choice."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from svmscratch.data.names import Key
+
+
+@dataclass(frozen=True)
+class Choices:
+    label: Key | None = None
+    columns: Iterable[Key] | None = None
+    ignore: Iterable[Key] | None = None
+    group: Key | None = None
+    labelled: bool = True
+    task: str = "classify"
+    markers: tuple[str, ...] = ()
+    drop_missing: bool = False
+    impute: bool = False
+    one_hot: bool = False
+    case_sensitive: bool | None = None
+    day_first: bool | None = None

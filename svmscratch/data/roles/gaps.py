@@ -1,0 +1,146 @@
+"""Which rows of a table can be used, and what to tell the user of those with a gap or bad value."""
+
+from collections.abc import Collection
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from svmscratch._utils.arrays import Array
+from svmscratch._utils.wording import listing, quoted
+from svmscratch.data.reading.cells import is_number, is_placeholder, is_word
+from svmscratch.data.reading.table import Column, Table
+from svmscratch.data.roles import markers, words
+from svmscratch.errors import InputError, Message, Option
+
+# The advice for a missing value. A trained model imputes only if it was trained to.
+IMPUTE_IN_READING = Message("fill it in with ", Option("impute", True))
+IMPUTE_IN_TRAINING = Message("fill it in by training with ", Option("impute", True))
+
+
+def usable_rows(
+    table: Table,
+    features: list[Column],
+    label: Column | None,
+    categorical: Collection[Column],
+    gaps_allowed: Collection[Column],
+    drop_missing: bool,
+    impute_advice: str = IMPUTE_IN_READING,
+) -> Array:
+    """Which rows to keep. A bad value, or a gap that is not allowed, is an error unless dropped.
+
+    A row that has no label and no other value is dropped, as an empty line would be.
+    """
+    used = features if label is None else [*features, label]
+    is_blank = np.zeros(len(table.rows), dtype=bool)
+    if label is not None and label.missing.any():
+        is_blank = reduce(np.logical_and, (column.missing for column in used))
+    keep = np.ones(len(table.rows), dtype=bool)
+    row = len(keep)  # the first that is bad
+    bad_column = used[0]  # the column of the bad value in that row
+    for column in used:
+        good = ~column.missing if column in categorical else np.isfinite(column.numbers)
+        if column in gaps_allowed:
+            good |= column.missing
+        good |= is_blank
+        if not good.all() and np.argmin(good) < row:
+            row = int(np.argmin(good))
+            bad_column = column
+        keep &= good
+    all_good = keep.all()
+    keep &= ~is_blank
+    if all_good or (drop_missing and keep.any()):
+        return keep
+
+    fault = _fault(bad_column, row)
+    if bad_column is label:
+        fault = Message(fault, ", and that column was taken as the ", words.LABEL)
+    start = Message(f"{table.place(row, bad_column)}: ", fault, ". ")
+    marker = _as_marker(bad_column, row, [c for c in used if c not in categorical], used)
+    if marker:
+        advice = Message("make it a gap with ", Option("missing", marker))
+        raise InputError(start, remedies_for(keep, advice), remedy={"missing": marker})
+    imputable = bad_column.missing[row] and bad_column is not label
+    has_gaps = impute_advice is IMPUTE_IN_READING and any(c.missing.any() for c in features)
+    remedies = remedies_for(keep, impute_advice if imputable else None)
+    raise InputError(start, remedies, remedy=likeliest_remedy(imputable, has_gaps))
+
+
+def likeliest_remedy(imputable: bool, has_gaps: bool) -> dict[str, Any]:
+    """Impute the gaps that can be, so that as few rows as possible are dropped."""
+    remedy: dict[str, Any] = {"impute": True} if has_gaps else {}
+    if not (imputable and has_gaps):
+        remedy["drop_missing"] = True
+    return remedy
+
+
+def _as_marker(column: Column, row: int, numeric: list[Column], used: list[Column]) -> list[str]:
+    """The markers that make a gap of that cell, if it is a word that seems to stand for one."""
+    cell = column.cell(row)
+    if column.missing[row] or not is_word(cell) or "=" in cell:
+        return []
+    holders = [other for other in numeric if cell in other.texts]
+    recurs = len(holders) > 1 or (
+        column.codes is not None and np.count_nonzero(column.codes == column.codes[row]) > 1
+    )
+    has_digit = any(map(str.isdigit, cell))  # <5 and O.1 say something, and are no markers.
+    if is_placeholder(cell) or (recurs and not has_digit):
+        return markers.marker_for(cell, holders, used)
+    return []
+
+
+def _fault(column: Column, row: int) -> str:
+    """What is wrong with a cell that cannot be used."""
+    cell = column.cell(row)
+    if not cell:
+        return "the value is missing"
+    if column.missing[row]:
+        return f"the value is missing ({quoted(cell)})"
+    if column.dates:
+        return f"{quoted(cell)} is not a date like the others"
+    if column.unit:
+        return f"{quoted(cell)} is not a number written with {column.unit}"
+    if is_number(cell) and np.isnan(column.numbers[row]):
+        start = f"{quoted(cell)} has another decimal mark than the rest ("
+        return Message(start, Option("decimal"), " sets it)")
+    return f"{quoted(cell)} is not a finite number"
+
+
+def remedies_for(keep: Array, advice: str | None) -> Message:
+    """A sentence on what can be done about the rows that cannot be kept.
+
+    `advice` is what would mend the value that was reported, if anything would.
+    """
+    remedies = ["Correct it"]
+    if advice is not None:
+        remedies.append(advice)
+    if keep.any():
+        start = f"or drop such rows ({np.count_nonzero(~keep):,} of {len(keep):,}) with "
+        remedies.append(Message(start, Option("drop_missing", True), "."))
+    else:
+        end = ", since every row has such a value."
+        remedies.append(Message("or leave columns out with ", Option("ignore"), end))
+    return Message(", ").join(remedies)
+
+
+def dropped_notes(rows: Array, keep: Array) -> list[str]:
+    """Notes that say which rows were dropped, if any were."""
+    dropped = rows[~keep].tolist()
+    if not dropped:
+        return []
+    return [
+        f"Dropped {len(dropped):,} of {len(keep):,} rows for a missing or bad value.",
+        f"The dropped rows of the file are: {listing(dropped)}.",
+    ]
+
+
+def few_rows_left(keep: Array) -> Message:
+    return Message(
+        f"Only {keep.sum():,} of {len(keep):,} rows are left after ",
+        Option("drop_missing", True),
+        ". To keep more, give ",
+        Option("impute", True),
+        ", or ",
+        words.IGNORE,
+        " the emptiest columns.",
+    )
