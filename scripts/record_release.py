@@ -246,7 +246,9 @@ def store_samples(folder: Path) -> dict[str, Any]:
         "multiclass.svm": fit_model(Dataset(X, words), standardise=True),
         "sparse-linear.svm": fit_model(Dataset(rows, y), kernel=Linear()),
         "sparse-poly.svm": fit_model(Dataset(rows, y > 0), kernel=Polynomial(2, 0.5, 1)),
-        "sigmoid.svm": fit_model(Dataset(X, y > 0), kernel=Sigmoid(0.01), intercept=False),
+        "sigmoid.svm": fit_model(
+            Dataset(X, y > 0), kernel=Sigmoid(0.01), intercept=False, standardise=False
+        ),
     }
     estimators = {
         "multiclass.pickle": SVC().fit(X, words),

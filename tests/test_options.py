@@ -149,7 +149,7 @@ def test_every_option_of_data_and_models_is_a_real_keyword_and_a_real_flag():
     ("text", "given", "advised"),
     [
         ("a,label\n,0\n2,1\n", {}, [Option("impute", True), Option("drop_missing", True)]),
-        ("a,label\n,0\n,1\n", {}, [Option("ignore")]),
+        ("a,label\n,0\n,1\n", {"columns": "a"}, [Option("ignore")]),
         ("1.5,x,0\n2.5,3,1\n3.5,4,0\n", {}, [Option("header", True), Option("header", False)]),
         ("a;y\n1,234;0\n2,500;1\n", {}, [Option("decimal", "point"), Option("decimal", "comma")]),
         ("1 0:1\n-1 1:2\n", {}, [Option("zero_based", True)]),

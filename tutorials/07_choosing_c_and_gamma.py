@@ -150,7 +150,7 @@ plt.show()
 # points to lock any away, use *nested* cross-validation: hold out each fold in turn as the test
 # set, and run the whole search on the others.
 #
-# **Try it.** `svmscratch train DATA -o my.svm --standardise --tune` [searches on a file of your
+# **Try it.** `svmscratch train DATA -o my.svm --tune` [searches on a file of your
 # own](../docs/tuning.md). With `svmscratch play` running, cure [this overfitted
 # boundary](http://127.0.0.1:8642/#preset=moons&gamma=10&C=1000).
 #

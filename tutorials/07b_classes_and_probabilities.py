@@ -89,7 +89,7 @@ for pair in combinations(range(3), 2):
     chosen = solve(Problem(X[rows], y[rows], C=1)).predict(grid)
     votes[chosen, np.arange(len(grid))] += 1
 
-model = fit_model(Dataset(X, y), C=1, kernel=Linear())
+model = fit_model(Dataset(X, y), C=1, kernel=Linear(), standardise=False)
 agreed = np.mean(votes.argmax(axis=0) == scores.argmax(axis=0))
 print(f"The two ways agree on {agreed:.0%} of the picture.")
 assert np.array_equal(votes.argmax(axis=0), model.predict(grid))
@@ -144,7 +144,7 @@ A, B = minimize(logistic_loss, [0, 0]).x
 f = solve(Problem(X, y, C=1)).decision_function(fresh_X)
 chance = expit(-(A * f + B))
 
-model = fit_model(Dataset(X, y), C=1, kernel=Linear(), probability=True)
+model = fit_model(Dataset(X, y), C=1, kernel=Linear(), standardise=False, probability=True)
 difference = np.abs(model.probabilities(fresh_X)[:, 1] - chance).max()
 print(
     f"A = {A:.2f}, B = {B:.2f}. The package, with other folds, differs by {difference:.2f} at most."

@@ -83,7 +83,9 @@ def is_unscaled(model: Model, data: Dataset) -> bool:
 
 
 def _scale_warnings(model: Model, data: Dataset) -> Iterator[str]:
-    dominant = dominant_features(data.X) if model.scaling is None else []
+    if model.scaling is not None:
+        return
+    dominant = dominant_features(data.X)
     if not len(dominant):
         return
     names = listing([quoted(data.feature_names[j]) for j in dominant], width=None)

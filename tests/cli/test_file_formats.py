@@ -141,12 +141,16 @@ def test_an_export_counts_from_where_the_data_did(cli):
         ("export_columns.txt --columns 1 2", "cut to x1, x2 (indices 2, 3), and renumbered from 1"),
         ("id_repeated.csv", "cut to depth, span"),
         ("export_columns.txt --impute", "cannot --impute"),
-        ("export_zero_based.txt --standardise", "write 0:0"),
     ],
 )
 def test_an_export_warns_of_what_libsvm_will_not_do(cli, flags, said):
     (warning,) = cli(f"train {flags} -o m --export-libsvm e")["warnings"]
     assert said in warning
+
+
+def test_a_scaled_export_of_index_0_is_refused(cli):
+    assert "index 0" in cli("train export_zero_based.txt -o m --standardise --export-libsvm e", 2)
+    assert cli("train export_zero_based.txt -o m --export-libsvm e")["warnings"] == []
 
 
 def test_a_refused_export_keeps_the_model(cli):

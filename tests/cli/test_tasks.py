@@ -79,10 +79,10 @@ def test_a_regression_on_libsvms_format(cli):
 @pytest.mark.parametrize(
     ("unit", "flags", "pattern"),
     [
-        (0.05, "", "tube contains every label"),
-        (0.2, "", "tube contains most labels"),
-        (1e5, "", "C is 1 but"),
-        (1e5, "--nu 0.5", "C is 1 but"),
+        (0.05, "--epsilon 0.1", "tube contains every label"),
+        (0.2, "--epsilon 0.1", "tube contains most labels"),
+        (1e5, "-C 1", "C is 1 but"),
+        (1e5, "-C 1 --nu 0.5", "C is 1 but"),
     ],
 )
 def test_a_label_on_another_scale_gets_advice_that_works(cli, unit, flags, pattern):
@@ -96,7 +96,7 @@ def test_a_label_on_another_scale_gets_advice_that_works(cli, unit, flags, patte
 def test_after_a_search_neither_C_nor_cv_is_advised(cli, shown):
     write("noise.csv", "x,y", np.arange(60) % 2, np.random.default_rng(0).normal(0, 1e6, 60))
     command = "train noise.csv -o m --task regress --kernel linear"
-    assert advice(cli(command), "C is 1 but") and "--cv 5 estimates" in shown(command)
+    assert advice(cli(f"{command} -C 1"), "C is 1 but") and "--cv 5 estimates" in shown(command)
     assert "Try -C" not in str(cli(f"{command} --tune")["warnings"])
     assert "--cv 5 estimates" not in shown(f"{command} --tune")
 
@@ -187,9 +187,9 @@ def test_matrices_too_wide_for_a_terminal(shown):
 def test_a_rare_class_that_is_never_predicted_gets_advice_that_works(cli):
     rare = IRIS.take(np.arange(104))
     write("d.csv", "a,b,c,d,label", *rare.X.T, rare.y)
-    (warning,) = (plain := cli("train d.csv -o m"))["warnings"]
+    (warning,) = (plain := cli("train d.csv -o m --no-standardise"))["warnings"]
     assert re.search("never predicts 2 .*--class-weight balanced", warning)
-    mended = cli("train d.csv -o m --class-weight balanced")
+    mended = cli("train d.csv -o m --no-standardise --class-weight balanced")
     assert mended["warnings"] == []
     assert plain["training_balanced_accuracy"] < 0.7 < 0.9 < mended["training_balanced_accuracy"]
 
@@ -210,7 +210,7 @@ def test_ways_to_write_class_weights(cli, data, words, weights):
     assert found["parameters"]["class_weight"] == weights
 
 
-def test_probabilities_are_written_beside_the_vote(cli, shown):
+def test_probabilities_are_written_beside_the_likeliest_class(cli, shown):
     write("d.csv", "x,label", [0, 1, 2, 3, 4, 5, 6, 7, 8, 9], "aaaaaaabbb")
     cli("train d.csv -o m --kernel linear --probability")
     write("new.csv", "x", np.linspace(0, 9, 91))
@@ -218,9 +218,9 @@ def test_probabilities_are_written_beside_the_vote(cli, shown):
     assert Path("out.csv").read_text().startswith("row,prediction,P(a),P(b),f(b against a)\n")
     table = np.loadtxt("out.csv", delimiter=",", skiprows=1, usecols=(2, 3, 4))
     assert table[:, :2].tolist() == found["probabilities"] and found["classes"] == ["a", "b"]
-    assert found["predictions"] == np.where(table[:, 2] >= 0, "b", "a").tolist()
-    differ = np.sum((table[:, 1] > 0.5) != (table[:, 2] >= 0))
-    assert f"most probable: {differ}." in shown("predict m new.csv")
+    assert found["predictions"] == np.where(table[:, 1] > 0.5, "b", "a").tolist()
+    assert ((table[:, 1] > 0.5) != (table[:, 2] >= 0)).any()  # The vote would differ.
+    assert "most probable class" in shown("predict m new.csv")
     cli("train d.csv -o m --kernel linear --probability --seed 1")
     assert cli("predict m new.csv")["probabilities"] != found["probabilities"]
 

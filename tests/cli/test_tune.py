@@ -59,7 +59,7 @@ def test_an_edge_and_cells_that_fell_short_are_warned_of(cli):
     short = sum(row.count(None) for row in found["grid"]["scores"])
     assert found["fell_short"] == short > 0
     assert f"{short} of the 110 cells" in said
-    record = cli("train wine -o m.svm --tune --cv 2 --nu 0.3")
+    record = cli("train wine -o m.svm --tune --cv 2 --nu 0.3 --no-standardise")
     assert record["tuning"]["edges"] == {"gamma": "smallest"}
     assert "--gamma 7.62939e-06 to see, or with --standardise" in " ".join(record["warnings"])
 
@@ -105,7 +105,7 @@ def test_the_table_marks_the_best_and_what_fell_short(made_up):
     table = tuning_blocks(made_up)[2]
     assert table.columns == ["C \\ gamma", "2^-2", "2^0", "2^2"]
     assert table.rows == [["1", "50.0", "60.0", "90.0*"], ["10", "70.0", "-", "80.0"]]
-    about_C, about_gamma = tuning_warnings(made_up, standardised=True)
+    about_C, about_gamma = tuning_warnings(made_up, is_unscaled=False)
     assert spelled(about_C).endswith("-C 0.25 to see.")
     assert spelled(about_gamma).endswith("--gamma 16 to see.")
 

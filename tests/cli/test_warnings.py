@@ -81,9 +81,9 @@ def test_codes_are_encoded_and_every_row_is_kept(cli):
 
 
 def test_a_model_of_one_class_and_its_cause(cli):
-    found = cli("train one_class_model.csv -o m")
+    found = cli("train one_class_model.csv -o m --no-standardise")
     assert said(found, "one class, shiny.*--standardise") and said(found, "'load' dominates")
-    mended = cli("train one_class_model.csv -o m --standardise")
+    mended = cli("train one_class_model.csv -o m")
     assert mended["training_accuracy"] >= 0.975 and mended["warnings"] == []
 
 
@@ -91,7 +91,7 @@ def test_a_model_of_one_class_and_its_cause(cli):
     ("data", "culprit"), [("wine", "proline"), ("iris", None), ("digits --classes 0 1", None)]
 )
 def test_swamping_on_real_data(cli, data, culprit):
-    found = cli(f"train {data} -o m")
+    found = cli(f"train {data} -o m --no-standardise")
     assert said(found, f"{culprit}' dominates") if culprit else found["warnings"] == []
 
 
@@ -110,7 +110,7 @@ def test_a_solver_that_falls_short_warns_once_and_in_flags(cli):
     found = cli("train iris -o m --cv 3 --max-iter 2 --method smo")
     short = [text for text in found["warnings"] if "best answer so far" in text]
     assert len(short) == 2 and "setosa against" in short[0] and "3 of 3 folds" in short[1]
-    assert all("--max-iter 2" in text and "(--standardise)" in text for text in short)
+    assert all("--max-iter 2" in text and "--standardise" not in text for text in short)
     assert "max_iter" not in str(found)
 
 

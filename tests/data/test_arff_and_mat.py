@@ -83,9 +83,9 @@ def test_mat_with_numbers_for_labels(read):
     ("content", "said"),
     [
         (HEAD + BODY.replace("0.1", "?"), "Row 8, column 'b c'.*impute=True"),
-        (HEAD + "{0 1, 2 no}\n", "sparse ARFF"),
+        (HEAD + "{0 1, 3 no}\n", "Row 6 is not a sparse row"),
         (HEAD, "rows below @data"),
-        (HEAD + BODY + "1,2,no,{5}\n", "Row 10 has more"),
+        (HEAD + BODY + "1,2,no,{5}\n", "Row 10 ends with an instance weight"),
         (b"MATLAB 7.3 MAT-file" + bytes(600), "-v7"),
         ("# Created by Octave 8\n# name: X\n 1 2\n\n# name: y\n 1\n", "Octave.*-v7"),
         (mat(X=X, y=Y)[:-9], "whole mat"),

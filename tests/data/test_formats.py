@@ -100,7 +100,6 @@ REFUSED = [
     (npz(X=X, a=Y, b=Y), {}, "a, b.*label="),
     (npz(X=np.where(X == 4, np.inf, X), y=Y), {}, "Row 3, column 1"),
     (npz(data=[1.0], indices=[9], indptr=[0, 1], shape=[1, 2], y=[1]), {}, "whole npz"),
-    (xlsx(DATED), {"one_hot": True}, "Row 2, column 'day'.*is a date"),
     (xlsx(ROWS), {"sheet": "S9"}, "no sheet 'S9'.*S0"),
     (xlsx([["a", "label"], ["1,234", 1], [2, 0]]), {}, "Row 2.*decimal="),
     (xlsx([["T"], [], *ROWS, [1, "#DIV/0!", 1, 1]]), {}, "Row 8, column 'b'"),

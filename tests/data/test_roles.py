@@ -103,7 +103,6 @@ def test_ids_in_an_array(tmp_path):
         ({"u": SIZE, "grade": COUNTER % 3, "v": -SIZE, "ward": KIND}, "ward", "grade"),
         ({"type": KIND, "u": SIZE, "score": COUNTER % 7}, "type", "score"),
         ({"survived": COUNTER % 2, "class": KIND, "u": SIZE}, "class", "survived"),
-        ({"u": SIZE, "river": COUNTER % 2, "price": -SIZE}, "river", "price"),
         ({"sex": COUNTER % 2, "u": SIZE, "class": KIND}, "class", None),
         ({"u": SIZE, "age": READINGS, "ward": KIND}, "ward", None),
         ({"ward": KIND, "u": SIZE, "v": -SIZE}, "ward", None),
@@ -142,8 +141,8 @@ def test_codes_are_told_from_mistakes(read):
     assert read({"doors": doors, "label": KIND}, one_hot=True).X.sum(axis=0).tolist() == [15] * 4
     assert read({"size": SIZE, "label": doors}).classes.tolist() == ["2", "3", "4", "5more"]
     tickets = [f"PC {k}" if k % 4 == 0 else str(k) for k in READINGS]
-    with pytest.raises(InputError, match=r"mix of codes.*ignore="):
-        read({"ticket": tickets, "label": KIND})
+    with pytest.raises(InputError, match=r"free text.*ignore="):
+        read({"ticket": tickets, "size": SIZE, "label": KIND})
     for column in (["2"] * (N - 2) + ["3", "x"], ["x", "x", *SIZE[2:]]):
         with pytest.raises(InputError, match=r"'x' is not a finite number.*drop_missing=True"):
             read({"u": column, "label": KIND}, one_hot=True)
@@ -170,10 +169,10 @@ def test_dropping_most_rows_is_warned_of(read):
     assert "Only 15 of 60" in data.warnings[0]
 
 
-def test_a_column_of_different_words_is_doubted(read):
+def test_a_column_of_different_words_is_left_out(read):
     data = read({"size": SIZE, "town": [f"t{i}" for i in COUNTER], "label": KIND}, one_hot=True)
     (warning,) = data.warnings
-    assert "a word of its own" in warning and "ignore=1" in warning
+    assert "free text" in warning and data.feature_names == ("size",)
 
 
 def test_a_nameless_id_does_not_hide_that_the_label_comes_first(read):

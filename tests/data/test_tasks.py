@@ -51,7 +51,7 @@ def test_the_label_of_a_regression_is_named_or_last(read, head, label, doubted):
             {},
             "needs numbers.*'target'.*'low'.*leave out task='regress'",
         ),
-        ("a,price\n1.5,$4\n2.5,$5\n", {"label": "price"}, r"needs numbers.*'\$4'"),
+        ("a,price\n1.5,low\n2.5,high\n", {"label": "price"}, "needs numbers.*'low'"),
         ("low 1:2\nhigh 1:3\n", {"format": "libsvm"}, "needs numbers.*'low'"),
         ("a,b,town\n1.5,2,Ur\n2.5,3,Uz\n", {}, "could be any of a, b. Say which"),
         ("target,outcome,c\n" + ROWS, {}, "could be any of target, outcome. Say which"),

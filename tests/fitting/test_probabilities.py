@@ -57,14 +57,14 @@ def test_sigmoids_fitted_together_are_those_fitted_alone_however_awkward():
     cases = [
         (separated, separated > 0),
         (outlier, outlier + random.normal(size=501) > 0),
-        (np.ones(5), np.arange(5) < 1),
+        (np.zeros(5), np.arange(5) < 1),
     ]
     values, positive = map(np.concatenate, zip(*cases, strict=True))
     together = fit_sigmoids(values, positive, np.array([3002, 501, 5]))
     for (f, positive), (A, B) in zip(cases, together, strict=True):
         yes, no = positive.sum(), (~positive).sum()
         errors = np.where(positive, (yes + 1) / (yes + 2), 1 / (no + 2)) - expit(-(A * f + B))
-        assert_allclose([errors.mean(), errors @ f / np.abs(f).sum()], 0, atol=1e-8)
+        assert_allclose([errors.mean(), errors @ f / (np.abs(f).sum() or 1)], 0, atol=1e-8)
 
 
 @pytest.mark.parametrize("method", ["auto", "smo"])

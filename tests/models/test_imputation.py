@@ -1,11 +1,10 @@
-import json
 from pathlib import Path
 
 import numpy as np
 import pytest
 from scipy import sparse
 
-from svmscratch import InputError, read_dataset
+from svmscratch import Dataset, InputError, read_dataset
 from svmscratch._utils.arrays import dense
 from svmscratch.cli import main
 from svmscratch.data.imputation import typical_values
@@ -24,11 +23,11 @@ def pets(tmp_path, monkeypatch):
     return read_dataset("pets.csv", one_hot=True, impute=True)
 
 
-def test_the_median_and_the_commonest_word(pets):
-    assert pets.feature_names == ("size", "coat=blue", "coat=grey", "coat=red")
-    assert pets.X[[1, 2]].tolist() == [[2, 0, 0, 1], [5, 0, 0, 1]]
-    assert np.isnan(pets.observed).sum(axis=0).tolist() == [2, 2, 2, 2]
-    assert "In 4 of 6 rows" in pets.notes[-1]
+def test_the_median_and_a_category_for_the_gaps(pets):
+    assert pets.feature_names == ("size", "coat=blue", "coat=grey", "coat=red", "coat=(missing)")
+    assert pets.X[[1, 2]].tolist() == [[2, 0, 0, 0, 1], [5, 0, 0, 1, 0]]
+    assert np.isnan(pets.observed).sum(axis=0).tolist() == [2, 0, 0, 0, 0]
+    assert "In 2 of 6 rows" in pets.notes[-1]
     cut = pets.select(classes=["dog"], columns=[0]).with_constant_feature()
     np.testing.assert_array_equal(cut.observed, [[8, 1], [np.nan, 1], [9, 1]])
 
@@ -53,14 +52,15 @@ def test_each_fold_learns_from_its_own_rows(pets, monkeypatch):
 def test_format_2_is_still_read(pets):
     model = load_model(SAMPLE)
     assert model.typical.tolist() == [5, 0, 0, 1]
-    fresh = fit_model(pets, kernel=Linear(), standardise=True)
+    X = [[1, 0, 0, 1], [2, 0, 0, 1], [5, 0, 0, 1], [8, 1, 0, 0], [5, 0, 1, 0], [9, 0, 0, 1]]
+    fresh = fit_model(Dataset(X, pets.y), kernel=Linear(), standardise=True)
     expected = fresh.decision_values([[5, 0, 0, 1]])
     np.testing.assert_allclose(model.decision_values(np.full((1, 4), np.nan)), expected, atol=1e-9)
     save_model(model, "m")
-    title, header, arrays = Path("m").read_bytes()[:-32].split(b"\n", 2)
-    _, old_header, old_arrays = SAMPLE.read_bytes()[:-32].split(b"\n", 2)
-    assert (title, arrays) == (b"svmscratch model, format 3", old_arrays)
-    assert json.loads(header) == json.loads(old_header) | {"kind": "C-SVC", "probability": False}
+    title, _, arrays = Path("m").read_bytes()[:-32].split(b"\n", 2)
+    _, _, old_arrays = SAMPLE.read_bytes()[:-32].split(b"\n", 2)
+    assert (title, arrays) == (b"svmscratch model, format 4", old_arrays)
+    assert load_model("m").schema == model.schema
 
 
 @pytest.mark.parametrize(
@@ -108,7 +108,7 @@ def test_held_out_rows_are_filled_in_by_their_folds_model(pets, monkeypatch):
         Model, "predict", lambda m, X: gaps.append(np.isnan(X).sum()) or predict(m, X)
     )
     cross_validate(pets, 3)
-    assert sum(gaps) == 8
+    assert sum(gaps) == 2
 
 
 @pytest.mark.parametrize(

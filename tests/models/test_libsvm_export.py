@@ -7,7 +7,7 @@ import pytest
 from svmscratch import InputError
 from svmscratch.data import Dataset, load_dataset
 from svmscratch.kernels import RBF, Linear, Polynomial, Sigmoid
-from svmscratch.models import export_libsvm, fit_model, libsvm
+from svmscratch.models import export_libsvm, fit_model, libsvm, libsvm_trial
 
 
 def by_libsvm(path, X):
@@ -25,7 +25,7 @@ def by_libsvm(path, X):
 @pytest.mark.parametrize("classes", [None, (1, 2)])
 def test_libsvm_predicts_as_we_do(kernel, classes, tmp_path):
     data = load_dataset("iris", classes)
-    model = fit_model(data, kernel=kernel)
+    model = fit_model(data, kernel=kernel, standardise=False)
     export_libsvm(model, tmp_path / "m")
     labels, values = by_libsvm(tmp_path / "m", data.X)
     assert np.array_equal(labels, model.predict(data.X))
@@ -56,7 +56,7 @@ def with_timestamp(classes, offset=1.7e9):
 @pytest.mark.parametrize("kernel", [Linear(), RBF(0.3)])
 def test_a_timestamp_does_not_spoil_the_export(kernel, classes, tmp_path):
     data = with_timestamp(classes)
-    model = fit_model(data, kernel=kernel)
+    model = fit_model(data, kernel=kernel, standardise=False)
     export_libsvm(model, tmp_path / "m")
     labels, values = by_libsvm(tmp_path / "m", data.X)
     assert np.array_equal(labels, model.predict(data.X)) and (labels == data.y).mean() > 0.7
@@ -64,7 +64,7 @@ def test_a_timestamp_does_not_spoil_the_export(kernel, classes, tmp_path):
 
 
 def test_a_sum_over_support_vectors_would_be_caught(tmp_path, monkeypatch):
-    model = fit_model(with_timestamp(2), kernel=Linear())
+    model = fit_model(with_timestamp(2), kernel=Linear(), standardise=False)
     monkeypatch.setattr(libsvm, "_as_vectors", lambda fitted: replace(fitted, w=None))
     with pytest.raises(InputError, match="timestamp"):
         export_libsvm(model, tmp_path / "m")
@@ -94,20 +94,22 @@ def test_terms_that_cancel_are_refused_even_where_our_two_sums_agree(tmp_path):
 @pytest.mark.parametrize("kernel", [Linear(), RBF(0.3), Polynomial(2, 0.1, 1)])
 def test_libsvm_predicts_with_every_kind(fit_each, kernel, tmp_path):
     svmutil = pytest.importorskip("libsvm.svmutil")
-    model, data = fit_each(kernel=kernel)
+    model, data = fit_each(kernel=kernel, standardise=False)
     export_libsvm(model, tmp_path / "m")
     X = data.X + 0.013  # On the boundary, where some training rows lie, rounding picks the side.
     predicted, values = by_libsvm(tmp_path / "m", X)
     ours = model.classifier.pair_values(X) if model.classifier else model.decision_values(X)
     np.testing.assert_allclose(values, ours, atol=1e-9)
-    np.testing.assert_allclose(predicted, model.predict(X), atol=1e-9)
+    by_vote = replace(model, predicts_likeliest=False)
+    np.testing.assert_allclose(predicted, by_vote.predict(X), atol=1e-9)
 
     theirs = svmutil.svm_load_model(str(tmp_path / "m"))
     kinds = ["C-SVC", "nu-SVC", "one-class", "epsilon-SVR", "nu-SVR"]  # in the order of its -s
     assert kinds[theirs.get_svm_type()] == model.kind
     assert theirs.is_probability_model() == model.has_probabilities
     if model.has_probabilities:  # LIBSVM stops its coupling at an error of 0.005 / classes.
-        probabilities = svmutil.svm_predict([], X.tolist(), theirs, "-q -b 1")[2]
+        likeliest, _, probabilities = svmutil.svm_predict([], X.tolist(), theirs, "-q -b 1")
+        assert likeliest == model.predict(X).tolist()
         np.testing.assert_allclose(probabilities, model.probabilities(X), atol=0.005)
 
 
@@ -145,3 +147,40 @@ def test_an_export_that_would_flag_the_rows_on_the_contour_is_caught(tmp_path, m
     with pytest.raises(InputError, match="training rows differently"):
         export_libsvm(model, tmp_path / "m")
     assert not (tmp_path / "m").exists()
+
+
+def test_an_export_is_refused_exactly_if_libsvm_finds_another_class_likeliest(
+    tmp_path, monkeypatch
+):
+    svmutil = pytest.importorskip("libsvm.svmutil")
+    outcomes = set()
+    for seed in range(8):
+        rng = np.random.default_rng(seed)
+        y = np.arange(400) % 4
+        X = rng.normal(size=(400, 2)) + 0.5 * np.array([[0, 0], [0, 1], [1, 0], [1, 1]])[y]
+        model = fit_model(Dataset(X, y), probability=True, standardise=False)
+        with monkeypatch.context() as patch:
+            patch.setattr(libsvm, "refuse_if_likeliest_differs", lambda *arguments: None)
+            export_libsvm(model, tmp_path / "m")
+        points = model.fitted.support_vectors
+        theirs = svmutil.svm_load_model(str(tmp_path / "m"))
+        labels, _, probabilities = svmutil.svm_predict([], points.tolist(), theirs, "-q -b 1")
+        A, B = model.classifier.sigmoids.T
+        first_wins = 1 / (1 + np.exp(A * model.decision_values(points) + B))
+        imitated = libsvm_trial._coupled_as_in_libsvm(first_wins, 4)
+        np.testing.assert_allclose(imitated, probabilities, atol=1e-9)
+        agrees = labels == model.predict(points).tolist()
+        outcomes.add(agrees)
+        if agrees:
+            export_libsvm(model, tmp_path / "m")
+        else:
+            with pytest.raises(InputError, match="another class"):
+                export_libsvm(model, tmp_path / "m")
+    assert outcomes == {True, False}
+
+
+def test_a_scaling_of_index_0_is_refused(tmp_path):
+    model = fit_model(replace(load_dataset("iris"), zero_based=True), standardise=True)
+    with pytest.raises(InputError, match=r"index 0.*standardise=False"):
+        export_libsvm(model, tmp_path / "m")
+    assert list(tmp_path.iterdir()) == []

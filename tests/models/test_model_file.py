@@ -21,6 +21,17 @@ SAMPLE = Path(__file__).with_name("format-1.svm")
 REGRESSION, OUTLIERS, PROBABILITIES = (
     SAMPLE.with_name(f"format-3-{name}.svm") for name in ("regression", "outliers", "probabilities")
 )
+# Class a against the rest, with probabilities, from dates and from prices with decimal commas.
+NEWEST = SAMPLE.with_name("format-4.svm")
+
+
+def assert_holds_all_of(old, new):
+    _, old_header, old_arrays = old.read_bytes()[:-32].split(b"\n", 2)
+    title, header, arrays = new.read_bytes()[:-32].split(b"\n", 2)
+    assert (title, arrays) == (b"svmscratch model, format 4", old_arrays)
+    assert load_model(new).schema == load_model(old).schema
+    kept = {key: value for key, value in json.loads(old_header).items() if key != "schema"}
+    assert kept.items() <= json.loads(header).items()
 
 
 def sealed(header, body, title=b"svmscratch model, format 1"):
@@ -28,15 +39,13 @@ def sealed(header, body, title=b"svmscratch model, format 1"):
     return content + hashlib.sha256(content).digest()
 
 
-def test_format_1_is_still_read_and_is_saved_again_as_format_3(tmp_path):
+def test_format_1_is_still_read_and_is_saved_again_as_format_4(tmp_path):
     model = load_model(SAMPLE)
     values = model.decision_values([[0, 0, 1], [2, 1, 0], [4, 1, 0]])
     np.testing.assert_allclose(values[:, 0], [-1, 1, 5 / 3], atol=1e-12)
     assert model.schema.inputs[1].categories == ("blue", "red")
     save_model(model, tmp_path / "m")
-    _, header, arrays = SAMPLE.read_bytes()[:-32].split(b"\n", 2)
-    header = json.loads(header) | {"kind": "C-SVC", "probability": False}
-    assert (tmp_path / "m").read_bytes() == sealed(header, arrays, b"svmscratch model, format 3")
+    assert_holds_all_of(SAMPLE, tmp_path / "m")
 
 
 @pytest.mark.parametrize(
@@ -52,7 +61,25 @@ def test_format_3_is_still_read_and_written(path, kind, values, predicted, tmp_p
     assert (model.kind, model.predict([[0], [6]]).tolist()) == (kind, pytest.approx(predicted))
     np.testing.assert_allclose(model.decision_values([[0], [6]])[:, 0], values, atol=1e-12)
     save_model(model, tmp_path / "m")
-    assert (tmp_path / "m").read_bytes() == path.read_bytes()
+    assert_holds_all_of(path, tmp_path / "m")
+
+
+def test_format_4_is_read_and_written(tmp_path):
+    model = load_model(NEWEST)
+    assert (model.predicts_likeliest, model.pooled, model.markers) == (True, ("b", "c"), ("-999",))
+    day, price = model.schema.inputs
+    assert (day.dates, price.unit, model.schema.delimiter) == ("day first", "€", ";")
+    assert model.predict([[19725, 1.5], [19745, 11.5]]).tolist() == ["a", "rest"]
+    save_model(model, tmp_path / "m")
+    assert (tmp_path / "m").read_bytes() == NEWEST.read_bytes()
+
+
+def test_an_older_model_keeps_the_vote():
+    model = load_model(PROBABILITIES)
+    X = np.linspace(3, 4, 200)[:, None]
+    by_vote = model.decision_values(X)[:, 0] > 0
+    assert np.array_equal(model.predict(X) == "yes", by_vote)
+    assert not np.array_equal(model.probabilities(X)[:, 1] > 0.5, by_vote)
 
 
 def test_stored_probabilities_are_still_read():
@@ -117,7 +144,7 @@ def test_every_cut_and_seeded_bit_flips_are_refused(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "path", [SAMPLE, REGRESSION, OUTLIERS, PROBABILITIES], ids=lambda p: p.stem
+    "path", [SAMPLE, REGRESSION, OUTLIERS, PROBABILITIES, NEWEST], ids=lambda p: p.stem
 )
 def test_inconsistent_files_with_a_good_checksum_are_refused(path, tmp_path):
     title, line, body = path.read_bytes()[:-32].split(b"\n", 2)
@@ -125,6 +152,7 @@ def test_inconsistent_files_with_a_good_checksum_are_refused(path, tmp_path):
     assert sealed(header, body, title) == path.read_bytes()
     wrong = [-1, 10**30, 1.5, [], [10**15, 10**15], [[1], [2]], {"a": 1}]
     changes = [{key: value} for key in header for value in wrong if value != header[key]]
+    changes = [change for change in changes if change not in ({"pooled": []}, {"markers": []})]
     changes.append({"sparse": True})
     if "kind" in header:
         changes += [{"kind": "nu-SVR" if header["classes"] else "nu-SVC"}, {"kind": "LS-SVM"}]

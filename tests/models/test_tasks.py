@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from sklearn import metrics, svm
+from sklearn.compose import TransformedTargetRegressor
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -22,7 +23,11 @@ CASES = {
     "weights": (RARE, {"class_weight": {"virginica": 7}}, svm.SVC(class_weight={2: 7})),
     "balanced": (RARE, {"class_weight": "balanced"}, svm.SVC(class_weight="balanced")),
     "nu-SVC": (RARE, {"nu": 0.2}, svm.NuSVC(nu=0.2)),
-    "default-SVR": (SINC, {"task": "regress"}, svm.SVR()),
+    "default-SVR": (
+        SINC,
+        {"task": "regress"},
+        TransformedTargetRegressor(svm.SVR(tol=1e-9), transformer=StandardScaler()),
+    ),
     "SVR": (SINC, {"task": "regress", "C": 3, "epsilon": 0}, svm.SVR(C=3, epsilon=0)),
     "nu-SVR": (SINC, {"task": "regress", "C": 3, "nu": 0.3}, svm.NuSVR(C=3, nu=0.3)),
     "default-one-class": (RARE, {"task": "outliers"}, svm.OneClassSVM()),
@@ -33,7 +38,9 @@ CASES = {
 @pytest.mark.parametrize("case", CASES)
 def test_values_and_held_out_predictions_are_a_pipelines(case):
     data, options, estimator = CASES[case]
-    peer = make_pipeline(StandardScaler(), estimator.set_params(tol=1e-9)).fit(data.X, data.y)
+    if "tol" in estimator.get_params():
+        estimator.set_params(tol=1e-9)
+    peer = make_pipeline(StandardScaler(), estimator).fit(data.X, data.y)
     expected = getattr(peer, "decision_function", peer.predict)(data.X)
     model = fit_model(data, standardise=True, **options)
     assert_allclose(model.decision_values(data.X)[:, 0], expected, atol=1e-4)
@@ -58,7 +65,7 @@ def test_a_weighted_class_may_be_absent_from_a_fold():
     assert found.scores["confusion_matrix"][2] == [0, 1, 0]
 
 
-def test_probabilities_are_seeded_and_leave_the_vote_alone():
+def test_probabilities_are_seeded_and_leave_f_alone():
     plain, *seeded = (fit_model(RARE, probability=s is not None, seed=s) for s in (None, 0, 0, 1))
     first, again, other = (model.probabilities(RARE.X) for model in seeded)
     assert np.array_equal(first, again) and not np.allclose(first, other)

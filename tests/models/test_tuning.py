@@ -99,11 +99,15 @@ def test_every_cell_of_every_fold_is_scikit_learns(ours, theirs, memory):
 
 @pytest.mark.parametrize(
     ("ours", "theirs"),
-    [({}, svm.SVR()), ({"epsilon": 0.7}, svm.SVR(epsilon=0.7)), ({"nu": 0.31}, svm.NuSVR(nu=0.31))],
+    [
+        ({"epsilon": 0.1}, svm.SVR()),
+        ({"epsilon": 0.7}, svm.SVR(epsilon=0.7)),
+        ({"nu": 0.31}, svm.NuSVR(nu=0.31)),
+    ],
 )
 def test_regression_is_scikit_learns(ours, theirs, memory):
     data = targets()  # If nu n / 2 were whole, every alpha could be at a bound, and b not unique.
-    tuning = tune(data, 3, task="regress", **GRID, **ours, **memory)
+    tuning = tune(data, 3, task="regress", standardise=False, **GRID, **ours, **memory)
     search, error = peer(data, tuning, theirs.set_params(tol=TOL), scoring="neg_mean_squared_error")
     # scikit-learn keeps its kernel in float32.
     np.testing.assert_allclose(tuning.fold_scores, np.sqrt(-error), rtol=1e-4)
@@ -140,7 +144,7 @@ def test_kernel_rows_with_warm_starts_give_the_scores_of_whole_matrices(monkeypa
 @pytest.mark.parametrize("class_weight", ["balanced", {"d": 6, "c": 0.5}])
 def test_class_weights_shape_both_the_fit_and_the_score(class_weight, memory):
     data = classes()
-    tuning = tune(data, 3, class_weight=class_weight, **GRID, **memory)
+    tuning = tune(data, 3, class_weight=class_weight, standardise=False, **GRID, **memory)
     labels, counts = np.unique(data.y, return_counts=True)
     weights = dict(zip(labels, 1 / counts, strict=True))
     weights = weights if class_weight == "balanced" else {"b": 1} | class_weight
@@ -151,7 +155,7 @@ def test_class_weights_shape_both_the_fit_and_the_score(class_weight, memory):
     expected = peer(data, tuning, svm.SVC(class_weight=class_weight, tol=TOL), scoring=weighted)[1]
     np.testing.assert_allclose(tuning.fold_scores, expected, rtol=1e-12)
     if class_weight == "balanced":
-        again = cross_validate(data, 3, class_weight="balanced", **tuning.best)
+        again = cross_validate(data, 3, class_weight="balanced", standardise=False, **tuning.best)
         assert tuning.score == pytest.approx(again.scores[tuning.metric], rel=1e-12)
 
 
@@ -159,7 +163,8 @@ def test_sparse_rows_give_the_scores_of_dense_ones(memory):
     data = classes()
     X = np.where(np.abs(data.X) > 0.7, data.X, 0)
     dense, thin = (
-        tune(Dataset(form(X), data.y), 3, **GRID, **memory) for form in (np.array, sparse.csr_array)
+        tune(Dataset(form(X), data.y), 3, standardise=False, **GRID, **memory)
+        for form in (np.array, sparse.csr_array)
     )
     np.testing.assert_array_equal(thin.fold_scores, dense.fold_scores)
 
@@ -188,7 +193,7 @@ def test_held_out_rows_leak_into_neither_the_scaling_nor_the_imputed_values():
     missing = np.random.default_rng(0).random(data.X.shape) < 0.2
     data.X[0, 0], missing[0, 0] = 300, False  # If seen, it would flatten the feature that matters.
     data = replace(data, missing=sparse.csr_array(missing))
-    tuning = tune(data, 3, task="regress", standardise=True, tol=TOL, **GRID)
+    tuning = tune(data, 3, task="regress", epsilon=0.1, standardise=True, tol=TOL, **GRID)
     steps, score = (
         (SimpleImputer(strategy="median"), StandardScaler()),
         "neg_root_mean_squared_error",
@@ -257,7 +262,7 @@ def test_no_score_comes_from_an_unfinished_fit_or_from_infinite_values(memory):
         tune(classes(), 2, max_iter=1, **GRID, **memory)
     data = classes(60, 2)
     data.X[0, 0] = 1e110  # When it is held out, its kernel values overflow.
-    fold = Fold(data.X[9:], data.y[9:], np.ones(51), data.X[:9], data.y[:9])
+    fold = Fold(data.X[9:], data.y[9:], np.ones(51), data.X[:9], data.y[:9], 0.1)
     specs = [Spec("C-SVC", Polynomial(), C) for C in (1, 2)]
     with np.errstate(all="ignore"):
         assert len(fold.losses(specs, Options(**memory))) == 0

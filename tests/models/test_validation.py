@@ -27,8 +27,8 @@ def test_each_fold_makes_its_own_scaling_and_kernel():
         seen.append((len(X), np.abs(X.mean(axis=0)).max() < 1e-12))
         return Linear()
 
-    cross_validate(load_dataset("iris"), 3, standardise=True, kernel=kernel)
-    assert seen == [(100, True)] * 3
+    found = cross_validate(load_dataset("iris"), 3, kernel=kernel)
+    assert seen == [(150 - held_out, True) for held_out in np.bincount(found.fold)]
 
 
 @pytest.mark.parametrize(("folds", "message"), [(1, "at least 2"), (4, "fill"), (3, "one class")])

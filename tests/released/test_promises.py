@@ -25,6 +25,15 @@ ROOT = HERE.parents[1]
 RELEASES = sorted(path.parent for path in HERE.glob("*/names.json"))
 # Exit statuses that were changed on purpose. CHANGELOG.md gives the upgrade step for each.
 NEW_STATUS = {"bias xor": 0}
+# The same for the defaults of functions, and for flags.
+NEW_DEFAULTS = {
+    "svmscratch.models.fit_model": {"C": "None", "standardise": "None"},
+    "svmscratch.models.tune": {"standardise": "None"},
+}
+NEW_FLAGS = {
+    r".* --classes": {"nargs": "+"},
+    r"svmscratch train --standardi[sz]e": {"default": "None"},
+}
 each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
 
 
@@ -50,6 +59,9 @@ def still_takes(old, new):
 def test_names_and_signatures(release):
     old, new = recorded(release, "names"), record_release.python_names()
     assert [name for name in old if name not in new] == []
+    for name, defaults in NEW_DEFAULTS.items():
+        for parameter in old.get(name, ()):
+            parameter[2] = defaults.get(parameter[0], parameter[2])
     assert [name for name in old if old[name] and not still_takes(old[name], new[name])] == []
 
 
@@ -90,6 +102,8 @@ def test_flags(release):
     old, new = recorded(release, "flags"), record_release.flags()
     for flag, was in old.items():
         widened = {"nargs": "*"} if (was["nargs"], new[flag]["nargs"]) == ("?", "*") else {}
+        for pattern, changes in NEW_FLAGS.items():
+            widened |= changes if re.fullmatch(pattern, flag) else {}
         assert new[flag] | {"choices": None} == was | {"choices": None} | widened, flag
         assert not new[flag]["choices"] or set(was["choices"]) <= set(new[flag]["choices"]), flag
     commands = {flag.rpartition(" ")[0] for flag in old}

@@ -5,6 +5,7 @@ import pickle
 
 import numpy as np
 import pytest
+from scipy import sparse
 
 from svmscratch import (
     RBF,
@@ -65,9 +66,9 @@ def test_an_error_names_its_option(call, python, shell):
 @pytest.mark.parametrize(
     ("problem", "python", "shell"),
     [
-        (Problem(MOONS.X, MOONS.y, 10), "or lower C.", "or lower -C."),
-        (NuProblem(MOONS.X, MOONS.y, kernel=RBF()), "or raise nu.", "or raise --nu."),
-        (RegressionProblem(MOONS.X, MOONS.y), "or lower C.", "or lower -C."),
+        (Problem(100 * MOONS.X, MOONS.y, 10), "lower C.", "lower -C."),
+        (NuProblem(MOONS.X + 50, MOONS.y, kernel=RBF()), "raise nu.", "raise --nu."),
+        (RegressionProblem(100 * MOONS.X, MOONS.y), "or lower C.", "or lower -C."),
     ],
 )
 def test_the_warning_and_its_note_keep_their_options(problem, python, shell):
@@ -75,10 +76,18 @@ def test_the_warning_and_its_note_keep_their_options(problem, python, shell):
         solution = solve(problem, "smo", max_iter=2)
     for message in (caught[0].message, solution.warning, solution.notes[0]):
         assert "max_iter=2: raise it" in str(message)
-        assert str(message).endswith(f"standardise them (to mean 0 and variance 1), {python}")
+        assert "standardise them (to mean 0 and variance 1)" in str(message)
+        assert str(message).endswith(python)
         assert "--max-iter 2: raise it" in spelled(message)
-        assert spelled(message).endswith(f"standardise them (--standardise), {shell}")
+        assert "(--standardise)" in spelled(message) and spelled(message).endswith(shell)
     assert pickle.loads(pickle.dumps(solution)).notes == solution.notes
+
+
+@pytest.mark.parametrize("X", [MOONS.X, sparse.diags_array(np.arange(1.0, 61)).tocsr()])
+def test_standardising_is_not_advised_where_it_is_done_or_would_harm(X):
+    with pytest.warns(ConvergenceWarning, match="lower C") as caught:
+        solve(Problem(X, MOONS.y, 10), "smo", max_iter=2)
+    assert "standardis" not in str(caught[0].message)
 
 
 def test_the_other_notes_keep_theirs():
@@ -86,11 +95,13 @@ def test_the_other_notes_keep_theirs():
     assert "skipped, as --tol allows." in spelled(loose.notes[-1])
 
     far_out = solve(Problem(np.array(LINE) + 1e9, [0, 1, 1]))
-    assert "(--standardise), or a smaller -C, would help" in spelled(check_kkt(far_out).notes[0])
+    assert "-C, or standardising the features (--standardise)" in spelled(
+        check_kkt(far_out).notes[0]
+    )
 
     nearly_constant = check_kkt(solve(Problem(MOONS.X, MOONS.y, C=1e-9)))
     assert "a tiny -C, --nu or --gamma" in spelled(nearly_constant.likely_cause)
 
     rescued = solve(Problem(MOONS.X[::3] * [1, 1e4], MOONS.y[::3], 100), "smo")
     assert rescued.rescued_by
-    assert spelled(rescued.notes[0]).endswith("(--standardise), or lower -C.")
+    assert "(--standardise). Otherwise it is a large" in spelled(rescued.notes[0])

@@ -132,7 +132,8 @@ def _dialect_note(delimiter: str, decimal: str | None) -> str:
     if delimiter == NO_DELIMITER:
         return f"Read one value on each line, with a decimal {mark}."
     between = f"{DELIMITER_NAMES[delimiter]}s" if delimiter in DELIMITER_NAMES else repr(delimiter)
-    return f"Read values separated by {between}, with a decimal {mark}."
+    shown_mark = f", with a decimal {mark}" if decimal else ""
+    return f"Read values separated by {between}{shown_mark}."
 
 
 def _refuse_ambiguous_commas(table: Table, delimiter: str) -> None:

@@ -1,5 +1,7 @@
 """Deciding whether a table's first row names its columns, or is data like the rows below it."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from svmscratch._utils.arrays import Array
@@ -54,31 +56,32 @@ def is_header(number: int, first: Cells, body: list[Cells]) -> bool:
 
     top, below = _numbers(first, body)
     is_far = _is_far(top, below)
-    in_order = len(top) > 1 and _in_order(top) and sum(map(_in_order, below)) < len(below) / 10
-    if in_order and not a_word_recurs:  # Columns may be named by wavelength, by year or by count.
-        signs = [has_name or has_new_word, is_far]
+    is_long_run = len(top) >= LONG_RUN and _only_the_top(_in_order, top, below)
+    # Columns may be named by wavelength, by year or by count. That takes two signs as well.
+    if len(top) > 1 and _in_order(top) and not a_word_recurs:
+        signs = [has_name or (has_new_word and len(top) > 2), is_far, is_long_run]
         if len(top) > 2:
-            signs += [_evenly_spaced(top), len(top) >= LONG_RUN, _is_rounder(top, below)]
+            signs += [_only_the_top(_evenly_spaced, top, below), _is_rounder(top, below)]
         if sum(signs) >= 2:
             return True
     if out_of_place:
         word = out_of_place[0]
         cause = f"it has numbers, and also {quoted(word)} in column {first.index(word)}"
-        raise _doubt(number, cause, likeliest=True)
-    if len(top) > 2 and not a_word_recurs and (is_far or (in_order and len(top) >= LONG_RUN)):
-        cause = "its numbers are in order" if in_order else "its numbers are far off"
-        raise _doubt(number, cause, likeliest=in_order or len(set(top)) == len(top))
+        raise _doubt(number, cause)
+    if len(top) > 2 and not a_word_recurs and (is_far or is_long_run):
+        cause = "its numbers are in order" if is_long_run else "its numbers are far off"
+        raise _doubt(number, cause)
     return False
 
 
-def _doubt(number: int, cause: str, likeliest: bool) -> InputError:
+def _doubt(number: int, cause: str) -> InputError:
     return InputError(
         f"Row {number} could be a header or data: {cause}, unlike the rows below. Say which with ",
         Option("header", True),
         " or ",
         Option("header", False),
         ".",
-        remedy={"header": likeliest},
+        remedy={"header": True},  # To lose a row does less harm than to learn from a header.
     )
 
 
@@ -91,6 +94,11 @@ def _numbers(first: Cells, body: list[Cells]) -> tuple[Array, Array]:
     mark = decimal_mark(cell for row in rows[:FEWEST_ROWS] for cell in row) or "."
     numbers = np.array([[to_number(cell, mark) for cell in row] for row in rows])
     return numbers[0], numbers[1:]
+
+
+def _only_the_top(holds: Callable[[Array], bool], top: Array, below: Array) -> bool:
+    """Whether that holds for the first row, and for under a tenth of the others."""
+    return holds(top) and sum(map(holds, below)) < len(below) / 10
 
 
 def _in_order(numbers: Array) -> bool:

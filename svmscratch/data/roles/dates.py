@@ -76,8 +76,8 @@ def _days(texts: list[str], order: str) -> Array:
 
     spelled = [_unambiguous(text, order) for text in texts]
     moments = pd.to_datetime(spelled, format="mixed", errors="coerce", utc=True)
-    days = (moments - pd.Timestamp(0, tz="UTC")) / pd.Timedelta(days=1)
-    return days.to_numpy(dtype=float, na_value=np.nan)
+    since_1970 = moments.tz_localize(None).to_numpy("datetime64[ms]") - np.datetime64(0, "ms")
+    return since_1970 / np.timedelta64(1, "D")
 
 
 def _unambiguous(text: str, order: str) -> str:

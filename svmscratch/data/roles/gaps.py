@@ -8,11 +8,13 @@ import numpy as np
 
 from svmscratch._utils.arrays import Array
 from svmscratch._utils.wording import listing, quoted
-from svmscratch.data.reading.cells import is_number, is_placeholder, is_word
+from svmscratch.data.reading.cells import is_number, is_word
 from svmscratch.data.reading.table import Column, Table
 from svmscratch.data.roles import markers, words
 from svmscratch.errors import InputError, Message, Option
 
+MOST_MARKERS = 8  # More odd words than this in a column are too many to list as markers.
+MOST_DROPPED = 0.05  # A column is not worth more than this share of the rows.
 # The advice for a missing value. A trained model imputes only if it was trained to.
 IMPUTE_IN_READING = Message("fill it in with ", Option("impute", True))
 IMPUTE_IN_TRAINING = Message("fill it in by training with ", Option("impute", True))
@@ -56,13 +58,25 @@ def usable_rows(
     if bad_column is label:
         fault = Message(fault, ", and that column was taken as the ", words.LABEL)
     start = Message(f"{table.place(row, bad_column)}: ", fault, ". ")
-    marker = _as_marker(bad_column, row, [c for c in used if c not in categorical], used)
-    if marker:
-        advice = Message("make it a gap with ", Option("missing", marker))
-        raise InputError(start, remedies_for(keep, advice), remedy={"missing": marker})
-    imputable = bad_column.missing[row] and bad_column is not label
-    has_gaps = impute_advice is IMPUTE_IN_READING and any(c.missing.any() for c in features)
+    is_training = impute_advice is IMPUTE_IN_READING
+    imputable = bool(bad_column.missing[row]) and bad_column is not label
     remedies = remedies_for(keep, impute_advice if imputable else None)
+
+    # A row that is dropped gets no prediction, so it is better to fill in what can be.
+    could_impute = bad_column is not label and (is_training or bad_column in gaps_allowed)
+    odd_words = _odd_words(bad_column)
+    if could_impute and bad_column.cell(row) in odd_words:
+        if len(odd_words) <= MOST_MARKERS:
+            given = []
+            for word in odd_words:
+                holders = [c for c in features if word in c.texts and c not in categorical]
+                given += markers.marker_for(word, holders, used)
+            advice = Message(" If no value is known there, give ", Option("missing", given), ".")
+            raise InputError(start, remedies, advice, remedy={"missing": given})
+        if is_training and len(features) > 1 and bad_column.words.mean() > MOST_DROPPED:
+            advice = Message(" There are many such, so perhaps ", words.IGNORE, " the column.")
+            raise InputError(start, remedies, advice, remedy={"ignore": [bad_column.name]})
+    has_gaps = is_training and any(column.missing.any() for column in features)
     raise InputError(start, remedies, remedy=likeliest_remedy(imputable, has_gaps))
 
 
@@ -74,19 +88,12 @@ def likeliest_remedy(imputable: bool, has_gaps: bool) -> dict[str, Any]:
     return remedy
 
 
-def _as_marker(column: Column, row: int, numeric: list[Column], used: list[Column]) -> list[str]:
-    """The markers that make a gap of that cell, if it is a word that seems to stand for one."""
-    cell = column.cell(row)
-    if column.missing[row] or not is_word(cell) or "=" in cell:
+def _odd_words(column: Column) -> list[str]:
+    """The different words among a column's numbers, if a marker could name them."""
+    if column.codes is None:
         return []
-    holders = [other for other in numeric if cell in other.texts]
-    recurs = len(holders) > 1 or (
-        column.codes is not None and np.count_nonzero(column.codes == column.codes[row]) > 1
-    )
-    has_digit = any(map(str.isdigit, cell))  # <5 and O.1 say something, and are no markers.
-    if is_placeholder(cell) or (recurs and not has_digit):
-        return markers.marker_for(cell, holders, used)
-    return []
+    texts = (column.texts[code] for code in np.unique(column.codes[column.words]))
+    return [text for text in dict.fromkeys(texts) if is_word(text) and "=" not in text]
 
 
 def _fault(column: Column, row: int) -> str:

@@ -89,4 +89,6 @@ def _spellings(column: Column, keep: Array, key: Callable[[str], str]) -> Spelli
 
 def _is_plain_case(text: str) -> bool:
     """Whether it is in small letters, in capitals, or with capitals only at the start of words."""
-    return all(word.isupper() or word[1:] == word[1:].lower() for word in text.split())
+    return all(
+        word.isupper() or word.istitle() or word[1:] == word[1:].lower() for word in text.split()
+    )

@@ -195,6 +195,13 @@ def export_warnings(model: Model) -> list[str]:
             f"LIBSVM cannot pick columns, so the data for the export must be cut to {kept}, and "
             f"renumbered from {first_index} in that order."
         )
+    inputs = () if schema is None else schema.inputs
+    converted = [column.name for column in inputs if column.dates or column.unit == "%"]
+    if converted:
+        warnings.append(
+            f"In the data for the export, write the dates and percentages of {listing(converted)} "
+            "as days since 1970 and as fractions."
+        )
     if model.typical is not None:
         warnings.append(
             Message(
