@@ -5,6 +5,7 @@ or an epsilon that does not suit the labels' scale, and a one-class SVM that fla
 nothing.
 """
 
+import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -63,6 +64,7 @@ def training_warnings(
         constant = _constant_pairs(fitted, tol)
         found += _classifier_warnings(model, data, predicted, larger_C_may_help=not constant)
         found += _constant_pair_warnings(model, constant)
+        found += _misspelt_class_warnings(data)
         found += _flat_sigmoid_warnings(model, fitted)
         return found
     if model.task == "regress":
@@ -178,6 +180,21 @@ def _constant_pair_warnings(model: Model, constant: list[tuple[int, int]]) -> It
         names = model.names
         pairs = [f"{names[first]} against {names[second]}" for first, second in constant]
         yield f"For {listing(pairs, 3, width=None)}, {CONSTANT_F['classify']}"
+
+
+def _misspelt_class_warnings(data: Dataset) -> Iterator[str]:
+    """A warning if a class of one row has the name of a common one, but for its punctuation."""
+    labels, counts = np.unique(data.y, return_counts=True)
+    if labels.dtype.kind != "U":
+        return
+    letters = [re.sub(r"[\W_]", "", label.casefold()) for label in labels]
+    common = {letters[k]: labels[k] for k in np.flatnonzero(counts > 1) if letters[k]}
+    for k in np.flatnonzero(counts == 1):
+        if letters[k] in common:
+            yield (
+                f"The class {quoted(labels[k])} has only one row. If it is a slip for "
+                f"{quoted(common[letters[k]])}, correct it."
+            )
 
 
 def _flat_sigmoid_warnings(model: Model, fitted: Classifier) -> Iterator[str]:

@@ -28,7 +28,7 @@ def predict(tmp_path, monkeypatch, capsys):
             Path("new.npz").write_text(new)  # the content decides, not the name
         else:
             np.savez("new.npz", **new)
-        assert main(f"train train -o m --gamma 0.1 {flags}".split()) == 0
+        assert main(f"train train -o m --gamma 0.1 --no-standardise {flags}".split()) == 0
         capsys.readouterr()
         assert main(["predict", "m", "new.npz", "--json", "--decision-values"]) == status
         out, err = capsys.readouterr()

@@ -187,3 +187,11 @@ def test_the_table_of_a_search_fits_the_screen(cli, capsys, unit):
     assert main(["train", "d.csv", "-o", "m", "--task", "regress", "--tune", "--cv", "2"]) == 0
     table = capsys.readouterr().out.split("C \\ gamma")[1].split("\n\n")[0].splitlines()[2:]
     assert [len(line.split()) for line in table] == [11] * 11
+
+
+def test_a_footnote_is_no_row_and_a_full_stop_is_doubted(cli):
+    write("d.csv", Id=range(N), size=SIZE, label=[f"{KIND[0]}.", *KIND[1:]])
+    Path("d.csv").write_text(Path("d.csv").read_text() + "Source: a survey\n")
+    found = cli("train d.csv -o m")
+    assert (found["data"]["rows"], found["data"]["features"]) == (N, ["size"])
+    assert any("If it is a slip" in warning for warning in found["warnings"])

@@ -1,6 +1,7 @@
 """Which rows of a table can be used, and what to tell the user of those with a gap or bad value."""
 
 from collections.abc import Collection
+from dataclasses import replace
 from functools import reduce
 from typing import Any
 
@@ -20,6 +21,16 @@ IMPUTE_IN_READING = Message("fill it in with ", Option("impute", True))
 IMPUTE_IN_TRAINING = Message("fill it in by training with ", Option("impute", True))
 
 
+def without_blank_rows(table: Table, features: list[Column], label: Column | None) -> Table:
+    """The table without the rows that have neither a label nor a feature, such as a footnote."""
+    if label is None or not label.missing.any():
+        return table
+    keep = ~reduce(np.logical_and, (column.missing for column in [*features, label]))
+    if keep.all():
+        return table
+    return replace(table.take(keep), notes=(*table.notes, *dropped_notes(table.rows, keep)))
+
+
 def usable_rows(
     table: Table,
     features: list[Column],
@@ -29,14 +40,8 @@ def usable_rows(
     drop_missing: bool,
     impute_advice: str = IMPUTE_IN_READING,
 ) -> Array:
-    """Which rows to keep. A bad value, or a gap that is not allowed, is an error unless dropped.
-
-    A row that has no label and no other value is dropped, as an empty line would be.
-    """
+    """Which rows to keep. A bad value, or a gap that is not allowed, is an error unless dropped."""
     used = features if label is None else [*features, label]
-    is_blank = np.zeros(len(table.rows), dtype=bool)
-    if label is not None and label.missing.any():
-        is_blank = reduce(np.logical_and, (column.missing for column in used))
     keep = np.ones(len(table.rows), dtype=bool)
     row = len(keep)  # the first that is bad
     bad_column = used[0]  # the column of the bad value in that row
@@ -44,14 +49,11 @@ def usable_rows(
         good = ~column.missing if column in categorical else np.isfinite(column.numbers)
         if column in gaps_allowed:
             good |= column.missing
-        good |= is_blank
         if not good.all() and np.argmin(good) < row:
             row = int(np.argmin(good))
             bad_column = column
         keep &= good
-    all_good = keep.all()
-    keep &= ~is_blank
-    if all_good or (drop_missing and keep.any()):
+    if keep.all() or (drop_missing and keep.any()):
         return keep
 
     fault = _fault(bad_column, row)

@@ -33,6 +33,9 @@ def to_dataset(table: Table, name: str, choices: Choices) -> Dataset:
             raise InputError(
                 f"There are no values in {column}. Fill it in, or ", words.IGNORE, " it."
             )
+    shorter = gaps.without_blank_rows(table, roles.features, label)
+    if shorter is not table:  # Those rows may have misled the choice of roles, so start again.
+        return to_dataset(shorter, name, choices)
     if label is not None and choices.task == "regress":
         refuse_words(label)
 
