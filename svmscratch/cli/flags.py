@@ -25,6 +25,7 @@ PHRASES = {
     "rbf kernel": "--kernel rbf",
     "standardising": "--standardise",
     "train": "`svmscratch train`",
+    "train by group": "`train --group`",
     "train for outliers": "`train --task outliers`",
     "train to a file": "`svmscratch train -o`",
     "train to regress": "`train --task regress`",

@@ -44,8 +44,8 @@ def read_or_refuse(args: argparse.Namespace, read: Callable[[argparse.Namespace]
             causes.append(error.message)
             remedy = error.remedy
         else:
-            raise InputError(Message("\n").join([*causes, _command(args, added)]))
-    raise InputError(Message("\n").join(causes))
+            raise InputError(Message("\n").join([*dict.fromkeys(causes), _command(args, added)]))
+    raise InputError(Message("\n").join(dict.fromkeys(causes)))
 
 
 def _applies(remedy: dict[str, Any], args: argparse.Namespace) -> bool:

@@ -122,8 +122,7 @@ class Dataset:
         """For each feature, whether it is the 0/1 feature of a category."""
         if self.schema is None:
             return np.zeros(self.X.shape[1], dtype=bool)
-        counts = np.array([len(column.categories) for column in self.schema.inputs])
-        return np.repeat(counts > 0, np.maximum(counts, 1))
+        return self.schema.is_indicator
 
     def label_text(self, label: Any) -> str:
         """A label as a reader knows it: 'setosa' for iris's 0."""

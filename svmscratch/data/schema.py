@@ -2,6 +2,10 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
+from svmscratch._utils.arrays import Array
+
 DATE_ORDERS = ("year first", "day first", "month first")
 GAP = ""  # the category of the rows in which a column of words has no value
 
@@ -44,6 +48,12 @@ class Schema:
             else:
                 names.append(column.name)
         return names
+
+    @property
+    def is_indicator(self) -> Array:
+        """For each feature, whether it is the 0/1 feature of a category."""
+        counts = np.array([len(column.categories) for column in self.inputs])
+        return np.repeat(counts > 0, np.maximum(counts, 1))
 
     @property
     def is_whole(self) -> bool:

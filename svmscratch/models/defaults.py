@@ -20,8 +20,12 @@ from svmscratch.models.scores import standard_deviation
 # by its tiny deviation would put its rows far from all the others.
 Standardise = bool | Literal["numbers"]
 
-# A column spans the table's range if its ends are within this share of the table's ends.
+# A column spans the table's range if it falls short of that by no more than this share.
 SAME_RANGE = 0.05
+# One that covers under this share of the range would hardly count. Only pictures may have such.
+NARROW = 1 / 3
+FEWEST_PIXELS = 16
+MOST_ODD_COLUMNS = 3
 # A table of word counts has at least this many columns, and this share of zeros.
 FEWEST_WORDS = 50
 LEAST_ZEROS = 0.8
@@ -70,17 +74,24 @@ def may_need_standardising(data: Dataset) -> bool:
 
 
 def shared_range(X: Array) -> float:
-    """The width of the table's range, if over half of the varying columns span it, and otherwise 0.
+    """The width of the table's range if its columns plainly share it, and otherwise 0.
 
-    It takes more than one column to share a range.
+    Over half of the varying columns must span it, and none may look like another measurement.
     """
     lows = X.min(axis=0)
     highs = X.max(axis=0)
     with np.errstate(over="ignore", invalid="ignore"):
         width = highs.max() - lows.min()
-        spanning = np.count_nonzero(highs - lows > (1 - SAME_RANGE) * width)
-    varying = np.count_nonzero(highs > lows)
-    return float(width) if spanning > max(varying / 2, 1) else 0.0
+        spans = highs - lows
+    spanning = np.count_nonzero(spans > (1 - SAME_RANGE) * width)
+    if spanning <= max(np.count_nonzero(spans) / 2, 1):
+        return 0.0
+    narrow = X[:, (spans > 0) & (spans < NARROW * width)]
+    if narrow.size and spanning < FEWEST_PIXELS:
+        return 0.0
+    # At the edge of a picture, a narrow column is mostly blank, or is one of many noisy ones.
+    is_busy = (narrow == np.median(narrow, axis=0)).mean(axis=0) < 1 / 2
+    return 0.0 if 0 < is_busy.sum() <= MOST_ODD_COLUMNS else float(width)
 
 
 def _is_of_ordinary_size(X: Array) -> bool:

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
+import numpy as np
+
 from svmscratch._utils.wording import listing, quoted
 from svmscratch.data.names import LABEL_NAMES, Key, did_you_mean, find_columns, normalised
 from svmscratch.data.reading.cells import comparable
@@ -72,7 +74,7 @@ def match(
     label_by_position = None
     if features is None:
         counted = _counted_columns(schema, unused, table.has_header)
-        features, label_by_position = _by_position(schema, counted, label_column is not None)
+        features, label_by_position = _by_position(model, schema, counted, label_column is not None)
         label_column = label_column or label_by_position
         unused = _without(unused, [*features, label_column])
         notes.append(_position_note(schema, features, table.has_header))
@@ -153,17 +155,44 @@ def _counted_columns(schema: Schema, columns: list[Column], has_header: bool) ->
 
 
 def _by_position(
-    schema: Schema, columns: list[Column], label_is_known: bool
+    model: Model, schema: Schema, columns: list[Column], label_is_known: bool
 ) -> tuple[list[Column], Column | None]:
-    """The features, and any label, in the first of the possible layouts that has this width."""
+    """The features, and any label, in the possible layout that has this width."""
+    readings = []
     for layout in _possible_layouts(schema, len(columns), label_is_known):
         if len(layout) == len(columns):
             column_at = dict(zip(layout, columns, strict=True))
             features = [column_at[column.position] for column in schema.inputs]
-            if schema.label_position is None:
-                return features, None
-            return features, column_at.get(schema.label_position)
-    raise _wrong_width(len(columns), len(schema.inputs))
+            label = None if schema.label_position is None else column_at.get(schema.label_position)
+            readings.append((features, label))
+    if not readings:
+        raise _wrong_width(len(columns), len(schema.inputs))
+
+    # If training left out one column, such as an id, the spare one here may be that or the label.
+    features, label = readings[0]
+    other_features, _ = readings[-1]
+    if features == other_features or label is None:
+        return readings[0]
+    if model.classifier is not None:
+        return readings[0] if _holds_classes(model, label) else readings[-1]
+    (spare,) = _without(columns, other_features)
+    raise InputError(
+        f"Without names, {label} could be the label, or else {spare} could be one that training "
+        "left out. Say which with ",
+        Option("label", label.name),
+        " or ",
+        Option("ignore", spare.name),
+        ".",
+        remedy={"ignore": [spare.name]},
+    )
+
+
+def _holds_classes(model: Model, column: Column) -> bool:
+    """Whether most of the column's cells are classes of the model."""
+    classes = {comparable(str(name)) for name in (*model.names, *model.labels, *model.pooled)}
+    column = column.with_texts()
+    is_class = np.array([comparable(text) in classes for text in column.texts])
+    return bool(is_class[column.codes].mean() > 1 / 2)
 
 
 def _possible_layouts(schema: Schema, width: int, label_is_known: bool) -> Iterator[list[int]]:

@@ -195,3 +195,26 @@ def test_a_footnote_is_no_row_and_a_full_stop_is_doubted(cli):
     found = cli("train d.csv -o m")
     assert (found["data"]["rows"], found["data"]["features"]) == (N, ["size"])
     assert any("If it is a slip" in warning for warning in found["warnings"])
+
+
+@posix_only
+def test_with_no_header_an_id_is_not_taken_for_a_feature(cli, second_try):
+    Path("new.csv").write_text("8,2,3\n2,8,3\n")
+    write("d.csv", id=range(N), size=SIZE, noise=np.arange(N) % 7, target=SIZE)
+    cli("train d.csv -o m --task regress --kernel linear --epsilon 0")
+    assert second_try("predict m new.csv")[0]["predictions"] == pytest.approx([2, 8])
+    write("d.csv", id=range(N), size=SIZE, noise=np.arange(N) % 7, label=KIND)
+    cli("train d.csv -o m")
+    assert cli("predict m new.csv")["predictions"] == ["small", "big"]
+    Path("new.csv").write_text("2,3,small\n8,3,big\n")
+    assert cli("predict m new.csv")["accuracy"] == 1
+
+
+@pytest.mark.parametrize(
+    ("values", "warned"), [([-999], True), ([0.1, 0.9], True), ([5, 95], False), ([10], False)]
+)
+def test_values_unlike_the_training_datas_are_warned_of(cli, values, warned):
+    write("d.csv", rate=10 * SIZE, label=KIND)
+    write("new.csv", rate=values)
+    cli("train d.csv -o m")
+    assert ["'rate'" in text for text in cli("predict m new.csv")["warnings"]] == [True] * warned

@@ -357,3 +357,48 @@ def test_arff_as_weka_reads_it(read, rows, labels):
 def test_what_arff_cannot_give_is_refused_by_name(read, content, said):
     error = refusal(read, content)
     assert said in str(error) and not error.options
+
+
+def test_a_declared_date_format_is_used(read):
+    for form, dates in [
+        ("dd/MM/yyyy", ("01/02/2020", "01/03/2020")),
+        ("yyyyMMdd", (20200201, 20200301)),
+    ]:
+        head = ARFF.replace("x numeric", f'x date "{form}"')
+        assert np.diff(read(head + "{},p\n{},NA\n".format(*dates)).X[:, 0]) == 29
+
+
+@pytest.mark.parametrize("head", ["", "kg;colour;label\n"])
+def test_one_column_of_decimal_commas_among_words(read, head):
+    rows = "".join(f"{i},5;{'red' if i % 3 else 'blue'};{KIND[i]}\n" for i in range(N))
+    data = read(head + rows, one_hot=True, label=2)
+    assert data.X[:, 0].tolist() == [i + 0.5 for i in range(N)]
+
+
+@pytest.mark.parametrize("name", ["Max", "SD", "Count"])
+def test_a_name_is_no_statistic(read, name):
+    names = [*(f"dog {i}" for i in range(N - 1)), name]
+    assert len(read(csv(name=names, size=SIZE, label=KIND), ignore="name").y) == N
+
+
+def test_an_average_below_a_total_among_categories(read):
+    content = csv(region=KIND, size=SIZE, staff=COUNT, target=2 * SIZE)
+    data = read(f"{content}Grand Total,{SUMS}Average,5,33,10\n", task="regress", one_hot=True)
+    assert len(data.y) == N
+
+
+def test_an_id_under_another_name_still_matches_the_labels(read, tmp_path):
+    (tmp_path / "y.csv").write_text(csv(sample_id=range(N)[::-1], label=KIND[::-1]))
+    assert read(csv(Id=range(N), size=SIZE), label=tmp_path / "y.csv").y.tolist() == KIND.tolist()
+
+
+def test_the_headers_that_pandas_writes_are_no_data(read):
+    joined = pd.concat([pd.DataFrame(SPECTRA), pd.Series(COUNT % 2)], axis=1)
+    assert len(read(joined.to_csv(index=False), label=-1).y) == N
+    whole = pd.DataFrame(np.column_stack([COUNT % 17, COUNT % 13, COUNT % 11, COUNT % 2]))
+    assert refusal(read, whole.to_csv(index=False), label=-1).remedy == {"header": True}
+
+
+def test_a_bound_is_not_offered_as_a_gap(read):
+    error = refusal(read, csv(u=with_value(SIZE, "<1"), label=KIND), impute=True)
+    assert "Write a number" in str(error) and not error.remedy

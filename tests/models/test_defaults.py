@@ -47,8 +47,10 @@ def test_wine_is_learnt_by_default():
         (np.column_stack([UNIFORM, np.full(200, 2024)]), ""),
         (np.column_stack([COUNTS, 900 * UNIFORM[:, 0]]), ""),
         (1e6 * POINTS[:, :1], ""),
+        (np.column_stack([100 * UNIFORM, UNIFORM[:, 0] > 0.7]), ""),  # three marks and a flag
+        (np.column_stack([np.tile(UNIFORM > 0.5, 8), UNIFORM[:, 0] / 20]), ""),  # flags and a rate
     ],
-    ids=range(12),
+    ids=range(14),
 )
 def test_what_is_left_alone(X, reason):
     data = Dataset(X, np.arange(X.shape[0]) % 2)

@@ -6,6 +6,9 @@ comma. So each row is written again as plain CSV, and then read like that of any
 
 import re
 from dataclasses import dataclass, replace
+from datetime import datetime
+
+import numpy as np
 
 from svmscratch._utils.wording import quoted
 from svmscratch.data.reading import cells, delimited
@@ -22,6 +25,7 @@ IN_BRACES = re.compile(rf"\{{((?:{QUOTED}|[^{{}}])*+)\}}")
 VALUE = re.compile(rf"{QUOTED}|%.*|[{{}}]|[^\s,%{{}}]+")
 VALUE_WITH_SPACES = re.compile(rf"{QUOTED}|%.*|[{{}}]|[^\s,%{{}}][^\t\n,%{{}}]*")
 NOT_PLAIN_CSV = re.compile(r"""[\s'"%{]""")
+DATE_CODES = {"yyyy": "%Y", "MM": "%m", "dd": "%d", "HH": "%H", "mm": "%M", "ss": "%S"}
 
 
 @dataclass(frozen=True)
@@ -29,6 +33,7 @@ class Attribute:
     name: str
     values: tuple[str, ...]  # those that it declares, if it is nominal
     is_string: bool
+    date_format: str  # as strptime takes it, if it declares one
 
 
 def parse(text: str) -> Table:
@@ -70,8 +75,17 @@ def _attributes(header: str) -> list[Attribute]:
             )
         listed = IN_BRACES.match(header, found.start(2))
         values = _values(listed[1], VALUE_WITH_SPACES) if listed else []
-        attributes.append(Attribute(name, tuple(map(_unquoted, values)), kind == "string"))
+        date_format = _date_format(header, found.end()) if kind == "date" else ""
+        values = list(map(_unquoted, values))
+        attributes.append(Attribute(name, tuple(values), kind == "string", date_format))
     return attributes
+
+
+def _date_format(header: str, start: int) -> str:
+    """The format that is declared there, with Java's codes changed to Python's."""
+    declared = _values(header[start:].partition("\n")[0], VALUE_WITH_SPACES)
+    java = _unquoted(declared[0]).replace("'", "") if declared else ""
+    return re.sub("|".join(DATE_CODES), lambda code: DATE_CODES[code[0]], java)
 
 
 def _as_csv(line: str, attributes: list[Attribute], number: int) -> str:
@@ -129,8 +143,21 @@ def _as_cell(value: str) -> str:
 
 def _declared(column: Column, attribute: Attribute) -> Column:
     """The column with the words that are its values. In ARFF, NA and null can be among those."""
+    if attribute.date_format:
+        column = column.with_texts()
+        dates = [_iso_date(text, attribute.date_format) for text in column.texts]
+        numbers = np.full(len(column.numbers), np.nan)
+        return replace(column, texts=tuple(dates), numbers=numbers)
     values = column.texts if attribute.is_string else attribute.values
     return replace(column, declared=frozenset(filter(_is_word, values)))
+
+
+def _iso_date(text: str, date_format: str) -> str:
+    """The date with its year first. A text that does not fit the format is left as it is."""
+    try:
+        return datetime.strptime(text, date_format).isoformat()
+    except (ValueError, re.error):
+        return text
 
 
 def _is_word(value: str) -> bool:

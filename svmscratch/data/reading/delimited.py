@@ -209,8 +209,19 @@ def guess_delimiter(lines: list[str]) -> str:
         if any(delimiter in line for line in lines):
             with suppress(InputError):
                 scores[delimiter] = _delimiter_score(split(lines, delimiter))
+    if any(_leaves_commas_in_numbers(split(lines, mark)) for mark in ";\t|" if scores.get(mark)):
+        scores.pop(",", None)
     best = max(scores, key=scores.__getitem__)
     return " " if best == "\t" and _spaces_also_separate(split(lines, best)) else best
+
+
+def _leaves_commas_in_numbers(rows: list[Row]) -> bool:
+    """Whether the last rows are split evenly, and each comma in them is then part of a number."""
+    scored = rows[-SCORED_ROWS:]
+    scored = scored[1:] or scored  # In a short table, the first may be the header.
+    with_comma = [cell for row in scored for cell in row.cells[:SCORED_CELLS] if "," in cell]
+    is_even = len({len(row.cells) for row in scored}) == 1
+    return is_even and all(map(cells.is_number, with_comma))
 
 
 def _spaces_also_separate(rows: list[Row]) -> bool:

@@ -14,6 +14,7 @@ ROWS_PER_CATEGORY = 5  # A column with more rows than this for each distinct wor
 FEWEST_ROWS = 5  # Fewer rows than this do not show what is usual in a column.
 COLUMNS_EXAMINED = 200
 LONG_RUN = 8  # So many numbers are not in order by chance.
+EVEN_RUN = 5  # Nor are so many evenly spaced.
 
 Cells = list[str]
 
@@ -48,10 +49,10 @@ def is_header(number: int, first: Cells, body: list[Cells]) -> bool:
 
     has_name = bool(out_of_place) or not first[0]
     # By default pandas names the columns 0, 1, 2. It takes one more sign to tell those from data.
-    numbers = [cell for cell in first if is_number(cell)]
-    if len(numbers) > 1 and numbers == list(map(str, range(len(numbers)))):
+    counted = _counted_from_0([cell for cell in first if is_number(cell)])
+    if counted > 1:
         has_fractions = any(map(_has_fraction, columns))
-        if has_name or (len(numbers) > 2 and not a_word_recurs and has_fractions):
+        if has_name or (counted > 2 and not a_word_recurs and has_fractions):
             return True
 
     top, below = _numbers(first, body)
@@ -68,8 +69,10 @@ def is_header(number: int, first: Cells, body: list[Cells]) -> bool:
         word = out_of_place[0]
         cause = f"it has numbers, and also {quoted(word)} in column {first.index(word)}"
         raise _doubt(number, cause)
-    if len(top) > 2 and not a_word_recurs and (is_far or is_long_run):
-        cause = "its numbers are in order" if is_long_run else "its numbers are far off"
+    is_even_run = len(top) >= EVEN_RUN and _only_the_top(_evenly_spaced, top, below)
+    is_in_order = is_long_run or is_even_run or counted >= EVEN_RUN - 1
+    if len(top) > 2 and not a_word_recurs and (is_far or is_in_order):
+        cause = "its numbers are in order" if is_in_order else "its numbers are far off"
         raise _doubt(number, cause)
     return False
 
@@ -83,6 +86,13 @@ def _doubt(number: int, cause: str) -> InputError:
         ".",
         remedy={"header": True},  # To lose a row does less harm than to learn from a header.
     )
+
+
+def _counted_from_0(numbers: Cells) -> int:
+    """How many numbers count 0, 1, 2 and so on. One more 0, a joined label's name, may follow."""
+    if len(numbers) > EVEN_RUN - 1 and numbers[-1] == "0":
+        numbers = numbers[:-1]
+    return len(numbers) if numbers == list(map(str, range(len(numbers)))) else 0
 
 
 def _numbers(first: Cells, body: list[Cells]) -> tuple[Array, Array]:

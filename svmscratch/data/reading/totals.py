@@ -10,10 +10,9 @@ from svmscratch._utils.wording import listing
 from svmscratch.data.reading.table import Column, Table
 
 TOTAL = re.compile(r"(?i)(.*\W)?((sub|grand)?total[es]?|sum|summe|gesamt)(\W.*)?")
-STATISTIC = re.compile(
-    r"(?i)(grand |overall )?(totals?|sum|average|avg|mean|median|min(imum)?|max(imum)?|count|"
-    r"st(d|dev|d dev|andard deviation)|sd)\W*"
-)
+AVERAGE = re.compile(r"(?i)(grand |overall )?(totals?|sum|average|avg|mean|median)\W*")
+# These may be names too, as Max and SD are, so they count only below one of those.
+STATISTIC = re.compile(r"(?i)(min(imum)?|max(imum)?|count|st(d|dev|d dev|andard deviation)|sd)\W*")
 COLUMNS_EXAMINED = 100
 MOST_NAMED_ROWS = 1000  # A word that is in more rows than this is a category.
 # Totals are often of values that were rounded afterwards, so they may be off by this share.
@@ -42,19 +41,23 @@ def without_totals(table: Table) -> Table:
 def _statistics_at_the_end(columns: tuple[Column, ...]) -> Array:
     """The last rows, if a word such as Mean stands in them where the others have a name or number.
 
-    In a column of categories, Average may be one of them.
+    In a column of categories, a lone Average may be one of them.
     """
     n = len(columns[0].numbers)
     is_statistic = np.zeros(n, dtype=bool)
     for column in columns:
         end = n
-        while end > FEWEST_ROWS / 2 and STATISTIC.fullmatch(column.cell(end - 1)):
-            end -= 1
+        for row in range(n - 1, FEWEST_ROWS // 2 - 1, -1):
+            if AVERAGE.fullmatch(column.cell(row)):
+                end = row
+            elif not STATISTIC.fullmatch(column.cell(row)):
+                break
         if end == n:
             continue
         above = column.take(np.arange(n) < end)
         names_rows = not above.is_text or len(above.distinct) == end
-        if names_rows and not any(map(STATISTIC.fullmatch, above.texts)):
+        has_total_and_more = end < n - 1 and TOTAL.fullmatch(column.cell(end))
+        if (names_rows or has_total_and_more) and column.cell(n - 1) not in above.texts:
             is_statistic[end:] = True
     return is_statistic
 

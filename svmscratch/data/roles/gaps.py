@@ -1,5 +1,6 @@
 """Which rows of a table can be used, and what to tell the user of those with a gap or bad value."""
 
+import re
 from collections.abc import Collection
 from dataclasses import replace
 from functools import reduce
@@ -14,6 +15,7 @@ from svmscratch.data.reading.table import Column, Table
 from svmscratch.data.roles import markers, words
 from svmscratch.errors import InputError, Message, Option
 
+BOUND = re.compile(r"[<>\u2264\u2265]=?\s*-?[\d.]")  # such as <5
 MOST_MARKERS = 8  # More odd words than this in a column are too many to list as markers.
 MOST_DROPPED = 0.05  # A column is not worth more than this share of the rows.
 # The advice for a missing value. A trained model imputes only if it was trained to.
@@ -60,6 +62,10 @@ def usable_rows(
     if bad_column is label:
         fault = Message(fault, ", and that column was taken as the ", words.LABEL)
     start = Message(f"{table.place(row, bad_column)}: ", fault, ". ")
+    if BOUND.match(bad_column.cell(row)):
+        raise InputError(
+            start, "A bound says too much to be filled in. Write a number in its place."
+        )
     is_training = impute_advice is IMPUTE_IN_READING
     imputable = bool(bad_column.missing[row]) and bad_column is not label
     remedies = remedies_for(keep, impute_advice if imputable else None)

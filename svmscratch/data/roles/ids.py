@@ -10,7 +10,7 @@ import numpy as np
 
 from svmscratch.data.names import words_of
 from svmscratch.data.reading.table import Column
-from svmscratch.errors import Message, Option
+from svmscratch.errors import Message, Option, Phrase
 
 # The things that a table may have a row for, and the words for what identifies one of them.
 THING = (
@@ -26,6 +26,7 @@ ID_NAME = re.compile(
 )
 # These name a measurement as often as an id: NO is a gas.
 VAGUE_NAME = re.compile(rf"{ID_WORD}|{THING}")
+BY_GROUP = Phrase("train by group", Option("group"))
 FEW_ROWS = 8  # So few rows could hold 1, 2, 3, ... by chance.
 # Without a header, the first column is taken for ids only if it counts up by one, from 0 or 1,
 # through at least this many rows. No measurement does that.
@@ -84,7 +85,12 @@ def warnings_about(column: Column, position: int, is_first: bool) -> list[str]:
     else:
         return []
     start = f"Kept {column} as a feature, but {evidence}. If it is an id, leave it out with "
-    return [Message(start, Option("ignore", position), ".")]
+    end = Message(".")
+    if not _mostly_distinct(column):
+        end = Message(
+            ". If it tells whose rows these are, ", BY_GROUP, " also keeps them in one fold."
+        )
+    return [Message(start, Option("ignore", position), end)]
 
 
 def _mostly_distinct(column: Column) -> bool:

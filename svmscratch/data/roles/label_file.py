@@ -21,10 +21,12 @@ def with_labels(found: Table | Points, labels: Table, name: str) -> Table | Poin
     if isinstance(found, Table):
         own = {normalised(column.name): column for column in found.columns if column.named}
     keys = [column for column in labels.columns if column.named and normalised(column.name) in own]
+    own_keys = [own[normalised(key.name)] for key in keys]
+    if not keys and isinstance(found, Table):
+        own_keys, keys = _same_ids(found, labels)
     label = _label_among([column for column in labels.columns if column not in keys], labels)
     if keys and isinstance(found, Table):
-        how = f"by {listing([quoted(key.name) for key in keys])}"
-        own_keys = [own[normalised(key.name)] for key in keys]
+        how = f"by {listing(keys, width=None)}"
         label = label.take(_rows_by_key(found, own_keys, keys))
     else:
         how = "in order"
@@ -37,6 +39,18 @@ def with_labels(found: Table | Points, labels: Table, name: str) -> Table | Poin
     if normalised(label.name) in own:
         label = replace(label, name=f"{label.name} ({name})")
     return replace(found, columns=(*found.columns, label), notes=notes)
+
+
+def _same_ids(table: Table, labels: Table) -> tuple[list[Column], list[Column]]:
+    """A column of each file that has the same distinct values, whatever its name, if any has."""
+    if len(labels.columns) > 1:
+        theirs = labels.columns[0]
+        values = set(_tuples([theirs]))
+        for own in table.columns:
+            could_be_id = own is table.columns[0] or ids.may_be_id_name(own.name)
+            if could_be_id and len(values) == len(table.rows) and set(_tuples([own])) == values:
+                return [own], [theirs]
+    return [], []
 
 
 def _label_among(columns: list[Column], labels: Table) -> Column:

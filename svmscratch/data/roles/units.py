@@ -43,8 +43,8 @@ def in_unit(column: Column, unit: str, decimal: str) -> Column:
         numbers = np.where(abs(numbers) < 1, numbers, np.nan)
     column = column.with_texts()
     digits = [digits if found == unit else "" for digits, found in map(_split, column.texts)]
-    mark = cells.decimal_mark(digits) or decimal
-    if not mark and unit not in POINT_CURRENCIES:
+    mark = cells.decimal_mark(digits) or ("." if unit in POINT_CURRENCIES else decimal)
+    if not mark:
         for text in digits:
             cells.refuse_ambiguous(f"In {column}", text, ",.")
     values = np.array([cells.to_number(text, mark or ".") for text in digits])[column.codes]

@@ -8,6 +8,7 @@ from svmscratch._utils.wording import listing, quoted
 from svmscratch.errors import Message, Option, Phrase
 from svmscratch.models.predictions import Predictions
 from svmscratch.models.scores import outlier_scores
+from svmscratch.models.unusual import unusual_features
 from svmscratch.views.blocks import Block, Heading, Paragraph, Table, number
 from svmscratch.views.reports import score as score_report
 
@@ -17,8 +18,15 @@ COLUMNS_SHOWN = 5  # More would not fit across a terminal.
 
 
 def prediction_warnings(found: Predictions) -> list[str]:
-    """Warnings of labels that could not be scored, and of rows that were dropped."""
+    """Warnings of unusual values, of labels that could not be scored, and of dropped rows."""
     warnings = []
+    unusual = unusual_features(found.model, found.data.X)
+    if unusual:
+        names = listing(list(map(quoted, unusual)))
+        warnings.append(
+            f"There are values far from the training data's in {names}, so predictions from them "
+            "may be wrong. Check their unit, and look for a marker such as -999."
+        )
     if found.data.unknown_labels:
         warnings.append(_unknown_labels_warning(found))
     if found.data.dropped:
