@@ -23,6 +23,7 @@ from svmscratch.data.schema import Input, Schema
 from svmscratch.errors import InputError, Message, Option, TooLargeError
 
 MAX_KEPT_BY_IGNORE = 1_000_000  # The features that are left each need a name.
+COLUMNS_EXAMINED = 200  # for markers; there may be millions
 
 
 def to_dataset(points: Points, name: str, choices: Choices) -> Dataset:
@@ -79,7 +80,11 @@ def with_gaps(points: Points, given: tuple[str, ...]) -> Points:
 
 
 def refuse_sentinels(points: Points, given: tuple[str, ...]) -> None:
-    """Refuse a number that looks like a marker. In sparse data, only full columns are examined."""
+    """Refuse a number that looks like a marker.
+
+    It is sought in the first columns, and in those with the least or the largest values of all.
+    In sparse data, only the columns that are mostly full count.
+    """
     X = points.X
     names = points.names or Numbered(X.shape[1])
     examined = np.arange(X.shape[1])
@@ -87,7 +92,10 @@ def refuse_sentinels(points: Points, given: tuple[str, ...]) -> None:
         stored = np.unique_counts(X.indices)
         examined = stored.values[2 * stored.counts > X.shape[0]]
         X = dense(X[:, examined])
-    columns = [Column(x, names[j]) for j, x in zip(examined.tolist(), X.T, strict=True)]
+    chosen = np.arange(min(len(examined), COLUMNS_EXAMINED))
+    for ends in (-np.fmin.reduce(X), np.fmax.reduce(X)):
+        chosen = np.union1d(chosen, np.argsort(-ends, kind="stable")[:COLUMNS_EXAMINED])
+    columns = [Column(X[:, k].copy(), names[int(examined[k])]) for k in chosen]
     if points.label is not None and not points.label.is_text:
         columns.append(points.label)
     markers.refuse_sentinels(columns, columns, given)
