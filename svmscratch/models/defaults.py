@@ -14,7 +14,7 @@ from svmscratch.data import Dataset
 from svmscratch.errors import InputError, Option
 from svmscratch.fitting.spec import DEFAULT_EPSILON
 from svmscratch.kernels import RBF, Kernel
-from svmscratch.models.scores import standard_deviation
+from svmscratch.models.scores import root_mean_square, standard_deviation
 
 # "numbers" standardises every feature but the 0/1 features of categories. Dividing a rare category
 # by its tiny deviation would put its rows far from all the others.
@@ -128,14 +128,15 @@ def gamma_unit(data: Dataset, standardise: Standardise | None) -> float:
     return float(4.0 ** -np.floor(np.log2(width))) if width else 1.0
 
 
-def label_unit(data: Dataset, task: str) -> float:
+def label_unit(data: Dataset, task: str, intercept: bool = True) -> float:
     """The default C, which is also what multiplies the default grid's.
 
-    A regression's alphas are in the label's units, so its C is the label's standard deviation.
+    A regression's alphas are in the label's units, so its C is the label's standard deviation. With
+    no intercept they must reach the label's mean too, so it is measured from 0.
     """
     if task != "regress":
         return 1.0
-    return standard_deviation(data.y) or 1.0
+    return (standard_deviation(data.y) if intercept else root_mean_square(data.y)) or 1.0
 
 
 def epsilon_for(data: Dataset, task: str, epsilon: float | None) -> float:

@@ -131,7 +131,7 @@ def fit_model(
     preprocessing, X, kernel = _prepared(data, standardise, kernel, task, intercept)
     kernel_name(kernel)  # This refuses a kernel that a model file cannot hold.
 
-    C = label_unit(data, task) if C is None else C
+    C = label_unit(data, task, intercept) if C is None else C
     epsilon = epsilon_for(data, task, epsilon)
     spec = Spec.given(kind, kernel, C=C, nu=nu, epsilon=epsilon, intercept=intercept)
     weights = row_weights(data, class_weight) if task == "classify" else np.ones(X.shape[0])

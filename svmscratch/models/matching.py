@@ -31,6 +31,7 @@ def expected_by(model: Model, id_name: str | None = None) -> Expected:
     return Expected(
         names=frozenset(names),
         words=frozenset(comparable(str(value)) for value in values) - names,
+        has_amounts=any(column.unit or column.dates for column in schema.inputs),
         columns=len(schema.inputs),
         delimiter=schema.delimiter,
         decimal=schema.decimal,
@@ -169,16 +170,18 @@ def _by_position(
         raise _wrong_width(len(columns), len(schema.inputs))
 
     # If training left out one column, such as an id, the spare one here may be that or the label.
-    features, label = readings[0]
-    other_features, _ = readings[-1]
-    if features == other_features or label is None:
+    _, label = readings[0]
+    other_features, other_label = readings[-1]
+    if label is None or other_label is not None:
         return readings[0]
-    if model.classifier is not None:
-        return readings[0] if _holds_classes(model, label) else readings[-1]
+    if model.classifier is not None and not _holds_classes(model, label):
+        return readings[-1]
+    if model.classifier is not None and label.is_text:  # Numbers such as 0 and 1 could be anything.
+        return readings[0]
     (spare,) = _without(columns, other_features)
     raise InputError(
-        f"Without names, {label} could be the label, or else {spare} could be one that training "
-        "left out. Say which with ",
+        f"Without names, either {label} is the label, or {spare} is one that training left out. "
+        "Say which with ",
         Option("label", label.name),
         " or ",
         Option("ignore", spare.name),

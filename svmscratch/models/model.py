@@ -155,6 +155,9 @@ class Model:
 
     def _prepared(self, X: Any) -> Iterator[Matrix]:
         """The rows after imputing and standardising, in one part or in several."""
+        names = self.schema.feature_names if self.schema and hasattr(X, "columns") else []
+        if names and set(names) == set(X.columns):  # A data frame may have them in another order.
+            X = X[names]
         X = as_matrix(X, copy=False, finite=self.typical is None)
         features = self.fitted.features
         if sparse.issparse(X) and X.shape[1] < features:  # A sparse file omits trailing zeros.

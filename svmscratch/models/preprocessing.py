@@ -7,7 +7,7 @@ import numpy as np
 
 from svmscratch._utils.arrays import Array, Matrix
 from svmscratch.data import Dataset, Scaling, imputation
-from svmscratch.errors import InputError, Option
+from svmscratch.errors import InputError
 from svmscratch.models.defaults import Standardise
 
 
@@ -23,9 +23,7 @@ class Preprocessing:
         """Learn the steps from these rows. It imputes if the data was read with imputation."""
         if data.scaling is not None:
             raise InputError(
-                "The data is already standardised. Give it raw, with ",
-                Option("standardise", True),
-                ".",
+                "The data is already standardised. Give it raw: a model does its own standardising."
             )
         X = data.observed
         typical = None

@@ -110,7 +110,7 @@ def tune(
     if task == "outliers":
         raise _outliers_cannot_be_tuned()
     check_labels(data, task, as_classes)
-    Cs = None if kind == "nu-SVC" else _values_to_try("C", C, label_unit(data, task))
+    Cs = None if kind == "nu-SVC" else _values_to_try("C", C, label_unit(data, task, intercept))
     gammas, kernels = _kernels_to_try(kernel, gamma, gamma_unit(data, standardise))
     standardise = standardising_for(data, standardise)
     if len(kernels) == 1 and (Cs is None or len(Cs) == 1):

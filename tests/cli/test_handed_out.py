@@ -218,3 +218,18 @@ def test_values_unlike_the_training_datas_are_warned_of(cli, values, warned):
     write("new.csv", rate=values)
     cli("train d.csv -o m")
     assert ["'rate'" in text for text in cli("predict m new.csv")["warnings"]] == [True] * warned
+
+
+def test_a_row_of_amounts_or_with_a_new_word_is_predicted(cli):
+    Path("d.csv").write_text("20%,red,big,lo\n80%,blue,small,hi\n" * 4)
+    cli("train d.csv -o m --one-hot --label 3")
+    for new in ("85%,blue,small\n", "85%,pink,small\n"):
+        Path("new.csv").write_text(new)
+        assert cli("predict m new.csv")["predictions"] == ["hi"]
+
+
+def test_a_column_of_zeros_and_ones_is_not_assumed_to_be_the_label(cli):
+    write("d.csv", size=SIZE, sex=np.arange(N) % 2, label=(SIZE > 5).astype(int))
+    Path("new.csv").write_text("1,1\n9,0\n")
+    cli("train d.csv -o m --ignore sex")
+    assert "--label 'column 1' or --ignore" in cli("predict m new.csv", 2).replace('"', "'")

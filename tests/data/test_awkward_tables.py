@@ -72,7 +72,7 @@ SUMS = f"{SIZE.sum():.1f},{COUNT.sum()},{2 * SIZE.sum():.0f}\n"
         f"\n,{SUMS}",
         f"TOTAL:,,{COUNT.sum()},\n",
         f"Grand total,{SUMS}Average,5.1,33,10.2\n",
-        "Mean,5.1,33,10.2\nStd,2,14,4\n",
+        f"Mean,{SIZE.mean():.1f},{COUNT.mean():.0f},{2 * SIZE.mean():.2f}\nStd,2,14,4\n",
     ],
 )
 def test_totals_at_the_end_are_left_out(read, end):
@@ -375,7 +375,7 @@ def test_one_column_of_decimal_commas_among_words(read, head):
     assert data.X[:, 0].tolist() == [i + 0.5 for i in range(N)]
 
 
-@pytest.mark.parametrize("name", ["Max", "SD", "Count"])
+@pytest.mark.parametrize("name", ["Max", "SD", "Count", "Total", "Average"])
 def test_a_name_is_no_statistic(read, name):
     names = [*(f"dog {i}" for i in range(N - 1)), name]
     assert len(read(csv(name=names, size=SIZE, label=KIND), ignore="name").y) == N
@@ -402,3 +402,28 @@ def test_the_headers_that_pandas_writes_are_no_data(read):
 def test_a_bound_is_not_offered_as_a_gap(read):
     error = refusal(read, csv(u=with_value(SIZE, "<1"), label=KIND), impute=True)
     assert "Write a number" in str(error) and not error.remedy
+
+
+def test_a_sentinel_in_one_column_is_sought_in_the_others(read):
+    content = csv(t=with_value(20 * SIZE - 30, -200), rh=with_value(SIZE, -200), label=KIND)
+    assert refusal(read, content).remedy == {"missing": ["-200"]}
+
+
+def test_a_value_in_most_rows_is_a_state(read):
+    days = [999] * 100 + list(COUNT)
+    assert read(csv(days=days, label=np.resize(KIND, 140))).X[:, 0].tolist() == days
+
+
+def test_a_first_row_of_amounts_is_data(read):
+    data = read("$20,2020-01-04,$7\n$80,2020-01-05,$9\n$90,2020-01-09,$12\n", task="regress")
+    assert data.y.tolist() == [7, 9, 12]
+
+
+def test_decimal_commas_between_spaces(read):
+    assert read("x z label\n1,5 2,5 a\n2,5 3,1 b\n").X.tolist() == [[1.5, 2.5], [2.5, 3.1]]
+    assert read("Shop 1,5\nShop 2,7\n", label=0).y.tolist() == ["Shop 1", "Shop 2"]
+
+
+def test_labels_that_pandas_saved_with_no_name(read, tmp_path):
+    pd.Series(COUNT % 2).to_csv(tmp_path / "y.csv", index=False)
+    assert read(csv(size=SIZE), label=tmp_path / "y.csv").y.tolist() == (COUNT % 2).tolist()

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from scipy import sparse
@@ -190,3 +191,15 @@ def test_a_sigmoid_never_runs_backwards():
     f = rng.normal(size=200)
     ((A, B),) = fit_sigmoids(f, f < -0.6, np.array([200]))
     assert A < 0 and expit(-B) == pytest.approx(np.mean(f < -0.6), abs=0.01)
+
+
+def test_with_no_intercept_C_reaches_the_labels_mean():
+    data = replace(HOUSES, y=HOUSES.y + 1000)
+    predicted = fit_model(data, task="regress", intercept=False).predict(data.X)
+    assert np.median(abs(predicted - data.y)) < 1
+
+
+def test_a_frames_columns_go_by_name():
+    frame = pd.DataFrame(HOUSES.X, columns=[*"uvw"])
+    model = fit_model(replace(HOUSES, feature_names=[*"uvw"]), task="regress")
+    assert_allclose(model.predict(frame[[*"wuv"]]), model.predict(HOUSES.X))

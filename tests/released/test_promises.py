@@ -34,6 +34,13 @@ NEW_FLAGS = {
     r".* --classes": {"nargs": "+"},
     r"svmscratch train --standardi[sz]e": {"default": "None"},
 }
+# Released programs that need an upgrade step: the code that it changes, and what that becomes.
+UPGRADES = {
+    "tutorials/07b_classes_and_probabilities.py": (
+        "C=1, kernel=Linear())",
+        "C=1, kernel=Linear(), standardise=False)",
+    ),
+}
 each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
 
 
@@ -166,6 +173,7 @@ def test_released_tutorials_and_snippets_still_run(release, tmp_path):
     for name in names:
         code = program(name, git("show", f"{release.name}:{name}").stdout)
         if not (ROOT / name).exists() or code != program(name, (ROOT / name).read_text("utf-8")):
+            code = code.replace(*UPGRADES[name]) if name in UPGRADES else code
             (tmp_path / "released.py").write_text(code, "utf-8")
             done = subprocess.run(
                 [sys.executable, "released.py"], cwd=tmp_path, capture_output=True

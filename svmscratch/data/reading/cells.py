@@ -53,6 +53,11 @@ def is_word(cell: str) -> bool:
     return not (is_number(cell) or is_missing(cell))
 
 
+def starts_as_a_number(cell: str) -> bool:
+    """Whether it starts with a digit or a currency, as 5 kg, $20 and 2024-01-31 do."""
+    return bool(re.match(r"[-+$€£¥₹]{0,2}\d", cell))
+
+
 def to_number(cell: str, decimal: str) -> float:
     """The nearest float64, or NaN if the cell is not a number."""
     if not NUMBER[decimal].fullmatch(cell):

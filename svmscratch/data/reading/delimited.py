@@ -209,19 +209,24 @@ def guess_delimiter(lines: list[str]) -> str:
         if any(delimiter in line for line in lines):
             with suppress(InputError):
                 scores[delimiter] = _delimiter_score(split(lines, delimiter))
-    if any(_leaves_commas_in_numbers(split(lines, mark)) for mark in ";\t|" if scores.get(mark)):
-        scores.pop(",", None)
+    for rival in [mark for mark in ";\t|" if scores.get(mark)] or [" "]:
+        with suppress(InputError):
+            # One comma beside spaces is no evidence: "Shop 1,5" is more likely a name and a number.
+            fewest = 2 if rival == " " else 1
+            if "," in scores and _has_decimal_commas(split(lines, rival), fewest):
+                del scores[","]
     best = max(scores, key=scores.__getitem__)
     return " " if best == "\t" and _spaces_also_separate(split(lines, best)) else best
 
 
-def _leaves_commas_in_numbers(rows: list[Row]) -> bool:
-    """Whether the last rows are split evenly, and each comma in them is then part of a number."""
+def _has_decimal_commas(rows: list[Row], fewest: int) -> bool:
+    """Whether the last rows are split evenly, with that many commas each, all inside numbers."""
     scored = rows[-SCORED_ROWS:]
     scored = scored[1:] or scored  # In a short table, the first may be the header.
     with_comma = [cell for row in scored for cell in row.cells[:SCORED_CELLS] if "," in cell]
     is_even = len({len(row.cells) for row in scored}) == 1
-    return is_even and all(map(cells.is_number, with_comma))
+    are_numbers = all(cells.is_number(cell) and cell[-1] != "," for cell in with_comma)
+    return is_even and are_numbers and len(with_comma) >= fewest * len(scored)
 
 
 def _spaces_also_separate(rows: list[Row]) -> bool:

@@ -1,5 +1,6 @@
 """Deciding whether a table's first row names its columns, or is data like the rows below it."""
 
+import re
 from collections.abc import Callable
 
 import numpy as np
@@ -7,7 +8,13 @@ import numpy as np
 from svmscratch._utils.arrays import Array
 from svmscratch._utils.wording import quoted
 from svmscratch.data.names import LABEL_NAMES, normalised
-from svmscratch.data.reading.cells import decimal_mark, is_number, is_word, to_number
+from svmscratch.data.reading.cells import (
+    decimal_mark,
+    is_number,
+    is_word,
+    starts_as_a_number,
+    to_number,
+)
 from svmscratch.errors import InputError, Option
 
 ROWS_PER_CATEGORY = 5  # A column with more rows than this for each distinct word holds categories.
@@ -36,7 +43,7 @@ def is_header(number: int, first: Cells, body: list[Cells]) -> bool:
         if not is_word(cell):
             continue
         distinct = set(map(normalised, column))
-        if normalised(cell) in distinct:
+        if normalised(cell) in distinct or _is_written_alike(cell, column):
             a_word_recurs = True
         elif normalised(cell) in LABEL_NAMES:
             return True
@@ -142,6 +149,14 @@ def _has_word_not_seen_below(first: Cells, body: list[Cells]) -> bool:
         if any(map(is_number, row)):
             repeated |= {above for above, cell in zip(first, row, strict=False) if above == cell}
     return any(is_word(cell) and cell not in repeated for cell in first)
+
+
+def _is_written_alike(cell: str, column: Cells) -> bool:
+    """Whether it is an amount or a date, and differs only in its digits from most cells below."""
+    if not starts_as_a_number(cell):
+        return False
+    shapes = [re.sub(r"[\d.,]+", "0", text) for text in (cell, *column)]
+    return 2 * shapes[1:].count(shapes[0]) > len(column)
 
 
 def _mostly_numbers(column: Cells) -> bool:

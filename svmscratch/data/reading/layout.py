@@ -9,7 +9,8 @@ from itertools import pairwise
 import numpy as np
 
 from svmscratch._utils.arrays import Array
-from svmscratch.data.reading.cells import comparable, is_number, is_word
+from svmscratch.data.names import LABEL_NAMES
+from svmscratch.data.reading.cells import comparable, is_number, is_word, starts_as_a_number
 from svmscratch.data.reading.header import is_header
 from svmscratch.data.reading.table import Column, Table
 from svmscratch.errors import InputError, Message, Option
@@ -38,6 +39,7 @@ class Expected:
 
     names: frozenset[str | float] = frozenset()  # those of its columns, made `comparable`
     words: frozenset[str | float] = frozenset()  # likewise, its categories and classes
+    has_amounts: bool = False  # whether it has dates, or numbers with a unit
     columns: int = 0  # how many of its columns are needed
     delimiter: str = ""
     decimal: str = ""
@@ -53,9 +55,16 @@ class Expected:
         return found > max(len(self.names) / 2, 1) and len(set(cells)) == len(cells)
 
     def is_data(self, row: Row) -> bool:
-        """Whether the row has words, and all of them are known to be values."""
-        words = {comparable(cell) for cell in row.cells if is_word(cell)}
-        return bool(words) and words <= self.words
+        """Whether the row has no name of a column, and at least half of its words are values."""
+        words = [cell for cell in row.cells if is_word(cell)]
+        if not words or (self.names | LABEL_NAMES).intersection(map(comparable, words)):
+            return False
+        values = [
+            word
+            for word in words
+            if comparable(word) in self.words or (self.has_amounts and starts_as_a_number(word))
+        ]
+        return 2 * len(values) >= len(words)
 
 
 @dataclass(frozen=True)

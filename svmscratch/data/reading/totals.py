@@ -57,9 +57,26 @@ def _statistics_at_the_end(columns: tuple[Column, ...]) -> Array:
         above = column.take(np.arange(n) < end)
         names_rows = not above.is_text or len(above.distinct) == end
         has_total_and_more = end < n - 1 and TOTAL.fullmatch(column.cell(end))
-        if (names_rows or has_total_and_more) and column.cell(n - 1) not in above.texts:
+        is_named = (names_rows or has_total_and_more) and column.cell(n - 1) not in above.texts
+        if is_named and _could_sum_up(columns, end):
             is_statistic[end:] = True
     return is_statistic
+
+
+def _could_sum_up(columns: tuple[Column, ...], row: int) -> bool:
+    """Whether most of the row's numbers are the mean or median of those above, or exceed them."""
+    verdicts = []
+    with np.errstate(all="ignore"):
+        for column in columns:
+            value = column.numbers[row]
+            above = column.numbers[:row][np.isfinite(column.numbers[:row])]
+            if np.isfinite(value) and len(above):
+                rounding = 0.5 if value.is_integer() else 0.05 * above.std()
+                is_middle = (
+                    min(abs(value - above.mean()), abs(value - np.median(above))) <= rounding
+                )
+                verdicts.append(is_middle or abs(value) > abs(above).max())
+    return 2 * sum(verdicts) > len(verdicts)
 
 
 def _named_totals(columns: tuple[Column, ...]) -> Array:

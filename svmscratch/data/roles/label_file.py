@@ -30,6 +30,10 @@ def with_labels(found: Table | Points, labels: Table, name: str) -> Table | Poin
         label = label.take(_rows_by_key(found, own_keys, keys))
     else:
         how = "in order"
+        # Where pandas gave the data a header, it gives a Series with no name the header 0.
+        has_one_more = len(label.numbers) == len(found.rows) + 1
+        if own and has_one_more and not labels.has_header and label.cell(0) == "0":
+            label = label.take(np.arange(1, len(label.numbers)))
         label = _in_order(label, len(found.rows), labels.has_header)
 
     notes = (*found.notes, f"Took the labels from {name}, and matched the rows {how}.")

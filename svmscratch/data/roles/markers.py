@@ -22,9 +22,10 @@ NEIGHBOURS = 2
 FEWEST_ROWS = 8  # Among fewer rows, one value may be far from the others by chance.
 FEWEST_VALUES = 10  # With fewer different values than this, a column may hold codes of any size.
 # A value is far from the others if the distance is this many times their range. It takes less to
-# suspect a run of nines.
+# suspect a negative number or a run of nines, and less again if there is some other sign.
 FAR = 10
-FAR_FOR_NINES = 2
+FAR_IF_SUSPICIOUS = 2
+APART = 1 / 4
 
 
 def values_for(name: str, markers: Iterable[str]) -> list[str]:
@@ -84,6 +85,8 @@ def refuse_sentinels(
     places = []
     markers = []
     for value, columns in holders.items():
+        # Once a value is suspected in one column, it takes less to suspect it in another.
+        columns += [c for c in numeric if c not in columns and _is_outside(float(value), c.numbers)]
         places.append(f"{value} in {listing(columns, 4, width=None)}")
         markers += marker_for(value, columns, every)
     raise InputError(
@@ -111,6 +114,14 @@ def _sentinels(numbers: Array) -> list[float]:
     return found
 
 
+def _is_outside(value: float, numbers: Array) -> bool:
+    """Whether the column has that value, well outside the range of its others."""
+    others = numbers[np.isfinite(numbers) & (numbers != value)]
+    if value not in numbers or not len(others):
+        return False
+    return bool(max(others.min() - value, value - others.max()) > APART * np.ptp(others))
+
+
 def _could_be_marker(value: float) -> bool:
     """Whether it is a whole number or a run of nines. 0 and 1 are far too often real."""
     return value not in (0, 1) and bool(value.is_integer() or NINES.fullmatch(_text(value)))
@@ -126,12 +137,16 @@ def _stand_apart(suspects: Array, others: Array, is_nines: bool) -> bool:
     only_negatives = suspects.max() < 0 <= others.min()
     if width == 0:
         return False
-    if is_nines and suspects.max() < 0:
-        return bool(only_negatives or distance > FAR_FOR_NINES * width)
+    is_negative = suspects.max() < 0
+    is_far = distance > (FAR_IF_SUSPICIOUS if is_nines or is_negative else FAR) * width
+    if is_nines and is_negative:
+        return bool(only_negatives or is_far)
+    if len(suspects) > len(others):  # It is a state, such as never, which a median would erase.
+        return False
     if is_nines:
-        return len(others) >= FEWEST_ROWS and distance > FAR_FOR_NINES * width
-    is_far = distance > FAR * width or (only_negatives and distance > width / 4)
-    return bool(is_far) and len(np.unique(others)) >= FEWEST_VALUES
+        return bool(is_far) and len(others) >= FEWEST_ROWS
+    is_apart = is_far or (only_negatives and distance > APART * width)
+    return bool(is_apart) and len(np.unique(others)) >= FEWEST_VALUES
 
 
 def _text(value: float) -> str:
