@@ -17,7 +17,7 @@ def typical_values(X: Matrix, schema: Schema | None) -> Array:
         count = len(column.categories)
         if count:
             indicators = slice(first, first + count)
-            commonest = np.nansum(X[:, indicators], axis=0).argmax()
+            commonest = (X[:, indicators] == 1).sum(axis=0).argmax()
             typical[indicators] = 0
             typical[first + commonest] = 1
         first += count or 1

@@ -128,6 +128,7 @@ def gamma_unit(data: Dataset, standardise: Standardise | None) -> float:
     return float(4.0 ** -np.floor(np.log2(width))) if width else 1.0
 
 
+@np.errstate(over="ignore", invalid="ignore")  # The problem itself refuses a label that large.
 def label_unit(data: Dataset, task: str, intercept: bool = True) -> float:
     """The default C, which is also what multiplies the default grid's.
 

@@ -233,3 +233,11 @@ def test_a_column_of_zeros_and_ones_is_not_assumed_to_be_the_label(cli):
     Path("new.csv").write_text("1,1\n9,0\n")
     cli("train d.csv -o m --ignore sex")
     assert "--label 'column 1' or --ignore" in cli("predict m new.csv", 2).replace('"', "'")
+
+
+def test_sparse_arff_with_words_and_gaps(cli):
+    head = "@attribute a real\n@attribute c {u,v,w}\n@attribute class {n,p}\n@data\n"
+    rows = [f"{{0 {i},1 v}}\n{{0 ?,2 p}}\n{{0 {i + 1},1 w,2 p}}\n" for i in range(3)]
+    Path("d.arff").write_text(head + "".join(rows))
+    cli("train d.arff -o m --one-hot --impute --kernel linear -C 10 --cv 2")
+    assert cli("predict m d.arff")["accuracy"] == 1

@@ -66,6 +66,7 @@ def marker_for(value: str, holders: Sequence[Column], others: Iterable[Column]) 
     return [value]
 
 
+@np.errstate(over="ignore", invalid="ignore")  # A marker may be the largest float.
 def refuse_sentinels(
     numeric: Sequence[Column], every: Iterable[Column], given: Iterable[str]
 ) -> None:
@@ -131,9 +132,8 @@ def _stand_apart(suspects: Array, others: Array, is_nines: bool) -> bool:
     """Whether those values at one end of a column cannot be of the same kind as its others."""
     if len(others) < 2 or len(np.unique(suspects)) > NEIGHBOURS + 1:
         return False
-    with np.errstate(over="ignore"):
-        width = np.ptp(others)
-        distance = abs(others - suspects[0]).min()
+    width = np.ptp(others)
+    distance = abs(others - suspects[0]).min()
     only_negatives = suspects.max() < 0 <= others.min()
     if width == 0:
         return False
