@@ -1,6 +1,6 @@
 """The defaults that follow the data: whether to standardise, and the units of C, epsilon and gamma.
 
-With them, a model does not depend on the units in which its columns were written.
+They spare the user from rescaling the columns and the label before training.
 """
 
 from typing import Literal
