@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from svmscratch._utils.arrays import Matrix, dense, is_sparse
+from svmscratch._utils.arrays import Matrix, dense_columns, is_sparse
 from svmscratch.errors import Message, Option, Phrase
 
 # A feature whose root mean square is between these is near enough to being standardised.
@@ -35,7 +35,7 @@ def standardising_may_help(X: Matrix) -> bool:
     if is_sparse(X):
         if not is_mostly_full(X):
             return False
-        X = dense(X[:, np.unique(X.indices)])
+        _, X = dense_columns(X)
     with np.errstate(over="ignore", under="ignore"):
         sizes = np.sqrt(np.einsum("ij,ij->j", X, X) / len(X))
     least, most = USUAL_SIZES

@@ -168,13 +168,12 @@ def read_with_labels(
     file: Path, label: Key | os.PathLike[str] | None, **layout: Any
 ) -> tuple[Table | Points, Key | None]:
     """The file's contents, with those of `label` if that is a file, and the label's column."""
-    if not isinstance(label, os.PathLike) and not is_label_file(label):
+    if not isinstance(label, os.PathLike) and not _is_label_file(label):
         return read_contents(file, label=label, **layout), label
     found = read_contents(file, labelled=False, **layout)
-    if isinstance(found, Table) and normalised(label) in (
-        normalised(c.name) for c in found.columns
-    ):
-        return found, str(label)
+    columns = found.columns if isinstance(found, Table) else ()
+    if any(normalised(column.name) == normalised(label) for column in columns):
+        return found, str(label)  # A column wins over a file of the same name.
     second = Path(os.path.expanduser(str(label)))
     decimal = found.decimal if isinstance(found, Table) else ""
     with naming(second):
@@ -185,7 +184,7 @@ def read_with_labels(
     return found, len(found.columns) - 1 if isinstance(found, Table) else None
 
 
-def is_label_file(label: object) -> bool:
+def _is_label_file(label: object) -> bool:
     """Whether the label was given as the name of a file, and not of a column or an array."""
     return (
         isinstance(label, str)

@@ -55,7 +55,7 @@ def reason_to_leave_alone(data: Dataset) -> str:
         return "they are sparse"
     if data.is_indicator.all():
         return "they are all categories"
-    if _are_counts_of_words(data.X[:, ~data.is_indicator]):
+    if _are_counts_of_words(data):
         return "they are mostly zeros"
     if data.X.shape[0] > 2 and np.array_equal(data.X, data.X.T):
         return "they are a kernel matrix"
@@ -99,12 +99,14 @@ def _is_of_ordinary_size(X: Array) -> bool:
     return bool(abs(X).max() <= largest and np.ptp(X) >= narrowest)
 
 
-def _are_counts_of_words(X: Array) -> bool:
-    """Whether there are many columns, mostly of zeros, and none has most of the variance."""
-    if X.shape[1] < FEWEST_WORDS or np.count_nonzero(X) > (1 - LEAST_ZEROS) * X.size:
+def _are_counts_of_words(data: Dataset) -> bool:
+    """Whether the numeric features are many, mostly zeros, and none has most of the variance."""
+    numeric = ~data.is_indicator
+    nonzero_share = np.count_nonzero(data.X, axis=0)[numeric].mean() / len(data.X)
+    if numeric.sum() < FEWEST_WORDS or nonzero_share > 1 - LEAST_ZEROS:
         return False
     with np.errstate(over="ignore", invalid="ignore"):
-        variances = X.var(axis=0)
+        variances = data.X.var(axis=0)[numeric]
     return bool(variances.max() <= variances.sum() / 2)
 
 

@@ -2,18 +2,17 @@
 
 from collections.abc import Iterable, Iterator
 
-import numpy as np
-
 from svmscratch._utils.wording import listing, quoted
-from svmscratch.data.names import LABEL_NAMES, Key, did_you_mean, find_columns, normalised
+from svmscratch.data.names import LABEL_NAMES, Key, did_you_mean, normalised
 from svmscratch.data.reading.cells import comparable
 from svmscratch.data.reading.layout import Expected
 from svmscratch.data.reading.table import Column, Table
 from svmscratch.data.roles import ids
-from svmscratch.data.roles.columns import Roles, column_at
+from svmscratch.data.roles.columns import Roles, column_at, columns_at
 from svmscratch.data.roles.target import TARGET_NAMES
 from svmscratch.data.schema import Schema
 from svmscratch.errors import InputError, Option
+from svmscratch.models.lookup import class_indices
 from svmscratch.models.model import Model
 
 
@@ -45,9 +44,7 @@ def id_column(
     """The column that was asked for, or else the first that the model does not use and is an id."""
     if key is not None:
         return column_at(table, key)
-    names = [column.name for column in table.columns]
-    ignored = [] if ignore is None else [table.columns[j] for j in find_columns(ignore, names)]
-    unused = _without(table.columns, [*roles.features, roles.label, *ignored])
+    unused = _without(table.columns, [*roles.features, roles.label, *columns_at(table, ignore)])
     return next(filter(ids.names_the_rows, unused), None)
 
 
@@ -60,8 +57,7 @@ def match(
     """
     names = [column.name for column in table.columns]
     label_column = column_at(table, label)
-    ignored = set() if ignore is None else {table.columns[j] for j in find_columns(ignore, names)}
-    unused = _without(table.columns, [label_column, *ignored])
+    unused = _without(table.columns, [label_column, *columns_at(table, ignore)])
     schema = model.schema or _numbered_schema(model.fitted.features, len(unused))
 
     features = _features_by_name(schema, unused, names) if table.has_header else None
@@ -162,9 +158,9 @@ def _by_position(
     readings = []
     for layout in _possible_layouts(schema, len(columns), label_is_known):
         if len(layout) == len(columns):
-            column_at = dict(zip(layout, columns, strict=True))
-            features = [column_at[column.position] for column in schema.inputs]
-            label = None if schema.label_position is None else column_at.get(schema.label_position)
+            placed = dict(zip(layout, columns, strict=True))
+            features = [placed[column.position] for column in schema.inputs]
+            label = None if schema.label_position is None else placed.get(schema.label_position)
             readings.append((features, label))
     if not readings:
         raise _wrong_width(len(columns), len(schema.inputs))
@@ -174,10 +170,12 @@ def _by_position(
     other_features, other_label = readings[-1]
     if label is None or other_label is not None:
         return readings[0]
-    if model.classifier is not None and not _holds_classes(model, label):
-        return readings[-1]
-    if model.classifier is not None and label.is_text:  # Numbers such as 0 and 1 could be anything.
-        return readings[0]
+    if model.classifier is not None:
+        holds_classes = (class_indices(model, label) >= 0).mean() > 1 / 2
+        if not holds_classes:
+            return readings[-1]
+        if label.is_text:  # Numbers such as 0 and 1 could be anything.
+            return readings[0]
     (spare,) = _without(columns, other_features)
     raise InputError(
         f"Without names, either {label} is the label, or {spare} is one that training left out. "
@@ -188,14 +186,6 @@ def _by_position(
         ".",
         remedy={"ignore": [spare.name]},
     )
-
-
-def _holds_classes(model: Model, column: Column) -> bool:
-    """Whether most of the column's cells are classes of the model."""
-    classes = {comparable(str(name)) for name in (*model.names, *model.labels, *model.pooled)}
-    column = column.with_texts()
-    is_class = np.array([comparable(text) in classes for text in column.texts])
-    return bool(is_class[column.codes].mean() > 1 / 2)
 
 
 def _possible_layouts(schema: Schema, width: int, label_is_known: bool) -> Iterator[list[int]]:

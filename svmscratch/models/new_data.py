@@ -5,7 +5,6 @@ The data may be a file's Table or Points, or a Dataset. `matching` finds the mod
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -13,9 +12,7 @@ from scipy import sparse
 from svmscratch._utils.arrays import Array, Matrix
 from svmscratch._utils.wording import listing, quoted
 from svmscratch.data import Dataset, imputation
-from svmscratch.data.dataset import REST
-from svmscratch.data.names import Key, normalised, spaced
-from svmscratch.data.reading import cells
+from svmscratch.data.names import Key, normalised
 from svmscratch.data.reading.table import Column, Points, Table
 from svmscratch.data.roles import dates, gaps, markers, units
 from svmscratch.data.roles.choices import Choices
@@ -24,12 +21,9 @@ from svmscratch.data.roles.points import refuse_sentinels, usable, with_gaps
 from svmscratch.data.roles.words import booleans_as_numbers, indicators
 from svmscratch.data.schema import GAP, Input
 from svmscratch.errors import InputError, Option
+from svmscratch.models.lookup import MISSING, UNKNOWN, class_indices, look_up
 from svmscratch.models.matching import id_column, match
 from svmscratch.models.model import Model, has_names
-
-# These stand in place of the index of a class or a category.
-UNKNOWN = -1  # for a value that was not met in training
-MISSING = -2  # for no value
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +47,7 @@ class NewData:
             raise InputError(f"The model is {model.kind}, and has no ", option, ". Leave that out.")
         if self.truth is None:
             raise InputError("There are no labels for ", option, " to pick by. Leave it out.")
-        picked = _class_indices(model, Column.of_text(classes))
+        picked = class_indices(model, Column.of_text(classes))
         if picked.min() < 0:
             raise InputError(
                 f"The model has no class {quoted(classes[int(picked.argmin())])}. "
@@ -77,8 +71,8 @@ def from_table(model: Model, table: Table, choices: Choices, id_key: Key | None 
     inputs = model.schema.inputs if model.schema else [Input(c.name, 0) for c in roles.features]
     input_of = {}
     for column, wanted in zip(roles.features, inputs, strict=True):
-        with_gaps = markers.with_gaps(column, wanted.name, given_markers)
-        input_of[_as_in_training(with_gaps, wanted, table, choices)] = wanted
+        unmarked = markers.with_gaps(column, wanted.name, given_markers)
+        input_of[_as_in_training(unmarked, wanted, table, choices)] = wanted
     columns = list(input_of)
     categorical = {column for column in columns if input_of[column].categories}
     impute = model.typical is not None
@@ -105,7 +99,7 @@ def from_table(model: Model, table: Table, choices: Choices, id_key: Key | None 
         if not categories:
             features.append(column.numbers[keep])
             continue
-        codes = _look_up(column, categories)[keep]
+        codes = look_up(column, categories)[keep]
         features += indicators(codes, len(categories), codes == MISSING)
         unknown_rows = np.flatnonzero(keep)[codes == UNKNOWN]
         if len(unknown_rows):
@@ -261,7 +255,7 @@ def _true_labels(model: Model, label: Column | None) -> tuple[Array | None, tupl
     if model.task == "regress":
         truth = np.where(np.isfinite(label.numbers), label.numbers, np.nan)
     else:
-        truth = _class_indices(model, label)
+        truth = class_indices(model, label)
     unknown = ~_scorable(model, truth) & ~label.missing
     return truth, tuple(sorted({label.cell(i) for i in np.flatnonzero(unknown)}))
 
@@ -269,29 +263,3 @@ def _true_labels(model: Model, label: Column | None) -> tuple[Array | None, tupl
 def _scorable(model: Model, truth: Array) -> Array:
     """Which rows have a label that the model could have predicted."""
     return np.isfinite(truth) if model.task == "regress" else truth >= 0
-
-
-def _class_indices(model: Model, column: Column) -> Array:
-    """The index of each cell's class, found by the class's name or else by its label."""
-    by_name = _look_up(column, [*model.names, *model.pooled])
-    if model.pooled:
-        by_name[by_name >= len(model.names)] = model.names.index(REST)
-    return np.where(by_name >= 0, by_name, _look_up(column, model.labels))
-
-
-def _look_up(column: Column, known: Sequence[Any]) -> Array:
-    """Which of `known` each cell is. Spacing and how a number is written do not matter.
-
-    Nor does case, unless it tells some of `known` apart.
-    """
-    found = np.full(len(column.numbers), UNKNOWN)
-    for k, value in enumerate(known):
-        found[column.numbers == cells.to_number(str(value), ".")] = k
-    found[column.missing] = known.index(GAP) if GAP in known else MISSING
-    if column.codes is None:
-        return found
-    words = {value: k for k, value in enumerate(known) if isinstance(value, str)}
-    key = normalised if len(set(map(normalised, words))) == len(words) else spaced
-    index_of = {key(word): k for word, k in words.items()}
-    by_text = np.array([index_of.get(key(text), UNKNOWN) for text in column.texts])[column.codes]
-    return np.where(by_text >= 0, by_text, found)

@@ -11,8 +11,9 @@ import numpy as np
 from svmscratch._utils.arrays import Array
 from svmscratch._utils.files import atomic_write
 from svmscratch.data.spreadsheet import csv_text, inert
+from svmscratch.models.lookup import MISSING, UNKNOWN
 from svmscratch.models.model import Model
-from svmscratch.models.new_data import MISSING, UNKNOWN, NewData
+from svmscratch.models.new_data import NewData
 from svmscratch.models.scores import Scores, class_scores, outlier_scores, regression_scores
 
 
@@ -94,11 +95,14 @@ class Predictions:
 
 def predict(model: Model, data: NewData, *, decision_values: bool = False) -> Predictions:
     with np.errstate(over="ignore", invalid="ignore"):  # The model checks its results.
-        predicted = model.predict(data.X)
         probabilities = model.probabilities(data.X) if model.has_probabilities else None
         values = model.decision_values(data.X) if decision_values else None
-    if model.classifier is not None:
-        predicted = np.searchsorted(model.classifier.classes, predicted)
+        if probabilities is not None and model.predicts_likeliest:
+            predicted = probabilities.argmax(axis=1)  # `predict` would compute them again.
+        elif model.classifier is not None:
+            predicted = np.searchsorted(model.classifier.classes, model.predict(data.X))
+        else:
+            predicted = model.predict(data.X)
     return Predictions(model, data, predicted, probabilities, values)
 
 

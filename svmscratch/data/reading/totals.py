@@ -72,10 +72,8 @@ def _could_sum_up(columns: tuple[Column, ...], row: int) -> bool:
             above = column.numbers[:row][np.isfinite(column.numbers[:row])]
             if np.isfinite(value) and len(above):
                 rounding = 0.5 if value.is_integer() else 0.05 * above.std()
-                is_middle = (
-                    min(abs(value - above.mean()), abs(value - np.median(above))) <= rounding
-                )
-                verdicts.append(is_middle or abs(value) > abs(above).max())
+                from_middle = min(abs(value - above.mean()), abs(value - np.median(above)))
+                verdicts.append(from_middle <= rounding or abs(value) > abs(above).max())
     return 2 * sum(verdicts) > len(verdicts)
 
 

@@ -20,3 +20,8 @@ class Choices:
     one_hot: bool = False
     case_sensitive: bool | None = None
     day_first: bool | None = None
+
+    @property
+    def gaps_are_categories(self) -> bool:
+        """Whether a gap among words is a category. It is, unless the user only drops such rows."""
+        return self.impute or (self.one_hot and not self.drop_missing)

@@ -30,8 +30,8 @@ class Roles:
 def assign(table: Table, choices: Choices) -> Roles:
     """Follow the user's choices of columns, leave out ids, and guess the label if none is given."""
     names = [column.name for column in table.columns]
-    chosen = _columns_at(table, choices.columns)
-    ignored = _columns_at(table, choices.ignore)
+    chosen = columns_at(table, choices.columns)
+    ignored = columns_at(table, choices.ignore)
     label_column = column_at(table, choices.label)
     group_column = column_at(table, choices.group)
     if group_column is not None and group_column is label_column:
@@ -98,12 +98,13 @@ def assign(table: Table, choices: Choices) -> Roles:
 
 
 def column_at(table: Table, key: Key | None) -> Column | None:
+    """The column of that name or position, if one is given."""
     if key is None:
         return None
     return table.columns[find_column(key, [column.name for column in table.columns])]
 
 
-def _columns_at(table: Table, keys: Iterable[Key] | None) -> list[Column]:
+def columns_at(table: Table, keys: Iterable[Key] | None) -> list[Column]:
     if keys is None:
         return []
     names = [column.name for column in table.columns]

@@ -13,15 +13,16 @@ from svmscratch.errors import InputError, Option
 
 TIME = r"\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[AaPp][Mm])?(?: ?(?:Z|UTC|[-+]\d\d:?\d\d))?"
 MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-# Only a date like 01/02/2024 leaves its order in doubt. A version such as 1.2.10 is not one.
-YEAR_LAST = re.compile(r"(?!\d\.\d\d?\.\d\d\b)(\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d)\b(.*)")
+NOT_A_VERSION = r"(?!\d\.\d\d?\.\d\d\b)"  # such as 1.2.10
+# Only a date like 01/02/2024 leaves its order in doubt.
+YEAR_LAST = re.compile(rf"{NOT_A_VERSION}(\d\d?)([-/.])(\d\d?)\2(\d{{4}}|\d\d)\b(.*)")
 DAYS = (
-    r"\d{4}[-/]\d\d?",
-    r"\d{4}[-/.]\d\d?[-/.]\d\d?",
-    r"\d{8}T\d{6}",
-    r"(?!\d\.\d\d?\.\d\d\b)\d\d?[-/.]\d\d?[-/.](?:\d{4}|\d\d)",
-    rf"\d\d?[- ]?{MONTH}[- ]?(?:\d{{4}}|\d\d)",
-    rf"{MONTH}[- ](?:\d\d?,? )?\d{{4}}",
+    r"\d{4}[-/]\d\d?",  # 2024-01
+    r"\d{4}[-/.]\d\d?[-/.]\d\d?",  # 2024-01-31
+    r"\d{8}T\d{6}",  # 20240131T120000
+    rf"{NOT_A_VERSION}\d\d?[-/.]\d\d?[-/.](?:\d{{4}}|\d\d)",  # 31/01/2024
+    rf"\d\d?[- ]?{MONTH}[- ]?(?:\d{{4}}|\d\d)",  # 31-Jan-24
+    rf"{MONTH}[- ](?:\d\d?,? )?\d{{4}}",  # January 31, 2024
 )
 DATE = re.compile(rf"(?:{'|'.join(DAYS)})(?:[ T]{TIME})?|{TIME}")
 LEAST_SHARE = 0.9  # This share of a column's different words must be dates.

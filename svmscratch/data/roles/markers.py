@@ -28,19 +28,19 @@ FAR_IF_SUSPICIOUS = 2
 APART = 1 / 4
 
 
-def values_for(name: str, markers: Iterable[str]) -> list[str]:
-    """The values that stand for a missing one in the column of that name."""
-    values = []
-    for marker in markers:
-        column, equals, value = marker.rpartition("=")
-        if not equals or normalised(column) == normalised(name):
-            values.append(value.strip())
-    return values
+def value_of(marker: str) -> str:
+    """A marker's value, without any name of a column."""
+    return marker.rpartition("=")[2].strip()
+
+
+def _holds_for(marker: str, name: str) -> bool:
+    column, equals, _ = marker.rpartition("=")
+    return not equals or normalised(column) == normalised(name)
 
 
 def with_gaps(column: Column, name: str, markers: Iterable[str]) -> Column:
     """The column with an empty cell in place of each marker. `name` is what markers call it."""
-    values = values_for(name, markers)
+    values = [value_of(marker) for marker in markers if _holds_for(marker, name)]
     if not values:
         return column
     is_marker = np.isin(column.numbers, [cells.to_number(value, ".") for value in values])
@@ -134,10 +134,10 @@ def _stand_apart(suspects: Array, others: Array, is_nines: bool) -> bool:
         return False
     width = np.ptp(others)
     distance = abs(others - suspects[0]).min()
-    only_negatives = suspects.max() < 0 <= others.min()
     if width == 0:
         return False
     is_negative = suspects.max() < 0
+    only_negatives = is_negative and others.min() >= 0
     is_far = distance > (FAR_IF_SUSPICIOUS if is_nines or is_negative else FAR) * width
     if is_nines and is_negative:
         return bool(only_negatives or is_far)

@@ -69,7 +69,7 @@ def with_gaps(points: Points, given: tuple[str, ...]) -> Points:
     X = points.X.copy()
     entries = X.data if sparse.issparse(X) else X.reshape(-1)
     names = points.names or Numbered(X.shape[1])
-    numbers = [cells.to_number(marker.rpartition("=")[2].strip(), ".") for marker in given]
+    numbers = [cells.to_number(markers.value_of(marker), ".") for marker in given]
     places = np.flatnonzero(np.isin(entries, numbers))
     columns = X.indices[places] if sparse.issparse(X) else places % X.shape[1]
     for j in np.unique(columns).tolist():

@@ -39,27 +39,17 @@ def to_dataset(table: Table, name: str, choices: Choices) -> Dataset:
     if label is not None and choices.task == "regress":
         refuse_words(label)
 
-    # A gap among words is a category of its own, unless the user asked only to drop such rows.
-    keeps_gaps = choices.impute or (choices.one_hot and not choices.drop_missing)
-    features = [_as_numbers(column, choices, keeps_gaps) for column in roles.features]
-    text_warnings: list[str] = []
-    if choices.columns is None:
-        features, text_warnings = words.without_free_text(features, choices.one_hot)
-    classes = label if choices.task == "classify" else None
-    categorical, code_warnings = words.categorical(
-        table, features, classes, choices.one_hot, choices.drop_missing
-    )
-    if keeps_gaps:
-        features = [c.with_texts() if words.is_tick_box(c) else c for c in features]
-        categorical.update(filter(words.is_tick_box, features))
+    features, categorical, word_warnings = _read_features(table, roles.features, label, choices)
     used = features if label is None else [*features, label]
     numeric = [column for column in used if column not in categorical and not column.dates]
     markers.refuse_sentinels(numeric, used, choices.markers)
 
-    gaps_allowed = {c for c in features if choices.impute or (keeps_gaps and c in categorical)}
+    gaps_allowed = set(features) if choices.impute else set()
+    if choices.gaps_are_categories:
+        gaps_allowed |= categorical.intersection(features)
     keep = gaps.usable_rows(table, features, label, categorical, gaps_allowed, choices.drop_missing)
     notes += [*gaps.dropped_notes(table.rows, keep), *_conversion_notes(used, categorical)]
-    warnings = [*roles.warnings, *text_warnings, *code_warnings]
+    warnings = [*roles.warnings, *word_warnings]
     if keep.mean() < 1 / 2 and not choices.impute:
         warnings.append(gaps.few_rows_left(keep))
 
@@ -108,11 +98,30 @@ def _with_gaps_and_unit(column: Column, table: Table, choices: Choices) -> Colum
     return units.in_unit(column, units.unit_of(column), table.decimal)
 
 
-def _as_numbers(column: Column, choices: Choices, keeps_gaps: bool) -> Column:
+def _read_features(
+    table: Table, columns: list[Column], label: Column | None, choices: Choices
+) -> tuple[list[Column], set[Column], list[str]]:
+    """The features to use, which of them and the label hold categories, and any warnings."""
+    features = [_as_numbers(column, choices) for column in columns]
+    text_warnings: list[str] = []
+    if choices.columns is None:
+        features, text_warnings = words.without_free_text(features, choices.one_hot)
+    classes = label if choices.task == "classify" else None
+    categorical, code_warnings = words.categorical(
+        table, features, classes, choices.one_hot, choices.drop_missing
+    )
+    if choices.gaps_are_categories:
+        features = [c.with_texts() if words.is_tick_box(c) else c for c in features]
+        categorical.update(filter(words.is_tick_box, features))
+    return features, categorical, [*text_warnings, *code_warnings]
+
+
+def _as_numbers(column: Column, choices: Choices) -> Column:
     """A feature of dates or of TRUE and FALSE as numbers. Any other is returned as it is."""
     if dates.holds_dates(column):
         return dates.as_days(column, choices.day_first)
-    if choices.one_hot and keeps_gaps and column.is_text and column.missing.any():
+    has_words_and_gaps = column.is_text and column.missing.any()
+    if choices.one_hot and choices.gaps_are_categories and has_words_and_gaps:
         return column  # With its gaps, it has three categories.
     return words.booleans_as_numbers(column)
 
