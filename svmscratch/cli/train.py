@@ -90,7 +90,7 @@ def run(args: argparse.Namespace) -> int:
         blocks = [*search_blocks, *blocks]
         tuning.draw(args, search)
     if args.export_libsvm is not None:
-        record["libsvm"] = _export(args, model) | {"range_file": range_file}
+        record["libsvm"] = _export(args, model, data) | {"range_file": range_file}
         notes = record["libsvm"]["notes"]
         if notes:
             blocks.append(Paragraph(" ".join(["For the export to LIBSVM.", *notes])))
@@ -127,14 +127,14 @@ def _check_cross_validation(
         check_folds(data, fold_of_row, args.nu, options["class_weight"], purpose)
 
 
-def _export(args: argparse.Namespace, model: Model) -> dict[str, Any]:
+def _export(args: argparse.Namespace, model: Model, data: Dataset) -> dict[str, Any]:
     """Write the model in LIBSVM's format, give any warnings, and return its part of the JSON."""
     from svmscratch.models import export_libsvm
     from svmscratch.views.reports.model import export_notes, export_warnings
 
     path = args.export_libsvm
     try:
-        codes = export_libsvm(model, path)
+        codes = export_libsvm(model, path, data.observed)
     except InputError as error:
         raise InputError(error.message, f" The model itself is saved as {args.output}.") from None
     warn(args, export_warnings(model))

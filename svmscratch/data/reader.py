@@ -147,8 +147,8 @@ def read_dataset(
         )
         choices = Choices(
             label=label_key,
-            columns=columns,
-            ignore=ignore,
+            columns=None if columns is None else as_list(columns, "columns"),
+            ignore=None if ignore is None else as_list(ignore, "columns"),
             group=group,
             labelled=labelled,
             task=task,

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from svmscratch._utils.arrays import Array
+from svmscratch._utils.arrays import Array, as_matrix
 from svmscratch._utils.files import atomic_write
 from svmscratch.data import Scaling
 from svmscratch.errors import InputError, Option
@@ -27,7 +27,7 @@ from svmscratch.multiclass import Classifier
 LABEL_LIMIT = 2**31  # LIBSVM's labels are C ints
 
 
-def export_libsvm(model: Model, path: str | os.PathLike[str]) -> list[int]:
+def export_libsvm(model: Model, path: str | os.PathLike[str], X: Any = None) -> list[int]:
     """Write the model in LIBSVM's format.
 
     The format has no place for a scaling, so that goes to `path` + ".range", for `svm-scale -r`.
@@ -39,6 +39,9 @@ def export_libsvm(model: Model, path: str | os.PathLike[str]) -> list[int]:
         From `fit_model` or `load_model`.
     path : str or path
         The file.
+    X : array or sparse matrix, optional
+        Rows, such as the training rows, whose likeliest class LIBSVM must find too, if the model
+        predicts that. The support vectors are always tried.
 
     Returns
     -------
@@ -49,8 +52,8 @@ def export_libsvm(model: Model, path: str | os.PathLike[str]) -> list[int]:
     Raises
     ------
     InputError
-        If LIBSVM could not reproduce the decision values, or the predictions for the support
-        vectors. Nothing is then written.
+        If LIBSVM could not reproduce the decision values, or the predictions for the rows that
+        are tried. Nothing is then written.
 
     Examples
     --------
@@ -74,7 +77,11 @@ def export_libsvm(model: Model, path: str | os.PathLike[str]) -> list[int]:
         refuse_if_flagged_differently(model, exported)
     refuse_if_different(model, exported)
     if model.predicts_likeliest:
-        refuse_if_likeliest_differs(exported, model.fitted.support_vectors)
+        refuse_if_likeliest_differs(exported, exported.pair_values, model.fitted.support_vectors)
+        if X is not None:
+            refuse_if_likeliest_differs(
+                exported, model.decision_values, as_matrix(X, copy=False, finite=False)
+            )
     with atomic_write(path) as stream:
         lines = _model_lines(model.kind, exported, codes, first_index)
         stream.writelines(f"{line}\n".encode() for line in lines)

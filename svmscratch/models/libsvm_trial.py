@@ -1,5 +1,6 @@
 """Trying an export as LIBSVM would evaluate it, and refusing one that would predict otherwise."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -141,8 +142,13 @@ def refuse_if_different(model: Model, exported: Classifier) -> None:
     )
 
 
-def refuse_if_likeliest_differs(exported: Classifier, points: Matrix) -> None:
-    """Refuse an export under which `svm-predict -b 1` would give some point another class."""
+def refuse_if_likeliest_differs(
+    exported: Classifier, f: Callable[[Matrix], Array], points: Matrix
+) -> None:
+    """Refuse an export under which `svm-predict -b 1` would give some point another class.
+
+    `f` gives each pair's decision value at some of the points.
+    """
     classes = len(exported.classes)
     if classes == 2:  # There is nothing to couple.
         return
@@ -151,7 +157,7 @@ def refuse_if_likeliest_differs(exported: Classifier, points: Matrix) -> None:
     differing = 0
     step = 1 + ENTRIES_AT_ONCE // classes**2
     for start in range(0, points.shape[0], step):
-        first_wins = expit(-(A * exported.pair_values(points[start : start + step]) + B))
+        first_wins = expit(-(A * f(points[start : start + step]) + B))
         ours = couple(first_wins, classes).argmax(axis=1)
         theirs = _coupled_as_in_libsvm(first_wins, classes).argmax(axis=1)
         differing += int(np.count_nonzero(theirs != ours))

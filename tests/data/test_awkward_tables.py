@@ -427,3 +427,8 @@ def test_decimal_commas_between_spaces(read):
 def test_labels_that_pandas_saved_with_no_name(read, tmp_path):
     pd.Series(COUNT % 2).to_csv(tmp_path / "y.csv", index=False)
     assert read(csv(size=SIZE), label=tmp_path / "y.csv").y.tolist() == (COUNT % 2).tolist()
+
+
+def test_columns_may_be_an_iterator_though_the_table_is_judged_twice(read):
+    data = read("a,b,label\n1,2,x\nNA,NA,NA\n3,4,y\n", columns=iter(["a"]))
+    assert data.X.tolist() == [[1], [3]]

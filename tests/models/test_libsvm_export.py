@@ -184,3 +184,18 @@ def test_a_scaling_of_index_0_is_refused(tmp_path):
     with pytest.raises(InputError, match=r"index 0.*standardise=False"):
         export_libsvm(model, tmp_path / "m")
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_near_tie_on_a_row_that_is_no_support_vector_is_refused(tmp_path):
+    svmutil = pytest.importorskip("libsvm.svmutil")
+    iris = load_dataset("iris")
+    model = fit_model(iris, probability=True, standardise=False)
+    export_libsvm(model, tmp_path / "m", iris.X)
+    line = np.linspace(iris.X[50], iris.X[100], 20_000)  # It crosses a boundary in short steps.
+    theirs = svmutil.svm_load_model(str(tmp_path / "m"))
+    labels = svmutil.svm_predict([], line.tolist(), theirs, "-q -b 1")[0]
+    differing = np.count_nonzero(labels != model.predict(line))
+    assert differing
+    with pytest.raises(InputError, match=f"give {differing} of"):
+        export_libsvm(model, tmp_path / "other", line)
+    assert not (tmp_path / "other").exists()

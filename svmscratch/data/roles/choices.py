@@ -1,6 +1,6 @@
 """What the user chose about a file's columns and values. `read_dataset` describes each choice."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from svmscratch.data.names import Key
@@ -9,8 +9,8 @@ from svmscratch.data.names import Key
 @dataclass(frozen=True)
 class Choices:
     label: Key | None = None
-    columns: Iterable[Key] | None = None
-    ignore: Iterable[Key] | None = None
+    columns: Sequence[Key] | None = None
+    ignore: Sequence[Key] | None = None
     group: Key | None = None
     labelled: bool = True
     task: str = "classify"
