@@ -35,7 +35,7 @@ def standardising_may_help(X: Matrix) -> bool:
     if is_sparse(X):
         if not is_mostly_full(X):
             return False
-        _, X = dense_columns(X)
+        X, _ = dense_columns(X)
     with np.errstate(over="ignore", under="ignore"):
         sizes = np.sqrt(np.einsum("ij,ij->j", X, X) / len(X))
     least, most = USUAL_SIZES
