@@ -241,3 +241,54 @@ def test_sparse_arff_with_words_and_gaps(cli):
     Path("d.arff").write_text(head + "".join(rows))
     cli("train d.arff -o m --one-hot --impute --kernel linear -C 10 --cv 2")
     assert cli("predict m d.arff")["accuracy"] == 1
+
+
+@pytest.mark.parametrize(
+    ("flags", "line"),
+    [
+        ("iris", "The model standardises its features (--no-standardise leaves them raw)."),
+        ("digits", "The features are not standardised, since they share one range."),
+        ("digits --standardise", "The model standardises all its features."),
+    ],
+)
+def test_one_line_says_whether_it_standardises(cli, capsys, flags, line):
+    assert main(f"train {flags} -o m --classes 0 1".split()) == 0
+    assert line in capsys.readouterr().out.splitlines()
+
+
+def test_probabilities_with_no_signal_are_warned_of(cli):
+    # Each row's neighbours are of the other class, so a held-out row is always misjudged.
+    write("d.csv", x=np.arange(20) / 2, label=np.resize(["a", "b"], 20))
+    found = cli("train d.csv -o m --probability --gamma 4")
+    assert any("no better than chance" in warning for warning in found["warnings"])
+    assert cli("train iris -o m --probability")["warnings"] == []
+
+
+def test_a_rare_category_is_no_unusual_value(cli):
+    size = np.linspace(0, 10, 400)
+    town = ["rare", *["usual"] * 399]  # Its row is far from the boundary, so is no support vector.
+    write("d.csv", size=size, town=town, label=size > 5)
+    cli("train d.csv -o m --one-hot --standardise --kernel linear")
+    assert cli("predict m d.csv")["warnings"] == []
+
+
+def test_an_export_says_how_to_write_percentages(cli):
+    write("d.csv", rate=[f"{size}%" for size in SIZE], label=KIND)
+    (warning,) = cli("train d.csv -o m --export-libsvm e")["warnings"]
+    assert "percentages of rate" in warning
+
+
+def test_an_export_is_tried_on_every_training_row(cli, monkeypatch):
+    tried = []
+    monkeypatch.setattr(
+        "svmscratch.models.libsvm.refuse_if_likeliest_differs",
+        lambda exported, f, points: tried.append(len(points)),
+    )
+    cli("train iris -o m --probability --export-libsvm e")
+    assert max(tried) == 150
+
+
+def test_an_id_that_repeats_is_offered_as_a_group(cli):
+    write("d.csv", patient_id=np.arange(N) // 4, size=SIZE, label=KIND)
+    assert "--group" in cli("train d.csv -o m")["warnings"][0]
+    assert cli("train d.csv -o m --group patient_id")["warnings"] == []

@@ -203,3 +203,22 @@ def test_a_frames_columns_go_by_name():
     frame = pd.DataFrame(HOUSES.X, columns=[*"uvw"])
     model = fit_model(replace(HOUSES, feature_names=[*"uvw"]), task="regress")
     assert_allclose(model.predict(frame[[*"wuv"]]), model.predict(HOUSES.X))
+
+
+def test_linear_outliers_keep_the_origin():
+    data = Dataset(UNIFORM * [1000, 10, 1] + [500, 5, 1], None)
+    model = fit_model(data, task="outliers", kernel=Linear(), nu=0.1)
+    assert model.predict([[0, 0, 0], [1400, 14, 1.9]]).tolist() == [-1, 1]
+
+
+def test_every_fold_standardises_if_the_whole_table_does():
+    X = UNIFORM.copy()
+    X[0, 0] = 3  # Without this row, the columns share one range.
+    means = []
+
+    def kernel(features):
+        means.append(abs(features.mean(axis=0)).max())
+        return Linear()
+
+    cross_validate(Dataset(X, np.arange(200) % 2), 3, kernel=kernel)
+    assert len(means) == 3 and max(means) < 1e-12

@@ -191,11 +191,12 @@ def test_a_near_tie_on_a_row_that_is_no_support_vector_is_refused(tmp_path):
     iris = load_dataset("iris")
     model = fit_model(iris, probability=True, standardise=False)
     export_libsvm(model, tmp_path / "m", iris.X)
-    line = np.linspace(iris.X[50], iris.X[100], 20_000)  # It crosses a boundary in short steps.
+    # Far from the data the pairs disagree most, and some of these rows are near ties.
+    rows = iris.X.mean(axis=0) + 2 * np.random.default_rng(0).normal(size=(10_000, 4))
     theirs = svmutil.svm_load_model(str(tmp_path / "m"))
-    labels = svmutil.svm_predict([], line.tolist(), theirs, "-q -b 1")[0]
-    differing = np.count_nonzero(labels != model.predict(line))
+    labels = svmutil.svm_predict([], rows.tolist(), theirs, "-q -b 1")[0]
+    differing = np.count_nonzero(labels != model.predict(rows))
     assert differing
-    with pytest.raises(InputError, match=f"give {differing} of"):
-        export_libsvm(model, tmp_path / "other", line)
+    with pytest.raises(InputError, match="another class"):
+        export_libsvm(model, tmp_path / "other", rows)
     assert not (tmp_path / "other").exists()
