@@ -112,7 +112,7 @@ def check(args: argparse.Namespace) -> None:
 
         figure_format(args.plot)
     if args.report is not None:
-        from svmscratch.views.page import check_destination
+        from svmscratch.views.page.document import check_destination
 
         check_destination(args.report)
     inputs = [getattr(args, name, None) for name in ("data", "label", "iterates")]
@@ -241,7 +241,9 @@ def _write_page(
     pictures: Sequence[Picture],
     make_page: Callable[[Progress], Page],
 ) -> None:
-    from svmscratch.views.page import limit_player, smo_player, write_page
+    from svmscratch.views.page.document import write_page
+    from svmscratch.views.page.limit_player import limit_player
+    from svmscratch.views.page.smo_player import smo_player
     from svmscratch.views.terminal import progress_bars
 
     with progress_bars() as progress:

@@ -5,8 +5,8 @@ from string import Template
 
 from svmscratch.playground.presets import PRESETS
 from svmscratch.playground.scene import MOST_POINTS
-from svmscratch.views.page.document import filled, source
 from svmscratch.views.page.markup import joined, tag
+from svmscratch.views.page.sources import filled, source
 
 IMPORT = re.compile(r'^import .* from "\./(\w+\.js)";\n', re.MULTILINE)
 

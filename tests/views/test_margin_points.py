@@ -16,7 +16,7 @@ from svmscratch import (
 from svmscratch.data import Dataset
 from svmscratch.implicit_bias import check_alpha_condition
 from svmscratch.views.figures import overview, style
-from svmscratch.views.page import smo_player
+from svmscratch.views.page.smo_player import smo_player
 from svmscratch.views.reports.solver import comparison_blocks, comparison_record
 
 # Exercise 9.3 of An Introduction to Statistical Learning. Four points are on the margin.

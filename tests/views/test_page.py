@@ -12,9 +12,10 @@ from svmscratch.data import Dataset
 from svmscratch.solvers import methods
 from svmscratch.views.blocks import Conclusion, Heading, Paragraph, Table
 from svmscratch.views.figures import overview
-from svmscratch.views.page import boundary, chart, smo_player, write_page
+from svmscratch.views.page import boundary, chart
+from svmscratch.views.page.document import write_page
 from svmscratch.views.page.markup import json_script
-from svmscratch.views.page.smo_player import MOVE
+from svmscratch.views.page.smo_player import MOVE, smo_player
 from svmscratch.views.page.viewport import CHART_SIZE
 
 IRIS = ["iris", "--classes", "setosa", "versicolor"]

@@ -1,13 +1,10 @@
 """Writes a report as one HTML file: its conclusions, then its tables, figures and players."""
 
 import base64
-import hashlib
 import io
 import os
 from collections.abc import Sequence
-from importlib.resources import files
 from pathlib import Path
-from string import Template
 
 from matplotlib.figure import Figure
 
@@ -17,6 +14,7 @@ from svmscratch.views.blocks import Block, Conclusion, Heading, Paragraph, Table
 from svmscratch.views.figures import overview
 from svmscratch.views.page.markup import Markup, escaped, joined, prose, tag
 from svmscratch.views.page.player import Absent, Player, player_html
+from svmscratch.views.page.sources import filled, source
 
 # A figure this small, in inches, is not shrunk on a phone, so its text stays legible there.
 FIGURE_SIZE = (3.6, 3.4)
@@ -62,20 +60,6 @@ def write_page(
     )
     with atomic_write(path) as stream:
         stream.write(page.encode())
-
-
-def source(name: str, package: str = "svmscratch.views.page") -> str:
-    """The text of a file that is installed with the package."""
-    return files(package).joinpath(name).read_text("utf-8")
-
-
-def filled(template: str, script: str, **parts: str) -> str:
-    """An HTML template with its script and its other parts filled in.
-
-    The page's Content Security Policy gets the script's hash, so that no other script can run.
-    """
-    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
-    return Template(template).substitute(parts, script=script, script_hash=digest)
 
 
 def _block(block: Block) -> Markup:
