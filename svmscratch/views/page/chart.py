@@ -8,23 +8,24 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-import numpy as np
-from matplotlib.ticker import MaxNLocator
-
 from svmscratch._utils.arrays import Array
 from svmscratch._utils.wording import distinct
-from svmscratch.views.blocks import number
 from svmscratch.views.page.markup import Markup, tag
+from svmscratch.views.page.ticks import (
+    AXIS_LENGTH,
+    Ticks,
+    in_view,
+    label_lines,
+    label_spans,
+    round_ticks,
+    thinned,
+)
 from svmscratch.views.page.viewport import Viewport
 from svmscratch.views.plane.window import Window
 
-# The characters of tick labels that fit side by side under the narrowest chart.
-LINE_OF_TICKS = 32
 LONGEST_LABEL = 60  # characters of a user's name for a feature or a class
 # With more bars than this, each would be too thin to follow on a phone.
 MOST_BARS = 40
-
-Ticks = Sequence[tuple[float, str]]  # each tick's value and its label
 
 
 @dataclass(frozen=True)
@@ -58,20 +59,10 @@ def alpha_chart(title: str, rows: Array, target: Array, top: float, target_label
     return Chart(title, viewport, ("row (from 0)", "alpha"), layers, ticks)
 
 
-def powers_of_ten(low: float, high: float) -> Ticks:
-    """Ticks for an axis that holds base-10 logarithms."""
-    ticks = []
-    for power in MaxNLocator(4, integer=True, min_n_ticks=1).tick_values(low, high):
-        if power == round(power):
-            label = f"{10**power:,.0f}" if 0 <= power < 4 else f"1e{power:.0f}"
-            ticks.append((power, label))
-    return ticks
-
-
 def chart_html(chart: Chart, paths: Mapping[str, str]) -> Markup:
     """The chart, with one frame's paths in it."""
     window = chart.viewport.window
-    x_ticks = _thinned(_ticks_in_view(chart.x_ticks, *window.x))
+    x_ticks = thinned(_ticks_in_view(chart.x_ticks, *window.x), *window.x)
     y_ticks = _ticks_in_view(chart.y_ticks, *window.y)
     axes = tag(
         "svg",
@@ -91,8 +82,7 @@ def chart_html(chart: Chart, paths: Mapping[str, str]) -> Markup:
         tag("div", x_label, class_="across"),
         legend_html(chart.layers),
         class_="chart rigid" if chart.rigid else "chart",
-        # The style sheet leaves room for that many characters to the left of the y axis.
-        style=f"--digits: {_longest_label(y_ticks)}; --shape: {width / height:.4f}",
+        style=f"{_room_for_labels(window, x_ticks, y_ticks)}; --shape: {width / height:.4f}",
     )
 
 
@@ -133,9 +123,10 @@ def _tick_labels(viewport: Viewport, x_ticks: Ticks, y_ticks: Ticks) -> list[Mar
     """Each is placed by a percentage of the chart, so that it moves but does not stretch."""
     width, height = viewport.size
     labels = []
-    for x, text in x_ticks:
+    for (x, text), line in zip(x_ticks, label_lines(x_ticks, *viewport.window.x), strict=True):
         across, _ = viewport.place(x, 0)[0]
-        labels.append(tag("text", text, x=f"{across / width:.2%}", y="100%", dy="1.4em"))
+        drop = f"{1.4 + 1.2 * line:.1f}em"
+        labels.append(tag("text", text, x=f"{across / width:.2%}", y="100%", dy=drop))
     for y, text in y_ticks:
         _, down = viewport.place(0, y)[0]
         labels.append(
@@ -146,19 +137,17 @@ def _tick_labels(viewport: Viewport, x_ticks: Ticks, y_ticks: Ticks) -> list[Mar
 
 def _ticks_in_view(given: Ticks | None, low: float, high: float) -> Ticks:
     """Those of the given ticks that are in that range. By default they are round numbers."""
-    if given is None:
-        values = MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(low, high)
-        # Far from 0, ticks need more digits to differ.
-        digits = 2 + math.ceil(math.log10(np.abs(values).max() / (values[1] - values[0])))
-        given = [(value, number(value, max(digits, 5))) for value in values]
-    return [(value, text) for value, text in given if low <= value <= high]
+    return round_ticks(low, high) if given is None else in_view(given, low, high)
 
 
-def _thinned(ticks: Ticks) -> Ticks:
-    """Every tick, or every second or third, so that their labels cannot run into each other."""
-    most = max(LINE_OF_TICKS // (_longest_label(ticks) + 2), 1)
-    stride = max(math.ceil(len(ticks) / most), 1)
-    return ticks[::stride]
+def _room_for_labels(window: Window, x_ticks: Ticks, y_ticks: Ticks) -> str:
+    """Tells the style sheet what room to leave: characters at each side, and lines below."""
+    spans = label_spans(x_ticks, *window.x)
+    before = max((-left for left, _ in spans), default=0)
+    after = max((right - AXIS_LENGTH for _, right in spans), default=0)
+    digits = max(_longest_label(y_ticks), math.floor(before))
+    lines = 1 + max(label_lines(x_ticks, *window.x), default=0)
+    return f"--digits: {digits}; --overhang: {max(after, 0):.1f}; --lines: {lines}"
 
 
 def _longest_label(ticks: Ticks) -> int:

@@ -17,8 +17,9 @@ from svmscratch.solution import Solution, Step
 from svmscratch.solvers.methods import METHODS
 from svmscratch.views.blocks import number
 from svmscratch.views.page.boundary import BoundaryChart
-from svmscratch.views.page.chart import MOST_BARS, Chart, Layer, alpha_chart, powers_of_ten
+from svmscratch.views.page.chart import MOST_BARS, Chart, Layer, alpha_chart
 from svmscratch.views.page.player import Absent, Player, Still
+from svmscratch.views.page.ticks import powers_of_ten
 from svmscratch.views.page.viewport import Viewport
 from svmscratch.views.plane.points import largest_first
 from svmscratch.views.plane.window import Window
