@@ -24,6 +24,8 @@ import matplotlib.pyplot as plt
 
 warnings.simplefilter("error")
 warnings.filterwarnings("ignore", ".*non-interactive, and thus cannot be shown")
+# matplotlib before 3.10.7 calls pyparsing by names that pyparsing 3.3 deprecates.
+warnings.filterwarnings("ignore", "'.*deprecated", DeprecationWarning, "matplotlib|pyparsing")
 script, *missing = sys.argv[1:]
 sys.modules.update(dict.fromkeys(missing))
 runpy.run_path(script, run_name="__main__")

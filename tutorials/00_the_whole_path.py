@@ -86,7 +86,7 @@ plot_alpha_history(report).set_ylabel("alpha, measured from descent")
 plt.show()
 
 # %% [markdown]
-# **Try it.** Run `svmscratch play` in a terminal, then open [two
+# **Try it.** With `svmscratch play` running, open [two
 # clouds](http://127.0.0.1:8642/#preset=clouds) and drag the points about.
 #
 # **Read it.** The file `svmscratch/textbook.py` has this whole path in plain NumPy, and each of its

@@ -147,8 +147,8 @@ plt.show()
 #
 # **Try it.** `svmscratch bias DATA` takes `--intercept`, `--kernel`, and [any
 # data](../docs/any-data.md), with any number of classes. The manual says [which of this is
-# proved](../docs/alpha-condition.md#what-is-proved), and which is only checked by computing. With
-# `svmscratch play` running, watch [descent with a
+# proved](../docs/alpha-condition.md#what-is-proved), and which is only checked by computing.
+# With `svmscratch play` running, watch [descent with a
 # kernel](http://127.0.0.1:8642/#preset=moons&view=descent).
 #
 # ## Problems

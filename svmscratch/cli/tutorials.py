@@ -19,6 +19,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
             "folder", nargs="?", default=folder, metavar="DIR", help="default: %(default)s"
         )
         output.add_json(action)
+    copy.add_argument(
+        "--playground",
+        metavar="URL",
+        help="make the links to scenes lead to the playground that is published at this address",
+    )
     figures.add_argument(
         "--format", choices=("png", "svg", "pdf"), default="png", help="default: %(default)s"
     )
@@ -43,7 +48,7 @@ def _copy(args: argparse.Namespace, folder: Path) -> None:
     from svmscratch._utils.files import write_missing
     from svmscratch.course.notebooks import course_files
 
-    files = course_files()
+    files = course_files(args.playground)
     written, kept = write_missing(folder, files)
     notebooks = len([name for name in written if name.endswith(".ipynb")])
     blocks: list[Block] = []
@@ -52,6 +57,9 @@ def _copy(args: argparse.Namespace, folder: Path) -> None:
         blocks.append(Paragraph(f"Wrote to {folder} ({counts})."))
     if kept:
         blocks.append(Paragraph(f"Kept as they were: {listing(kept, 5, None)}"))
+    if args.playground and any(name.endswith((".ipynb", ".md")) for name in kept):
+        unchanged = "The links in the kept files were not changed. Copy to a new folder for that."
+        blocks.append(Paragraph(unchanged))
     first_notebook = next(iter(files))
     text = (
         f"Open {first_notebook} in JupyterLab, which must run on the same Python as svmscratch:"

@@ -11,21 +11,30 @@ import re
 from functools import partial
 from pathlib import Path
 
-import jupytext
+import nbformat
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
+from svmscratch.course.published import playground_address, with_playground
 from svmscratch.course.sources import PACKAGE, ROOT, tutorials
 
 # A Markdown link that is not to the web. Either its file or its heading may be left out.
 LINK = re.compile(r"\]\((?!https?:)(?P<file>[^)#\s]*)(?:#(?P<heading>[^)\s]+))?\)")
 HEADING = re.compile(r"^#+ (.+)$", re.MULTILINE)
+# The line that starts a cell of a tutorial.
+CELL_START = re.compile(r"^# %%( \[markdown\])?\n", re.MULTILINE)
+COMMENT_SIGN = re.compile(r"^# ?", re.MULTILINE)
 # With this in a notebook, JupyterLab starts Python without asking which kernel to use.
 JUPYTER_KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
 # The one page that is inside the package, and not in docs/ or tutorials/.
 CREDITS = "svmscratch/data/sets/README.md"
 
 
-def course_files() -> dict[str, bytes]:
-    """The contents of each file of the folder, by its name there."""
+def course_files(playground: str | None = None) -> dict[str, bytes]:
+    """The contents of each file of the folder, by its name there.
+
+    `playground` is the address of a published playground, for the links to scenes to lead to.
+    """
+    address = None if playground is None else playground_address(playground)
     pages = [f"tutorials/{script.name}" for script in tutorials()]
     files = {}
     for page in pages:  # The list grows as links lead to new pages.
@@ -36,6 +45,8 @@ def course_files() -> dict[str, bytes]:
                 if target not in pages:
                     pages.append(target)
             text = LINK.sub(partial(_link_to_copy, page), text)
+            if address:
+                text = with_playground(text, address)
             if page.endswith(".py"):
                 text = _notebook(text)
             files[_name_of_copy(page)] = text.encode()
@@ -92,7 +103,15 @@ def _jupyter_anchor(page: str, slug: str) -> str:
 
 
 def _notebook(script: str) -> str:
-    """The text of the .ipynb file for a script in jupytext's percent format."""
-    notebook = jupytext.reads(script, "py:percent")
-    notebook.metadata = {"kernelspec": JUPYTER_KERNEL}
-    return str(jupytext.writes(notebook, "ipynb"))
+    """The text of the .ipynb file for a tutorial, each of whose cells starts with `# %%`."""
+    # Splitting gives what precedes the first cell, and then each cell's marker and its text.
+    pieces = CELL_START.split(script)
+    cells = []
+    for is_markdown, text in zip(pieces[1::2], pieces[2::2], strict=True):
+        source = text.rstrip("\n")
+        if is_markdown:
+            cells.append(new_markdown_cell(COMMENT_SIGN.sub("", source)))
+        else:
+            cells.append(new_code_cell(source))
+    notebook = new_notebook(cells=cells, metadata={"kernelspec": JUPYTER_KERNEL})
+    return str(nbformat.writes(notebook))

@@ -1,12 +1,16 @@
 import json
 import re
+import subprocess
+import sys
 from pathlib import Path
 
+import jupytext
 import nbformat
 import pytest
 
 from svmscratch import textbook
 from svmscratch.cli import main
+from svmscratch.course import notebooks
 from svmscratch.course.sources import tutorials
 
 LINKS = re.compile(r"\]\((?!https?:)([^)#\s]*)(?:#([^)\s]*))?\)")
@@ -35,6 +39,22 @@ def test_each_tutorial_is_a_notebook_with_the_same_code(folder):
         code = [cell.source for cell in notebook.cells if cell.cell_type == "code"]
         uncommented = re.sub(r"(?m)^#.*", "", script.read_text("utf-8"))
         assert re.sub(r"(?m)^#.*", "", "\n".join(code)).split() == uncommented.split()
+
+
+@pytest.mark.parametrize("script", tutorials(), ids=lambda script: script.stem)
+def test_the_cells_are_those_that_jupytext_reads(script):
+    ours = nbformat.reads(notebooks._notebook(script.read_text("utf-8")), as_version=4).cells
+    theirs = jupytext.read(script).cells
+    for cell in theirs:
+        cell.metadata.pop("lines_to_next_cell", None)  # This counts the script's blank lines.
+    for key in ("cell_type", "source", "metadata"):
+        assert [cell[key] for cell in ours] == [cell[key] for cell in theirs]
+
+
+def test_copying_needs_no_jupytext(tmp_path):
+    program = "import sys; sys.modules['jupytext'] = None; import svmscratch.cli as c; c.main()"
+    subprocess.run([sys.executable, "-c", program, "tutorials", "copy", tmp_path], check=True)
+    assert (tmp_path / "01_margins.ipynb").is_file()
 
 
 def test_the_textbook_file_comes_too(folder):
