@@ -24,12 +24,18 @@ def shell_words(words: Sequence[str]) -> str:
     return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
 
 
+def how_many_to_show(total: int, most: int) -> int:
+    """`most` of a list's items, or all of them if that would leave out only one or two."""
+    return total if total <= most + 2 else most
+
+
 def listing(items: Sequence[object] | NDArray[Any], most: int = 12, width: int | None = 40) -> str:
     """The first few items, each shortened to `width` characters, and how many more there are."""
-    names = [str(item) for item in items[:most]]
+    count = how_many_to_show(len(items), most)
+    names = [str(item) for item in items[:count]]
     shown = ", ".join(distinct(names, width) if width else names)
-    if len(items) > most:
-        shown += f" and {len(items) - most:,} more"
+    if len(items) > count:
+        shown += f" and {len(items) - count:,} more"
     return shown
 
 

@@ -15,6 +15,14 @@ def test_a_long_name_keeps_its_ending():
     assert quoted(LONG[:40] + " in 2019").endswith(" in 2019'")
 
 
+@pytest.mark.parametrize(
+    ("count", "expected"),
+    [(2, "0, 1"), (3, "0, 1, 2"), (4, "0, 1, 2, 3"), (5, "0, 1 and 3 more")],
+)
+def test_a_list_never_hides_just_one_or_two_items(count, expected):
+    assert listing(range(count), 2) == expected
+
+
 def test_names_that_differ_in_the_middle_show_the_difference():
     first, second = distinct([LONG + "spring" + LONG, LONG + "autumn" + LONG], 40)
     assert ("spring" in first, "autumn" in second, len(first)) == (True, True, 40)

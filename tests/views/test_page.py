@@ -6,17 +6,21 @@ import numpy as np
 import pytest
 
 from svmscratch import RBF, Problem, load_dataset, solve
+from svmscratch.analysis.comparison import compare
 from svmscratch.analysis.replay import alpha_after, replay
 from svmscratch.cli import main
 from svmscratch.data import Dataset
+from svmscratch.implicit_bias import check_alpha_condition
 from svmscratch.solvers import methods
 from svmscratch.views.blocks import Conclusion, Heading, Paragraph, Table
 from svmscratch.views.figures import overview
 from svmscratch.views.page import boundary, chart
 from svmscratch.views.page.document import write_page
+from svmscratch.views.page.limit_player import limit_player
 from svmscratch.views.page.markup import json_script
 from svmscratch.views.page.smo_player import MOVE, smo_player
 from svmscratch.views.page.viewport import CHART_SIZE
+from svmscratch.views.reports import bias, solver_tables
 
 IRIS = ["iris", "--classes", "setosa", "versicolor"]
 HOSTILE = "</script><img src=x onerror=alert(1)><!--\"'&amp;$body"
@@ -75,7 +79,7 @@ def test_the_main_job_fits_and_puts_its_verdicts_first(tmp_path, capsys):
     [
         ("compare iris --classes 0 1 --columns 2 --methods qp -C 1", 0, 1, "no descent to replay"),
         ("compare iris --classes 0 1 --columns 2 --methods qp", 0, 2, "Alpha condition: holds"),
-        ("bias iris --classes 0 1 --no-flow --steps 1", 1, 2, "and 0 extrapolated times"),
+        ("bias iris --classes 0 1 --no-flow --steps 1", 1, 2, "Every real step is shown. "),
         ("bias xor", 0, 0, "no hard margin through the origin"),
     ],
 )
@@ -83,6 +87,39 @@ def test_a_player_is_there_or_the_page_says_why(tmp_path, line, status, players,
     page = report(tmp_path, *line.split(), status=status)
     assert len(page.all("input")) == players
     assert words in page.text
+
+
+@pytest.mark.parametrize("steps", [10, 1000])
+def test_the_descent_is_called_thinned_only_if_it_is(steps):
+    svm = solve(Problem([[1, 1], [1, -2], [3, 0]], [1, 1, 1], intercept=False))
+    player = limit_player(check_alpha_condition(svm, steps=steps, flow=False))
+    expected = f"Thinned: {len(player.stills)} of the 1,000 real steps are shown."
+    assert player.notes[1] == (expected if steps == 1000 else "Every real step is shown.")
+
+
+@pytest.mark.parametrize("method", ["smo", "fast-smo"])
+def test_a_solver_that_runs_alone_is_described_without_the_others(capsys, method):
+    assert main(["compare", "moons", "-C", "1", "--methods", method, "--details"]) == 0
+    text = " ".join(capsys.readouterr().out.split())
+    description = re.search(r"Of the solvers, ([^.]+)", text)[1]
+    assert re.search(r"alphas|SMO", description)
+    assert not re.search(r"\b(them|same)\b", description)
+
+
+@pytest.mark.parametrize(("count", "rows"), [(6, 6), (7, 7), (8, 5), (60, 5)])
+def test_every_support_row_is_listed_and_no_table_leaves_out_one_or_two(count, rows):
+    # Every one of these points is a support vector.
+    problem = Problem(np.eye(count), np.arange(count) % 2)
+    table = solver_tables.largest_alphas(compare(problem, ["smo"]))
+    assert table.caption.endswith(f"from 0: {', '.join(map(str, range(count)))}.")
+    assert (len(table.rows), "largest" in table.caption) == (rows, rows < count)
+
+
+@pytest.mark.parametrize(("count", "rows"), [(10, 10), (11, 8)])
+def test_the_table_of_measured_alphas_does_not_leave_out_one_or_two(count, rows):
+    svm = solve(Problem(np.eye(count), np.arange(count) % 2, intercept=False))
+    table = bias._alphas(check_alpha_condition(svm, steps=10, flow=False))
+    assert (len(table.rows), "largest" in table.caption) == (rows, rows < count)
 
 
 def test_data_too_large_for_smo_keeps_the_other_player(tmp_path, monkeypatch):

@@ -2,6 +2,7 @@
 
 import csv
 import json
+from itertools import combinations
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ import pytest
 from svmscratch import Problem, load_dataset, solve
 from svmscratch.cli import main
 from svmscratch.implicit_bias import check_alpha_condition
+from svmscratch.views.page.chart import MOST_BARS, MOST_UPRIGHT_NAMES, alpha_chart, chart_html
 from svmscratch.views.page.document import FIGURE_SIZE
 
 pytestmark = pytest.mark.browser
@@ -29,6 +31,7 @@ def pages(browser, tmp_path_factory):
         "pairs": ["compare", "moons", "-C", "1"],
         "limit": ["bias", "iris", "--classes", "0", "1"],
         "projected": ["compare", "digits", "--classes", "3", "8"],
+        "accelerated": ["bias", "iris", "--classes", "0", "1", "--optimiser", "accelerated"],
     }.items():
         assert main([*line, "--report", str(folder / f"{name}.html")]) == 0
     return folder
@@ -126,7 +129,7 @@ def test_nothing_scrolls_sideways(visit, width):
 # The texts of charts that leave their figure, or that overlap another.
 MISPLACED = """figures => figures.flatMap(figure => {
     const room = figure.getBoundingClientRect();
-    const boxes = [...figure.querySelectorAll("text, .up, .across, li")].map(
+    const boxes = [...figure.querySelectorAll("text, .up, .across, .legend li")].map(
         text => [text.textContent, text.getBoundingClientRect()]);
     const meet = (a, b) => Math.min(a.right, b.right) - Math.max(a.left, b.left) > 0
         && Math.min(a.bottom, b.bottom) - Math.max(a.top, b.top) > 4;
@@ -135,10 +138,10 @@ MISPLACED = """figures => figures.flatMap(figure => {
 })"""
 
 
-@pytest.mark.parametrize("name", ["names", "projected"])
+@pytest.mark.parametrize("name", ["names", "projected", "pairs"])
 def test_no_chart_cuts_off_or_overlaps_its_text(visit, name):
     page = visit(name)
-    for width in (320, 740, 1100, 1280):
+    for width in (320, 360, 576, 688, 740, 900, 928, 1100, 1280):
         page.set_viewport_size({"width": width, "height": 720})
         assert page.locator(".chart").evaluate_all(MISPLACED) == []
     page.add_style_tag(content=".chart { --left: 0px }")
@@ -146,12 +149,77 @@ def test_no_chart_cuts_off_or_overlaps_its_text(visit, name):
 
 
 @pytest.mark.parametrize("name", ["names", "projected"])
-@pytest.mark.parametrize("screen", [(950, 720), (1024, 768), (1280, 720), (1920, 1080)])
+@pytest.mark.parametrize(
+    "screen",
+    [(600, 960), (700, 720), (900, 720), (950, 720), (1024, 768), (1280, 720), (1920, 1080)],
+)
 def test_a_player_fits_the_screen(visit, name, screen):
     page = visit(name, viewport={"width": screen[0], "height": screen[1]})
     heights = [player.bounding_box()["height"] for player in page.locator(".player").all()]
     assert len(heights) == 2
     assert max(heights) <= screen[1]
+
+
+# Each place that the buttons and the charts take in a player, over all its frames.
+PLACES = """player => {
+    const slider = player.querySelector("input");
+    const parts = [...player.querySelectorAll("button, input, .charts")];
+    const places = new Set();
+    for (let frame = 0; frame <= slider.max; frame++) {
+        slider.value = frame;
+        slider.dispatchEvent(new Event("input"));
+        const top = player.querySelector(".bar").getBoundingClientRect().top;
+        places.add(String(parts.map(part => part.matches(".charts")
+            ? part.offsetTop : [part.offsetLeft, part.getBoundingClientRect().top - top])));
+    }
+    return [...places];
+}"""
+
+
+@pytest.mark.parametrize("width", [320, 360, 700, 900])
+def test_the_buttons_stay_still_from_frame_to_frame(visit, width):
+    page = visit("projected", viewport={"width": width, "height": 720})
+    assert [len(player.evaluate(PLACES)) for player in page.locator(".player").all()] == [1, 1]
+
+
+@pytest.mark.parametrize("name", ["pairs", "projected", "accelerated"])
+def test_every_numeric_axis_has_three_ticks(visit, name):
+    for chart in visit(name).locator(".chart").all():
+        assert chart.locator("text.end").count() >= 3
+        assert chart.locator(".names").count() or chart.locator("text:not(.end)").count() >= 3
+
+
+def test_the_axis_of_f_has_ticks_on_the_margins(visit):
+    chart = visit("projected").locator("#smo .chart").first
+    margins = chart.locator(".margins").evaluate("path => path.getBoundingClientRect().toJSON()")
+    ticks = {
+        tick.text_content(): tick.bounding_box() for tick in chart.locator("[dy]:not(.end)").all()
+    }
+    middles = [ticks[label]["x"] + ticks[label]["width"] / 2 for label in ("-1", "1")]
+    assert middles == pytest.approx([margins["left"], margins["right"]], abs=2)
+
+
+BOXES = "all => all.map(element => element.getBoundingClientRect().toJSON())"
+
+
+@pytest.mark.parametrize("width", [320, 360, 576, 700, 900, 1150, 1280])
+def test_every_bar_has_its_row_under_it(visit, width):
+    # The most bars that a chart has, with long names, and then fewer and fewer.
+    page = visit("pairs", viewport={"width": width, "height": 720})
+    for count in (MOST_BARS + 2, MOST_UPRIGHT_NAMES, 4):
+        rows = 12345 - np.arange(count)
+        drawn = alpha_chart("The alphas", rows, np.ones(count), 1.0, "the final answer")
+        chart = page.locator("#smo .chart").nth(1)
+        chart.evaluate("(old, html) => { old.outerHTML = html }", chart_html(drawn, {}))
+        names = chart.locator(".names span")
+        assert names.all_inner_texts() == [str(row) for row in rows]
+        boxes = names.evaluate_all(BOXES)
+        (axes,) = chart.locator(".axis").evaluate_all(BOXES)
+        across, _ = np.transpose(drawn.viewport.place(np.arange(count), 0))
+        bars = axes["left"] + axes["width"] * across / drawn.viewport.size[0]
+        assert [box["left"] + box["width"] / 2 for box in boxes] == pytest.approx(bars, abs=1)
+        for a, b in combinations(boxes, 2):
+            assert a["right"] <= b["left"] + 1 or a["bottom"] <= b["top"] or b["bottom"] <= a["top"]
 
 
 def test_figure_text_is_legible_on_a_phone_and_grows_with_the_screen(visit):

@@ -8,9 +8,11 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
+from svmscratch.views.page.limit_player import time_ticks
 from svmscratch.views.page.ticks import (
     label_lines,
     label_spans,
+    margin_ticks,
     powers_of_ten,
     round_ticks,
     thinned,
@@ -80,6 +82,22 @@ def test_any_logarithmic_axis_has_three_ticks_that_say_where_they_are():
         for value, label in ticks:
             assert low <= value <= high
             assert math.log10(float(label.replace(",", ""))) == pytest.approx(value)
+
+
+def test_any_axis_of_f_has_both_margins_and_another_tick():
+    random = np.random.default_rng(0)
+    for below, above in 1.7 * 10 ** (6 * random.uniform(size=(2000, 2)) ** 4):
+        shown = labels(margin_ticks(-below, above))
+        assert {"-1", "1"} < set(shown)
+        assert len(set(shown)) == len(shown)
+
+
+def test_any_time_axis_has_three_ticks_on_one_line():
+    for log10_t in np.geomspace(2, 1e15, 500):
+        end = math.asinh(log10_t)
+        ticks = time_ticks(end)
+        assert len(set(labels(ticks))) == len(ticks) >= 3
+        assert not any(label_lines(ticks, 0, end))
 
 
 def test_a_chart_needs_no_library_but_numpy():

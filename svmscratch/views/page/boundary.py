@@ -9,6 +9,7 @@ from svmscratch.data import Dataset
 from svmscratch.models.diagnosis import CONSTANT_F
 from svmscratch.solution import Solution
 from svmscratch.views.page.chart import LONGEST_LABEL, Chart, Layer
+from svmscratch.views.page.ticks import margin_ticks
 from svmscratch.views.page.viewport import CHART_SIZE, Viewport
 from svmscratch.views.plane.levels import level_curves
 from svmscratch.views.plane.moving import MovingPlane
@@ -65,7 +66,8 @@ class BoundaryChart:
         if self._plane.description:
             title += f", {self._plane.description}"
         layers = self._layers(run, data)
-        self.chart = Chart(title, self._viewport, self._plane.labels, layers, rigid=True)
+        ticks = margin_ticks(*self._plane.window.x) if self._plane.projected else None
+        self.chart = Chart(title, self._viewport, self._plane.labels, layers, ticks, rigid=True)
 
     def paths(self, frame: Frame) -> dict[str, str]:
         """The path of each layer that changes from frame to frame."""

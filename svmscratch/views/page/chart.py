@@ -13,6 +13,7 @@ from svmscratch._utils.wording import distinct
 from svmscratch.views.page.markup import Markup, tag
 from svmscratch.views.page.ticks import (
     AXIS_LENGTH,
+    GAP,
     Ticks,
     in_view,
     label_lines,
@@ -26,6 +27,8 @@ from svmscratch.views.plane.window import Window
 LONGEST_LABEL = 60  # characters of a user's name for a feature or a class
 # With more bars than this, each would be too thin to follow on a phone.
 MOST_BARS = 40
+# This many names of bars fit side by side under the narrowest chart, if they are turned upright.
+MOST_UPRIGHT_NAMES = 16
 
 
 @dataclass(frozen=True)
@@ -46,23 +49,26 @@ class Chart:
     x_ticks: Ticks | None = None  # round numbers, if left out
     y_ticks: Ticks | None = None
     rigid: bool = False  # whether it keeps the viewport's proportions, so that rings stay round
+    bar_names: Sequence[str] = ()  # one for each bar, in place of the x ticks
 
 
 def alpha_chart(title: str, rows: Array, target: Array, top: float, target_label: str) -> Chart:
     """A bar for the alpha of each of `rows`, and a line at the `target` where it should end."""
-    viewport = Viewport(Window((-0.6, len(rows) - 0.4), (0, top or 1.0)))
-    ticks = [(place, str(row)) for place, row in enumerate(rows)]
+    viewport = Viewport(Window((-0.5, len(rows) - 0.5), (0, top or 1.0)))
+    names = [str(row) for row in rows]
     layers = [
         Layer("bars", "alpha now"),
         Layer("levels", target_label, viewport.bar_targets(target)),
     ]
-    return Chart(title, viewport, ("row (from 0)", "alpha"), layers, ticks)
+    return Chart(title, viewport, ("row (from 0)", "alpha"), layers, x_ticks=[], bar_names=names)
 
 
 def chart_html(chart: Chart, paths: Mapping[str, str]) -> Markup:
     """The chart, with one frame's paths in it."""
     window = chart.viewport.window
-    x_ticks = thinned(_ticks_in_view(chart.x_ticks, *window.x), *window.x)
+    x_ticks = _ticks_in_view(chart.x_ticks, *window.x)
+    if chart.x_ticks is None:
+        x_ticks = thinned(x_ticks, *window.x)
     y_ticks = _ticks_in_view(chart.y_ticks, *window.y)
     axes = tag(
         "svg",
@@ -79,6 +85,7 @@ def chart_html(chart: Chart, paths: Mapping[str, str]) -> Markup:
         tag("figcaption", chart.title),
         tag("div", y_label, class_="up"),
         axes,
+        _bar_names(chart.bar_names),
         tag("div", x_label, class_="across"),
         legend_html(chart.layers),
         class_="chart rigid" if chart.rigid else "chart",
@@ -94,6 +101,20 @@ def legend_html(layers: Iterable[Layer]) -> Markup:
         if layer.label
     ]
     return tag("ul", *keys, class_="legend")
+
+
+def _bar_names(names: Sequence[str]) -> Markup:
+    """A name under every bar. The style sheet turns them, and staggers them, to make them fit."""
+    if not names:
+        return Markup()
+    letters = max(map(len, names))
+    classes = "names"
+    if len(names) * (letters + GAP) > AXIS_LENGTH:
+        classes += " upright"
+    if len(names) > MOST_UPRIGHT_NAMES:
+        classes += " crowded"
+    items = [tag("li", tag("span", name)) for name in names]
+    return tag("ol", *items, class_=classes, style=f"--letters: {letters}")
 
 
 def _paths_svg(chart: Chart, paths: Mapping[str, str], x_ticks: Ticks, y_ticks: Ticks) -> Markup:

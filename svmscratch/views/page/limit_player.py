@@ -8,13 +8,14 @@ import math
 
 import numpy as np
 
+from svmscratch._utils.wording import how_many_to_show
 from svmscratch.implicit_bias import AlphaReport
 from svmscratch.implicit_bias.verdict import format_time
-from svmscratch.views.blocks import number
+from svmscratch.views.blocks import counted, number
 from svmscratch.views.figures.bias import clipped_errors
 from svmscratch.views.page.chart import MOST_BARS, Chart, Layer, alpha_chart
 from svmscratch.views.page.player import Absent, Player, Still
-from svmscratch.views.page.ticks import powers_of_ten
+from svmscratch.views.page.ticks import Ticks, powers_of_ten, with_more
 from svmscratch.views.page.viewport import Viewport
 from svmscratch.views.plane.points import largest_first
 from svmscratch.views.plane.window import Window
@@ -35,7 +36,7 @@ def limit_player(report: AlphaReport | str) -> Player | Absent:
     history = report.history
     target = report.svm_alpha
     on_margin = np.union1d(report.geometry.on_margin, report.solution.support)
-    rows = largest_first(on_margin, target, MOST_BARS)
+    rows = largest_first(on_margin, target, how_many_to_show(len(on_margin), MOST_BARS))
     title = "The measured alphas of the margin points"
     bar_chart = alpha_chart(title, rows, target[rows], 1.5 * target.max(), "the SVM's alpha")
     error_chart = _error_chart(report)
@@ -53,8 +54,7 @@ def limit_player(report: AlphaReport | str) -> Player | Absent:
 
     notes = [
         f"{verdict_title(report)}.",
-        f"Thinned: {np.count_nonzero(~history.extrapolated)} of the {report.trajectory.steps:,} "
-        f"real steps are shown, and {np.count_nonzero(history.extrapolated)} extrapolated times.",
+        _what_is_shown(report),
         "A value beyond an axis is drawn at its edge.",
     ]
     if len(rows) < len(on_margin):
@@ -69,6 +69,18 @@ def _introduction(report: AlphaReport) -> str:
     else:
         formula = f"p / |g|^2, after t steps of the {optimiser.name} optimiser"
     return INTRODUCTION.format(formula=formula)
+
+
+def _what_is_shown(report: AlphaReport) -> str:
+    """Which of the real steps have a frame, and how many frames come after them."""
+    real = int(np.count_nonzero(~report.history.extrapolated))
+    later = int(np.count_nonzero(report.history.extrapolated))
+    text = "Every real step is shown"
+    if real < report.trajectory.steps:
+        text = f"Thinned: {real} of the {report.trajectory.steps:,} real steps are shown"
+    if later:
+        text += f", and {counted(later, 'extrapolated time')}"
+    return f"{text}."
 
 
 def _facts(report: AlphaReport, record: int, row: int) -> dict[str, str]:
@@ -88,6 +100,15 @@ def _on_time_axis(log10_t: float) -> float:
     return math.asinh(log10_t)
 
 
+def time_ticks(end: float) -> Ticks:
+    """Ticks at t = 1, 10, 1e10, 1e100 and so on, and between them where there is room."""
+    decades = [10**k for k in range(int(math.log10(math.sinh(end))) + 1)]
+    # The latest come first, since their labels are the longest.
+    exponents = [*reversed(decades), 2, 3, 5]
+    ticks = [(_on_time_axis(e), format_time(e * math.log(10))) for e in exponents]
+    return with_more([(0, "1")], ticks, 0, end)
+
+
 def _error_chart(report: AlphaReport) -> Chart:
     """The errors in both forms of the alpha condition over time, as base-10 logarithms."""
     history = report.history
@@ -96,7 +117,8 @@ def _error_chart(report: AlphaReport) -> Chart:
     form_2 = np.log10(clipped_errors(history.orthogonal_error))
     tolerance = math.log10(report.tolerance)
     heights = np.concatenate([form_1, form_2, [tolerance, 0]])
-    window = Window((0, max(x[-1], 1)), (np.nanmin(heights) - 0.5, np.nanmax(heights) + 0.5))
+    end = max(x[-1], _on_time_axis(2))  # It reaches t = 100, so that it has three ticks.
+    window = Window((0, end), (np.nanmin(heights) - 0.5, np.nanmax(heights) + 0.5))
     viewport = Viewport(window)
 
     layers = []
@@ -110,14 +132,11 @@ def _error_chart(report: AlphaReport) -> Chart:
         Layer("second", "form 2", viewport.line(x, form_2)),
         Layer("cursor", "now"),
     ]
-    # The ticks are where log10 t is 0, 1, 10, 100 and so on.
-    last_log10_t = math.sinh(window.x[1])
-    exponents = [0] + [10**k for k in range(int(math.log10(last_log10_t)) + 1)]
     return Chart(
         "Their distance from the SVM's",
         viewport,
         ("steps, t", "relative l1 error"),
         layers,
-        x_ticks=[(_on_time_axis(e), format_time(e * math.log(10))) for e in exponents],
+        x_ticks=time_ticks(end),
         y_ticks=powers_of_ten(*window.y),
     )

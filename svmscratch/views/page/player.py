@@ -82,4 +82,7 @@ def _controls(player: Player) -> Markup:
         tag("button", name, type="button", name=name.lower()) for name in ("Back", "Play", "Next")
     ]
     controls = tag("div", *buttons, slider, class_="controls", hidden="")
-    return tag("div", tag("output", player.stills[-1].title), controls, class_="bar")
+    # The style sheet keeps room for the longest title, so that the buttons never move.
+    longest = max((still.title for still in player.stills), key=len)
+    title = tag("div", tag("output", player.stills[-1].title), class_="title", data_longest=longest)
+    return tag("div", title, controls, class_="bar")

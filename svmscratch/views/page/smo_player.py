@@ -11,6 +11,7 @@ import numpy as np
 
 from svmscratch._utils.arrays import Array
 from svmscratch._utils.progress import Progress, silent
+from svmscratch._utils.wording import how_many_to_show
 from svmscratch.analysis.replay import Frame, Replay, rows_ever_used
 from svmscratch.data import Dataset
 from svmscratch.solution import Solution, Step
@@ -19,7 +20,7 @@ from svmscratch.views.blocks import number
 from svmscratch.views.page.boundary import BoundaryChart
 from svmscratch.views.page.chart import MOST_BARS, Chart, Layer, alpha_chart
 from svmscratch.views.page.player import Absent, Player, Still
-from svmscratch.views.page.ticks import powers_of_ten
+from svmscratch.views.page.ticks import powers_of_ten, thinned
 from svmscratch.views.page.viewport import Viewport
 from svmscratch.views.plane.points import largest_first
 from svmscratch.views.plane.window import Window
@@ -39,20 +40,20 @@ YOUR_STEPS = (
 )
 GAP_IS_A_BOUND = "The gap between the primal and dual objectives bounds how far it still has to go."
 GAP_IS_NO_BOUND = "This kernel is indefinite, so a gap of 0 shows only that it is at a KKT point."
-# A move is drawn as a share of the unclipped one, so that every parabola is the same.
+# A move and its gain are shares of the unclipped move's, so that every parabola is the same.
 MOVE = Viewport(Window((-0.5, 2.0), (-1.3, 1.3)))
 MOVE_CHART = Chart(
     "The move",
     MOVE,
-    ("share of the unclipped move", "gain in the dual"),
+    ("share of the unclipped move", "relative gain in the dual"),
     [
         Layer("box", "the box"),
         Layer("parabola"),
         Layer("unclipped", "unclipped"),
         Layer("clipped", "clipped"),
     ],
-    x_ticks=[(0, "0"), (1, "1")],
-    y_ticks=[(0, "0")],
+    x_ticks=[(0, "0"), (1, "1"), (2, "2")],
+    y_ticks=[(-1, "-1"), (0, "0"), (1, "1")],
 )
 
 
@@ -74,7 +75,7 @@ def smo_player(run: Solution | str, data: Dataset, progress: Progress = silent) 
         boundary_paths.append(boundary.paths(frame))
 
     used = rows_ever_used(frames, run)
-    bar_rows = largest_first(used, run.alpha, MOST_BARS)
+    bar_rows = largest_first(used, run.alpha, how_many_to_show(len(used), MOST_BARS))
     bar_chart = _bar_chart(run, frames, bar_rows)
     gaps = [frame.solution.duality_gap for frame in frames]
     gap_chart = _gap_chart(frames, gaps, abs(run.dual_objective))
@@ -156,8 +157,9 @@ def _move_paths(frame: Frame) -> dict[str, str]:
     else:  # With no curvature the dual is a straight line, and the move runs to a bound.
         unit = step.clipped
         taken = 1.0
-        gains = shares / 2
-        gain = taken / 2
+        shares = shares[shares <= MOVE.window.y[1]]  # The line ends at the top of the chart.
+        gains = shares
+        gain = taken
         top_of_parabola = ""
     return {
         "box": MOVE.vertical_band(*_allowed_shares(frame, step, unit)),
@@ -194,11 +196,13 @@ def _gap_chart(frames: list[Frame], gaps: list[float], objective: float) -> Char
     window = Window((0, max(log_steps[-1], 1)), (low - 0.6, high + 0.6))
     viewport = Viewport(window)
     curve = viewport.line(log_steps[finite], log_gaps[finite])
+    # This chart is the smallest, so its ticks are thinned as if its axis were half as long.
+    x_ticks = thinned(powers_of_ten(*window.x), 0, 2 * window.x[1])
     return Chart(
         "The duality gap",
         viewport,
         ("steps", "gap"),
         [Layer("curve", "primal less dual", curve), Layer("cursor", "now")],
-        x_ticks=powers_of_ten(*window.x),
+        x_ticks=x_ticks,
         y_ticks=powers_of_ten(*window.y),
     )

@@ -1,7 +1,7 @@
 """Chooses where an axis has its ticks, and keeps their labels from running into each other."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from itertools import count
 
@@ -10,7 +10,7 @@ from svmscratch.views.blocks import number
 FEWEST_TICKS = 3  # Two ticks do not show whether a scale is linear.
 MOST_STEPS = 5  # An axis is at most this many steps long, unless that leaves too few ticks.
 # The length of the narrowest chart's x axis, and the gap between two labels, in characters.
-AXIS_LENGTH = 26
+AXIS_LENGTH = 24
 GAP = 1
 
 Tick = tuple[float, str]  # its value and its label
@@ -52,7 +52,22 @@ def powers_of_ten(low: float, high: float) -> Ticks:
     return ticks
 
 
-def in_view(ticks: Ticks, low: float, high: float) -> list[Tick]:
+def with_more(ticks: Ticks, candidates: Iterable[Tick], low: float, high: float) -> Ticks:
+    """The ticks, and in turn each candidate whose label has room beside those before it."""
+    kept = list(ticks)
+    for candidate in in_view(candidates, low, high):
+        (left, right), *taken = label_spans([candidate, *kept], low, high)
+        if all(end + GAP <= left or right + GAP <= start for start, end in taken):
+            kept.append(candidate)
+    return sorted(kept)
+
+
+def margin_ticks(low: float, high: float) -> Ticks:
+    """Ticks for an axis of f(x): the margins at -1 and 1, and round numbers where they fit."""
+    return with_more([(-1, "-1"), (1, "1")], thinned(round_ticks(low, high), low, high), low, high)
+
+
+def in_view(ticks: Iterable[Tick], low: float, high: float) -> list[Tick]:
     return [(value, label) for value, label in ticks if low <= value <= high]
 
 

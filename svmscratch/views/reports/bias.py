@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from svmscratch._utils.arrays import Array
+from svmscratch._utils.wording import how_many_to_show
 from svmscratch.implicit_bias import AlphaReport, Verdict
 from svmscratch.implicit_bias.alpha.report import Measurement
 from svmscratch.implicit_bias.alpha.second_order import SecondOrder
@@ -130,9 +131,15 @@ def second_order_record(term: SecondOrder | None) -> dict[str, Any] | None:
     return asdict(term) if term else None
 
 
+def rows_shown(count: int) -> int:
+    """How many rows a table keeps, if it has that many."""
+    return how_many_to_show(count, MOST_ROWS)
+
+
 def cut_caption(count: int, what: str) -> str:
     """The caption of a table that may have been cut."""
-    return f"The {MOST_ROWS} largest of {count:,} {what}." if count > MOST_ROWS else ""
+    shown = rows_shown(count)
+    return f"The {shown} largest of {count:,} {what}." if shown < count else ""
 
 
 def _measurement_record(measurement: Measurement | None) -> dict[str, float] | None:
@@ -324,7 +331,7 @@ def _alphas(report: AlphaReport) -> Table:
     largest_first = points[np.argsort(-report.svm_alpha[points], kind="stable")]
     rows = [
         (str(i), *(number(alpha[i], 8) for alpha in columns.values()))
-        for i in largest_first[:MOST_ROWS].tolist()
+        for i in largest_first[: rows_shown(len(points))].tolist()
     ]
     return Table(("row (from 0)", *columns), rows, cut_caption(len(points), "alphas"))
 
@@ -340,7 +347,7 @@ def _second_order(report: AlphaReport, term: SecondOrder) -> list[Block]:
     largest_first = weightless[np.argsort(-term.beta[weightless], kind="stable")]
     betas = [
         (str(i), number(term.beta[i]), number(term.measured_beta[i]))
-        for i in largest_first[:MOST_ROWS]
+        for i in largest_first[: rows_shown(len(weightless))]
     ]
     return [
         Paragraph(WEIGHTLESS),

@@ -13,7 +13,7 @@ from svmscratch.implicit_bias import Basis, Verdict
 from svmscratch.implicit_bias.verdict import outcome
 from svmscratch.problem import Problem
 from svmscratch.views.blocks import Block, Conclusion, Heading, Paragraph, Table, number, sentences
-from svmscratch.views.reports.bias import MOST_ROWS, cut_caption
+from svmscratch.views.reports.bias import cut_caption, rows_shown
 
 TITLE = "Is there a hard margin?"
 
@@ -88,7 +88,7 @@ def certificate_blocks(found: Inseparable) -> list[Block]:
         )
     table = Table(
         ("row (from 0)", "weight u"),
-        [(str(row), number(weights[row])) for row in rows[:MOST_ROWS]],
+        [(str(row), number(weights[row])) for row in rows[: rows_shown(len(rows))]],
         cut_caption(len(rows), "weights"),
     )
     return [Heading(TITLE), Paragraph(text), table]

@@ -31,7 +31,7 @@ from svmscratch.views.blocks import (
     summary_only,
 )
 from svmscratch.views.figures.overview import Picture
-from svmscratch.views.reports.bias import MOST_ROWS, cut_caption, second_order_record
+from svmscratch.views.reports.bias import cut_caption, rows_shown, second_order_record
 
 TITLE = "Does gradient descent reach the predicted limit?"
 SOFTMAX = (
@@ -280,6 +280,6 @@ def _largest_entries(sizes: Array) -> tuple[list[tuple[int, ...]], int]:
     """The indices of the largest few, and how many are not 0. If all are 0, one is counted."""
     count = max(1, int(np.count_nonzero(sizes)))
     largest_first = np.argsort(-sizes, axis=None, kind="stable")
-    shown = largest_first[: min(count, MOST_ROWS)]
+    shown = largest_first[: rows_shown(count)]
     indices = [tuple(map(int, np.unravel_index(k, sizes.shape))) for k in shown]
     return indices, count

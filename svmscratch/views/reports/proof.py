@@ -4,13 +4,14 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
+from svmscratch._utils.wording import how_many_to_show
 from svmscratch.base_problem import BaseProblem
 from svmscratch.proof.intervals import Interval
 from svmscratch.proof.result import Proof
 from svmscratch.views.blocks import Block, Conclusion, Heading, Paragraph, Table, number
 from svmscratch.views.reports.solver import problem_text
 
-MOST_SHOWN = 8  # The table has up to this many entries of w, and this many alphas.
+MOST_SHOWN = 8  # The table has about this many entries of w, and this many alphas.
 LONGEST_FRACTION = 10**15  # One with a larger numerator or denominator is described, not shown.
 
 
@@ -33,8 +34,8 @@ def exact_optimum(proof: Proof) -> list[Block]:
     alphas = [(f"alpha[{i}]", a) for i, a in enumerate(proof.alpha or []) if float(a)]
     shown: list[tuple[str, Fraction | Interval]] = [
         ("b", proof.b),
-        *weights[:MOST_SHOWN],
-        *alphas[:MOST_SHOWN],
+        *weights[: how_many_to_show(len(weights), MOST_SHOWN)],
+        *alphas[: how_many_to_show(len(alphas), MOST_SHOWN)],
     ]
     rows = [(name, number(float(value), 15), _exactly(value)) for name, value in shown]
     left_out = 1 + len(weights) + len(alphas) - len(shown)

@@ -30,7 +30,7 @@ from svmscratch.views.blocks import (
 from svmscratch.views.model_words import task_of, words_for
 from svmscratch.views.plane import touching_rows
 from svmscratch.views.reports import solver_tables, solver_verdict
-from svmscratch.views.reports.solver_tables import MEASURES, SOLVERS
+from svmscratch.views.reports.solver_tables import LISTED_ROWS, MEASURES, SOLVERS
 
 
 def kernel_text(kernel: Kernel) -> str:
@@ -238,8 +238,9 @@ def _on_margin(report: KKTReport) -> str:
     rows = np.flatnonzero(report.on_margin)
     edge = words_for(report.solution.problem).edge
     return (
-        f"So the points on {edge} number {len(rows):,} (rows {listing(rows, 10)}), counting those "
-        f"with alpha = 0 ({listing(touching, 10)}). Some books call them all support vectors."
+        f"So the points on {edge} number {len(rows):,} (rows {listing(rows, LISTED_ROWS)}), "
+        f"counting those with alpha = 0 ({listing(touching, LISTED_ROWS)}). Some books call them "
+        "all support vectors."
     )
 
 

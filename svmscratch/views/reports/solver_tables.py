@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from svmscratch._utils.wording import listing
+from svmscratch._utils.wording import how_many_to_show, listing
 from svmscratch.analysis.comparison import Comparison
 from svmscratch.base_problem import BaseProblem
 from svmscratch.fitting.spec import kind_of
@@ -17,6 +17,7 @@ from svmscratch.views.model_words import task_of
 
 SHOWN_WEIGHTS = 3  # The table of final answers has this many of w's largest entries.
 SHOWN_ALPHAS = 5  # The table of alphas has this many of the largest.
+LISTED_ROWS = 200  # A list of row numbers stops after this many, which fill about ten lines.
 
 
 class SolverWords(NamedTuple):
@@ -29,8 +30,8 @@ class SolverWords(NamedTuple):
 SOLVERS = {
     "primal": SolverWords("primal QP", "primal finds w and b directly, with cvxopt"),
     "qp": SolverWords("dual QP", "qp finds the alphas of the dual, with cvxopt"),
-    "smo": SolverWords("textbook SMO", "smo finds them one or two at a time"),
-    "fast-smo": SolverWords("tuned SMO", "fast-smo is the same idea, tuned for large data"),
+    "smo": SolverWords("textbook SMO", "smo finds the alphas one or two at a time"),
+    "fast-smo": SolverWords("tuned SMO", "fast-smo is an SMO tuned for large data"),
 }
 
 
@@ -89,7 +90,7 @@ def final_answers(comparison: Comparison) -> Table:
     ]
     w = comparison.reference.w
     caption = ""
-    if w is not None and len(w) > SHOWN_WEIGHTS:
+    if w is not None and how_many_to_show(len(w), SHOWN_WEIGHTS) < len(w):
         caption = f"The {SHOWN_WEIGHTS} largest of w's {len(w):,} entries."
     return Table(["", *comparison.solutions], rows, caption)
 
@@ -131,7 +132,7 @@ def largest_alphas(comparison: Comparison) -> Table:
     problem = reference.problem
     support = reference.support
     order = np.argsort(-np.abs(reference.alpha[support]), kind="stable")
-    shown = support[order[:SHOWN_ALPHAS]]
+    shown = support[order[: how_many_to_show(len(support), SHOWN_ALPHAS)]]
     columns = {"row": [str(row) for row in shown]}
     if isinstance(problem, TubeProblem):
         columns["y"] = [number(target) for target in problem.y[shown]]
@@ -140,7 +141,9 @@ def largest_alphas(comparison: Comparison) -> Table:
     for name, solution in comparison.solutions.items():
         columns[f"alpha, {name}"] = [number(alpha, 10) for alpha in solution.alpha[shown]]
     rows = [list(row) for row in zip(*columns.values(), strict=True)]
-    caption = f"The largest alphas. Support rows, from 0: {listing(support, 10) or 'none'}."
+    caption = f"Support rows, from 0: {listing(support, LISTED_ROWS) or 'none'}."
+    if len(shown) < len(support):
+        caption = f"The {len(shown)} largest alphas. {caption}"
     return Table(list(columns), rows, caption)
 
 
@@ -153,7 +156,8 @@ def _largest_weights(comparison: Comparison) -> list[list[str]]:
     reference = comparison.reference.w
     if reference is None:
         return []
-    largest = np.argsort(-np.abs(reference), kind="stable")[:SHOWN_WEIGHTS]
+    count = how_many_to_show(len(reference), SHOWN_WEIGHTS)
+    largest = np.argsort(-np.abs(reference), kind="stable")[:count]
     weights = [s.w for s in comparison.solutions.values() if s.w is not None]
     return [[f"w[{k}]", *(number(w[k], 12) for w in weights)] for k in np.sort(largest)]
 
