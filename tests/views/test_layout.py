@@ -35,6 +35,7 @@ from svmscratch.views.figures import bias as bias_figures
 from svmscratch.views.figures import iterate as iterate_figures
 from svmscratch.views.figures import overview, style
 from svmscratch.views.figures import paper as paper_figures
+from svmscratch.views.page.document import FIGURE_SIZE
 
 LEGIBLE = 6  # points
 LEAST_SHARE = 0.25  # of the figure's area, that its Axes are given for their data
@@ -202,6 +203,35 @@ def test_every_plot_holds_up(setting):
     look, arguments = SETTINGS[setting]
     with mpl.style.context(look):
         assert [fault for f in figures_of(plots(), arguments) for fault in faults(f)] == []
+
+
+def fewest_tick_labels(figure):
+    """How many labels are drawn on the axis that has the fewest, of those that have ticks."""
+    drawn = set(drawn_texts(figure))
+    ax = figure.axes[0]
+    axes = [axis for axis in (ax.xaxis, ax.yaxis) if len(axis.get_majorticklocs())]
+    return min((len(drawn & set(axis.get_ticklabels(which="both"))) for axis in axes), default=3)
+
+
+@pytest.mark.slow
+def test_every_axis_on_a_page_has_three_ticks():
+    svm = solve(Problem([[1, 1], [1, -2], [3, 0]], [1, 1, 1], intercept=False), "smo", record=True)
+    brief = implicit_bias.check_alpha_condition(svm, steps=10, flow=False)
+    draws = [*plots(), partial(figures.plot_objectives, svm)]
+    draws += [
+        partial(plot, brief) for plot in (figures.plot_alpha_error, figures.plot_alpha_history)
+    ]
+    sheets = figures_of(draws, {"figsize": FIGURE_SIZE, "layout": "constrained"})
+    assert [f.axes[0].get_title() for f in sheets if fewest_tick_labels(f) < 3] == []
+
+
+@pytest.mark.parametrize("scale", ["linear", "log", "symlog"])
+@pytest.mark.parametrize("limits", [(0.8, 55), (1, 10), (2, 9), (0.5, 5.5), (0.02, 0.2)])
+def test_a_short_axis_has_three_ticks_on_any_scale(scale, limits):
+    figure, ax = pyplot.subplots(figsize=FIGURE_SIZE, layout="constrained")
+    ax.set(xscale=scale, yscale=scale, xlim=limits, ylim=limits)
+    style.fit(ax)
+    assert fewest_tick_labels(figure) >= 3
 
 
 @pytest.mark.slow

@@ -21,6 +21,7 @@ from svmscratch.implicit_bias import AlphaReport, Trajectory
 from svmscratch.implicit_bias.alpha.report import History
 from svmscratch.implicit_bias.limits.report import Approach
 from svmscratch.solution import Solution
+from svmscratch.views.blocks import counted
 from svmscratch.views.figures.style import (
     BLUE,
     GREEN,
@@ -153,7 +154,7 @@ def plot_descent(trajectory: Trajectory, solution: Solution, ax: Axes | None = N
     along, orthogonal = trajectory.split(solution)
     ax = axes(ax)
     d = trajectory.w.shape[1]
-    title = f"The path of w over {trajectory.steps:,} real steps"
+    title = f"The path of w over {counted(trajectory.steps, 'real step')}"
     if d == 2 and trajectory.problem.linear:
         path = trajectory.w
         direction = trajectory.direction_of(solution)
@@ -232,7 +233,8 @@ def time_axis(ax: Axes, times: History | Approach) -> None:
     else:
         ax.xaxis.set_major_locator(MaxNLocator(8, integer=True))
     ax.xaxis.set_major_formatter(power_of_ten_label)
-    ax.set(xlim=(0, max(log10_t[-1], 1)), xlabel="steps, $t$")
+    # The axis reaches t = 100 at least, so that it has three ticks.
+    ax.set(xlim=(0, max(log10_t[-1], 2)), xlabel="steps, $t$")
 
 
 def power_of_ten_label(power: float, position: float) -> str:

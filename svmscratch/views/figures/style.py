@@ -23,6 +23,7 @@ from svmscratch._utils.files import atomic_write, check_writable
 from svmscratch._utils.wording import distinct
 from svmscratch.errors import InputError
 from svmscratch.views.figures.layout.fitter import fit_when_drawn
+from svmscratch.views.figures.layout.ticks import ask_for_enough_ticks
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 BLUE = "#0072B2"
@@ -98,6 +99,8 @@ def fit(ax: Axes, *, notes: Sequence[Text] = (), named_rows: bool = False) -> No
     `notes` are texts inside the Axes, which may be left out where they would overlap. With
     `named_rows` the y tick labels are names, so all of them are kept.
     """
+    ask_for_enough_ticks(ax.xaxis)
+    ask_for_enough_ticks(ax.yaxis)
     panel = fit_when_drawn(ax, notes, named_rows)
     texts: list[Text] = list(panel.texts)
     legend = ax.get_legend()

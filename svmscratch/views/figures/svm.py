@@ -16,6 +16,7 @@ from svmscratch.formulations import NuProblem
 from svmscratch.kkt import KKTReport, check_kkt
 from svmscratch.problem import Problem
 from svmscratch.solution import Solution
+from svmscratch.views.blocks import counted
 from svmscratch.views.figures import draw, style
 from svmscratch.views.model_words import constant_title, kkt_verdict
 from svmscratch.views.plane import Window, plane_of, touching_rows
@@ -298,7 +299,10 @@ def plot_support_images(
         ax.set_xlabel("solid frame: y = -1; dashed frame: y = +1")
     else:
         ax.set_xlabel("solid frame: alpha < 0; dashed frame: alpha > 0")
-    ax.set_title(rf"{len(shown)} of {len(support):,} support vectors, with their $\alpha$")
+    which = counted(len(support), "support vector")
+    if len(shown) < len(support):
+        which = f"{len(shown)} of {which}"
+    ax.set_title(rf"{which}, with {'its' if len(support) == 1 else 'their'} $\alpha$")
     ax.spines[:].set_visible(False)
     style.fit(ax, notes=notes)
     return ax

@@ -1,6 +1,7 @@
 """Fits a plot's text to the room that its Axes has, each time that the figure is drawn.
 
 - `fitter.py` hooks into matplotlib's drawing, and alternates between fitting text and placing Axes.
+- `ticks.py` gives each axis at least three ticks.
 - `panel.py` fits the titles, labels, ticks and legend of one Axes.
 - `text.py` measures text and breaks it into lines, and `legend.py` arranges a legend in columns.
 - `crowding.py` chooses which tick labels and notes to hide where they would overlap.
