@@ -6,21 +6,23 @@ move. b can change only if no alpha is free, that is, strictly between its bound
 
 import numpy as np
 
-from svmscratch._utils.arrays import Array
+from svmscratch._numerics.kernel_features import kernel_features
+from svmscratch._numerics.least_squares import nnls
+from svmscratch._utils.arrays import Array, dense_columns
 from svmscratch.forms import Primal
 from svmscratch.kkt import KKTReport
-from svmscratch.solvers.polish.faces import face_of
+from svmscratch.solvers.dual import DualQP
+from svmscratch.solvers.gram import LinearGram
 from svmscratch.solvers.reduction import Reduction
 
-# A coefficient of a linear dependence below this is rounding.
-SMALLEST_COEFFICIENT = 1e-9
+# A point of length 1 that is this near to the span of others is in it, but for rounding.
+IN_SPAN = 1e-13
+# Points of length 1 cancel if a weighted mean of them is shorter than this.
+CANCELLED = 1e-9
 # nu-SVR bounds sum(|alpha|). A sum that is within this share of its bound has reached it.
 SUM_ROUNDING = 1e-9
 # Past this many points on the margin the test costs more than solving did, and is not made.
 MOST_MARGIN_POINTS = 4000
-# These are two of the statuses of SciPy's linprog.
-FEASIBLE = 0
-INFEASIBLE = 2
 
 
 def alpha_is_unique(report: KKTReport) -> bool | None:
@@ -41,39 +43,58 @@ def alpha_is_unique(report: KKTReport) -> bool | None:
     if (np.count_nonzero(on_margin, axis=0) > 1).any():
         return None
 
-    # This splits those points into a linearly independent `basis`, and the `dependent` others.
-    face = face_of(reduction.dual, candidates)
-    if not len(face.dependent):
+    points = _unit_points(reduction.dual, candidates)
+    if _independent(points):
         return True
-    free = reduction.variables(primal.free)
-    if len(face_of(reduction.dual, np.flatnonzero(free)).dependent):
+    free = reduction.variables(primal.free)[candidates]
+    if not _independent(_unit_points(reduction.dual, candidates[free])):
         return False  # Free alphas can move either way, so a dependence among them is enough.
 
-    # Each column of `moves` changes the dual's variables and leaves w alone. Every combination of
-    # them moves some variable that is at a bound, and that one may only move away from its bound.
-    points = np.concatenate([face.basis, face.dependent])
-    moves = np.vstack([-face.dependencies(), np.eye(len(face.dependent))])
-    moves[np.abs(moves) < SMALLEST_COEFFICIENT] = 0.0
+    # Any other alpha is at a bound, and may only move away from it. The free alphas can make up for
+    # the part of such a move that lies in their points' span. So alpha can change only if the parts
+    # outside that span cancel, under weights that are not negative and add up to 1.
     away_from_bound = reduction.variables(np.where(primal.alpha == 0, primal.signs, -primal.signs))
-    inward_moves = away_from_bound[points, None] * moves
-    at_a_bound = ~free[points]
-    can_move = _has_non_negative_combination(inward_moves[at_a_bound])
-    return None if can_move is None else not can_move
+    moves = (away_from_bound[candidates, None] * points)[~free].T
+    span, _ = np.linalg.qr(points[free].T)
+    outside = moves - span @ (span.T @ moves)
+    equations = np.vstack([outside, np.ones(outside.shape[1])])
+    found = nnls(equations, np.append(np.zeros(len(outside)), 1.0))
+    if found is None:
+        return None
+    _, distance = found
+    return distance > CANCELLED
 
 
-def _has_non_negative_combination(A: Array) -> bool | None:
-    """Whether some x has A x >= 0 and sum(A x) = 1. None if the linear programme cannot tell."""
-    from scipy.optimize import linprog
+def _unit_points(dual: DualQP, variables: Array) -> Array:
+    """A row of length 1 for each of those variables: its point, and a column for each sum.
 
-    found = linprog(
-        np.zeros(A.shape[1]),
-        A_ub=-A,
-        b_ub=np.zeros(len(A)),
-        A_eq=A.sum(axis=0, keepdims=True),
-        b_eq=[1.0],
-        bounds=(None, None),
-    )
-    return {FEASIBLE: True, INFEASIBLE: False}.get(found.status)
+    A change in the variables keeps w and the sums exactly when it combines these rows to 0.
+    """
+    if not len(variables):
+        return np.zeros((0, 1))
+    sums = dual.members.T[variables].astype(float)
+    if isinstance(dual.K, LinearGram):
+        X, _ = dense_columns(dual.K.X[variables])
+        # Every column is given one size, since a small column still tells points apart.
+        column_sizes = np.abs(X).max(axis=0)
+        points = np.column_stack([X / np.where(column_sizes > 0, column_sizes, 1.0), sums])
+        lengths = np.linalg.norm(points, axis=1)
+        return points / np.where(lengths > 0, lengths, 1.0)[:, None]
+    K = dual.K.block(variables)
+    K = K + (np.median(K.diagonal()) or 1.0) * (sums @ sums.T)
+    lengths = np.sqrt(np.abs(K.diagonal()))
+    lengths[lengths == 0] = 1.0
+    return kernel_features(K / np.outer(lengths, lengths))
+
+
+def _independent(points: Array) -> bool:
+    """Whether those rows, each of length 1 or 0, are linearly independent."""
+    count, dimension = points.shape
+    if count == 0 or count > dimension:
+        return count == 0
+    # Each entry of this diagonal is a point's distance from the span of the points before it.
+    distances = np.abs(np.diagonal(np.linalg.qr(points.T, mode="r")))
+    return bool(distances.min() > IN_SPAN)
 
 
 def b_interval(report: KKTReport) -> tuple[float, float]:

@@ -49,6 +49,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from svmscratch._utils.files import atomic_write
+    from svmscratch._utils.strict_json import to_json
     from svmscratch.implicit_bias import experiments
     from svmscratch.views import terminal
     from svmscratch.views.figures import paper as paper_figures
@@ -75,7 +76,7 @@ def run(args: argparse.Namespace) -> int:
     # The files come before the table, so that a closed pipe cannot lose minutes of work.
     record = with_flags(paper_report.record(experiment)) | {"warnings": warnings_of(args)}
     with atomic_write(numbers) as stream:  # Nested like this, both files are new or neither is.
-        stream.write(f"{terminal.to_json(record)}\n".encode())
+        stream.write(f"{to_json(record)}\n".encode())
         stream.flush()
         style.save(paper_figures.figure(experiment), picture)
     output.print_result(args, paper_report.blocks(experiment), record)

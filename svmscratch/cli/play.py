@@ -1,14 +1,16 @@
-"""`svmscratch play [DATA]`: serve the playground on this machine, and open it in a browser."""
+"""`svmscratch play [DATA]`: serve the playground on this machine, or export it as a static site."""
 
 from __future__ import annotations
 
 import argparse
+import sys
 import threading
 import webbrowser
 from dataclasses import asdict, replace
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-from svmscratch._utils.wording import quoted
+from svmscratch._utils.wording import quoted, shell_words
 from svmscratch.cli import data_options, output, problem_options
 from svmscratch.cli.messages import warn
 from svmscratch.errors import InputError
@@ -23,16 +25,26 @@ if TYPE_CHECKING:
 HELP = "Open the playground: move points in a browser, and see the SVM and its alphas follow."
 PORT = 8642  # It is the same every time, so that a lecturer's links keep working.
 OUTLIER_NU = 0.2  # A one-class scene starts by flagging about this share of the points.
+UNSCALED = (
+    "The features are far from 0 or differ in scale, which can make the picture puzzling. "
+    "Add --standardise."
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     data_options.add_arguments(parser, required=False)
-    problem_options.add_arguments(parser, C=10, kernel="linear")
+    problem_options.add_arguments(parser, C=10, kernel="linear, or rbf for outliers")
+    parser.set_defaults(kernel=None)
     parser.add_argument(
         "--task",
         choices=("classify", "regress", "outliers"),
         default="classify",
         help="the model to start with (default: %(default)s)",
+    )
+    parser.add_argument(
+        "--export",
+        metavar="DIR",
+        help="write a static site there, which runs in a visitor's browser with nothing installed",
     )
     parser.add_argument(
         "--port", type=int, help=f"where to listen on 127.0.0.1; 0 is any (default: {PORT})"
@@ -42,7 +54,42 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from svmscratch.playground.responder import warm_up
+    if args.export is None:
+        _serve(args)
+    else:
+        _export(args)
+    return 0
+
+
+def _export(args: argparse.Namespace) -> None:
+    from svmscratch.playground.site.folder import export_site
+    from svmscratch.views.blocks import Block, Paragraph
+    from svmscratch.views.terminal import progress_bars
+
+    if args.port is not None:
+        raise InputError("With --export nothing listens, so there is no --port. Leave it out.")
+    if not args.export:
+        raise InputError("--export takes the name of a folder, and it is empty. Give one.")
+    folder = Path(args.export)
+    scene = _scene(args)
+    with progress_bars() as progress:
+        sizes = export_site(folder, scene, progress)
+    written = f"Wrote the site to {folder} ({sum(sizes.values()) / 1e6:.0f} MB)."
+    if args.data is not None:
+        written += f" Anyone who opens it can read its {len(scene.points):,} points."
+    command = [sys.executable, "-m", "http.server", "-b", "127.0.0.1", "-d", str(folder)]
+    text = (
+        "Put that folder on any static host, such as GitHub Pages. To try it here first, run this "
+        "and open http://127.0.0.1:8000/"
+    )
+    blocks: list[Block] = [Paragraph(written), Paragraph(text)]
+    output.print_result(args, blocks, {"folder": str(folder), "files": sizes})
+    if not args.json:  # A report would wrap a long line, which could then not be pasted.
+        print(f"  {shell_words(command)}")
+
+
+def _serve(args: argparse.Namespace) -> None:
+    from svmscratch.playground.installed import warm_up
     from svmscratch.playground.server import server_of
     from svmscratch.views.terminal import progress_bars
 
@@ -59,19 +106,18 @@ def run(args: argparse.Namespace) -> int:
         if not args.no_browser:  # Some browsers hold on to the caller until they are closed.
             threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
         server.run([listener])
-    return 0
 
 
 def _scene(args: argparse.Namespace) -> Scene:
     """What the page starts with: DATA if it is given, or else the first preset's points."""
     from svmscratch.playground.presets import FIRST
-    from svmscratch.playground.scene import Scene
 
     if args.task == "outliers" and (args.C_given or not args.intercept):
         raise InputError("With --task outliers there is no -C or --no-intercept. Leave it out.")
+    if args.kernel is None:  # Of the kernels, only the RBF draws a contour round the points.
+        args.kernel = "rbf" if args.task == "outliers" else "linear"
     if args.data is not None:
-        data = _in_the_plane(args, data_options.load(args, binary=False))
-        return Scene.of(_problem(args, data), data)
+        return _scene_of_data(args)
     if given := data_options.given(args):
         raise InputError(f"{given[0]} is about DATA. Name a file or a bundled set, or drop it.")
     kernel = problem_options.kernel(args, FIRST.places)
@@ -79,6 +125,21 @@ def _scene(args: argparse.Namespace) -> Scene:
     settings = {name: getattr(args, name) for name in ("task", "C", "kernel", "intercept")}
     scene = replace(FIRST, **settings, **kernel_parameters)
     scene.problem()  # A bad setting is refused here, and not on the page.
+    return scene
+
+
+def _scene_of_data(args: argparse.Namespace) -> Scene:
+    from svmscratch._utils.advice import standardising_may_help
+    from svmscratch.playground.scene import Scene
+
+    # The columns are picked first, since after standardising they all vary equally.
+    data = _in_the_plane(args, data_options.load(args, binary=False, raw=True))
+    if args.standardise:
+        data = data.standardised()
+    scene = Scene.of(_problem(args, data), data)
+    misleads = args.task != "regress" and not scene.to_scale
+    if not args.standardise and (misleads or standardising_may_help(data.X)):
+        warn(args, [UNSCALED])
     return scene
 
 

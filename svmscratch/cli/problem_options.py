@@ -82,7 +82,7 @@ def add_arguments(
 
 
 def add_kernel(group: argparse._ArgumentGroup, default: str) -> None:
-    group.add_argument("--kernel", choices=KERNELS, default=default, help="default: %(default)s")
+    group.add_argument("--kernel", choices=KERNELS, default=default, help=f"default: {default}")
     group.add_argument(
         "--gamma", type=float, help="the kernel's scale (default: 1 / (features * variance))"
     )

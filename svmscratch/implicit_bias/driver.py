@@ -19,12 +19,11 @@ import numpy as np
 from svmscratch._utils.arrays import Array
 from svmscratch._utils.progress import Progress
 from svmscratch.implicit_bias.descent.curvature import Curvature, top_curvature
-from svmscratch.implicit_bias.descent.ending import may_stop
 from svmscratch.implicit_bias.descent.loop import Descent, DescentLoop
 from svmscratch.implicit_bias.descent.losses import LEAST_RISE, Logistic
 from svmscratch.implicit_bias.descent.optimisers import safe_step
 from svmscratch.implicit_bias.descent.records import Records
-from svmscratch.implicit_bias.descent.trajectory import DEFAULT_STEPS
+from svmscratch.implicit_bias.descent.trajectory import run_until_settled
 from svmscratch.implicit_bias.flow.path import Flow
 from svmscratch.implicit_bias.verdict import Basis, Judgement, Verdict
 
@@ -58,7 +57,7 @@ def take_real_steps(
     `most_steps`. Another optimiser has no flow to continue it, so it may use all of `most_steps`.
     """
     if not descent.optimiser.plain:
-        return RealSteps(_run_until_settled(descent, most_steps, progress), stable=False)
+        return RealSteps(run_until_settled(descent, most_steps, progress), stable=False)
     while True:
         loop = DescentLoop(descent, np.zeros(descent.Z.shape[1]), steps)
         records = loop.run(progress)
@@ -93,19 +92,6 @@ def judge_miss(
         settled = "The run has settled there, so more steps would not help."
         cause = Judgement(Verdict.FAILS, Basis.EXTRAPOLATED, settled)
     return Judgement(cause.verdict, cause.basis, f"{found} {cause.reason}")
-
-
-def _run_until_settled(descent: Descent, steps: int, progress: Progress) -> Records:
-    """That many steps of an optimiser, or fewer if a long run shows that more would add nothing."""
-    # A gradient that is not normalised shrinks, which can change a run's course late on. So such a
-    # run is always taken in full.
-    may_end_early = descent.optimiser.normalised and steps > DEFAULT_STEPS
-    loop = DescentLoop(descent, np.zeros(descent.Z.shape[1]), steps)
-    while not loop.finished:
-        loop.advance_to_next_record(progress)
-        if may_end_early and not loop.stopped and may_stop(descent.Z, descent.loss, loop.records):
-            break
-    return loop.records
 
 
 def _too_sharp(descent: Descent, w: Array) -> str:

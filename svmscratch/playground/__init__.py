@@ -1,7 +1,13 @@
 """The playground: move a point, and see the SVM, its alphas and its KKT conditions follow.
 
-`svmscratch play` serves it as a page, and `Playground` is the same view in a notebook. The page
-holds a Scene and sends it as a link. Python solves it and works out the drawing, down to its paths.
+The page holds a Scene and sends it as a link. Python solves it and works out the drawing, down to
+its paths. That Python runs in one of three places, behind the same front end in `static/`:
+
+    server.py    in `svmscratch play`, which serves the page
+    widget.py    in a notebook's kernel
+    site/        in the visitor's own browser, from the folder that `play --export` writes
+
+Each hands its requests to `responder.py`. Only the `Engine`, which does the solving, differs.
 """
 
 from typing import TYPE_CHECKING, Any

@@ -1,6 +1,7 @@
 """Solves a Scene, and works out all that the page shows of it: paths, bars, verdict and text.
 
-There are three views: the SVM itself, a step of SMO, and a moment of gradient descent.
+There are three views: the SVM itself, a step of SMO, and a moment of gradient descent. Each draws
+one function f, and gives each point's margin under that f.
 """
 
 from collections.abc import Callable
@@ -12,21 +13,22 @@ import numpy as np
 from svmscratch._utils.arrays import Array
 from svmscratch._utils.progress import Progress
 from svmscratch.analysis.replay import Replay
-from svmscratch.errors import InputError, NotSeparableError, NoTubeError
-from svmscratch.implicit_bias.verdict import format_time
+from svmscratch.errors import IndefiniteKernelError, InputError, NotSeparableError, NoTubeError
 from svmscratch.kkt import KKTReport, check_kkt
-from svmscratch.playground import words
-from svmscratch.playground.descent import DescentRun
+from svmscratch.playground import captions, words
 from svmscratch.playground.drawing import CHOSEN_RADIUS, VIOLATING_RADIUS, Drawing, bars
+from svmscratch.playground.engine import DescentRun, Engine
 from svmscratch.playground.scene import Scene
 from svmscratch.solution import Solution
 from svmscratch.solvers.methods import Options, settings_for
-from svmscratch.solvers.solve import solve_quietly
 from svmscratch.views.blocks import number
 from svmscratch.views.plane.points import touching_rows, violating_rows
+from svmscratch.views.plane.surface import constant_value
 
 # A measured alpha is never quite 0, so one below this share of the largest gets no ring.
 SMALLEST_RINGED = 0.01
+# Measured alphas pass the KKT check at this, which is the alpha condition's own tolerance.
+MEASURED_TOL = 1e-6
 
 Shown = dict[str, Any]  # what the page's script is sent, as JSON
 
@@ -34,39 +36,48 @@ Shown = dict[str, Any]  # what the page's script is sent, as JSON
 class Answers:
     """Answers scenes. It caches the last solution and the last runs, so that stepping is quick."""
 
-    def __init__(self) -> None:
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
         self._cache: dict[str, tuple[Scene, Any]] = {}
 
     def solution(self, scene: Scene, progress: Progress) -> Solution:
         """The SVM of the scene's points and settings."""
-        options = Options(scene.method, progress=progress)
-        return self._cached("svm", scene, lambda: solve_quietly(scene.problem(), options))
+        return self._cached("svm", scene, lambda: self._engine.solve(scene, progress))
 
     def shown(self, scene: Scene, progress: Progress) -> Shown:
         """The scene's view, or if the scene has no SVM, the reason."""
         try:
             with np.errstate(all="ignore"):  # A run's early moments may overflow.
-                svm = self.solution(scene, progress)
-                if scene.view == "smo":
-                    return _smo_view(scene, svm, self._smo_run(scene, svm, progress))
-                if scene.view == "descent":
-                    return _descent_view(scene, svm, self._descent_run(scene, svm, progress))
-                return _svm_view(scene, svm)
+                return self._view(scene, progress)
         except (NotSeparableError, NoTubeError) as error:
             return _certificate_view(scene, error.certificate, error.proved)
         except InputError as error:
-            return {"title": "No answer", "text": str(error), "legend": Drawing(scene).legend()}
+            text = words.refusal(scene, error)
+            return {"title": "No answer", "text": text, "legend": Drawing(scene).legend()}
+
+    def _view(self, scene: Scene, progress: Progress) -> Shown:
+        if scene.view == "descent" and not scene.descends:
+            raise InputError("Descent on the logistic loss finds a classifier. Change the model.")
+        svm = self.solution(scene, progress)
+        optimum = self._cached("check", scene, lambda: check_kkt(svm))
+        caveats = self._cached("caveats", scene, lambda: words.caveats(scene, optimum))
+        if scene.view == "smo":
+            return _smo_view(scene, optimum, self._smo_run(scene, svm, progress), caveats)
+        if scene.view == "descent":
+            return _descent_view(scene, self._descent_run(scene, optimum, progress), caveats)
+        return _svm_view(scene, optimum, caveats)
 
     def _smo_run(self, scene: Scene, svm: Solution, progress: Progress) -> Replay:
         settings = settings_for(svm.problem, "smo", Options(progress=progress))
         return self._cached("smo", scene, lambda: Replay.of_new_run(svm.problem, settings))
 
-    def _descent_run(self, scene: Scene, svm: Solution, progress: Progress) -> DescentRun:
-        if not scene.descends:
-            raise InputError("Descent on the logistic loss finds a classifier. Change the model.")
-        if svm.warning:
-            raise InputError("There is no exact SVM to compare descent with. ", svm.warning)
-        return self._cached("descent", scene, lambda: DescentRun(svm, progress))
+    def _descent_run(self, scene: Scene, optimum: KKTReport, progress: Progress) -> DescentRun:
+        svm = optimum.solution
+        if svm.indefinite:
+            raise IndefiniteKernelError(words.NO_FEATURES)
+        if not optimum.satisfied:
+            raise InputError(words.NO_TARGET)
+        return self._cached("descent", scene, lambda: self._engine.descend(svm, progress))
 
     def _cached(self, name: str, scene: Scene, compute: Callable[[], Any]) -> Any:
         """What `compute` returns. It is called again only if the scene's problem has changed."""
@@ -79,62 +90,94 @@ class Answers:
         return entry[1]
 
 
-def _svm_view(scene: Scene, svm: Solution) -> Shown:
-    report = check_kkt(svm)
+def _svm_view(scene: Scene, report: KKTReport, caveats: list[str]) -> Shown:
+    svm = report.solution
+    constant = captions.constant_f(report)
     drawing = Drawing(scene)
-    drawing.function(svm)
+    drawing.function(svm, constant)
     drawing.weighted_rings("support", svm.alpha, "support vector")
-    drawing.touching(touching_rows(report))
-    chart = bars(scene, "Each point's alpha", svm.beta)
-    return _shown(drawing, chart, report, words.optimum(scene, report))
+    if constant is None:
+        drawing.touching(touching_rows(report))
+    return {
+        **_picture(drawing, words.missing_curve(drawing, final=report.satisfied)),
+        **words.verdict(report),
+        "bars": bars(scene, "Each point's alpha", svm.beta),
+        "text": " ".join([words.main_numbers(scene, report, constant), *caveats]),
+        "points": captions.of_answer(scene, report, constant),
+    }
 
 
-def _smo_view(scene: Scene, svm: Solution, run: Replay) -> Shown:
+def _smo_view(scene: Scene, optimum: KKTReport, run: Replay, caveats: list[str]) -> Shown:
+    svm = optimum.solution
     last = len(run.steps)
     frame = run.frame(int(min(scene.step, last)))
     now = frame.solution
     report = check_kkt(now)
+    constant = captions.constant_f(report)
+    if report.satisfied and not svm.indefinite and constant_value(svm) is not None:
+        # Every optimum has the same w, so what varies in this f is only SMO's tolerance.
+        constant = captions.settled(report, float(now.decision_values.mean()))
 
     drawing = Drawing(scene)
-    if now.alpha.any():
-        drawing.function(now)
+    drawing.function(now, constant)
     drawing.rings("violating", violating_rows(report), VIOLATING_RADIUS, "violates KKT")
     drawing.weighted_rings("support", now.alpha, "support vector")
-    if report.satisfied:
+    if report.satisfied and constant is None:
         drawing.touching(touching_rows(report))
     drawing.rings("chosen", sorted(set(frame.moved)), CHOSEN_RADIUS, "just moved")
-    chart = bars(scene, "SMO's alphas, and the SVM's as levels", now.beta, svm.beta)
 
-    text = words.smo_step(frame, svm)
-    if frame.done == last and run.stopped_short:
-        text += " SMO stops short here."
-    step = {"now": frame.done, "last": last, "title": f"Step {frame.done:,} of {last:,}"}
-    return _shown(drawing, chart, report, text) | {"step": step}
+    sentences = [words.smo_step(frame, report, optimum)]
+    if frame.done == last and not report.satisfied:
+        sentences.append("SMO stops short here.")
+    levels = "the SVM's" if optimum.satisfied else "the best found"
+    return {
+        **_picture(drawing, words.missing_curve(drawing, final=report.satisfied)),
+        **words.verdict(report),
+        "bars": bars(scene, f"SMO's alphas, and {levels} as levels", now.beta, svm.beta),
+        "text": " ".join([*sentences, *caveats]),
+        "points": captions.of_answer(scene, report, constant),
+        "step": {"now": frame.done, "last": last, "title": f"Step {frame.done:,} of {last:,}"},
+    }
 
 
-def _descent_view(scene: Scene, svm: Solution, run: DescentRun) -> Shown:
-    history = run.report.history
-    last = len(history.log_t) - 1
+def _descent_view(scene: Scene, run: DescentRun, caveats: list[str]) -> Shown:
+    last = len(run.moments) - 1
     record = int(min(scene.step, last))
-    measured = run.measured(record)
-    report = check_kkt(measured, tol=run.report.tolerance)
+    moment = run.moments[record]
+    svm = run.target
+    optimum = check_kkt(svm)
+    report = check_kkt(_as_an_answer(svm, moment.alpha), tol=MEASURED_TOL)
 
     drawing = Drawing(scene)
-    drawing.function(run.functions[record], margins=False)
+    drawing.function(moment.function, constant_value(moment.function), margins=False)
     drawing.target(svm)
-    ringed = measured.alpha > SMALLEST_RINGED * measured.alpha.max()
-    drawing.weighted_rings("support", np.where(ringed, measured.alpha, 0), "measured alpha")
-    touching = touching_rows(check_kkt(svm))
-    drawing.touching(touching[~ringed[touching]])
-    svm_beta = svm.problem.signs * run.report.svm_alpha
-    chart = bars(scene, "Measured alphas, and the SVM's as levels", measured.beta, svm_beta)
+    ringed = moment.alpha > SMALLEST_RINGED * moment.alpha.max()
+    label = f"measured alpha, if over {SMALLEST_RINGED:.0%} of the largest"
+    drawing.weighted_rings("support", np.where(ringed, moment.alpha, 0), label)
+    on_margin = np.flatnonzero((optimum.kinds != "outside") & ~ringed)
+    drawing.touching(on_margin, "on the SVM's margin")
 
-    extrapolated = bool(history.extrapolated[record])
-    source = "extrapolated" if extrapolated else "real steps"
-    title = f"t = {format_time(history.log_t[record])} ({source})"
-    step = {"now": record, "last": last, "title": title, "extrapolated": extrapolated}
-    text = words.descent_record(run.report, record)
-    return _shown(drawing, chart, report, text) | {"step": step}
+    measured_beta = scene.labels * moment.alpha
+    step = {"now": record, "last": last, "title": moment.title, "extrapolated": moment.extrapolated}
+    return {
+        **_picture(drawing, words.missing_curve(drawing, final=False)),
+        **words.verdict_on_measured(report),
+        "bars": bars(scene, "Measured alphas, and the SVM's as levels", measured_beta, svm.beta),
+        "text": " ".join([words.descent_moment(moment, svm), run.ending, *caveats]),
+        "points": captions.of_descent(scene, moment, optimum),
+        "step": step,
+    }
+
+
+def _as_an_answer(svm: Solution, alpha: Array) -> Solution:
+    """Measured alphas as an answer to the SVM's problem, with the f that they make."""
+    problem = svm.problem
+    without_b = Solution(problem, alpha)
+    if not problem.intercept:
+        return without_b
+    # Each point has a b that would put it on the margin. Take their mean, weighted by alpha.
+    b_by_point = problem.signs - without_b.decision_values
+    return Solution(problem, alpha, alpha / (alpha.sum() or 1) @ b_by_point)
 
 
 def _certificate_view(scene: Scene, weights: Array, proved: bool) -> Shown:
@@ -150,21 +193,15 @@ def _certificate_view(scene: Scene, weights: Array, proved: bool) -> Shown:
         signed_weights = weights * scene.labels
         if scene.kernel == "linear" and scene.intercept:
             drawing.hulls(weights)
-    return words.no_margin(scene, proved) | {
-        "paths": drawing.paths(),
-        "legend": drawing.legend(),
+    return {
+        **_picture(drawing, ""),
+        **words.no_margin(scene, proved),
         "bars": bars(scene, f"Each point's weight in {name}", signed_weights),
         "points": [f"weight {number(abs(weight), 4)} in {name}" for weight in weights],
     }
 
 
-def _shown(drawing: Drawing, chart: str, report: KKTReport, text: str) -> Shown:
-    """What all three views send."""
-    return {
-        "paths": drawing.paths(),
-        "legend": drawing.legend(),
-        "bars": chart,
-        **words.verdict(report),
-        "text": text,
-        "points": words.points(drawing.scene, report),
-    }
+def _picture(drawing: Drawing, remark: str) -> Shown:
+    """The plane's paths, its legend, and what is written on it."""
+    remark = remark or words.unequal_scales(drawing.scene)
+    return {"paths": drawing.paths(), "legend": drawing.legend(), "remark": remark}

@@ -1,11 +1,12 @@
-"""Assembles the playground's HTML, style sheet and script from `static/`, for page and widget."""
+"""Assembles the playground's HTML, style sheet and script from `static/`, wherever it runs."""
 
 import re
 from string import Template
+from typing import Any
 
 from svmscratch.playground.presets import PRESETS
 from svmscratch.playground.scene import MOST_POINTS
-from svmscratch.views.page.markup import joined, tag
+from svmscratch.views.page.markup import joined, json_script, tag
 from svmscratch.views.page.sources import filled, source
 
 IMPORT = re.compile(r'^import .* from "\./(\w+\.js)";\n', re.MULTILINE)
@@ -29,9 +30,9 @@ def script(entry: str) -> str:
     return "\n".join(IMPORT.sub("", _static(name)) for name in reversed(names))
 
 
-def page() -> str:
-    """The whole page that the server sends."""
-    return filled(_static("page.html"), script("page.js"), view=view())
+def page(entry: str, start: Any = None) -> str:
+    """A whole page that starts from the script `entry`, which can read `start` as JSON."""
+    return filled(_static("page.html"), script(entry), view=view(), start=json_script(start))
 
 
 def _static(name: str) -> str:

@@ -1,5 +1,7 @@
 """The playground's two charts as SVG: the plane with its layers, and a bar for each alpha."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from svmscratch._utils.arrays import Array
@@ -40,6 +42,7 @@ LARGEST_RADIUS = 150
 VIOLATING_RADIUS = 110
 CHOSEN_RADIUS = 190
 LONGEST_KEY = 20  # characters of a class's name in the legend
+REGRESSION_KEYS = ("pulls f down", "pulls f up")
 
 
 class Drawing:
@@ -49,12 +52,15 @@ class Drawing:
         self.scene = scene
         self.viewport = Viewport(Window.between(*scene.corners), SVG_SIZE)
         self.layers: list[Layer] = []
+        self.constant: float | None = None  # the value of the f that is drawn, if it has only one
+        self.sign = 0  # of that f, if it has the same one all over the picture
 
-    def axes(self) -> str:
+    def axes(self, ticks: bool = True) -> str:
         """The HTML of the empty chart, with a path for each layer to fill."""
         labels = (self.scene.across, self.scene.up)
         layers = [Layer(name) for name in LAYERS]
-        return chart_html(Chart("The points", self.viewport, labels, layers, rigid=True), {})
+        chart = Chart("The points", self.viewport, labels, layers, rigid=True)
+        return chart_html(chart if ticks else replace(chart, x_ticks=[], y_ticks=[]), {})
 
     def paths(self) -> dict[str, str | None]:
         return {layer.name: layer.path for layer in self.layers}
@@ -70,15 +76,24 @@ class Drawing:
         keys += [layer for layer in self.layers if layer.path and layer.name not in left_out]
         return legend_html(keys)
 
-    def function(self, solution: Solution, *, margins: bool = True) -> None:
-        """Draw f: a boundary and its margins, a graph and its tube, or a contour."""
-        surface = self._surface(solution)
+    def function(self, solution: Solution, constant: float | None, *, margins: bool = True) -> None:
+        """Draw f: a boundary and its margins, a graph and its tube, or a contour.
+
+        If f is `constant`, that value is drawn. The rest is error, which level curves would trace.
+        """
+        surface = self._surface(solution, constant)
+        self.constant = constant
+        # An island round a point can be smaller than the grid's cells, so the points count too.
+        values = np.append(surface.values, solution.decision_values)
+        self.sign = int((values > 0).all()) - int((values < 0).all())
+        if constant == 0 and self.scene.task != "regress":
+            return  # No part of the plane is on either side.
         middle = level_curves(surface, 0)
         if self.scene.task == "classify":
             self._curves("boundary", middle, "boundary")
             self._curves("positive-region", region_between(surface, 0, np.inf))
             self._curves("negative-region", region_between(surface, -np.inf, 0))
-            if margins:
+            if margins and constant is None:
                 self._street(surface, 1, "margins")
         elif self.scene.task == "regress":
             self._curves("boundary", middle, "f(x)")
@@ -90,7 +105,7 @@ class Drawing:
 
     def target(self, svm: Solution) -> None:
         """Draw the boundary at which a run should end."""
-        self._curves("target", level_curves(self._surface(svm), 0), "the SVM")
+        self._curves("target", level_curves(self._surface(svm, None), 0), "the SVM")
 
     def rings(self, name: str, rows: Array | list[int], radii: Array | float, label: str) -> None:
         path = self.viewport.rings(self.scene.places[rows], radii)
@@ -102,9 +117,9 @@ class Drawing:
         radii = np.sqrt(ring_areas(weights[rows], (SMALLEST_RADIUS**2, LARGEST_RADIUS**2)))
         self.rings(name, rows, radii, label)
 
-    def touching(self, rows: Array) -> None:
-        """Put a dashed ring round those points, which are on the margin but have alpha = 0."""
-        label = f"on {WORDS[self.scene.task].edge}, alpha = 0"
+    def touching(self, rows: Array, label: str = "") -> None:
+        """Put a dashed ring round those points, which are on the margin but have no other ring."""
+        label = label or f"on {WORDS[self.scene.task].edge}, alpha = 0"
         self.rings("touching", rows, SMALLEST_RADIUS, label)
 
     def hulls(self, weights: Array) -> None:
@@ -116,7 +131,9 @@ class Drawing:
                 path += "z"  # This closes the polygon.
             self.layers.append(Layer(name, path=path))
 
-    def _surface(self, solution: Solution) -> Surface:
+    def _surface(self, solution: Solution, constant: float | None) -> Surface:
+        if constant is not None:
+            solution = Solution(solution.problem, np.zeros(solution.problem.n), constant)
         x, y = self.viewport.window.grid(*PLAYGROUND_GRID)
         if self.scene.task == "regress":
             return residual_on_grid(solution, x, y)
@@ -137,10 +154,12 @@ def bars(scene: Scene, title: str, beta: Array, target: Array | None = None) -> 
     top = 1.1 * np.abs(beta).max() if target is None else 1.4 * np.abs(target).max()
     top = top or 1.0
     viewport = Viewport(Window((-0.5, len(beta) - 0.5), (0, top)), SVG_SIZE)
+    # A classifier's bars have the colours of their points, but a regression's need a key.
+    below, above = REGRESSION_KEYS if scene.task == "regress" else ("", "")
     layers = [
         Layer("pointed", path=""),  # The page marks the bar under the pointer here.
-        Layer("negative-bars", path=viewport.bars(-beta)),
-        Layer("positive-bars", path=viewport.bars(beta)),
+        Layer("negative-bars", below, viewport.bars(-beta)),
+        Layer("positive-bars", above, viewport.bars(beta)),
     ]
     if scene.bound < top:  # The style sheet draws a layer called "margins" as a dashed line.
         title += f" (dashed: {WORDS[scene.task].bound})"

@@ -1,13 +1,19 @@
-"""Exports a Scene: its points as CSV, and a Python program that finds the same answer."""
+"""Exports a Scene: its points as CSV, and a command and a program that find the same answer."""
 
 import math
+import re
 import textwrap
-from dataclasses import fields
+from dataclasses import asdict, fields
 from typing import Any
 
+from svmscratch.data.reading.cells import PLACEHOLDER, is_missing
 from svmscratch.data.spreadsheet import csv_text, inert
+from svmscratch.playground.engine import Engine
 from svmscratch.playground.scene import Scene
 
+CSV_NAME = "points.csv"  # as the page saves it
+WORDS_ALONE = re.compile(r"[^\W\d_]+(?:[ _-]\w+)*")
+WHOLE_NUMBER = re.compile(r"[-+]?\d{1,9}", re.ASCII)
 PROGRAM = """\
 import numpy as np
 
@@ -37,7 +43,7 @@ try:
 # The line that shows a classifier's run, in each view that has one.
 RUNS = {
     "smo": 'print(*solve(problem, "smo", record=True).steps[:10], sep="\\n")\n',
-    "descent": "print(check_alpha_condition(solution).reason)\n",
+    "descent": "print(check_alpha_condition(solution{arguments}).reason)\n",
 }
 # The data that each model's problem is given.
 DATA_ARGUMENTS = {
@@ -48,17 +54,60 @@ DATA_ARGUMENTS = {
 
 
 def as_csv(scene: Scene) -> str:
-    """A table that `svmscratch play` reads back, with the scene's task."""
+    """A table that the commands read back, with the scene's task."""
     # `inert` stops a spreadsheet from running a name as a formula.
     header = [inert(scene.across), inert(scene.up), "label"]
-    names = {-1: inert(scene.negative), +1: inert(scene.positive)}
+    names = _class_names(scene)
     rows: list[list[Any]] = [header, *([x, y, names[label]] for x, y, label in scene.points)]
     if scene.task != "classify":
         rows = [row[:2] for row in rows]
     return csv_text(rows, names=[*header, *names.values()])
 
 
-def as_python(scene: Scene) -> str:
+def _class_names(scene: Scene) -> dict[int, str]:
+    """Each class's name in the CSV. Whoever reads it takes the class that sorts first as -1.
+
+    So unless the names are sure to sort in that order, each gets a letter in front.
+    """
+    negative, positive = names = scene.negative, scene.positive
+    if all(map(WHOLE_NUMBER.fullmatch, names)):
+        in_order = int(negative) < int(positive)
+    elif all(map(_is_plain_word, names)):
+        in_order = negative < positive and negative.casefold() < positive.casefold()
+    else:
+        in_order = False
+    if in_order:
+        return {-1: negative, +1: positive}
+    return {-1: f"a: {negative}", +1: f"b: {positive}"}
+
+
+def _is_plain_word(name: str) -> bool:
+    is_a_gap = is_missing(name) or PLACEHOLDER.fullmatch(name)
+    return bool(WORDS_ALONE.fullmatch(name)) and not is_a_gap
+
+
+def as_command(scene: Scene) -> str:
+    """The command that solves the scene from its CSV. It depends on no default, or any guess."""
+    words = ["svmscratch", "compare", CSV_NAME, "--header", "--missing", "NA"]
+    if scene.task == "classify":
+        words += ["--columns", "0", "1", "--label", "2"]
+    elif scene.task == "regress":
+        words += ["--task", "regress", "--columns", "0", "--label", "1"]
+        words += ["--epsilon", str(scene.epsilon)]
+    else:
+        words += ["--task", "outliers", "--columns", "0", "1", "--nu", str(scene.nu)]
+    if scene.task != "outliers":
+        words += ["-C", str(scene.bound)]
+        if not scene.intercept:
+            words.append("--no-intercept")
+    words += ["--kernel", scene.kernel]
+    parameters = asdict(scene.chosen_kernel())  # type: ignore[call-overload]
+    # With "=", a value such as -1e-05 cannot be mistaken for a flag.
+    words += [f"--{name}={value}" for name, value in parameters.items()]
+    return " ".join(words)
+
+
+def as_python(scene: Scene, engine: Engine) -> str:
     """A program that states the scene's problem, solves it, and prints what the view shows."""
     problem = scene.problem()
     imports = [type(problem).__name__, type(problem.kernel).__name__, "check_kkt", "solve"]
@@ -66,10 +115,11 @@ def as_python(scene: Scene) -> str:
     if scene.descends:
         more_imports = "from svmscratch.implicit_bias import check_alpha_condition\n"
 
-    steps = SOLVE.format(method="" if scene.method == "auto" else f', "{scene.method}"')
+    method = engine.method(scene)
+    steps = SOLVE.format(method="" if method == "auto" else f', "{method}"')
     if scene.task == "classify":
         columns = ["across", "up", "label"]
-        steps += RUNS.get(scene.view, "")
+        steps += RUNS.get(scene.view, "").format(arguments=engine.descent_arguments)
     else:
         columns = ["across", "up"]
     if scene.bound == math.inf:

@@ -1,8 +1,11 @@
 """Writes and reads a Scene as the part of an address after the #.
 
-An example is `v=1&C=inf&points=0,0,-1;2,1,1`. The keys are the Scene's fields. One that is left
-out has its default, or that of `preset=NAME`. Lecturers keep these links, so the defaults and the
-presets are a part of the format.
+An example is `C=inf&points=0,0,-1;2,1,1`. The keys are the Scene's fields. One that is left out has
+its default, or that of `preset=NAME`. Lecturers keep these links, so the defaults and the presets
+are a part of the format.
+
+The key `v` is the format's version, and is 1 if it is left out. Version 2 differs only in having
+the word `end` after its keys, which shows that an email or a chat has not cut the link short.
 """
 
 import math
@@ -15,7 +18,8 @@ from svmscratch.errors import InputError
 from svmscratch.playground.presets import PRESETS
 from svmscratch.playground.scene import Point, Scene
 
-VERSION = "1"
+VERSION = "2"
+END = "end"
 KEYS = tuple(field.name for field in fields(Scene))
 
 
@@ -25,15 +29,20 @@ def to_link(scene: Scene) -> str:
     values["intercept"] = str(scene.intercept).lower()
     values["window"] = ",".join(map(str, scene.window))
     values["points"] = ";".join(",".join(map(str, point)) for point in scene.points)
-    return urlencode({"v": VERSION, **values}, safe=",;")
+    return urlencode({"v": VERSION, **values}, safe=",;") + f"&{END}"
 
 
 def from_link(link: str) -> Scene:
     """The scene of a whole address, or of the part after its #."""
     _, _, fragment = link.rpartition("#")
     given = dict(parse_qsl(fragment, keep_blank_values=True))
-    version = given.pop("v", VERSION)
-    if version != VERSION:
+    version = given.pop("v", "1")
+    is_whole = given.pop(END, None) is not None
+    if version == VERSION and not is_whole:
+        raise InputError(
+            f"The link has been cut short: it should finish with &{END}. Copy the whole of it."
+        )
+    if version not in ("1", VERSION):
         raise InputError(f"The link has version {quoted(version)}. Upgrade svmscratch to open it.")
     preset = given.pop("preset", "empty")
     if preset not in PRESETS:
@@ -62,7 +71,7 @@ def _value(key: str, text: str) -> Any:
         if key == "degree":
             expected = "a whole number"
             return int(text)
-        if key in ("C", "step") and text == "inf":
+        if key in ("C", "step") and text.strip() == "inf":
             return math.inf
         return text if isinstance(getattr(Scene, key), str) else _finite(text)
     except ValueError:
@@ -83,7 +92,7 @@ def _true_or_false(text: str) -> bool:
 
 
 def _finite(text: str) -> float:
-    value = float(text)
+    value = float(text.lower().replace("e ", "e+"))  # An address reads the + of 1e+3 as a space.
     if not math.isfinite(value):
         raise ValueError
     return value

@@ -6,11 +6,7 @@ Each has a name for links, and a title for the menu.
 import math
 from collections.abc import Sequence
 
-import numpy as np
-
-from svmscratch._utils.arrays import Array
-from svmscratch.data import Dataset
-from svmscratch.data.generators import make_circles, make_moons, make_sinc, make_xor
+from svmscratch.playground.preset_points import CIRCLES, CLOUD, MOONS, WAVE, XOR
 from svmscratch.playground.scene import Point, Scene
 
 # Two clouds that a line separates with room to spare.
@@ -24,31 +20,11 @@ def _classes(
     return (*((x, y, -1) for x, y in negative), *((x, y, +1) for x, y in positive))
 
 
-def rounded_points(places: Array, labels: Array) -> tuple[Point, ...]:
-    """A scene's points, to two decimals so that its link stays short."""
-    return tuple(zip(*places.round(2).T.tolist(), labels.tolist(), strict=True))
-
-
-def _scaled(data: Dataset, scale: float) -> tuple[Point, ...]:
-    return rounded_points(scale * data.X, data.y)
-
-
-def _wave() -> tuple[Point, ...]:
-    data = make_sinc(40, noise=0.07)
-    places = np.column_stack([0.45 * data.X, 4 * data.y - 1.3])  # This fills the default window.
-    return rounded_points(places, np.ones(40, dtype=int))
-
-
-def _cloud() -> tuple[Point, ...]:
-    places = np.random.default_rng(1).normal(size=(60, 2)) @ [[1.5, 0.5], [0, 0.9]]
-    return rounded_points(places, np.ones(60, dtype=int))
-
-
 PRESETS: dict[str, tuple[str, Scene]] = {
     "clouds": ("Two clouds", Scene(points=_classes(LEFT, RIGHT))),
     # One point decides the hard margin. With a small C, the boundary all but ignores it.
     "outlier": ("An outlier", Scene(C=math.inf, points=_classes([*LEFT, (0.7, 1.1)], RIGHT))),
-    "xor": ("XOR", Scene(kernel="poly", points=_scaled(make_xor(24), 2))),
+    "xor": ("XOR", Scene(kernel="poly", points=XOR)),
     # Four points on the margin are one more than a line in the plane needs.
     "non-unique": (
         "Alpha is not unique",
@@ -64,13 +40,10 @@ PRESETS: dict[str, tuple[str, Scene]] = {
         "No separating line",
         Scene(C=math.inf, points=_classes([*LEFT, (2.8, 1.9)], RIGHT)),
     ),
-    "moons": ("Two moons", Scene(kernel="rbf", points=_scaled(make_moons(60), 2.6))),
-    "circles": (
-        "Two circles",
-        Scene(kernel="rbf", gamma=0.2, points=_scaled(make_circles(60), 3.2)),
-    ),
-    "wave": ("A wave to regress", Scene("regress", kernel="rbf", epsilon=0.4, points=_wave())),
-    "one-class": ("One class", Scene("outliers", kernel="rbf", gamma=0.2, points=_cloud())),
+    "moons": ("Two moons", Scene(kernel="rbf", points=MOONS)),
+    "circles": ("Two circles", Scene(kernel="rbf", gamma=0.2, points=CIRCLES)),
+    "wave": ("A wave to regress", Scene("regress", kernel="rbf", epsilon=0.4, points=WAVE)),
+    "one-class": ("One class", Scene("outliers", kernel="rbf", gamma=0.2, points=CLOUD)),
     "empty": ("Empty", Scene()),
 }
 FIRST = PRESETS["clouds"][1]  # the scene that the playground opens with

@@ -1,15 +1,16 @@
 """Scene, the whole state of the playground: the points, the model's settings and the view."""
 
+from __future__ import annotations
+
 import math
 from dataclasses import asdict, dataclass, fields
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from svmscratch._utils.arrays import Array, dense
 from svmscratch._utils.wording import distinct, quoted
 from svmscratch.base_problem import BaseProblem
-from svmscratch.data import Dataset
 from svmscratch.errors import InputError, TooLargeError
 from svmscratch.fitting.spec import KINDS, Spec
 from svmscratch.formulations import RegressionProblem
@@ -17,6 +18,9 @@ from svmscratch.kernels import BY_NAME, Kernel, scaled_gamma
 from svmscratch.problem import Problem
 from svmscratch.views.plane.coordinates import UNNAMED_FEATURES, feature_names
 from svmscratch.views.plane.window import Window
+
+if TYPE_CHECKING:
+    from svmscratch.data import Dataset
 
 # Past this many, the points hide each other and a drag lags.
 MOST_POINTS = 1000
@@ -27,6 +31,7 @@ LARGEST_COORDINATE = 1e50
 # A window's width is at least this share of its distance from 0, or rounding would show.
 NARROWEST_WINDOW = 1e-9
 PICTURE_SHAPE = (5, 4)  # the proportions of its width and height
+SCALE_TOLERANCE = 0.4  # Scales that differ by a smaller share than this need no remark.
 CHOICES = {
     "task": ("classify", "regress", "outliers"),
     "kernel": tuple(BY_NAME),
@@ -122,13 +127,11 @@ class Scene:
         return 1.0 if self.task == "outliers" else self.C
 
     @property
-    def method(self) -> str:
-        """The solver's name.
-
-        With a kernel it is the compiled SMO. That is slow to load, but the playground loads it
-        once and then solves many scenes.
-        """
-        return "auto" if self.kernel == "linear" else "fast-smo"
+    def to_scale(self) -> bool:
+        """Whether the two axes have about one scale, so that distances look as they are."""
+        low, high = self.corners
+        units_across, units_up = (high - low) / PICTURE_SHAPE
+        return math.isclose(units_across, units_up, rel_tol=SCALE_TOLERANCE)
 
     def problem(self) -> BaseProblem:
         """The Problem, RegressionProblem or OneClassProblem that the scene states."""
@@ -136,14 +139,14 @@ class Scene:
             raise InputError("There are no points yet. Click or tap in the picture to add one.")
         X = self.places
         kind = KIND_OF_TASK[self.task]
-        spec = Spec(kind, self._kernel(), self.bound, self.nu, self.epsilon, self.intercept)
+        spec = Spec(kind, self.chosen_kernel(), self.bound, self.nu, self.epsilon, self.intercept)
         if self.task == "regress":
             return spec.problem(X[:, :1], X[:, 1])
         if self.task == "classify" and self.intercept and len(set(self.labels)) < 2:
             raise InputError("Every point is in one class. Add a point of the other.")
         return spec.problem(X, self.labels)
 
-    def _kernel(self) -> Kernel:
+    def chosen_kernel(self) -> Kernel:
         """The named kernel, with those of gamma, degree and coef0 that it takes."""
         kind: Any = BY_NAME[self.kernel]
         return kind(**{field.name: getattr(self, field.name) for field in fields(kind)})

@@ -18,6 +18,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from svmscratch.errors import InputError, Option
 from svmscratch.playground import assets
+from svmscratch.playground.installed import Installed
 from svmscratch.playground.responder import ACTIONS, Responder
 from svmscratch.playground.scene import Scene
 
@@ -33,8 +34,8 @@ def application(first: Scene, closing: Callable[[], bool] = lambda: False) -> St
     The page is read here, once, so no request can name a file. `closing` says whether the server
     is shutting down.
     """
-    html = assets.page()
-    responder = Responder(first)
+    html = assets.page("served.js")
+    responder = Responder(first, Installed())
 
     async def page(request: Request) -> Response:
         return HTMLResponse(html, headers=HEADERS)
@@ -50,7 +51,8 @@ def application(first: Scene, closing: Callable[[], bool] = lambda: False) -> St
             return Response(status_code=400)
         action = request.url.path.strip("/")
         unwanted = threading.Event()
-        work = asyncio.create_task(asyncio.to_thread(responder.respond, action, link, unwanted))
+        reply = asyncio.to_thread(responder.respond, action, link, unwanted.is_set)
+        work = asyncio.create_task(reply)
         while True:
             await asyncio.wait([work], timeout=CHECK_SECONDS)
             if work.done():

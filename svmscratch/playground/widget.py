@@ -1,6 +1,8 @@
 """The playground as a notebook widget, whose requests go to the notebook's own Python."""
 
 import threading
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from functools import cache
 from typing import Any
 
 try:
@@ -18,11 +20,15 @@ from svmscratch.base_problem import BaseProblem
 from svmscratch.data import Dataset
 from svmscratch.errors import InputError
 from svmscratch.playground import assets
+from svmscratch.playground.installed import Installed, warm_up
 from svmscratch.playground.link import from_link, to_link
 from svmscratch.playground.presets import FIRST
 from svmscratch.playground.responder import Responder
 from svmscratch.playground.scene import Scene
 from svmscratch.solution import Solution
+
+# The kernel waits this long for a reply. Then it tells the page to ask again, which frees it.
+WAIT_SECONDS = 0.2
 
 
 class Playground(AnyWidget):
@@ -64,9 +70,9 @@ class Playground(AnyWidget):
                 f"Playground takes a Problem(X, y) or a link, not {type(start).__name__}."
             )
         super().__init__(link=start or to_link(FIRST))
-        self._responder = Responder(FIRST)
-        # For each request in progress, by its id, the event that cancels it.
-        self._unwanted: dict[str, threading.Event] = {}
+        self._responder = Responder(FIRST, Installed())
+        # For each request in progress, by its id, its reply and the event that cancels it.
+        self._requests: dict[str, tuple[Future[str], threading.Event]] = {}
         self.on_msg(self._received)
 
     @property
@@ -85,24 +91,40 @@ class Playground(AnyWidget):
         from_link(proposal.value)
         return str(proposal.value.rpartition("#")[2])
 
-    def _received(self, widget: Any, request: dict[str, str], buffers: Any) -> None:
-        """Answer each request in a thread, so that the kernel is free to receive a cancellation."""
-        name = request["id"]
-        if request["action"] == "cancel":
-            unwanted = self._unwanted.get(name)
-            if unwanted is not None:  # The request may have been answered already.
+    def _received(self, widget: Any, message: dict[str, str], buffers: Any) -> None:
+        """Start a request, wait a little for one that has been started, or cancel one.
+
+        The work is done in a thread, so that the kernel is free to receive a cancellation. But only
+        this handler sends: Colab and ipykernel 7.0 lose what another thread sends.
+        """
+        name = message["id"]
+        if message["action"] == "cancel":
+            if name in self._requests:  # It may have been answered already.
+                _, unwanted = self._requests.pop(name)
                 unwanted.set()
             return
-        self._unwanted[name] = threading.Event()
-        threading.Thread(target=self._answer, args=(name, request), daemon=True).start()
+        if name not in self._requests:
+            self._requests[name] = self._started(message["action"], message["link"])
+        reply, _ = self._requests[name]
+        wait([reply], timeout=WAIT_SECONDS)
+        if not reply.done():
+            self.send({"id": name, "pending": True})
+            return
+        del self._requests[name]
+        if reply.exception() is not None:
+            self.send({"id": name, "reply": None})  # The next line then raises, for the log.
+        self.send({"id": name, "reply": reply.result()})
+        _warm_up_once()
 
-    def _answer(self, name: str, request: dict[str, str]) -> None:
-        """Send the reply, or None if Python fails, so that the page never waits in vain."""
-        reply = None
-        try:
-            reply = self._responder.respond(
-                request["action"], request["link"], self._unwanted[name]
-            )
-        finally:
-            del self._unwanted[name]
-            self.send({"id": name, "reply": reply})
+    def _started(self, action: str, link: str) -> tuple[Future[str], threading.Event]:
+        unwanted = threading.Event()
+        worker = ThreadPoolExecutor(1)
+        reply = worker.submit(self._responder.respond, action, link, unwanted.is_set)
+        worker.shutdown(wait=False)
+        return reply, unwanted
+
+
+@cache
+def _warm_up_once() -> None:
+    """Load the compiled solver while the user looks at the first picture."""
+    threading.Thread(target=warm_up).start()

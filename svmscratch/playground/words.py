@@ -1,18 +1,33 @@
-"""The playground's text about an answer: its KKT verdict, its numbers, and each of its points."""
+"""The playground's text about an answer: its KKT verdict, its numbers, and what could mislead."""
 
+import math
 from typing import Any
 
 import numpy as np
 
 from svmscratch.analysis.replay import Frame
 from svmscratch.analysis.uniqueness import alpha_is_unique, b_interval
-from svmscratch.implicit_bias import AlphaReport, Verdict
+from svmscratch.errors import IndefiniteKernelError, InputError
+from svmscratch.implicit_bias.descent.measured_alpha import relative_l1
 from svmscratch.kkt import Condition, KKTReport
+from svmscratch.playground.captions import DIGITS, accuracy, digits_to_tell, settled
+from svmscratch.playground.drawing import Drawing
+from svmscratch.playground.engine import Moment
 from svmscratch.playground.scene import Scene
-from svmscratch.solution import Solution
-from svmscratch.views.blocks import number
-from svmscratch.views.model_words import WORDS, constant_title, kkt_verdict
-from svmscratch.views.plane.points import touching_rows, violating_rows
+from svmscratch.solution import Solution, Status
+from svmscratch.views.blocks import counted, number
+from svmscratch.views.model_words import WORDS, kkt_verdict
+from svmscratch.views.plane.points import touching_rows
+
+# In the view of descent, C's slider is off. So these advise no change to C.
+NO_FEATURES = (
+    "This kernel's matrix is not positive semidefinite here, so there are no features for descent "
+    "to work on. Choose another kernel."
+)
+NO_TARGET = (
+    "The hard-margin SVM was not found accurately, so there is nothing to compare descent with. "
+    "Move the classes apart, or choose another kernel."
+)
 
 
 def verdict(report: KKTReport) -> dict[str, Any]:
@@ -24,6 +39,17 @@ def verdict(report: KKTReport) -> dict[str, Any]:
     return {"title": title, "good": report.satisfied, "conditions": conditions}
 
 
+def verdict_on_measured(report: KKTReport) -> dict[str, Any]:
+    """The same for descent's measured alphas, whose own f is not the one that is drawn."""
+    if report.satisfied:
+        title = f"The measured alphas meet KKT to {report.holds_to:g}"
+    elif report.decided:
+        title = "The measured alphas do not meet KKT"
+    else:
+        title = "The measured alphas' KKT is undecided"
+    return verdict(report) | {"title": title}
+
+
 def _condition(condition: Condition) -> dict[str, str]:
     if condition.holds:
         state = "holds"
@@ -31,7 +57,9 @@ def _condition(condition: Condition) -> dict[str, str]:
         state = "fails"
     else:
         state = "undecided"
-    worst = f"{condition.worst:.0e}" if condition.worst else "0"
+    # One that fails gets a second digit, or it could look equal to the tolerance.
+    decimals = 0 if condition.holds else 1
+    worst = f"{condition.worst:.{decimals}e}" if condition.worst else "0"
     return {
         "name": condition.name,
         "statement": condition.statement,
@@ -40,80 +68,115 @@ def _condition(condition: Condition) -> dict[str, str]:
     }
 
 
-def points(scene: Scene, report: KKTReport) -> list[str]:
-    """Each point's alpha, margin and kind."""
-    model = WORDS[scene.task]
-    names = {
-        "free": "free support vector",
-        "bound": f"support vector at {model.bound}",
-        "touching": f"touching {model.edge}",
-        "outside": model.clear,
-    }
-    kinds = [names[kind] for kind in report.kinds]
-    for row in violating_rows(report):
-        kinds[row] = "violates KKT"
-    return [
-        f"alpha {number(alpha, 4)}, margin {number(margin, 4)}: {kind}"
-        for alpha, margin, kind in zip(report.solution.alpha, report.margins, kinds, strict=True)
-    ]
-
-
-def optimum(scene: Scene, report: KKTReport) -> str:
-    """The SVM's main numbers, and whatever about them could mislead."""
+def main_numbers(scene: Scene, report: KKTReport, constant: float | None) -> str:
+    """The support vectors, the geometric margin and b."""
     solution = report.solution
-    text = _main_numbers(scene, report)
-    if not report.satisfied:
-        return f"{text} {report.summary} Try a smaller C or another kernel."
-    if solution.indefinite:
-        return f"{text} This kernel is indefinite, so a better answer may exist."
-    if solution.constant:
-        text += f" {constant_title(solution)}."
-    if alpha_is_unique(report) is False:  # None means that it could not be decided.
-        text += " Alpha is not unique: other alphas give the same answer."
-    low, high = b_interval(report)
-    if low < high:
-        text += f" Any b from {number(low, 3)} to {number(high, 3)} is as good."
-    return text
-
-
-def _main_numbers(scene: Scene, report: KKTReport) -> str:
-    solution = report.solution
-    count = len(solution.support)
-    text = "1 support vector" if count == 1 else f"{count:,} support vectors"
+    text = counted(len(solution.support), "support vector")
     touching = len(touching_rows(report))
-    if touching:
+    if touching and constant is None:
         text += f" and {touching:,} more on {WORDS[scene.task].edge}"
-    if scene.task == "classify" and not solution.indefinite and np.isfinite(solution.gamma):
-        text += f", geometric margin {number(solution.gamma, 4)}"
+    has_margin = scene.task == "classify" and constant is None and not solution.indefinite
+    if has_margin and report.satisfied and math.isfinite(solution.gamma):
+        text += f", geometric margin {number(solution.gamma, DIGITS)}"
     if solution.problem.intercept:
-        text += f", b\xa0=\xa0{number(solution.b, 4)}"  # A line cannot break at these spaces.
+        b = number(settled(report, solution.b), DIGITS)
+        text += f", b\xa0=\xa0{b}"  # A line cannot break at these spaces.
     return f"{text}."
 
 
-def smo_step(frame: Frame, svm: Solution) -> str:
+def caveats(scene: Scene, optimum: KKTReport) -> list[str]:
+    """Whatever about the SVM could mislead, in any of the views."""
+    if not optimum.satisfied:
+        return [_shortfall(scene, optimum)]
+    if optimum.solution.indefinite:
+        return ["This kernel is indefinite, so there may be other answers, and better ones."]
+    found = []
+    if optimum.coarse:
+        found.append("f varies so little that other alphas could pass the check too.")
+    if alpha_is_unique(optimum) is False:  # None means that it could not be decided.
+        found.append("Alpha is not unique: other alphas give the same f.")
+    low, high = (settled(optimum, end) for end in b_interval(optimum))
+    if high - low > accuracy(optimum):
+        digits = digits_to_tell(low, high, least=3)
+        found.append(f"Any b from {number(low, digits)} to {number(high, digits)} is as good.")
+    return found
+
+
+def _shortfall(scene: Scene, optimum: KKTReport) -> str:
+    """Why there is no answer that passes the KKT check, and what to try."""
+    solution = optimum.solution
+    if solution.status is Status.ITERATION_LIMIT:
+        cause = f"The optimum was not reached in {solution.iterations:,} steps."
+    else:
+        cause = "No answer was found that passes the check."
+    smaller = "gamma" if scene.task == "outliers" else "C"
+    return f"{cause} Try a smaller {smaller}, or another kernel."
+
+
+def smo_step(frame: Frame, report: KKTReport, optimum: KKTReport) -> str:
     """What SMO's last step did, and how far the dual objective has risen."""
     if frame.step is None:
         move = "SMO starts here."
     else:
-        noun = "points" if len(frame.moved) > 1 else "point"
-        rows = " and ".join(map(str, frame.moved))
+        rows = list(dict.fromkeys(frame.moved))  # In a regression, one point has two alphas.
+        noun = "points" if len(rows) > 1 else "point"
         clipped = frame.step.clipped != frame.step.unclipped
         how_far = "as far as the box allows" if clipped else "to the top of the parabola"
-        move = f"It moved {noun} {rows} {how_far}."
-    now = number(frame.solution.dual_objective)
-    return f"{move} The dual objective is {now} of {number(svm.dual_objective)}."
+        move = f"It moved {noun} {' and '.join(map(str, rows))} {how_far}."
+    now = number(_dual_objective(report))
+    best = number(_dual_objective(optimum))
+    whose = "the SVM's" if optimum.satisfied else "the best found"
+    return f"{move} The dual objective is {now}, and {whose} is {best}."
 
 
-def descent_record(report: AlphaReport, record: int) -> str:
-    """How far descent's measured alphas are from the SVM's, and how the whole run ends."""
-    error = report.history.equality_error[record]
-    text = (
-        f"The measured alphas are {error:.1e} from the hard-margin SVM's (relative l1). "
-        f"The alpha condition's verdict, at the end: {report.outcome}."
+def _dual_objective(report: KKTReport) -> float:
+    """It is 0 if the error that the check allows in f could account for all of it."""
+    error = accuracy(report) * np.abs(report.solution.alpha).sum()
+    return 0.0 if abs(report.dual_objective) <= error else report.dual_objective
+
+
+def descent_moment(moment: Moment, svm: Solution) -> str:
+    """What the verdict is on, what is drawn, and how far the measured alphas have to go."""
+    error = relative_l1(moment.alpha, svm.alpha)
+    return (
+        "That is with their own f. The f drawn is descent's, with w as long as the SVM's. "
+        f"The bars are {error:.1e} from the levels (relative l1)."
     )
-    if report.verdict is not Verdict.HOLDS:
-        text += f" {report.reason}"
-    return text
+
+
+def missing_curve(drawing: Drawing, final: bool) -> str:
+    """Why the picture has no curve, or "" if it has one. A `final` f is the SVM's."""
+    scene = drawing.scene
+    curve = "contour" if scene.task == "outliers" else "boundary"
+    if drawing.constant is not None:
+        text = f"f is constant: it is {number(drawing.constant, DIGITS)} everywhere"
+        if scene.task != "regress":
+            text += f", so there is no {curve}"
+        return f"{text}. Try {WORDS[scene.task].if_constant}." if final else f"{text}."
+    if drawing.paths()["boundary"]:
+        return ""
+    if scene.task == "regress":
+        return "The graph of f is outside the picture."
+    if drawing.sign == 0:
+        return f"The {curve} is too fine to be drawn."
+    side = "above" if drawing.sign > 0 else "below"
+    return f"f is {side} 0 all over the picture, so no {curve} is in view."
+
+
+def unequal_scales(scene: Scene) -> str:
+    """A remark on a picture in which distances and angles are not as they look, or else ""."""
+    if scene.task == "regress" or scene.to_scale:
+        return ""
+    return "The axes' scales differ, so distances mislead. Try svmscratch play DATA --standardise."
+
+
+def refusal(scene: Scene, error: InputError) -> str:
+    """Why the scene has no answer. A solver's advice on C is no use where C cannot be changed."""
+    if scene.descends and isinstance(error, IndefiniteKernelError):
+        return NO_FEATURES
+    if scene.descends and any(option.name == "C" for option in error.options):
+        return NO_TARGET
+    return str(error)
 
 
 def no_margin(scene: Scene, proved: bool) -> dict[str, str]:

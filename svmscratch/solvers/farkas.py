@@ -7,6 +7,9 @@ w that minimises the sum of squared slacks, since that sum's gradient is -2 sum(
 
 On large data only a sample is searched, since a certificate for some rows is one for all of them.
 So finding none does not show that there is a margin.
+
+A regression's hard tube is ruled out in the same way. There, the weights must also make the dual's
+linear term positive, which in a classifier any weights do.
 """
 
 import numpy as np
@@ -15,6 +18,7 @@ from svmscratch._numerics.copies import first_copies
 from svmscratch._numerics.kernel_features import kernel_features
 from svmscratch._numerics.least_squares import nnls
 from svmscratch._utils.arrays import EPS, ROUNDING, Array, dense_columns, is_sparse
+from svmscratch.kernels import Polynomial
 from svmscratch.solvers.dual import DualQP
 from svmscratch.solvers.gram import LinearGram
 
@@ -40,6 +44,8 @@ ON_MARGIN = 1e-9
 DAMPING = 1e-13
 # Weights from NNLS are worth verifying only if they meet their equations to this.
 NEAR_ENOUGH = EPS**0.25
+# A weight from NNLS that is below this share of the largest is rounding.
+NEGLIGIBLE = 1e-12
 
 Certificate = tuple[Array, Array]  # some rows, and their weights
 
@@ -54,6 +60,34 @@ def find_certificate(dual: DualQP) -> Array | None:
         return None
     rows, weights = found
     return np.bincount(rows, weights, minlength=dual.n)
+
+
+def find_tube_certificate(dual: DualQP, signs: Array) -> Array | None:
+    """A beta along which a regression's dual seems to rise for ever, for the caller to verify.
+
+    It has K beta = 0, sums of 0 and p.beta = 1, and each variable has its sign from `signs`.
+    """
+    rows = dual.sample(MOST_KERNEL_ROWS)
+    if isinstance(dual.K, LinearGram):
+        features, _ = dense_columns(dual.K.X[rows])
+    elif isinstance(dual.K.kernel, Polynomial) and dual.K.kernel.always_semidefinite:
+        features, _ = _features_of(dual.K.block(rows))
+    else:
+        # With another kernel, all that can be proved is that equal points have equal f.
+        originals = np.tile(first_copies(dual.K.X), 2)[rows]
+        features = originals[:, None] == np.unique(originals)
+    A = signs[rows] * np.vstack([features.T, dual.members[:, rows], dual.p[rows]])
+    if A.size * len(A) > MOST_NNLS_WORK:
+        return None
+    sizes = np.abs(A).max(axis=1, keepdims=True)
+    found = nnls(A / np.where(sizes > 0, sizes, 1.0), _unit_vector(len(A) - 1, len(A)))
+    if found is None:
+        return None
+    u, distance = found
+    if not distance < NEAR_ENOUGH:
+        return None
+    u[u <= NEGLIGIBLE * u.max()] = 0.0
+    return signs * np.bincount(rows, u, minlength=dual.n)
 
 
 def _equal_rows(dual: DualQP) -> Certificate | None:
@@ -120,9 +154,7 @@ def _among_rows(dual: DualQP, rows: Array) -> Certificate | None:
     """A certificate among those rows, from features that have their kernel matrix."""
     K = dual.K.block(rows)
     y = dual.p[rows]
-    lengths = np.sqrt(np.abs(K.diagonal()))
-    lengths[lengths == 0] = 1.0
-    features = kernel_features(K / np.outer(lengths, lengths)) * lengths[:, None]
+    features, lengths = _features_of(K)
     independent = features.shape[1] == len(K)  # Independent points can always be separated.
     if independent or dual.indefinite:
         return None
@@ -137,6 +169,13 @@ def _among_rows(dual: DualQP, rows: Array) -> Certificate | None:
     squared_norm = (u * y) @ K @ (u * y)
     rounding = 4 * EPS * (u @ np.abs(K) @ u)
     return (rows, u) if squared_norm <= rounding else None
+
+
+def _features_of(K: Array) -> tuple[Array, Array]:
+    """Points whose inner products are K, and their lengths, with 1 in place of 0."""
+    lengths = np.sqrt(np.abs(K.diagonal()))
+    lengths[lengths == 0] = 1.0
+    return kernel_features(K / np.outer(lengths, lengths)) * lengths[:, None], lengths
 
 
 def _best_weights(Z: Array) -> Array | None:

@@ -21,7 +21,7 @@ from svmscratch.errors import (
 from svmscratch.kkt import KKTReport
 from svmscratch.problem import Problem
 from svmscratch.solvers.exact_ray import exact_ray
-from svmscratch.solvers.farkas import find_certificate
+from svmscratch.solvers.farkas import find_certificate, find_tube_certificate
 from svmscratch.solvers.reduction import Reduction
 
 
@@ -29,6 +29,7 @@ def refuse_if_not_separable(reduction: Reduction) -> None:
     """Raise NotSeparableError if a certificate is found. Polishing may still find one later."""
     if not isinstance(reduction.problem, Problem):
         _refuse_unreachable_targets(reduction)
+        _refuse_if_no_tube(reduction)
         return
     weights = find_certificate(reduction.dual)
     if weights is not None:
@@ -68,7 +69,7 @@ def unbounded_error(reduction: Reduction, ray: Array) -> InputError:
 def _refuse_unreachable_targets(reduction: Reduction) -> None:
     """Refuse a regression with C = inf in which f is always 0 at a row, and 0 is outside the tube.
 
-    Polishing finds every other impossible tube, but on such a row a solver would overflow first.
+    On such a row a solver would overflow, so every row is tested, however many there are.
     """
     dual = reduction.dual
     if not reduction.problem.linear or len(dual.sums):
@@ -77,6 +78,16 @@ def _refuse_unreachable_targets(reduction: Reduction) -> None:
     unreachable = at_origin & (reduction.signs * dual.p > 0)
     if unreachable.any():
         raise unbounded_error(reduction, np.where(unreachable, reduction.signs, 0.0))
+
+
+def _refuse_if_no_tube(reduction: Reduction) -> None:
+    """Refuse a regression with C = inf if it is proved that no tube holds every target."""
+    ray = find_tube_certificate(reduction.dual, reduction.signs)
+    if ray is None:
+        return
+    error = _no_tube(reduction.problem, reduction.spread(ray))
+    if error.proved:
+        raise error
 
 
 def _not_separable(reduction: Reduction, weights: Array) -> NotSeparableError:

@@ -1,12 +1,9 @@
 """Printing to a terminal or a pipe: a report's blocks, strict JSON, and progress bars."""
 
-import json
-import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-import numpy as np
 from rich import box
 from rich import progress as bars
 from rich.console import Console, RenderableType
@@ -15,10 +12,11 @@ from rich.table import Table as RichTable
 from rich.text import Text
 
 from svmscratch._utils.progress import Progress, silent
+from svmscratch._utils.strict_json import to_json
 from svmscratch._utils.wording import printable
 from svmscratch.views.blocks import Block, Heading, Paragraph, Table
 
-__all__ = ["printable", "progress_bars", "show", "show_json", "to_json"]
+__all__ = ["printable", "progress_bars", "show", "show_json"]
 
 WIDEST = 100  # Longer lines are hard to read.
 SUMMARY_WIDTH = 80  # A summary fits a standard terminal, even if it goes through a pipe.
@@ -43,11 +41,6 @@ def show(blocks: Sequence[Block]) -> None:
 
 def show_json(value: Any) -> None:
     print(to_json(value, indent=2), flush=True)
-
-
-def to_json(value: Any, indent: int | None = None) -> str:
-    """Strict JSON: an infinity becomes the string "inf" or "-inf", and NaN becomes null."""
-    return json.dumps(_plain(value), indent=indent, allow_nan=False)
 
 
 @contextmanager
@@ -106,16 +99,3 @@ def _render_table(block: Table) -> RichTable:
     for row in block.rows:
         table.add_row(*(Text(printable(cell)) for cell in row))
     return table
-
-
-def _plain(value: Any) -> Any:
-    """The value in the types that JSON has, with no NumPy types and no infinity or NaN."""
-    if isinstance(value, np.ndarray | np.generic):
-        value = value.tolist()
-    if isinstance(value, dict):
-        return {str(key): _plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
-    if isinstance(value, float) and not math.isfinite(value):
-        return None if math.isnan(value) else str(value)
-    return value

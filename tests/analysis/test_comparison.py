@@ -5,7 +5,6 @@ import sys
 from dataclasses import replace
 
 import pytest
-from scipy import optimize
 from sklearn.svm import SVC
 
 from svmscratch import (
@@ -18,6 +17,7 @@ from svmscratch import (
     solve,
     subgradient_descent,
 )
+from svmscratch.analysis import uniqueness
 from svmscratch.analysis.comparison import side_by_side
 from svmscratch.data import make_blobs, make_moons
 
@@ -77,11 +77,12 @@ def test_subgradient_descent_closes_in_from_above(intercept):
         subgradient_descent(Problem(data.X, data.y))
 
 
-@pytest.mark.parametrize(("status", "unique"), [(0, False), (1, None), (2, True), (4, None)])
-def test_only_an_infeasible_programme_proves_alpha_unique(status, unique, monkeypatch):
-    monkeypatch.setattr(optimize, "linprog", lambda *a, **k: optimize.OptimizeResult(status=status))
-    problem = Problem([[1, 0], [1, 1], [1, 2]], [1, 1, 1], intercept=False)
-    assert compare(problem).alpha_unique is unique
+def test_a_search_that_fails_does_not_prove_alpha_unique(monkeypatch):
+    middle = Problem([[1, -1], [1, 0], [1, 1]], [1, 1, 1], intercept=False)
+    end = Problem([[1, 0], [1, 1], [1, 2]], [1, 1, 1], intercept=False)
+    assert (compare(middle).alpha_unique, compare(end).alpha_unique) == (False, True)
+    monkeypatch.setattr(uniqueness, "nnls", lambda *_: None)
+    assert compare(end).alpha_unique is None
 
 
 LOADS_WHILE_TIMED = """

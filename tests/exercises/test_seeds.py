@@ -7,12 +7,12 @@ from importlib import import_module
 import numpy as np
 import pytest
 
+from svmscratch._utils.strict_json import to_json
 from svmscratch.cli import main
 from svmscratch.exercises.answers import EXERCISES
 from svmscratch.exercises.answers.optimum import SMO
 from svmscratch.exercises.marking import Assignment
 from svmscratch.exercises.worker import plain
-from svmscratch.views.terminal import to_json
 
 each_exercise = pytest.mark.parametrize("exercise", EXERCISES, ids=lambda e: e.name)
 

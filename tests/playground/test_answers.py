@@ -2,7 +2,6 @@
 
 import json
 import re
-import threading
 from dataclasses import replace
 
 import numpy as np
@@ -20,7 +19,7 @@ from svmscratch import (
 )
 from svmscratch.analysis.replay import alpha_after
 from svmscratch.implicit_bias import check_alpha_condition
-from svmscratch.playground import answers, responder
+from svmscratch.playground import installed, responder
 from svmscratch.playground.link import from_link, to_link
 from svmscratch.playground.presets import FIRST, PRESETS
 from svmscratch.playground.scene import Scene
@@ -41,8 +40,8 @@ PROBLEMS = {
 
 @pytest.fixture
 def ask():
-    one = responder.Responder(FIRST)
-    return lambda link: json.loads(one.respond("solve", link, threading.Event()))
+    one = responder.Responder(FIRST, installed.Installed())
+    return lambda link: json.loads(one.respond("solve", link, lambda: False))
 
 
 def stated(link):
@@ -64,10 +63,12 @@ def test_the_picture_is_that_of_solve(ask, link):
     report = check_kkt(solution := solve(problem))
     assert_shows(scene, shown["paths"], shown["bars"], solution)
     assert shown["good"] and shown["title"].startswith("The KKT conditions hold")
-    said = [re.match(r"alpha (\S+), margin (\S+): (.*)", text).groups() for text in shown["points"]]
-    alphas, margins, kinds = np.transpose(said)
+    said = [re.match(r"alpha (\S+), .* (\S+): (.*)", text).groups() for text in shown["points"]]
+    alphas, places, kinds = np.transpose(said)
+    f = solution.decision_values
+    right = {"classify": scene.labels * f, "regress": scene.places[:, 1] - f, "outliers": f}
     assert_allclose(alphas.astype(float), solution.alpha, rtol=1e-3)
-    assert_allclose(margins.astype(float), report.margins, rtol=1e-3)
+    assert_allclose(places.astype(float), right[scene.task], rtol=1e-3, atol=1e-12)
     assert [kind.startswith("free") for kind in kinds] == list(report.kinds == "free")
 
 
@@ -81,7 +82,7 @@ def test_the_picture_of_another_answer_is_rejected(ask):
 
 def test_a_wrong_answer_gets_a_failing_verdict(ask, monkeypatch):
     right = solve(FIRST.problem())
-    monkeypatch.setattr(answers, "solve_quietly", lambda *_: replace(right, b=right.b + 0.1))
+    monkeypatch.setattr(installed, "solve_quietly", lambda *_: replace(right, b=right.b + 0.1))
     shown = ask("")
     assert (shown["title"], shown["good"]) == ("The KKT conditions do not hold", False)
     assert "fails" in [condition["state"] for condition in shown["conditions"]]
@@ -146,8 +147,8 @@ def test_every_point_on_the_margin_has_a_ring(ask, view):
 def test_a_constant_f_is_named_and_has_no_lines(ask):
     points = ((-2.0, -2.0, 1), (2.0, -2.0, 1), (0.0, 2.5, 1), (0.0, 0.0, -1))
     shown = ask(to_link(Scene(C=1.0, kernel="poly", degree=1, points=points)))
-    assert "f is constant" in shown["text"] and "geometric margin" not in shown["text"]
-    assert shown["paths"]["boundary"] == shown["paths"]["margins"] == ""
+    assert "f is constant" in shown["remark"] and "geometric margin" not in shown["text"]
+    assert shown["paths"]["boundary"] == "" and "margins" not in shown["paths"]
 
 
 def test_with_no_tube_the_ringed_points_prove_it(ask):
@@ -169,7 +170,7 @@ def test_each_smo_step_is_the_recorded_one(ask, link):
         assert set(ringed(scene, shown["paths"]["chosen"])[0]) == {step.i, step.j} - {None}
         heights = 1.4 * final.alpha.max() * signed_bars(scene, shown["bars"])
         assert_allclose(heights, np.minimum(alpha, 1.4 * final.alpha.max()) * problem.y, atol=1e-3)
-        assert f"objective is {step.objective:.6g} " in shown["text"]
+        assert f"objective is {step.objective:.6g}," in shown["text"]
     assert not ask(f"{link}&view=smo&step=0")["good"]
 
 
@@ -189,7 +190,7 @@ def test_descent_settles_on_the_hard_margin_and_says_what_is_extrapolated(ask, l
     for k in (3, real, real + 1, last):
         shown = ask(f"{link}&view=descent&step={k}")
         assert ("extrapolated" in shown["step"]["title"]) == (k > real)
-        alphas = [float(text.split()[1].rstrip(",").replace(",", "")) for text in shown["points"]]
+        alphas = [float(text.split()[2].rstrip(",")) for text in shown["points"]]
         assert_allclose(alphas, history.alpha[k], rtol=1e-3, atol=1e-9)
         boundary = vertices(scene, shown["paths"]["boundary"])
         distances.append(np.abs(svm.decision_function(boundary)).max())
@@ -216,8 +217,8 @@ def test_an_impossible_setting_is_explained(ask, link, words):
 def test_descent_is_not_compared_with_an_inexact_svm(ask, monkeypatch):
     with pytest.warns(UserWarning):
         inexact = solve(replace(FIRST, C=np.inf).problem(), "smo", max_iter=1, polish=False)
-    monkeypatch.setattr(answers, "solve_quietly", lambda *_: inexact)
-    assert "no exact SVM" in ask("preset=clouds&view=descent")["text"]
+    monkeypatch.setattr(installed, "solve_quietly", lambda *_: inexact)
+    assert "nothing to compare descent with" in ask("preset=clouds&view=descent")["text"]
 
 
 @pytest.mark.parametrize("link", ["preset=clouds", "preset=moons", "preset=wave"])

@@ -1,4 +1,4 @@
-"""The served page in real Chromium. What it draws is checked against `solve`."""
+"""Using the page in real Chromium, as it is served and as a static site."""
 
 import csv
 from urllib.parse import quote
@@ -9,55 +9,13 @@ import pytest
 from numpy.testing import assert_allclose
 
 from svmscratch import RBF, OneClassProblem, Problem, RegressionProblem, solve
-from svmscratch.playground.link import from_link
 from svmscratch.playground.presets import FIRST, PRESETS
-from tests.playground.pictures import Player, ringed
+from tests.playground.pictures import ringed
+from tests.playground.visitor import PHONE, only_served
 
 pytestmark = pytest.mark.browser
 
 HOSTILE = "</script><img src=x onerror=alert(1)>"
-PHONE = {"viewport": {"width": 360, "height": 700}, "has_touch": True, "is_mobile": True}
-
-
-class Visitor(Player):
-    @property
-    def scene(self):
-        return from_link(self.page.evaluate("location.href"))
-
-    def sees_the_svm(self):
-        self.settle()
-        self.sees(self.scene, solve(self.scene.problem()))
-
-    def shows(self, selector, words):
-        self.find(selector).filter(has_text=words, visible=True).wait_for()
-
-    def saves(self, button):
-        with self.page.expect_download() as download:
-            self.find(f"[name={button}]").click()
-        return download.value.path().read_text("utf-8-sig")
-
-
-@pytest.fixture
-def visit(browser, served):
-    """Opens a link, and fails the test if the page throws, alerts or asks anyone else."""
-    trouble, contexts = [], []
-
-    def open_link(link="", **options):
-        contexts.append(browser.new_context(**options))
-        page = contexts[-1].new_page()
-        page.set_default_timeout(15_000)
-        page.on("pageerror", lambda error: trouble.append(error))
-        page.on("dialog", lambda dialog: (trouble.append(dialog.message), dialog.dismiss()))
-        page.on("request", lambda r: served.address[:-1] in r.url or trouble.append(r.url))
-        page.goto(served.address + f"#{link}" * bool(link))
-        visitor = Visitor(page, page.locator(".playground"))
-        visitor.settle()
-        return visitor
-
-    yield open_link
-    for context in contexts:
-        context.close()
-    assert trouble == []
 
 
 def test_the_picture_follows_a_drag_and_undo_takes_all_of_it_back(visit):
@@ -105,7 +63,7 @@ def test_a_point_that_is_dragged_off_the_picture_stays_at_its_edge(visit):
 
 def test_by_keyboard_alone(visit):
     you = visit()
-    you.find("[name=python]").focus()
+    you.find("header button:visible").last.focus()
     you.press("Tab", "Shift+ArrowUp", "Enter", "ArrowLeft", "ArrowLeft", "r", "Enter")
     assert you.scene.points[-1] == (-0.2, 1, -1)
     you.sees_the_svm()
@@ -117,11 +75,7 @@ def test_by_keyboard_alone(visit):
 def test_by_touch_on_a_phone(visit):
     you = visit(**PHONE)
     you.page.touchscreen.tap(*you.pixel(0, 3))
-    touch, way = you.page.context.new_cdp_session(you.page), np.linspace((1.1, 0.4), (0.4, -1), 8)
-    for kind, place in zip(["touchStart", *["touchMove"] * 7], way, strict=True):
-        finger = dict(zip("xy", you.pixel(*place), strict=True))
-        touch.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [finger]})
-    touch.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+    you.touch(np.linspace((1.1, 0.4), (0.4, -1), 8))
     you.shows(".readout", "Point 7: alpha")
     you.sees_the_svm()
     assert_allclose(you.scene.places[[7, -1]], [(0.4, -1), (0, 3)], atol=0.06)
@@ -181,22 +135,22 @@ def test_stepping_through_smo_and_sliding_through_descent(visit):
     you.sees_the_svm()
     you.find("[value=descent]").click()
     you.shows(".stepper output", "real steps")
-    you.shows(".verdict h2", "do not hold")
+    you.shows(".verdict h2", "do not meet KKT")
     you.find("[name=step]").press("End")
-    you.shows(".stepper output", "extrapolated")
-    you.shows(".verdict h2", "conditions hold")
+    you.shows(".verdict h2", "alphas meet KKT")
+    you.shows(".stepper output", "real steps, accelerated" if you.on_the_site else "extrapolated")
     assert ringed(FIRST, you.paths()["support"])[0] == solve(FIRST.problem()).support.tolist()
 
 
-def test_a_reload_loses_nothing_and_a_typed_link_opens(visit, served):
+def test_a_reload_loses_nothing_and_a_typed_link_opens(visit, host):
     you = visit("preset=moons&view=smo&step=5&across=" + quote("a&b #1 + 猫"))
     you.click(4, 3)
     you.settle()
     scene, picture = you.scene, you.paths()
     you.page.reload()
-    you.settle()
+    you.arrive()
     assert (you.scene, you.paths(), scene.across) == (scene, picture, "a&b #1 + 猫")
-    you.page.goto(f"{served.address}#preset=no-line")
+    you.page.goto(f"{host.address}#preset=no-line")
     you.shows(".verdict h2", "no hard margin")
     you.page.go_back()
     you.shows(".stepper output", "Step 5 of")
@@ -210,6 +164,7 @@ def test_a_bad_link_is_explained_and_left_to_be_mended(visit):
     you.sees(FIRST, solve(FIRST.problem()))
 
 
+@only_served
 def test_a_slow_setting_freezes_nothing(visit, endless):
     you, (started, ended) = visit("preset=clouds&C=6000"), endless
     you.find("[name=C]").press("ArrowRight")
@@ -221,6 +176,7 @@ def test_a_slow_setting_freezes_nothing(visit, endless):
     you.sees_the_svm()
 
 
+@only_served
 def test_a_stale_answer_never_replaces_a_newer_one(visit):
     you = visit()
     # The next answer is held back, and takes no notice of being cancelled.
@@ -246,8 +202,9 @@ def test_a_stale_answer_never_replaces_a_newer_one(visit):
     you.sees_the_svm()
 
 
-def test_it_says_when_the_server_stops_and_carries_on_when_it_is_back(visit, served):
-    you = visit()
+@only_served
+def test_it_says_when_the_server_stops_and_carries_on_when_it_is_back(visit, host):
+    you, served = visit(), host
     served.stop()
     you.shows(".notice", "The server has stopped")
     you.click(0, 3)
@@ -268,7 +225,7 @@ def test_saving_and_copying(visit):
     assert HOSTILE in you.find(".across").first.inner_text() and you.find("img").count() == 0
 
     header, *rows = csv.reader(you.saves("csv").splitlines())
-    assert header[0] == HOSTILE and rows[-1][2] == "'=" + HOSTILE
+    assert header[0] == HOSTILE and rows[-1][2] == "b: =" + HOSTILE
     assert np.array_equal(np.array(rows)[:, :2].astype(float), you.scene.places)
 
     svg = ElementTree.fromstring(you.saves("svg"))
@@ -283,8 +240,10 @@ def test_saving_and_copying(visit):
 
 
 def test_a_saved_picture_has_its_legend_and_says_when_it_is_extrapolated(visit):
+    you = visit()
     for step, source in ((3, "(real steps)"), ("inf", "(extrapolated)")):
-        you = visit(f"preset=clouds&view=descent&step={step}&positive=cats")
+        you.open(f"preset=clouds&view=descent&step={step}&positive=cats")
+        source = "(real steps, accelerated)" if you.on_the_site else source
         svg = ElementTree.fromstring(you.saves("svg"))
         words = list(svg.itertext())
         line, sample = svg.findall(".//{*}path[@class='target']")
@@ -293,7 +252,7 @@ def test_a_saved_picture_has_its_legend_and_says_when_it_is_extrapolated(visit):
         assert any(text.endswith(source) for text in words)
 
 
-OVERFLOWING = """() => [...document.querySelectorAll("html, .panel, .verdict, .stage")]
+OVERFLOWING = """() => [...document.querySelectorAll("html, .panel, .verdict, .stage, .alphas")]
     .filter(e => e.scrollHeight > e.clientHeight + 1 || e.scrollWidth > e.clientWidth + 1)
     .map(e => e.className || "page")"""
 SMALLEST_TEXT = """all => Math.min(...all.filter(e => e.checkVisibility())
@@ -306,16 +265,22 @@ CROWDED = [
     "preset=wave&kernel=poly&view=smo&step=9",
     "preset=moons&kernel=sigmoid",
     "preset=clouds&C=0.001",
+    "preset=non-unique&view=descent&kernel=poly&degree=1&step=inf",
+    "preset=non-unique&task=regress&kernel=poly&degree=6&C=10&view=smo&step=inf",
+    "preset=wave&kernel=sigmoid&view=smo&step=9",
+    "preset=moons&task=regress&C=inf",
+    "preset=one-class&kernel=poly&view=smo&step=inf",
+    "kernel=poly&degree=1&C=inf&view=descent&step=inf&points=0,1,1;0,-1,-1;2,1,1;0,3,1",
 ]
 
 
 @pytest.mark.parametrize("screen", [(1280, 720), (1920, 1080)])
 def test_it_fits_a_projector_and_its_text_is_large(visit, screen):
+    you = visit(viewport={"width": screen[0], "height": screen[1]})
     for link in CROWDED:
-        you = visit(link, viewport={"width": screen[0], "height": screen[1]})
+        you.open(link)
         assert (link, you.page.evaluate(OVERFLOWING)) == (link, [])
         assert you.find("*").evaluate_all(SMALLEST_TEXT) >= screen[1] / 45
-        you.page.close()
 
 
 def test_it_fits_a_phone_and_the_check_can_fail(visit):
@@ -325,6 +290,7 @@ def test_it_fits_a_phone_and_the_check_can_fail(visit):
     assert you.page.evaluate(OVERFLOWING) == ["page"]  # A phone scrolls down.
 
 
+@only_served
 @pytest.mark.parametrize("scheme", ["light", "dark"])
 def test_the_boundary_stands_out_in_either_colour_scheme(visit, scheme):
     you = visit(color_scheme=scheme)

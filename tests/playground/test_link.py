@@ -13,12 +13,18 @@ from svmscratch.playground.link import from_link, to_link
 from svmscratch.playground.scene import MOST_POINTS, Scene
 from svmscratch.playground.server import LARGEST_REQUEST
 
-SAMPLES = json.loads(Path(__file__).with_name("links-1.json").read_text())
+SAMPLES = {
+    link: scene
+    for version in (1, 2)
+    for link, scene in json.loads(
+        Path(__file__).with_name(f"links-{version}.json").read_text()
+    ).items()
+}
 COORDINATE = st.floats(-1e6, 1e6).map(lambda x: round(x, 3))
 
 
 @pytest.mark.parametrize("link", SAMPLES, ids=lambda link: link[:24])
-def test_a_link_of_version_1_opens_as_it_did(link):
+def test_a_stored_link_opens_as_it_did(link):
     stored = {key: math.inf if value == "inf" else value for key, value in SAMPLES[link].items()}
     opened = json.loads(json.dumps(asdict(from_link(link))))
     assert {key: opened[key] for key in stored} == stored
@@ -41,6 +47,18 @@ def test_a_scene_comes_back_from_its_link(scene):
     assert ((low <= scene.places) & (scene.places <= high)).all()
 
 
+def test_a_link_that_is_cut_anywhere_is_refused():
+    link = to_link(Scene(points=((0.0, 1.0, 1), (2.0, 3.0, -1))))
+    for end in range(1, len(link)):
+        with pytest.raises(InputError):
+            from_link(link[:end])
+
+
+def test_a_number_may_have_an_exponent_with_a_plus():
+    scene = from_link("C=1e+3&gamma=2E+0&points=1e+0,0,+1")
+    assert (scene.C, scene.gamma, scene.points) == (1000, 2, ((1, 0, 1),))
+
+
 def test_the_largest_scene_fits_in_a_request():
     points = ((-1.2345678901234567e-30, -1.2345678901234567e-30, -1),) * MOST_POINTS
     names = dict(zip(("across", "up", "negative", "positive"), "😀😁😂😃", strict=True))
@@ -51,7 +69,8 @@ def test_the_largest_scene_fits_in_a_request():
 @pytest.mark.parametrize(
     ("link", "words"),
     [
-        ("v=2", "Upgrade svmscratch"),
+        ("v=3&end", "Upgrade svmscratch"),
+        ("v=2&points=0,0,1", "cut short"),
         ("preset=spiral", "preset is one of clouds, outlier"),
         ("c=1", "A link has no 'c'"),
         ("C=big", "C must be a number, not 'big'"),

@@ -1,13 +1,13 @@
 import json
-import queue
 import subprocess
 import sys
+import threading
 
 import pytest
 from numpy.testing import assert_allclose
 
 from svmscratch import InputError, NotSeparableError, Problem, load_dataset, solve
-from svmscratch.playground import Playground
+from svmscratch.playground import Playground, widget
 from svmscratch.playground.link import from_link
 
 
@@ -35,15 +35,54 @@ def test_a_bad_start_or_link_is_refused_and_changes_nothing():
     assert playground.link == "preset=xor"
 
 
-def test_a_slow_request_blocks_no_other_and_can_be_cancelled(endless, monkeypatch):
-    playground, replies = Playground(), queue.Queue()
-    monkeypatch.setattr(playground, "send", replies.put)
-    for name, link in (("slow", "preset=clouds&C=8000"), ("quick", "preset=clouds")):
-        playground._received(playground, {"id": name, "action": "solve", "link": link}, [])
-    quick = replies.get(timeout=10)
-    assert quick["id"] == "quick" and json.loads(quick["reply"])["good"]
-    playground._received(playground, {"id": "slow", "action": "cancel"}, [])
-    assert replies.get(timeout=10)["id"] == "slow"
+@pytest.fixture
+def talk(monkeypatch):
+    """Sends a widget one message, and gives those that it sent before its handler returned."""
+    monkeypatch.setattr(widget, "warm_up", lambda: None)
+    playground, sent, caller = Playground(), [], threading.get_ident()
+    monkeypatch.setattr(playground, "send", lambda m: sent.append((threading.get_ident(), m)))
+
+    def talk(name, action, link=""):
+        before = len(sent)
+        playground._received(playground, {"id": name, "action": action, "link": link}, [])
+        return [message for _, message in sent[before:]]
+
+    yield talk
+    # Colab and ipykernel 7.0 lose a message that is sent from any other thread.
+    assert {thread for thread, _ in sent} == {caller}
+
+
+def reply_to(talk, name, link):
+    for _ in range(500):
+        (message,) = talk(name, "solve", link)
+        if "reply" in message:
+            return json.loads(message["reply"])
+
+
+def test_a_slow_request_blocks_no_other_and_can_be_cancelled(endless, talk):
+    _, ended = endless
+    for _ in range(2):
+        assert talk("slow", "solve", "preset=clouds&C=8000") == [{"id": "slow", "pending": True}]
+    assert reply_to(talk, "quick", "preset=clouds")["good"] and not ended.is_set()
+    assert talk("slow", "cancel") == talk("quick", "cancel") == []
+    assert ended.wait(10)
+
+
+def test_the_first_reply_starts_to_load_the_compiled_solver(talk, monkeypatch):
+    loading = threading.Event()
+    monkeypatch.setattr(widget, "warm_up", loading.set)
+    widget._warm_up_once.cache_clear()
+    assert reply_to(talk, "first", "preset=clouds")["good"] and loading.wait(10)
+
+
+def test_a_failure_is_logged_and_leaves_the_page_not_waiting(monkeypatch):
+    playground, sent = Playground(), []
+    monkeypatch.setattr(playground, "send", sent.append)
+    monkeypatch.setattr(widget, "WAIT_SECONDS", 10)
+    monkeypatch.setattr(playground._responder, "respond", lambda *_: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        playground._received(playground, {"id": "a", "action": "solve", "link": ""}, [])
+    assert sent == [{"id": "a", "reply": None}]
 
 
 @pytest.mark.slow

@@ -4,36 +4,14 @@ import numpy as np
 
 from svmscratch._utils.arrays import Array
 from svmscratch.implicit_bias.alpha.report import AlphaReport
-from svmscratch.implicit_bias.descent.features import features
-from svmscratch.implicit_bias.descent.losses import loss_named
+from svmscratch.implicit_bias.descent.functions import scaled_functions
 from svmscratch.solution import Solution
 
 
 def learnt_functions(report: AlphaReport, records: Array) -> list[Solution]:
     """Descent's f at those indices of the history, scaled so that its w is as long as the SVM's."""
-    problem = report.trajectory.problem
-    space = features(problem)
-    loss = loss_named(report.trajectory.loss, space.signs)
-    iterates = []
-    intercepts = []
-    for record in records:
-        w = _iterate_at(report, record)
-        b = loss.intercept(space.Z @ w) - w @ space.centre
-        length = np.hypot.reduce(np.abs(w))  # This is |w|, even where its square would overflow.
-        scale = length * report.geometry.gamma  # The SVM's w has the length 1 / gamma.
-        if scale == 0:
-            scale = 1.0
-        iterates.append(w / scale)
-        intercepts.append(b / scale)
-
-    alphas = np.zeros((len(records), problem.n))
-    if problem.linear:
-        functions = zip(alphas, intercepts, iterates, strict=True)
-        return [Solution(problem, alpha, b, w) for alpha, b, w in functions]
-    # With a kernel, f is a sum over the points. Its weights solve w = sum(alpha_i y_i F_i).
-    signed_features = space.Z + np.outer(problem.signs[problem.rows], space.centre)
-    alphas[:, problem.rows] = np.linalg.lstsq(signed_features.T, np.transpose(iterates))[0].T
-    return [Solution(problem, alpha, b) for alpha, b in zip(alphas, intercepts, strict=True)]
+    iterates = [_iterate_at(report, record) for record in records]
+    return scaled_functions(report.trajectory, iterates, report.geometry.gamma)
 
 
 def _iterate_at(report: AlphaReport, record: int) -> Array:

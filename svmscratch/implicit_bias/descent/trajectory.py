@@ -16,6 +16,7 @@ from svmscratch._utils.frames import DataFrame, frame, numbered
 from svmscratch._utils.progress import Progress, silent
 from svmscratch.base_problem import BaseProblem
 from svmscratch.errors import InputError
+from svmscratch.implicit_bias.descent.ending import may_stop
 from svmscratch.implicit_bias.descent.features import Features, features
 from svmscratch.implicit_bias.descent.loop import Descent, DescentLoop
 from svmscratch.implicit_bias.descent.losses import loss_named
@@ -235,6 +236,19 @@ def descent_on(
         loss_name=loss_name,
         mean=bool(mean),
     )
+
+
+def run_until_settled(descent: Descent, steps: int, progress: Progress) -> Records:
+    """That many steps of an optimiser, or fewer if a long run shows that more would add nothing."""
+    # A gradient that is not normalised shrinks, which can change a run's course late on. So such a
+    # run is always taken in full.
+    may_end_early = descent.optimiser.normalised and steps > DEFAULT_STEPS
+    loop = DescentLoop(descent, np.zeros(descent.Z.shape[1]), steps)
+    while not loop.finished:
+        loop.advance_to_next_record(progress)
+        if may_end_early and not loop.stopped and may_stop(descent.Z, descent.loss, loop.records):
+            break
+    return loop.records
 
 
 def trajectory_of(descent: ProblemDescent, records: Records, start: Array) -> Trajectory:

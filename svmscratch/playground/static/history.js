@@ -16,6 +16,13 @@ export class SceneHistory {
     this.gesture = null;
   }
 
+  /** The scene from before the gesture in progress, which is then forgotten. */
+  takeBackGesture(scene) {
+    if (this.gesture === null) return scene;
+    this.endGesture();
+    return this.past.pop();
+  }
+
   undo(scene) {
     return this.move(this.past, this.future, scene);
   }

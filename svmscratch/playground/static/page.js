@@ -1,54 +1,34 @@
-// Starts the view in a web page. The address stores the scene, and the server solves it.
+// Starts the view in a web page, whose address stores the scene.
+import { Address } from "./address.js";
 import { View } from "./view.js";
 
-const HEARTBEAT_MILLISECONDS = 1500;
-const STOPPED =
-  "The server has stopped. Run “svmscratch play” again, and this page will carry on. " +
-  "The address still holds your scene.";
-const REFUSALS = {
-  413: "The link is too long for the playground. Use fewer points.",
-  500: "Python failed on this scene. Its terminal says why.",
-};
-let stopped = false;
+const MISPLACED =
+  "In a link, the scene goes after a # and not after a ?. Change that in the address.";
 
-async function askServer(action, link, signal) {
-  try {
-    const response = await fetch(action, { method: "POST", body: link, signal });
-    if (response.ok) return await response.json();
-    return { error: REFUSALS[response.status] ?? (await response.text()) };
-  } catch {
-    stopped ||= !signal?.aborted;
-    return { error: STOPPED };
+/** `ask(action, link, signal)` gives Python's reply or {error}. */
+export function startPage(ask) {
+  const address = new Address();
+  const element = document.querySelector(".playground");
+  const view = new View(element, ask, (link, anew) => address.keep(link, anew));
+
+  async function openAddress() {
+    const link = address.read();
+    await view.open(link);
+    // A host may add keys of its own after the ?, so only those of a scene are a mistake.
+    const keys = [...new URLSearchParams(location.search).keys()];
+    const misplaced = keys.some((key) => key === "preset" || key in (view.scene ?? {}));
+    if (misplaced && link === "") view.say(MISPLACED);
   }
-}
 
-function keepInAddress(link) {
-  try {
-    history.replaceState(null, "", `#${link}`);
-  } catch {
-    location.replace(`#${link}`); // Safari refuses the other way after 100 changes in a row.
-  }
-  kept = location.hash;
-}
-
-let kept = null;
-const view = new View(document.querySelector(".playground"), askServer, keepInAddress);
-const openAddress = () => location.hash !== kept && view.open(location.hash.slice(1));
-
-/** Says when the server stops, even if nothing is being moved, and carries on when it is back. */
-async function heartbeat() {
-  const alive = await fetch("alive").catch(() => null);
-  if (!alive) view.say(STOPPED);
-  else if (stopped) {
+  /** Carries on after Python has been out of reach. */
+  function resume() {
     view.say("");
-    if (view.scene) view.retry();
+    if (address.written) view.retry();
     else openAddress();
   }
-  stopped = !alive;
-  setTimeout(heartbeat, HEARTBEAT_MILLISECONDS);
-}
 
-addEventListener("hashchange", openAddress);
-addEventListener("keydown", (event) => view.shortcut(event));
-openAddress();
-setTimeout(heartbeat, HEARTBEAT_MILLISECONDS);
+  addEventListener("hashchange", openAddress);
+  addEventListener("keydown", (event) => view.shortcut(event));
+  openAddress();
+  return { view, resume };
+}

@@ -13,11 +13,12 @@ export function picture(view) {
   const { backgroundColor, color, fontSize } = getComputedStyle(axes);
   const [em, scale] = [parseFloat(fontSize), box.width / plane.drawing.viewBox.baseVal.width];
   const keys = [...view.element.querySelectorAll(".keys li")];
+  const { remark } = view.answer;
   const [left, top, width, height] = [
     room.left - box.left - em / 2,
     room.top - box.top - em / 2,
     room.width + 3 * em + Math.max(0, ...keys.map((key) => key.offsetWidth)),
-    room.height + em,
+    room.height + (remark ? 2.5 : 1) * em,
   ];
   const font = { "font-family": "sans-serif", "font-size": em, fill: color };
   const viewBox = [left, top, width, height].join(" ");
@@ -29,7 +30,7 @@ export function picture(view) {
   const write = (words, x, y, anchor = "start") => {
     svg.appendChild(svgElement("text", { x, y, "text-anchor": anchor })).textContent = words;
   };
-  axes.querySelectorAll("path[d]:not([d=''], .selection, .crosshair)").forEach(draw);
+  axes.querySelectorAll("path[d]:not([d=''], .selection, .pointer, .crosshair)").forEach(draw);
   for (const tick of axes.querySelectorAll("text")) {
     const [start, end] = [tick.getStartPositionOfChar(0), tick.getEndPositionOfChar(0)];
     write(tick.textContent, Math.min(start.x, end.x), start.y);
@@ -38,6 +39,7 @@ export function picture(view) {
   write(view.find(".plane .across").textContent, box.width, box.height + 2.6 * em, "end");
   // A run's step is written too, because its title says whether it is extrapolated.
   write(view.stepper.step?.title ?? "", left + width - em / 2, -em, "end");
+  if (remark) write(remark, left + em / 2, top + height - em / 2);
 
   // The legend is a column on the right. Each sample copies the look of the path that it names.
   keys.forEach((key, row) => {

@@ -18,14 +18,15 @@ export class Plane {
     this.element = element;
     this.points = svgElement("g", { class: "points" });
     this.selection = svgElement("path", { class: "selection" });
+    this.pointer = svgElement("path", { class: "pointer" });
     this.crosshair = svgElement("path", { class: "crosshair" });
   }
 
-  draw(scene, selected, cursor) {
+  draw(scene, { selected = null, pointed = null, cursor = null } = {}) {
     if (scene.axes !== this.scene?.axes) {
       this.element.innerHTML = scene.axes; // Python has escaped the names in it.
       this.drawing = this.element.querySelector("svg svg");
-      this.drawing.append(this.points, this.selection, this.crosshair);
+      this.drawing.append(this.points, this.pointer, this.selection, this.crosshair);
     }
     this.scene = scene;
     const marks = this.points.children;
@@ -37,7 +38,8 @@ export class Plane {
       this.place(marks[row], positive ? TRIANGLE : CIRCLE, point, marks.length > CROWD ? 0.6 : 1);
     });
     this.place(this.selection, BRACKETS, scene.points[selected]);
-    this.place(this.crosshair, CROSS, selected === null ? cursor : null);
+    this.place(this.pointer, BRACKETS, scene.points[pointed]);
+    this.place(this.crosshair, CROSS, cursor && selected === null ? this.placeAt(cursor) : null);
   }
 
   place(mark, shape, point, scale = 1) {

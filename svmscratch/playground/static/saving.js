@@ -3,23 +3,40 @@ import { toLink } from "./link.js";
 import { picture } from "./picture.js";
 
 export function connectSaving(view) {
-  const withText = (action, use) =>
-    view.on(action, "click", async () => {
-      const { text, error } = await view.ask(action, toLink(view.scene));
-      if (error) view.say(error);
-      else use(text);
-    });
-  withText("csv", (text) => download("points.csv", "text/csv", text));
-  withText("python", async (text) => {
-    try {
-      await navigator.clipboard.writeText(text);
-      view.say("The Python is on the clipboard.", 2500);
-    } catch {
-      download("scene.py", "text/x-python", text);
-      view.say("The browser refused the clipboard, so the Python is saved as scene.py.", 6000);
-    }
+  view.on("csv", "click", async () => {
+    const { text, command, error } = await view.ask("csv", toLink(view.scene));
+    if (error) return view.say(error);
+    download("points.csv", "text/csv", text);
+    view.say("This command solves the scene from that file:", { command });
   });
-  view.on("svg", "click", () => download("svm.svg", "image/svg+xml", picture(view)));
+
+  view.on("python", "click", async () => {
+    const reply = view.ask("python", toLink(view.scene));
+    const copied = await copy(reply).then(
+      () => true,
+      () => false,
+    );
+    const { text, error } = await reply;
+    if (error) return view.say(error);
+    if (copied) return view.say("The Python is on the clipboard.", { milliseconds: 2500 });
+    download("scene.py", "text/x-python", text);
+    const saved = "The browser refused the clipboard, so the Python is saved as scene.py.";
+    view.say(saved, { milliseconds: 6000 });
+  });
+
+  view.on("svg", "click", async () => {
+    await view.answered(); // Otherwise new points would be saved under an old boundary.
+    download("svm.svg", "image/svg+xml", picture(view));
+  });
+}
+
+/** Safari allows this only during the click, so the clipboard is handed the text's promise. */
+async function copy(reply) {
+  const blob = reply.then(({ text, error }) =>
+    error ? Promise.reject(new Error(error)) : new Blob([text], { type: "text/plain" }),
+  );
+  blob.catch(() => {}); // The caller shows that error.
+  await navigator.clipboard.write([new ClipboardItem({ "text/plain": blob })]);
 }
 
 function download(name, type, text) {

@@ -43,7 +43,10 @@ export function connectSettings(view) {
     view.on(name, "input", ({ value }) => view.edit({ [name]: stops(view.scene)[value] }, name));
     view.on(name, "change", () => view.settle());
   }
-  view.on("task", "change", ({ value }) => view.edit({ task: value }));
+  view.on("task", "change", ({ value }) => {
+    // Of the kernels, only the RBF draws a contour round the points. The others seldom draw any.
+    view.edit({ task: value, kernel: value === "outliers" ? "rbf" : view.scene.kernel });
+  });
   view.on("kernel", "change", ({ value }) => view.edit({ kernel: value }));
   view.on("intercept", "change", ({ checked }) => view.edit({ intercept: checked }));
 

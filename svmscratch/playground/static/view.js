@@ -9,8 +9,8 @@ import { solverFor } from "./solver.js";
 import { Stepper } from "./stepper.js";
 
 const OUTDATED_MILLISECONDS = 300; // With no answer for this long, the last one is greyed out.
-const STORE_MILLISECONDS = 400; // Browsers limit how often the address may change.
-const HINT = "Click to add a point, or drag one. Point at one to see its alpha.";
+const STORE_MILLISECONDS = 400; // During a gesture, the scene is stored this often.
+const HINT = "Click or tap to add a point, or drag one. Point at one to see its alpha.";
 const KEYS = "N and P select, arrows move, Enter adds or puts down, R relabels.";
 
 export class View {
@@ -18,8 +18,12 @@ export class View {
   answer = {};
   history = new SceneHistory();
   opening = 0; // counts the links asked for, so that only the last is opened
+  awaiting = []; // what to call once the picture is that of the scene
 
-  /** `ask(action, link, signal)` gives Python's reply or {error}. `keep(link)` stores the scene. */
+  /**
+   * `ask(action, link, signal)` gives Python's reply or {error}. `keep(link, anew)` stores the
+   * scene, and `anew` says that it has taken another's place and is no edit of it.
+   */
   constructor(element, ask, keep) {
     Object.assign(this, { element, ask, keep, mostPoints: Number(element.dataset.mostPoints) });
     this.plane = new Plane(this.find(".plane"));
@@ -34,6 +38,7 @@ export class View {
     this.on("undo", "click", () => this.replace(this.history.undo(this.scene)));
     this.on("redo", "click", () => this.replace(this.history.redo(this.scene)));
     this.on("view", "click", ({ value }) => {
+      if (value === this.scene.view) return;
       this.stepper.show(null);
       this.edit({ view: value, step: 0 });
     });
@@ -41,9 +46,13 @@ export class View {
       this.editor.label = Number(value);
       this.redraw();
     });
-    this.on("preset", "change", ({ value }) => this.open(`preset=${value}`));
+    this.on("preset", "change", ({ value }) => this.open(`preset=${value}`, true));
+    this.named("dismiss").addEventListener("click", () => this.say(""));
     const alphas = this.find(".alphas");
     alphas.addEventListener("pointermove", (event) => this.editor.point(this.rowOfBar(event)));
+    alphas.addEventListener("click", (event) => {
+      if (this.scene) this.editor.select(this.rowOfBar(event));
+    });
     alphas.addEventListener("pointerleave", () => this.editor.point(null));
   }
 
@@ -69,29 +78,46 @@ export class View {
     this.named(key === "y" || event.shiftKey ? "redo" : "undo").click();
   }
 
+  /** Draws points that cannot be edited, while Python is still loading. */
+  preview(scene) {
+    this.element.dataset.task = scene.task;
+    this.plane.draw(scene);
+  }
+
   /** Shows a link's scene, or if Python cannot read it says why. "" is the first scene. */
-  async open(link) {
+  async open(link, anew = false) {
     const turn = ++this.opening;
-    this.element.setAttribute("aria-busy", true);
+    clearTimeout(this.storing);
+    this.storing = null;
+    this.wait();
     const { scene, axes, error } = await this.ask("open", link);
     if (turn !== this.opening) return;
-    if (error) {
-      // The address is left as it is, so that the user can correct it.
-      const first = this.scene ? {} : await this.ask("open", "");
-      if (first.scene) this.scene = { ...first.scene, axes: first.axes };
-      this.retry();
-      return this.say(error);
-    }
+    if (error) return this.refuse(error);
     if (this.scene) this.history.record(this.scene);
-    this.replace({ ...scene, axes }, new URLSearchParams(link).get("preset"));
+    this.replace({ ...scene, axes }, anew);
+    this.named("preset").value = new URLSearchParams(link).get("preset") ?? "";
+  }
+
+  /** Says why a link did not open. The address is left as it is, so that it can be corrected. */
+  async refuse(error) {
+    const first = this.scene ? {} : await this.ask("open", "");
+    if (first.scene) this.scene ??= { ...first.scene, axes: first.axes };
+    this.named("preset").value = "";
+    if (this.scene) this.retry();
+    else this.showAnswer({ error }, true);
+    this.say(error);
   }
 
   /** Shows another scene. Its points may be different ones, so the selection is cleared. */
-  replace(scene, preset = null) {
+  replace(scene, anew = false) {
     this.editor.selected = this.editor.pointed = null;
     this.stepper.pause();
-    this.show(scene);
-    this.named("preset").value = preset ?? "";
+    this.named("preset").value = "";
+    this.show(scene, false, anew);
+  }
+
+  takeBackGesture() {
+    this.replace(this.history.takeBackGesture(this.scene));
   }
 
   /** Changes the scene in a way that can be undone. A gesture is a drag, or a run of arrow keys. */
@@ -102,11 +128,11 @@ export class View {
     this.show({ ...this.scene, ...changes }, continued);
   }
 
-  show(scene, inGesture = false) {
+  show(scene, inGesture = false, anew = false) {
     this.scene = scene;
     this.say("");
     this.retry(inGesture);
-    if (!inGesture) this.store();
+    if (!inGesture) this.store(anew);
     else this.storing ??= setTimeout(() => this.store(), STORE_MILLISECONDS);
   }
 
@@ -115,15 +141,38 @@ export class View {
     if (!this.scene) return;
     if (!inGesture) this.answer = { ...this.answer, points: [] };
     this.redraw();
-    this.element.setAttribute("aria-busy", true);
-    this.outdating ??= setTimeout(() => this.outdate(), OUTDATED_MILLISECONDS);
+    this.wait();
     this.solve(toLink(this.scene), inGesture);
   }
 
-  store() {
+  /** Marks what is shown as that of an earlier scene, unless an answer comes soon. */
+  wait() {
+    this.element.setAttribute("aria-busy", true);
+    this.outdating ??= setTimeout(() => this.outdate(), OUTDATED_MILLISECONDS);
+  }
+
+  get busy() {
+    return this.element.getAttribute("aria-busy") === "true";
+  }
+
+  /** Resolves once the picture is that of the scene. */
+  async answered() {
+    if (this.busy) await new Promise((resolve) => this.awaiting.push(resolve));
+  }
+
+  /** Says that Python is out of reach, in place of an answer if one is being waited for. */
+  lost(message) {
+    if (this.busy) {
+      this.named("preset").value = "";
+      this.showAnswer({ error: message }, true);
+    }
+    this.say(message);
+  }
+
+  store(anew = false) {
     clearTimeout(this.storing);
     this.storing = null;
-    this.keep(toLink(this.scene));
+    this.keep(toLink(this.scene), anew);
   }
 
   /** Ends a gesture. */
@@ -132,24 +181,28 @@ export class View {
     if (this.storing) this.store();
   }
 
-  say(message, milliseconds = null) {
-    const notice = this.find(".notice");
+  /** Shows a notice over the picture, with a `command` to copy, or only for some `milliseconds`. */
+  say(message, { command = "", milliseconds = null } = {}) {
     clearTimeout(this.saying);
-    notice.textContent = message;
-    notice.hidden = !message;
+    this.find(".notice span").textContent = message;
+    this.find(".notice code").textContent = command;
+    this.find(".notice").hidden = !message;
     if (milliseconds) this.saying = setTimeout(() => this.say(""), milliseconds);
   }
 
   outdate() {
     this.element.classList.add("outdated");
-    this.find(".verdict h2").textContent = "Solving…";
+    this.find(".verdict h2").textContent = this.scene ? "Solving…" : "Loading…";
+    this.answer = { ...this.answer, points: [] };
+    this.showPoint();
   }
 
   /** Draws what needs no answer from Python: the points, the controls and the readout. */
   redraw() {
     const { scene, editor, element } = this;
     element.dataset.task = scene.task;
-    this.plane.draw(scene, editor.selected, this.plane.scene && this.plane.placeAt(editor.cursor));
+    element.classList.add("ready");
+    this.plane.draw(scene, editor);
     this.plane.element.classList.toggle("over", editor.pointed !== null);
     this.showSettings(scene);
     for (const [name, value] of Object.entries({ view: scene.view, label: editor.label })) {
@@ -168,7 +221,8 @@ export class View {
 
   /** Writes out the point that is pointed at or selected, and marks its bar. */
   showPoint() {
-    const row = this.editor.pointed ?? this.editor.selected;
+    if (!this.scene) return;
+    const row = this.editor.named;
     const [readout, point] = [this.find(".readout"), this.scene.points[row]];
     const hint = this.plane.element.matches(":focus-visible") ? KEYS : HINT;
     const about = this.answer.points?.[row];
@@ -193,6 +247,7 @@ export class View {
     this.outdating = isLatest ? null : setTimeout(() => this.outdate(), OUTDATED_MILLISECONDS);
     this.element.classList.remove("outdated");
     this.plane.drawPaths(answer.paths);
+    this.find(".remark").textContent = answer.remark ?? "";
     // Python has escaped the names in these two.
     this.find(".keys").innerHTML = answer.legend ?? "";
     this.find(".alphas").innerHTML = answer.bars ?? "";
@@ -200,6 +255,7 @@ export class View {
     this.stepper.show(answer.step);
     this.showPoint();
     this.element.setAttribute("aria-busy", !isLatest);
+    if (isLatest) for (const resolve of this.awaiting.splice(0)) resolve();
   }
 
   showVerdict({ title = "No answer", good = false, conditions = [], text, error }) {

@@ -6,9 +6,10 @@ from typing import Self
 import numpy as np
 
 from svmscratch._numerics.kernel_sums import scores_of
+from svmscratch._numerics.size_of_f import is_constant
 from svmscratch._utils.arrays import Array, dense
 from svmscratch.base_problem import BaseProblem
-from svmscratch.kernels import RBF
+from svmscratch.kernels import RBF, Polynomial
 from svmscratch.solution import Solution
 from svmscratch.views.plane.coordinates import Plane
 from svmscratch.views.plane.window import Window
@@ -34,6 +35,28 @@ class Surface:
         return type(self)(self.x[::stride], self.y[::stride], self.values[::stride, ::stride])
 
 
+def constant_value(solution: Solution) -> float | None:
+    """The value of f if it is the same at every x, and otherwise None.
+
+    Usually that means w = 0. But a polynomial kernel has a feature that is the same for every x,
+    and w may lie along that one alone, as a one-class SVM's often does.
+    """
+    if solution.constant:
+        return solution.b
+    problem = solution.problem
+    kernel = problem.kernel
+    if not isinstance(kernel, Polynomial) or kernel.coef0 == 0:
+        return None
+    # The origin has that feature and no other. A term there takes it out of w, and leaves the rest.
+    origin = np.zeros((1, problem.d))
+    X = np.vstack([dense(problem.X), origin])
+    beta = np.append(solution.beta, -solution.beta.sum())
+    tol = 0.0 if solution.exact else solution.tol or 0.0
+    if not is_constant(kernel, X, np.arange(len(X)), beta, None, problem.unit, tol):
+        return None
+    return float(solution.decision_function(origin)[0])
+
+
 def f_in_plane(solution: Solution, plane: Plane, window: Window) -> Surface:
     """f over a window of the plane that `plane_of` gave for this solution."""
     if plane.slope is not None:
@@ -49,9 +72,10 @@ def f_in_projection(slope: float, window: Window) -> Surface:
 
 def f_on_grid(solution: Solution, x: Array, y: Array) -> Surface:
     """f at every point (x[j], y[i]), for a problem with two features."""
-    if solution.constant:  # f varies only by rounding error, which level curves would trace.
-        values = np.zeros((len(y), len(x)))
-    elif solution.w is not None:
+    constant = constant_value(solution)
+    if constant is not None:  # f varies only by rounding error, which level curves would trace.
+        return Surface(x, y, np.full((len(y), len(x)), constant))
+    if solution.w is not None:
         values = solution.w[0] * x + solution.w[1] * y[:, None]
     else:
         values = kernel_sums_on_grid(solution.problem, solution.beta, x, y)
