@@ -45,7 +45,7 @@ COMMANDS = tuple(name for group in GROUPS.values() for name in group)
 # The arguments that name a file or a folder.
 PATHS = (
     "data", "model", "output", "export_libsvm", "plot", "report", "iterates", "folder", "gradebook",
-    "certificate",
+    "certificate", "export",
 )  # fmt: skip
 HELP_WIDTH = 78
 BAD_INPUT = 2

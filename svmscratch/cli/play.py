@@ -25,6 +25,10 @@ if TYPE_CHECKING:
 HELP = "Open the playground: move points in a browser, and see the SVM and its alphas follow."
 PORT = 8642  # It is the same every time, so that a lecturer's links keep working.
 OUTLIER_NU = 0.2  # A one-class scene starts by flagging about this share of the points.
+NOT_COMPILED = (
+    "Node.js could not compile Python's library, so the site will take some seconds longer to "
+    "start. Install Node.js 20 or later, and export again."
+)
 UNSCALED = (
     "The features are far from 0 or differ in scale, which can make the picture puzzling. "
     "Add --standardise."
@@ -73,7 +77,10 @@ def _export(args: argparse.Namespace) -> None:
     folder = Path(args.export)
     scene = _scene(args)
     with progress_bars() as progress:
-        sizes = export_site(folder, scene, progress)
+        site = export_site(folder, scene, progress)
+    if not site.compiled:
+        warn(args, [NOT_COMPILED])
+    sizes = {name: len(data) for name, data in site.files.items()}
     written = f"Wrote the site to {folder} ({sum(sizes.values()) / 1e6:.0f} MB)."
     if args.data is not None:
         written += f" Anyone who opens it can read its {len(scene.points):,} points."

@@ -152,7 +152,7 @@ def _descent_view(scene: Scene, run: DescentRun, caveats: list[str]) -> Shown:
     drawing.function(moment.function, constant_value(moment.function), margins=False)
     drawing.target(svm)
     ringed = moment.alpha > SMALLEST_RINGED * moment.alpha.max()
-    label = f"measured alpha, if over {SMALLEST_RINGED:.0%} of the largest"
+    label = f"alpha > {SMALLEST_RINGED:.0%} of the top"
     drawing.weighted_rings("support", np.where(ringed, moment.alpha, 0), label)
     on_margin = np.flatnonzero((optimum.kinds != "outside") & ~ringed)
     drawing.touching(on_margin, "on the SVM's margin")

@@ -15,8 +15,8 @@ IMPORT = re.compile(r'^import .* from "\./(\w+\.js)";\n', re.MULTILINE)
 def view() -> str:
     """The HTML of the playground's controls and empty charts, with its style sheet."""
     presets = (tag("option", title, value=name) for name, (title, _) in PRESETS.items())
-    return Template(_static("view.html")).substitute(
-        style=source("chart.css") + _static("view.css"),
+    return Template(static("view.html")).substitute(
+        style=source("chart.css") + static("view.css"),
         presets=joined(*presets),
         most_points=MOST_POINTS,
     )
@@ -26,14 +26,15 @@ def script(entry: str) -> str:
     """A JavaScript module and all that it imports, as one text. A notebook can fetch no files."""
     names = [entry]
     for name in names:  # The list grows as imports are found.
-        names += [found for found in IMPORT.findall(_static(name)) if found not in names]
-    return "\n".join(IMPORT.sub("", _static(name)) for name in reversed(names))
+        names += [found for found in IMPORT.findall(static(name)) if found not in names]
+    return "\n".join(IMPORT.sub("", static(name)) for name in reversed(names))
 
 
 def page(entry: str, start: Any = None) -> str:
     """A whole page that starts from the script `entry`, which can read `start` as JSON."""
-    return filled(_static("page.html"), script(entry), view=view(), start=json_script(start))
+    return filled(static("page.html"), script(entry), view=view(), start=json_script(start))
 
 
-def _static(name: str) -> str:
+def static(name: str) -> str:
+    """The text of one file of `static/`."""
     return source(name, "svmscratch.playground.static")

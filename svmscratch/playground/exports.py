@@ -6,7 +6,8 @@ import textwrap
 from dataclasses import asdict, fields
 from typing import Any
 
-from svmscratch.data.reading.cells import PLACEHOLDER, is_missing
+from svmscratch.data.names import normalised
+from svmscratch.data.reading.cells import PLACEHOLDER, is_missing, is_number
 from svmscratch.data.spreadsheet import csv_text, inert
 from svmscratch.playground.engine import Engine
 from svmscratch.playground.scene import Scene
@@ -55,13 +56,21 @@ DATA_ARGUMENTS = {
 
 def as_csv(scene: Scene) -> str:
     """A table that the commands read back, with the scene's task."""
-    # `inert` stops a spreadsheet from running a name as a formula.
-    header = [inert(scene.across), inert(scene.up), "label"]
+    header = [*_column_names(scene), "label"]
     names = _class_names(scene)
     rows: list[list[Any]] = [header, *([x, y, names[label]] for x, y, label in scene.points)]
     if scene.task != "classify":
         rows = [row[:2] for row in rows]
     return csv_text(rows, names=[*header, *names.values()])
+
+
+def _column_names(scene: Scene) -> list[str]:
+    """The axes' names. Each gets a letter in front if one could be taken for another column."""
+    names = [scene.across, scene.up]
+    all_differ = len({*map(normalised, names), "label", ""}) == 4
+    if all_differ and not any(map(is_number, names)):
+        return [inert(name) for name in names]  # A spreadsheet must not run one as a formula.
+    return [f"x: {scene.across}", f"y: {scene.up}"]
 
 
 def _class_names(scene: Scene) -> dict[int, str]:
@@ -73,7 +82,7 @@ def _class_names(scene: Scene) -> dict[int, str]:
     if all(map(WHOLE_NUMBER.fullmatch, names)):
         in_order = int(negative) < int(positive)
     elif all(map(_is_plain_word, names)):
-        in_order = negative < positive and negative.casefold() < positive.casefold()
+        in_order = negative < positive and normalised(negative) < normalised(positive)
     else:
         in_order = False
     if in_order:

@@ -139,7 +139,7 @@ def descent_moment(moment: Moment, svm: Solution) -> str:
     """What the verdict is on, what is drawn, and how far the measured alphas have to go."""
     error = relative_l1(moment.alpha, svm.alpha)
     return (
-        "That is with their own f. The f drawn is descent's, with w as long as the SVM's. "
+        "KKT is checked with the alphas' own f. The f drawn is descent's, scaled to the SVM's |w|. "
         f"The bars are {error:.1e} from the levels (relative l1)."
     )
 

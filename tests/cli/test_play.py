@@ -88,7 +88,7 @@ NAMES = [
 def test_the_command_solves_the_scene_from_its_csv(cli, seed, monkeypatch):
     rng = np.random.default_rng(seed)
     across, up, negative, positive = rng.choice(
-        [*NAMES, "total", "label", "a b", "猫"], 4, replace=False
+        [*NAMES, "", "label", "a b", "猫"], 4, replace=False
     )
     names = {"across": across, "up": up, "negative": negative, "positive": positive}
     scene = replace(random_scene(seed // 2), view="svm", **{k: str(v) for k, v in names.items()})

@@ -66,7 +66,8 @@ def assert_shows(scene, paths, chart, solution):
         edge = scene.epsilon if regress else 1
         assert_allclose(np.abs(f(vertices(scene, paths["margins"]))), edge, atol=0.02)
     if not regress:
-        clear = scene.places[np.abs(f(scene.places)) > 0.02]
+        places = np.vstack([scene.places, in_data(scene, [SIZE / 2 + 7, SIZE / 50])])
+        clear = places[np.abs(f(places)) > 0.02]
         assert np.array_equal(covers(scene, paths["positive-region"], clear), f(clear) > 0)
     rows, radii = ringed(scene, paths["support"])
     assert rows == solution.support.tolist()

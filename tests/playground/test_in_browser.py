@@ -40,12 +40,12 @@ def test_the_picture_follows_a_drag_and_undo_takes_all_of_it_back(visit):
 
 def test_adding_relabelling_and_deleting_by_mouse(visit):
     you = visit()
-    you.click(0, 3)
+    you.click(0.2, 3)
     you.find('[name=label][value="-1"]').click()
     you.click(-4, 3)
-    assert_allclose(you.scene.points[-2:], [(0, 3, 1), (-4, 3, -1)], atol=0.03)
+    assert_allclose(you.scene.points[-2:], [(0.2, 3, 1), (-4, 3, -1)], atol=0.03)
     you.sees_the_svm()
-    you.click(0, 3)
+    you.click(0.2, 3)
     you.find("[name=relabel]").click()
     assert you.scene.labels[-2] == -1
     you.sees_the_svm()
@@ -279,6 +279,7 @@ def test_it_fits_a_projector_and_its_text_is_large(visit, screen):
     you = visit(viewport={"width": screen[0], "height": screen[1]})
     for link in CROWDED:
         you.open(link)
+        you.find(".plane").press("n")
         assert (link, you.page.evaluate(OVERFLOWING)) == (link, [])
         assert you.find("*").evaluate_all(SMALLEST_TEXT) >= screen[1] / 45
 

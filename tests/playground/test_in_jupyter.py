@@ -48,11 +48,6 @@ def run(page, cell):
     page.locator(".jp-Cell .cm-content").nth(cell).press("Control+Enter")
 
 
-def choose(page, *names):
-    for name in names:
-        page.get_by_role("menuitem", name=name).last.click()
-
-
 def test_the_notebook_keeps_its_keys_its_menu_and_its_theme(you, tmp_path):
     page = you.page
     you.drag((1.1, 0.4), (-0.2, 0.1))
@@ -76,9 +71,9 @@ def test_the_notebook_keeps_its_keys_its_menu_and_its_theme(you, tmp_path):
 
     paper = "e => Number(getComputedStyle(e).backgroundColor.match(/\\d+/)[0])"
     assert you.root.evaluate(paper) > 200
-    choose(page, "Settings", "Theme")
-    page.locator(".lm-Menu-item").get_by_text("JupyterLab Dark", exact=True).click()
-    page.locator('body[data-jp-theme-light="false"]').wait_for()
+    for name in ("Settings", "Theme", "JupyterLab Dark"):
+        page.locator(".lm-MenuBar-item, .lm-Menu-item").get_by_text(name, exact=True).click()
+    page.locator('body[data-jp-theme-light="false"]').wait_for(state="attached")
     assert you.root.evaluate(paper) < 50
 
 

@@ -38,7 +38,7 @@ def test_descent_names_its_support_vectors_and_gives_the_margins_of_the_f_drawn(
     margins = np.array([float(re.search(r"margin (\S+)\. ", text)[1]) for text in shown["points"]])
     assert scene.points[5][:2] == (-1.6, -2.9) and margins[5] > 1
     np.testing.assert_allclose(margins / margins[5], distances / distances[5], atol=0.01)
-    assert "measured alphas" in shown["title"] and "their own f" in shown["text"]
+    assert "measured alphas" in shown["title"] and "alphas' own f" in shown["text"]
 
 
 def test_a_constant_f_has_no_contour_and_is_explained_on_the_picture(visit):

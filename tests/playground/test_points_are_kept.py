@@ -17,13 +17,13 @@ pytestmark = pytest.mark.browser
 def test_a_swipe_scrolls_and_a_pinch_zooms(visit):
     you = visit(**PHONE)
     you.touch(np.linspace((1.5, -3.5), (1.5, 2), 12))
-    you.page.wait_for_function("scrollY > 20")
+    you.page.wait_for_function("() => scrollY > 20")
     assert you.scene == FIRST and you.find("[name=undo]").is_disabled()
 
     for first in ((0, -0.5), (1.1, 0.4)):  # The second of these is on a point.
         you = visit(**PHONE)
         you.touch(np.linspace(first, (4, 3), 12), np.linspace((-1, 2), (-4.5, 3.5), 12))
-        you.page.wait_for_function("visualViewport.scale > 1.1")
+        you.page.wait_for_function("() => visualViewport.scale > 1.1")
         assert you.scene == FIRST and you.find("[name=undo]").is_disabled()
         you.page.close()
 
@@ -67,7 +67,7 @@ def test_enter_puts_no_point_on_top_of_another(visit):
 
 def test_back_returns_to_the_edits_from_before_a_preset(visit):
     you = visit()
-    you.click(0, 3)
+    you.click(0.2, 3)
     edited = you.scene
     you.find("[name=preset]").select_option("xor")
     you.find(".point").nth(23).wait_for()
@@ -130,7 +130,7 @@ def test_the_address_changes_no_faster_than_safari_allows_and_ends_right(visit):
     you.find("[name=relabel]").evaluate(
         "button => { for (let k = 0; k < 151; k++) button.click() }"
     )
-    you.page.wait_for_function("location.hash.includes('points=-3.6,-0.6,1;')")
+    you.page.wait_for_function("() => location.hash.includes('points=-3.6,-0.6,1;')")
     you.page.wait_for_timeout(900)
     times = you.page.evaluate("changes")
     assert len(times) <= 22 + (times[-1] - times[0]) / 400

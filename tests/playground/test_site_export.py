@@ -15,6 +15,7 @@ from pathlib import Path
 import pytest
 
 from svmscratch import InputError
+from svmscratch.cli import main
 from svmscratch.playground.presets import FIRST, PRESETS
 from svmscratch.playground.site import files, runtime
 from svmscratch.playground.site.folder import MANIFEST, export_site
@@ -58,12 +59,12 @@ def contents(folder):
 
 
 def test_a_second_export_needs_no_registry_and_is_the_same(registry):
-    sizes = export_site(Path("a"), FIRST)
-    assert sizes == {path.name: path.stat().st_size for path in Path("a").iterdir()}
+    names = [*export_site(Path("a"), FIRST).files, MANIFEST]
+    assert sorted(names) == sorted(os.listdir("a"))
     for package in registry.iterdir():
         package.unlink()
     export_site(Path("b"), FIRST)
-    assert all(Path("a", name).read_bytes() == Path("b", name).read_bytes() for name in sizes)
+    assert all(Path("a", name).read_bytes() == Path("b", name).read_bytes() for name in names)
 
 
 def test_a_file_with_the_wrong_hash_is_neither_used_nor_kept(registry, tmp_path):
@@ -101,8 +102,9 @@ def test_its_own_files_are_replaced_and_all_others_are_kept(registry):
     for name in names:
         Path(name).write_text("old")
     Path("site", MANIFEST).write_text(MANIFEST_1)
-    sizes = export_site(Path("site"), FIRST)
-    assert set(os.listdir("site")) == {*sizes, ".git", "CNAME"} and names[3][5:] not in sizes
+    site = export_site(Path("site"), FIRST)
+    assert set(os.listdir("site")) == {*site.files, MANIFEST, ".git", "CNAME"}
+    assert not Path(names[3]).exists()
     assert [Path(name).read_text("utf-8") == "old" for name in names[:3]] == [True, True, False]
 
 
@@ -130,6 +132,12 @@ def test_a_name_in_the_first_scene_stays_text(registry):
     name = "</script><script>alert(1)</script> $view"
     export_site(Path("site"), replace(FIRST, across=name, positive=name))
     assert "<script>alert" not in Path("site/index.html").read_text("utf-8")
+
+
+def test_a_runtime_that_node_cannot_run_is_exported_with_a_warning(registry, capsys):
+    assert main(["play", "--export", "site", "--json"]) == 0
+    record = json.loads(capsys.readouterr().out)
+    assert "Install Node.js" in record["warnings"][0] and "index.html" in record["files"]
 
 
 def test_without_npm_it_says_what_to_install(tmp_path, monkeypatch):

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import zipfile
 
 import numpy as np
 import pytest
@@ -26,10 +27,15 @@ def test_the_points_and_the_progress_are_shown_before_python_has_come(browser, h
         page.goto(f"{host.address}#{link}")
         you = Visitor(page, page.locator(".playground"))
         assert you.find(".point").count() == count
-        page.wait_for_function("document.querySelector('progress').value > 0.2")
+        page.wait_for_function("() => document.querySelector('progress').value > 0.2")
         you.shows(".loading", "MB")
         you.click(0, 3)
         assert you.find(".point").count() == count
+
+
+def test_the_modules_that_python_starts_with_are_compiled(host):
+    with zipfile.ZipFile(host.folder / "python_stdlib.zip") as library:
+        assert {"pyodide/__init__.pyc", "csv.py"} <= set(library.namelist())
 
 
 def test_a_missing_file_is_reported(browser, host):
@@ -53,7 +59,7 @@ def test_it_says_what_it_does_differently(visit):
     you.shows("#about", "is not polished")
     with you.page.expect_popup() as notice:
         you.find("#about a").click()
-    assert notice.value.url.endswith("NOTICE.txt")
+    notice.value.wait_for_url("**/NOTICE.txt")
 
 
 def test_a_slow_setting_freezes_nothing_and_is_stopped(visit):
@@ -96,7 +102,7 @@ def test_a_lecturers_own_file_is_the_first_scene(browser, host, tmp_path, capsys
     (tmp_path / "own.csv").write_text("\n".join(["length,width,species", *rows]))
     folder = host.root / "own"
     assert main(["play", str(tmp_path / "own.csv"), "-C", "2", "--export", str(folder)]) == 0
-    assert "Anyone who opens it can read its 100 points" in capsys.readouterr().out
+    assert "can read its 100 points" in " ".join(capsys.readouterr().out.split())
     with browser.new_page() as page:
         page.goto(f"{host.origin}own/")
         you = Visitor(page, page.locator(".playground"))

@@ -281,7 +281,7 @@ def _check_descent(model, shown, said):
     shares = said.alpha / said.alpha.max()
     if not np.isclose(shares, 0.01, rtol=2e-3).any():
         _assert_rings(scene, paths["support"], shares > 0.01)
-    assert "measured alphas" in shown["title"] and "their own f" in shown["text"]
+    assert "measured alphas" in shown["title"] and "alphas' own f" in shown["text"]
 
     A = np.column_stack([model.X, np.ones(model.n)])
     if scene.kernel == "linear" and paths["boundary"] and np.linalg.cond(A.T @ A) < 1e3:

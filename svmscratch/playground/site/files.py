@@ -4,7 +4,7 @@ import hashlib
 import io
 import tarfile
 import zipfile
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -15,14 +15,15 @@ from svmscratch.playground.drawing import Drawing
 from svmscratch.playground.link import to_link
 from svmscratch.playground.presets import PRESETS
 from svmscratch.playground.scene import Scene
+from svmscratch.playground.site.bytecode import compiled_library
 from svmscratch.playground.site.runtime import PYODIDE, WHEELS, contents
 
-# Pyodide's files, and their names in the site. Some hosts do not know that .mjs is JavaScript.
+# Pyodide's scripts, and their names in the site. Some hosts do not know that .mjs is JavaScript.
 RUNTIME_SCRIPTS = {"pyodide.mjs": "pyodide.js", "pyodide.asm.mjs": "pyodide.asm.js"}
 RUNTIME_DATA = ("pyodide.asm.wasm", "python_stdlib.zip", "pyodide-lock.json")
 NOTICE = """\
 This is the playground of svmscratch, which is under the MIT licence.
-It runs on these packages, which are included unchanged:
+It runs on these packages, whose source is unchanged:
 
 {packages}
 
@@ -30,13 +31,23 @@ The wheels hold their own licences. Pyodide's source is at https://github.com/py
 """
 
 
-def site_files(first: Scene, progress: Progress) -> dict[str, bytes]:
-    """The contents of each file, by its name. The page opens on the scene `first`."""
+@dataclass(frozen=True)
+class Site:
+    files: dict[str, bytes]  # the contents of each, by its name
+    compiled: bool  # whether it has bytecode, without which it starts more slowly
+
+
+def site_of(first: Scene, progress: Progress) -> Site:
+    """The site that opens on the scene `first`."""
     runtime = _runtime(contents(PYODIDE, progress))
     archives = {wheel.file: contents(wheel, progress) for wheel in WHEELS}
     package = _package()
     # With its hash in its name, a browser's cache cannot pair an old package with a new page.
     archives[f"svmscratch-{hashlib.sha256(package).hexdigest()[:12]}.zip"] = package
+    progress("Compiling Python's library", 0, None)
+    library = compiled_library(runtime)
+    if library is not None:
+        runtime["python_stdlib.zip"] = library
 
     counted = [*archives.values(), *(runtime[name] for name in RUNTIME_DATA)]
     scenes = {"": first} | {name: scene for name, (_, scene) in PRESETS.items()}
@@ -53,18 +64,19 @@ def site_files(first: Scene, progress: Progress) -> dict[str, bytes]:
         "NOTICE.txt": NOTICE.format(packages="\n".join(packages)),
         ".nojekyll": "",  # GitHub Pages then publishes the files as they are.
     }
-    return runtime | archives | {name: text.encode() for name, text in texts.items()}
+    files = {RUNTIME_SCRIPTS.get(name, name): data for name, data in runtime.items()}
+    files |= archives | {name: text.encode() for name, text in texts.items()}
+    return Site(files, compiled=library is not None)
 
 
 def _runtime(tarball: bytes) -> dict[str, bytes]:
     """What a browser needs of Pyodide's package."""
-    names = RUNTIME_SCRIPTS | {name: name for name in RUNTIME_DATA}
     files = {}
     with tarfile.open(fileobj=io.BytesIO(tarball)) as archive:
-        for name, name_in_site in names.items():
+        for name in (*RUNTIME_SCRIPTS, *RUNTIME_DATA):
             member = archive.extractfile(f"package/{name}")
             assert member is not None  # The tarball's hash has been checked.
-            files[name_in_site] = member.read()
+            files[name] = member.read()
     return files
 
 

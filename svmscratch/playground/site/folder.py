@@ -15,17 +15,18 @@ from svmscratch._utils.progress import Progress, silent
 from svmscratch._utils.wording import listing
 from svmscratch.errors import InputError
 from svmscratch.playground.scene import Scene
-from svmscratch.playground.site.files import site_files
+from svmscratch.playground.site.files import Site, site_of
 
 MANIFEST = "svmscratch-site.json"
 VERSION = 1  # of the manifest
 
 
-def export_site(folder: Path, first: Scene, progress: Progress = silent) -> dict[str, int]:
-    """Write the site that opens on the scene `first`, and return the size of each of its files."""
+def export_site(folder: Path, first: Scene, progress: Progress = silent) -> Site:
+    """Write the site that opens on the scene `first`."""
     old = _own_files(folder)  # A folder is refused before anything is fetched.
-    files = site_files(first, progress)
-    files[MANIFEST] = json.dumps({"version": VERSION, "files": sorted(files)}, indent=2).encode()
+    site = site_of(first, progress)
+    manifest = {"version": VERSION, "files": sorted(site.files)}
+    files = site.files | {MANIFEST: json.dumps(manifest, indent=2).encode()}
     _refuse_others_files(folder, [name for name in files if name not in old])
 
     # The files are written to a draft, and then only renamed. For that it must be on the same disk.
@@ -48,7 +49,7 @@ def export_site(folder: Path, first: Scene, progress: Progress = silent) -> dict
         ) from None
     finally:
         shutil.rmtree(draft, ignore_errors=True)
-    return {name: len(data) for name, data in files.items()}
+    return site
 
 
 def _own_files(folder: Path) -> set[str]:
