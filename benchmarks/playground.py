@@ -1,6 +1,6 @@
 """Times the playground in real Chromium, as `svmscratch play` serves it and as the static site.
 
-    python benchmarks/playground.py
+    python benchmarks/playground.py [--points N]
 
 Loading is timed from the request for the page, in a new browser with an empty cache.
 
@@ -11,6 +11,7 @@ its pixels ready. scikit-learn has no page, so only Python's share is set beside
 the same grid.
 """
 
+import argparse
 import json
 import shutil
 import subprocess
@@ -44,7 +45,7 @@ from svmscratch.playground.site.folder import export_site
 from svmscratch.views.plane import Window
 
 LOADS = 5
-MOVES = 300
+MOVES = 200
 MOVES_A_SECOND = 60  # as often as a screen is redrawn
 RADIUS_PIXELS = 100
 SHOWN = "(moves) => watch.frames.some(([answered]) => answered >= moves)"
@@ -229,17 +230,19 @@ def in_python(cases: dict[str, Scene]) -> Iterator[list[str]]:
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--points", type=int, default=60)
+    count = parser.parse_args().points
     print_machine()
     with served() as server, published() as site, sync_playwright() as playwright:
         hosts = {"served": server, "site": site}
         columns = ["median / slowest", "download, MB", "the points, s", "the first picture, s"]
         print_table(columns, loading(playwright, hosts))
         measures = [f"{host}, {frame}" for host in hosts for frame in ("drawn", "shown")]
-        for count in (60, 200):
-            columns = [f"{count} points: ms, median / 95th percentile", "hand", *measures]
-            print_table(columns, dragging(playwright, hosts, count))
+        columns = ["ms, median / 95th percentile", "hand", *measures]
+        print_table(columns, dragging(playwright, hosts, count))
     columns = ["ms in Python", "support vectors", "our exact answer and picture", "scikit-learn"]
-    print_table(columns, in_python(scenes(200)))
+    print_table(columns, in_python(scenes(count)))
 
 
 if __name__ == "__main__":

@@ -59,8 +59,7 @@ class Answers:
         if scene.view == "descent" and not scene.descends:
             raise InputError("Descent on the logistic loss finds a classifier. Change the model.")
         svm = self.solution(scene, progress)
-        optimum = self._cached("check", scene, lambda: check_kkt(svm))
-        caveats = self._cached("caveats", scene, lambda: words.caveats(scene, optimum))
+        optimum, caveats = self._cached("check", scene, lambda: _checked(scene, svm))
         if scene.view == "smo":
             return _smo_view(scene, optimum, self._smo_run(scene, svm, progress), caveats)
         if scene.view == "descent":
@@ -88,6 +87,12 @@ class Answers:
             entry = (key, compute())
             self._cache[name] = entry
         return entry[1]
+
+
+def _checked(scene: Scene, svm: Solution) -> tuple[KKTReport, list[str]]:
+    """The SVM's KKT check, and what every view must say of it."""
+    report = check_kkt(svm)
+    return report, words.caveats(scene, report)
 
 
 def _svm_view(scene: Scene, report: KKTReport, caveats: list[str]) -> Shown:

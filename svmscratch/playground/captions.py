@@ -4,6 +4,8 @@ Two things could. Rounding error looks like a value, as in b = -1.1e-16. And a v
 for display looks equal to one that it misses, as in "margin 1: violates KKT".
 """
 
+import math
+
 import numpy as np
 
 from svmscratch.kkt import KKTReport
@@ -63,9 +65,10 @@ def of_answer(scene: Scene, report: KKTReport, constant: float | None) -> list[s
 
     zero = accuracy(report)
     captions = []
-    for alpha, value, kind, is_on_edge in zip(solution.alpha, values, kinds, on_edge, strict=True):
+    rows = zip(solution.alpha.tolist(), values.tolist(), kinds, on_edge, strict=True)
+    for alpha, value, kind, is_on_edge in rows:
         if is_on_edge:
-            place = number(np.sign(value) * edge, DIGITS)
+            place = number(math.copysign(edge, value), DIGITS)
         elif edge and abs(value) <= zero:
             place = "0"
         else:

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import math
 from dataclasses import asdict, dataclass, fields
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from svmscratch._utils.arrays import Array, dense
+from svmscratch._utils.arrays import Array, dense, read_only
 from svmscratch._utils.wording import distinct, quoted
 from svmscratch.base_problem import BaseProblem
 from svmscratch.errors import InputError, TooLargeError
@@ -100,14 +101,14 @@ class Scene:
         if (high - low < narrowest).any():
             raise InputError("The window is too narrow to draw. Widen it, or standardise the data.")
 
-    @property
+    @cached_property
     def places(self) -> Array:
         """The points' coordinates, with a row for each point."""
-        return np.array(self.points, dtype=float).reshape(-1, 3)[:, :2]
+        return read_only(np.array(self.points, dtype=float).reshape(-1, 3)[:, :2])
 
-    @property
+    @cached_property
     def labels(self) -> Array:
-        return np.array([label for _, _, label in self.points], dtype=int)
+        return read_only(np.array([label for _, _, label in self.points], dtype=int))
 
     @property
     def corners(self) -> Array:

@@ -15,6 +15,7 @@ from svmscratch.implicit_bias.descent.optimisers import OPTIMISERS
 from svmscratch.implicit_bias.descent.trajectory import descent_on, run_until_settled, trajectory_of
 from svmscratch.playground.engine import DescentRun, Moment
 from svmscratch.playground.scene import Scene
+from svmscratch.playground.site.warm_start import warm_start
 from svmscratch.problem import classifier
 from svmscratch.solution import Solution
 from svmscratch.solvers.methods import Options
@@ -57,14 +58,14 @@ class InBrowser:
         return solution
 
     def _warm_start(self, problem: BaseProblem) -> Solution | None:
-        """The last answer, if it is of the same model.
+        """A start from the last answer, if that is of the same model.
 
         An indefinite kernel gets none. It can have many answers, and a link must always show one.
         """
         last = self._last
         if last is None or type(last.problem) is not type(problem):
             return None
-        return last if problem.kernel.always_semidefinite else None
+        return warm_start(problem, last) if problem.kernel.always_semidefinite else None
 
     def descend(self, svm: Solution, progress: Progress) -> DescentRun:
         problem = classifier(svm.problem, "Descent")

@@ -28,11 +28,16 @@ export class Plane {
       this.drawing = this.element.querySelector("svg svg");
       this.drawing.append(this.points, this.pointer, this.selection, this.crosshair);
     }
+    // A mark that has not changed is left alone, or the browser would paint the plane again.
+    const { points, task, window } = this.scene ?? {};
+    const isAlike =
+      task === scene.task && window === scene.window && points.length === scene.points.length;
     this.scene = scene;
     const marks = this.points.children;
     while (marks.length > scene.points.length) this.points.lastChild.remove();
     while (marks.length < scene.points.length) this.points.append(svgElement("path"));
     scene.points.forEach((point, row) => {
+      if (isAlike && point === points[row]) return;
       const positive = scene.task === "classify" && point[2] > 0;
       marks[row].setAttribute("class", positive ? "point positive" : "point negative");
       this.place(marks[row], positive ? TRIANGLE : CIRCLE, point, marks.length > CROWD ? 0.6 : 1);
@@ -43,6 +48,7 @@ export class Plane {
   }
 
   place(mark, shape, point, scale = 1) {
+    if (!point && !mark.getAttribute("d")) return;
     mark.setAttribute("d", point ? shape : "");
     if (!point) return;
     const { width, height } = this.drawing.viewBox.baseVal;

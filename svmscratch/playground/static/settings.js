@@ -50,7 +50,11 @@ export function connectSettings(view) {
   view.on("kernel", "change", ({ value }) => view.edit({ kernel: value }));
   view.on("intercept", "change", ({ checked }) => view.edit({ intercept: checked }));
 
+  let shown = null;
   return (scene) => {
+    const settings = JSON.stringify({ ...scene, points: null, axes: null });
+    if (settings === shown) return; // It is only a point that has moved.
+    shown = settings;
     view.named("task").value = scene.task;
     view.named("kernel").value = scene.kernel;
     view.named("intercept").checked = scene.intercept || scene.task === "outliers";

@@ -5,6 +5,7 @@ A path is the string that goes in the `d` attribute of an SVG <path> element.
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -40,7 +41,7 @@ class Viewport:
         places = self.place(x, y)
         if not places:
             return ""
-        return "M" + " ".join(f"{across} {down}" for across, down in places)
+        return "M" + " ".join(map(str, chain.from_iterable(places)))
 
     def curves(self, curves: Iterable[Array]) -> str:
         """One path for several curves, each with a row for each point. It can be filled."""

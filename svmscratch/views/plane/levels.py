@@ -3,6 +3,7 @@
 A curve is an array with a row (x, y) for each of its points. A closed curve ends where it began.
 """
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -30,6 +31,7 @@ def region_between(surface: Surface, low: float, high: float) -> list[Array]:
     return curves
 
 
+@lru_cache(maxsize=1)  # A picture traces one surface several times over.
 def _tracer(surface: Surface) -> Any:
     return contour_generator(
         surface.x, surface.y, surface.values, line_type="Separate", fill_type="OuterOffset"

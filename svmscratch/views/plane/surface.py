@@ -18,7 +18,7 @@ from svmscratch.views.plane.window import Window
 STILL_GRID = 160
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Surface:
     """A function on a grid: `values[i, j]` is its value at the point (x[j], y[i])."""
 
