@@ -171,7 +171,9 @@ def test_a_link_that_is_cut_short_or_misplaced_gets_a_message(visit):
         you.page.go_back()
         you.find(".notice").wait_for(state="hidden")
     you.sees_the_svm()
-    visit(query="?preset=xor").shows(".notice", "after a #")
+    you = visit(query="?preset=xor")
+    you.shows(".notice", "after a #")
+    assert you.scene == PRESETS["xor"][1]
 
 
 @only_served

@@ -8,6 +8,7 @@ from scipy import sparse
 
 from svmscratch import (
     RBF,
+    Linear,
     NotSeparableError,
     Polynomial,
     Precomputed,
@@ -108,3 +109,16 @@ def test_a_pair_among_many_classes_keeps_its_verdict():
         error = caught.value
         assert error.proved == proved and ("too thin for float64" in str(error)) != proved
         assert not proved or [float(u) for u in error.exact] == error.certificate.tolist()
+
+
+@pytest.mark.parametrize("kernel", [Linear(), Polynomial(2, 1, 1), RBF(1)])
+def test_an_impossible_tube_is_proved_without_polishing(kernel):
+    X = [[0], [1], [2], [3], [3]]
+    targets = [0, 3, -3, 4, 5.5]
+    with pytest.raises(NoTubeError) as refused:
+        solve(RegressionProblem(X, targets, np.inf, 0.5, kernel), "smo", polish=False)
+    u = refused.value.certificate
+    assert refused.value.proved and u @ targets > 0.5 * np.abs(u).sum()
+    assert np.allclose(kernel(np.array(X), np.array(X)) @ u, 0) and abs(u.sum()) < 1e-12
+    wide = RegressionProblem(X, targets, np.inf, 4, kernel)
+    assert solve(wide, "smo", polish=False).status == "tolerance"

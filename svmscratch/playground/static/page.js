@@ -2,8 +2,7 @@
 import { Address } from "./address.js";
 import { View } from "./view.js";
 
-const MISPLACED =
-  "In a link, the scene goes after a # and not after a ?. Change that in the address.";
+const MISPLACED = "In a link, the scene belongs after a # and not a ?. It was opened all the same.";
 
 /** `ask(action, link, signal)` gives Python's reply or {error}. */
 export function startPage(ask) {
@@ -17,7 +16,8 @@ export function startPage(ask) {
     // A host may add keys of its own after the ?, so only those of a scene are a mistake.
     const keys = [...new URLSearchParams(location.search).keys()];
     const misplaced = keys.some((key) => key === "preset" || key in (view.scene ?? {}));
-    if (misplaced && link === "") view.say(MISPLACED);
+    if (!misplaced || link !== "") return;
+    if (await view.open(location.search.slice(1))) view.say(MISPLACED);
   }
 
   /** Carries on after Python has been out of reach. */

@@ -84,7 +84,7 @@ export class View {
     this.plane.draw(scene);
   }
 
-  /** Shows a link's scene, or if Python cannot read it says why. "" is the first scene. */
+  /** Shows a link's scene and gives true, or says why it cannot. "" is the first scene. */
   async open(link, anew = false) {
     const turn = ++this.opening;
     clearTimeout(this.storing);
@@ -96,6 +96,7 @@ export class View {
     if (this.scene) this.history.record(this.scene);
     this.replace({ ...scene, axes }, anew);
     this.named("preset").value = new URLSearchParams(link).get("preset") ?? "";
+    return true;
   }
 
   /** Says why a link did not open. The address is left as it is, so that it can be corrected. */

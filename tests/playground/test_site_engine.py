@@ -1,0 +1,70 @@
+"""The site's engine, which has only SMO and real steps, against the installed one."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from svmscratch import check_kkt, solve
+from svmscratch._utils.progress import silent
+from svmscratch.playground.answers import Answers
+from svmscratch.playground.exports import as_python
+from svmscratch.playground.link import from_link
+from svmscratch.playground.site import engine
+from svmscratch.playground.site.engine import InBrowser
+
+
+def nudged(scene, row):
+    points = list(scene.points)
+    x, y, label = points[row]
+    points[row] = (x + 0.01, y - 0.01, label)
+    return replace(scene, points=tuple(points))
+
+
+@pytest.mark.parametrize("link", ["moons", "moons&intercept=false", "wave", "one-class", "clouds"])
+def test_after_a_small_move_the_warm_start_is_already_the_answer(link):
+    scene, site = from_link(f"preset={link}"), InBrowser()
+    first = site.solve(scene, silent)
+    moved = nudged(scene, int(np.argmax(check_kkt(first).kinds == "free")))
+    second = site.solve(moved, silent)
+    assert (first.iterations > 20, second.iterations) == (True, 0)
+    assert_allclose(second.alpha, solve(moved.problem()).alpha, atol=1e-7)
+
+
+@pytest.mark.parametrize("link", ["no-line&C=10000", "wave&kernel=linear&C=1000"])
+def test_a_large_c_is_reached_by_way_of_smaller_ones(link, monkeypatch):
+    scene = from_link(f"preset={link}")
+    monkeypatch.setattr(engine, "MOST_SMO_STEPS", 2000)
+    found = InBrowser().solve(scene, silent)
+    assert check_kkt(found).satisfied
+    assert_allclose(found.w, solve(scene.problem()).w, atol=1e-6)
+    monkeypatch.setattr(engine, "SHARES_OF_C", ())
+    assert not check_kkt(InBrowser().solve(scene, silent)).satisfied
+
+
+def test_an_indefinite_kernel_gives_the_same_answer_whatever_came_before():
+    scene, site = from_link("preset=moons&kernel=sigmoid"), InBrowser()
+    site.solve(from_link("preset=moons"), silent)
+    assert np.array_equal(site.solve(scene, silent).alpha, InBrowser().solve(scene, silent).alpha)
+
+
+def test_an_smo_that_stops_short_is_never_called_the_svm(monkeypatch):
+    for name in ("MOST_SMO_STEPS", "USUAL_SMO_STEPS"):
+        monkeypatch.setattr(engine, name, 2)
+    svm, smo, descent = (
+        Answers(InBrowser()).shown(from_link(f"preset=moons&view={view}"), silent)
+        for view in ("svm", "smo", "descent")
+    )
+    assert not svm["good"] and "not reached" in svm["text"] and "margin" not in svm["text"]
+    assert "the SVM's" not in smo["text"] + smo["bars"].replace("&#x27;", "'")
+    assert descent["title"] == "No answer"
+
+
+def test_the_copied_python_takes_the_sites_own_steps(capsys):
+    scene, site, names = from_link("preset=outlier&view=descent"), InBrowser(), {}
+    exec(as_python(scene, site).replace("print(check_alpha", "(report := check_alpha"), names)
+    report = names["check_alpha_condition"](names["solution"], optimiser="accelerated")
+    assert names["report"] == report.reason
+    run = site.descend(site.solve(scene, silent), silent)
+    assert_allclose(run.moments[-1].alpha, report.measured_alpha, atol=1e-9)
