@@ -1,4 +1,4 @@
-"""For alphas from a user's own solver: which are at the bounds 0 and C, and which b they allow."""
+"""For alphas that were not polished: which are at the bounds 0 and C, and which b they allow."""
 
 import math
 

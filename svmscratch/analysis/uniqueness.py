@@ -36,17 +36,24 @@ def alpha_is_unique(report: KKTReport) -> bool | None:
     reduction = Reduction(report.solution.problem)
     primal = report.primal
     on_margin = report.active | primal.free
+    free_to_move = primal.free.copy()
+    # In a tube of no width alpha and alpha* can rise together, which changes no Solution. So only
+    # their difference counts, and the larger stands for it. At 0 it can move either way.
+    no_width = np.count_nonzero(on_margin, axis=0) > 1
+    if no_width.any():
+        if reduction.dual.sums.any():  # A nu-SVR's sums do change with them.
+            return None
+        is_larger = np.arange(2)[:, None] == primal.alpha.argmax(axis=0)
+        on_margin = np.where(no_width, is_larger, on_margin)
+        free_to_move |= no_width & (primal.alpha.max(axis=0) == 0)
     candidates = np.flatnonzero(reduction.variables(on_margin))
     if len(candidates) > MOST_MARGIN_POINTS:
-        return None
-    # In a tube of no width alpha and alpha* can rise together, which changes no Solution.
-    if (np.count_nonzero(on_margin, axis=0) > 1).any():
         return None
 
     points = _unit_points(reduction.dual, candidates)
     if _independent(points):
         return True
-    free = reduction.variables(primal.free)[candidates]
+    free = reduction.variables(free_to_move)[candidates]
     if not _independent(_unit_points(reduction.dual, candidates[free])):
         return False  # Free alphas can move either way, so a dependence among them is enough.
 

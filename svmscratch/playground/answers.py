@@ -10,8 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from svmscratch._utils.arrays import Array
+from svmscratch._utils.arrays import ROUNDING, Array
 from svmscratch._utils.progress import Progress
+from svmscratch.analysis.box import snap_to_bounds
 from svmscratch.analysis.replay import Replay
 from svmscratch.errors import IndefiniteKernelError, InputError, NotSeparableError, NoTubeError
 from svmscratch.kkt import KKTReport, check_kkt
@@ -116,7 +117,7 @@ def _smo_view(scene: Scene, optimum: KKTReport, run: Replay, caveats: list[str])
     svm = optimum.solution
     last = len(run.steps)
     frame = run.frame(int(min(scene.step, last)))
-    now = frame.solution
+    now = _without_rounding(frame.solution, scene.bound)
     report = check_kkt(now)
     constant = captions.constant_f(report)
     if report.satisfied and not svm.indefinite and constant_value(svm) is not None:
@@ -134,15 +135,27 @@ def _smo_view(scene: Scene, optimum: KKTReport, run: Replay, caveats: list[str])
     sentences = [words.smo_step(frame, report, optimum)]
     if frame.done == last and not report.satisfied:
         sentences.append("SMO stops short here.")
-    levels = "the SVM's" if optimum.satisfied else "the best found"
+    if optimum.satisfied:
+        chart = bars(scene, "SMO's alphas, and the SVM's as levels", now.beta, svm.beta)
+    else:
+        chart = bars(scene, "SMO's alphas", now.beta)
     return {
         **_picture(drawing, words.missing_curve(drawing, final=report.satisfied)),
         **words.verdict(report),
-        "bars": bars(scene, f"SMO's alphas, and {levels} as levels", now.beta, svm.beta),
+        "bars": chart,
         "text": " ".join([*sentences, *caveats]),
         "points": captions.of_answer(scene, report, constant),
         "step": {"now": frame.done, "last": last, "title": f"Step {frame.done:,} of {last:,}"},
     }
+
+
+def _without_rounding(now: Solution, C: float) -> Solution:
+    """SMO's alphas, with any that only rounding keeps from 0 or C put there, and so not free."""
+    sizes = np.abs(now.alpha)
+    snapped = snap_to_bounds(sizes, C, ROUNDING * sizes.max())
+    if np.array_equal(snapped, sizes):
+        return now
+    return replace(now, alpha=np.sign(now.alpha) * snapped)
 
 
 def _descent_view(scene: Scene, run: DescentRun, caveats: list[str]) -> Shown:

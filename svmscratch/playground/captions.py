@@ -36,12 +36,12 @@ def constant_f(report: KKTReport) -> float | None:
     return None if value is None else settled(report, value)
 
 
-def digits_to_tell(value: float, other: float, least: int = DIGITS) -> int:
+def digits_to_tell(value: float, other: float) -> int:
     """The fewest significant digits at which two values look different, if they are."""
-    for digits in range(least, MOST_DIGITS + 1):
+    for digits in range(DIGITS, MOST_DIGITS + 1):
         if number(value, digits) != number(other, digits):
             return digits
-    return least
+    return DIGITS
 
 
 def of_answer(scene: Scene, report: KKTReport, constant: float | None) -> list[str]:

@@ -88,7 +88,10 @@ class Drawing:
         self.sign = int((values > 0).all()) - int((values < 0).all())
         if constant == 0 and self.scene.task != "regress":
             return  # No part of the plane is on either side.
-        middle = level_curves(surface, 0)
+        # Where f only touches 0, rounding can leave a curve that is too small to see.
+        pixel = self.viewport.window.size / SVG_SIZE
+        curves = level_curves(surface, 0)
+        middle = [curve for curve in curves if (np.ptp(curve, axis=0) > pixel).any()]
         if self.scene.task == "classify":
             self._curves("boundary", middle, "boundary")
             self._curves("positive-region", region_between(surface, 0, np.inf))

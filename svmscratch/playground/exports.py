@@ -113,6 +113,8 @@ def as_command(scene: Scene) -> str:
     parameters = asdict(scene.chosen_kernel())  # type: ignore[call-overload]
     # With "=", a value such as -1e-05 cannot be mistaken for a flag.
     words += [f"--{name}={value}" for name, value in parameters.items()]
+    if not scene.chosen_kernel().always_semidefinite:
+        words += ["--methods", "smo"]  # Another solver could end at another answer.
     return " ".join(words)
 
 

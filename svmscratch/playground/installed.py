@@ -22,7 +22,13 @@ class Installed:
     descent_arguments = ""
 
     def method(self, scene: Scene) -> str:
-        """With a kernel it is the compiled SMO, which is slow to load but is loaded only once."""
+        """With a kernel it is the compiled SMO, which is slow to load but is loaded only once.
+
+        But where a kernel may be indefinite, each solver can end at another answer. The textbook
+        SMO's is then taken, as that is the one that the view of SMO and the site arrive at.
+        """
+        if not scene.chosen_kernel().always_semidefinite:
+            return "smo"
         return "auto" if scene.kernel == "linear" else "fast-smo"
 
     def solve(self, scene: Scene, progress: Progress) -> Solution:

@@ -97,8 +97,9 @@ def caveats(scene: Scene, optimum: KKTReport) -> list[str]:
         found.append("Alpha is not unique: other alphas give the same f.")
     low, high = (settled(optimum, end) for end in b_interval(optimum))
     if high - low > accuracy(optimum):
-        digits = digits_to_tell(low, high, least=3)
-        found.append(f"Any b from {number(low, digits)} to {number(high, digits)} is as good.")
+        digits = digits_to_tell(low, high)
+        start = f"from {number(low, digits)}" if math.isfinite(low) else "up"
+        found.append(f"Any b {start} to {number(high, digits)} is as good.")
     return found
 
 
@@ -123,10 +124,10 @@ def smo_step(frame: Frame, report: KKTReport, optimum: KKTReport) -> str:
         clipped = frame.step.clipped != frame.step.unclipped
         how_far = "as far as the box allows" if clipped else "to the top of the parabola"
         move = f"It moved {noun} {' and '.join(map(str, rows))} {how_far}."
-    now = number(_dual_objective(report))
-    best = number(_dual_objective(optimum))
-    whose = "the SVM's" if optimum.satisfied else "the best found"
-    return f"{move} The dual objective is {now}, and {whose} is {best}."
+    text = f"{move} The dual objective is {number(_dual_objective(report))}"
+    if optimum.satisfied:
+        text += f", and the SVM's is {number(_dual_objective(optimum))}"
+    return f"{text}."
 
 
 def _dual_objective(report: KKTReport) -> float:
@@ -158,7 +159,7 @@ def missing_curve(drawing: Drawing, final: bool) -> str:
     if scene.task == "regress":
         return "The graph of f is outside the picture."
     if drawing.sign == 0:
-        return f"The {curve} is too fine to be drawn."
+        return f"There is no {curve} that is large enough to draw."
     side = "above" if drawing.sign > 0 else "below"
     return f"f is {side} 0 all over the picture, so no {curve} is in view."
 

@@ -144,6 +144,17 @@ def test_every_point_on_the_margin_has_a_ring(ask, view):
     assert sorted(rows) == list(range(len(points) - 1))
 
 
+@pytest.mark.parametrize(
+    ("points", "unique"), [("-1,-1,1;0,0,1;1,1,1;2,2,1", False), ("-1,-1,1;0,2,1;1,1,1", True)]
+)
+def test_a_tube_of_no_width_says_whether_alpha_is_unique(ask, points, unique):
+    assert ("not unique" in ask(f"task=regress&epsilon=0&points={points}")["text"]) != unique
+
+
+def test_b_is_within_the_range_that_is_given_for_it(ask):
+    assert "b\xa0=\xa0-41.97. Any b up to -41.97 is" in ask("preset=one-class&nu=1")["text"]
+
+
 def test_a_constant_f_is_named_and_has_no_lines(ask):
     points = ((-2.0, -2.0, 1), (2.0, -2.0, 1), (0.0, 2.5, 1), (0.0, 0.0, -1))
     shown = ask(to_link(Scene(C=1.0, kernel="poly", degree=1, points=points)))

@@ -58,6 +58,16 @@ def test_a_key_acts_on_the_point_that_is_named(visit):
     assert you.scene.labels[:2].tolist() == [-1, 1]
 
 
+def test_a_key_cannot_swap_the_point_that_is_being_dragged(visit):
+    you = visit()
+    you.page.mouse.move(*you.pixel(*FIRST.places[7]))
+    you.page.mouse.down()
+    you.press("n")
+    you.page.mouse.move(*you.pixel(0, 0))
+    you.page.mouse.up()
+    assert np.flatnonzero((you.scene.places != FIRST.places).any(axis=1)).tolist() == [7]
+
+
 def test_enter_puts_no_point_on_top_of_another(visit):
     you = visit()
     you.drag((1.1, 0.4), (0.5, 0))
@@ -113,6 +123,9 @@ def test_on_a_phone_the_verdict_is_in_view_and_a_finger_can_hit_each_control(vis
         for control in you.find(":is(button, select, [type=range], .switch):visible").all():
             box = control.bounding_box()
             assert min(box["width"], box["height"]) >= 44
+    you.saves("csv")
+    you.shows(".notice", "This command")
+    assert you.find(".notice").bounding_box()["y"] >= -1
 
 
 def test_the_view_that_is_open_keeps_its_step_and_c_may_have_an_exponent(visit):

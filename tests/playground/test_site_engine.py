@@ -10,6 +10,7 @@ from svmscratch import check_kkt, solve
 from svmscratch._utils.progress import silent
 from svmscratch.playground.answers import Answers
 from svmscratch.playground.exports import as_python
+from svmscratch.playground.installed import Installed
 from svmscratch.playground.link import from_link
 from svmscratch.playground.site import engine
 from svmscratch.playground.site.engine import InBrowser
@@ -41,6 +42,49 @@ def test_a_large_c_is_reached_by_way_of_smaller_ones(link, monkeypatch):
     assert_allclose(found.w, solve(scene.problem()).w, atol=1e-6)
     monkeypatch.setattr(engine, "SHARES_OF_C", ())
     assert not check_kkt(InBrowser().solve(scene, silent)).satisfied
+
+
+def claims(shown):
+    """What is said of the optimum, whichever optimal alphas were found."""
+    text = shown["text"]
+    if "not unique" in text:
+        return shown["title"], shown["remark"], text.partition("Alpha is not")[1:]
+    kinds = [caption.rpartition(": ")[2] for caption in shown["points"]]
+    return shown["title"], shown["remark"], text, kinds
+
+
+TIES = [
+    "points=3,2,-1;-2,-2,1;3,-1,-1;-1,2,1",
+    "task=regress&kernel=rbf&points=1,-3,1;2,1,-1;1,1,-1;-1,1,1",
+    "task=outliers&kernel=poly&points=0,-2,-1;1,-1,1;2,0,1;1,-2,-1",
+    "C=1&points=0,-3,1;0,2,-1;-2,3,1;0,-2,-1;3,-1,-1;-2,-1,1;-3,2,-1;-2,2,1",
+    "task=outliers&kernel=poly&points=0,2,-1;0,-2,-1;-2,0,1;2,0,1;-1,1,-1;1,-1,-1",
+    "kernel=poly&C=100&points=0,3,1;0,-3,1;-1,-3,-1;1,3,-1;-2,0,-1;2,0,-1",
+    "points=-2,2,-1;2,-2,-1;-1,0,1;1,0,1",
+    "task=outliers&kernel=rbf&nu=0.5&points=-1,0,-1;0,-3,-1",
+    "preset=moons&kernel=sigmoid",
+    "preset=circles&kernel=sigmoid",
+]
+
+
+@pytest.mark.parametrize("link", TIES)
+def test_on_a_tie_the_site_says_what_the_installed_playground_does(link):
+    site, installed = (
+        Answers(kind()).shown(from_link(link), silent) for kind in (InBrowser, Installed)
+    )
+    assert claims(site) == claims(installed)
+
+
+def test_rounding_in_smo_makes_no_point_a_free_support_vector():
+    for link, free in ((TIES[0], 2), (TIES[6], 0)):
+        shown = Answers(InBrowser()).shown(from_link(f"{link}&view=smo&step=inf"), silent)
+        assert sum("free" in caption for caption in shown["points"]) == free
+
+
+def test_descent_says_when_its_bars_may_miss_the_levels():
+    for preset, may_miss in (("non-unique", True), ("clouds", False)):
+        shown = Answers(InBrowser()).shown(from_link(f"preset={preset}&view=descent"), silent)
+        assert ("need not end at the levels" in shown["text"]) == may_miss
 
 
 def test_an_indefinite_kernel_gives_the_same_answer_whatever_came_before():

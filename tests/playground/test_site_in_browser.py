@@ -60,6 +60,8 @@ def test_it_says_what_it_does_differently(visit):
     with you.page.expect_popup() as notice:
         you.find("#about a").click()
     notice.value.wait_for_url("**/NOTICE.txt")
+    you.click(-4.5, -3.5)
+    assert you.find("#about").is_hidden() and you.scene == FIRST
 
 
 def test_a_slow_setting_freezes_nothing_and_is_stopped(visit):

@@ -9,13 +9,15 @@ from dataclasses import replace
 import numpy as np
 
 from svmscratch._utils.progress import Progress
+from svmscratch.analysis.uniqueness import alpha_is_unique
 from svmscratch.base_problem import BaseProblem
 from svmscratch.implicit_bias.descent.functions import scaled_functions
 from svmscratch.implicit_bias.descent.optimisers import OPTIMISERS
 from svmscratch.implicit_bias.descent.trajectory import descent_on, run_until_settled, trajectory_of
+from svmscratch.kkt import check_kkt
 from svmscratch.playground.engine import DescentRun, Moment
 from svmscratch.playground.scene import Scene
-from svmscratch.playground.site.warm_start import warm_start
+from svmscratch.playground.site.margin_equations import tidied, warm_start
 from svmscratch.problem import classifier
 from svmscratch.solution import Solution
 from svmscratch.solvers.methods import Options
@@ -54,6 +56,8 @@ class InBrowser:
                     smaller = replace(scene, C=share * scene.C).problem()
                     solution = smo(smaller, solution, USUAL_SMO_STEPS)
             solution = smo(problem, solution, MOST_SMO_STEPS)
+        if not solution.warning:
+            solution = tidied(solution)
         self._last = solution
         return solution
 
@@ -78,4 +82,6 @@ class InBrowser:
             for t, function, alpha in zip(run.t, functions, run.measured_alpha(), strict=True)
         ]
         ending = f"This site takes {run.steps:,} accelerated steps, and extrapolates nothing."
+        if alpha_is_unique(check_kkt(svm)) is False:
+            ending += " The bars need not end at the levels."
         return DescentRun(svm, moments[1:], ending)  # At step 0, w has no direction.

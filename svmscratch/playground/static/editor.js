@@ -109,7 +109,7 @@ export class Editor {
   }
 
   type(event) {
-    if (event.ctrlKey || event.metaKey || event.altKey) return;
+    if (event.ctrlKey || event.metaKey || event.altKey || this.drag !== null) return;
     const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
     const count = this.view.scene.points.length;
     if (key in ARROWS) this.nudge(ARROWS[key], event.shiftKey ? 10 : 1);

@@ -3,11 +3,17 @@ import { toLink } from "./link.js";
 import { picture } from "./picture.js";
 
 export function connectSaving(view) {
+  /** On a phone these buttons are far below the notice, so it is brought into view. */
+  function tell(message, options) {
+    view.say(message, options);
+    view.find(".notice").scrollIntoView({ block: "nearest" });
+  }
+
   view.on("csv", "click", async () => {
     const { text, command, error } = await view.ask("csv", toLink(view.scene));
-    if (error) return view.say(error);
+    if (error) return tell(error);
     download("points.csv", "text/csv", text);
-    view.say("This command solves the scene from that file:", { command });
+    tell("This command solves the scene from that file:", { command });
   });
 
   view.on("python", "click", async () => {
@@ -17,11 +23,11 @@ export function connectSaving(view) {
       () => false,
     );
     const { text, error } = await reply;
-    if (error) return view.say(error);
-    if (copied) return view.say("The Python is on the clipboard.", { milliseconds: 2500 });
+    if (error) return tell(error);
+    if (copied) return tell("The Python is on the clipboard.", { milliseconds: 2500 });
     download("scene.py", "text/x-python", text);
     const saved = "The browser refused the clipboard, so the Python is saved as scene.py.";
-    view.say(saved, { milliseconds: 6000 });
+    tell(saved, { milliseconds: 6000 });
   });
 
   view.on("svg", "click", async () => {
