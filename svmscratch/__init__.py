@@ -2,8 +2,9 @@
 
 import sys
 import warnings
-from importlib import import_module
 from typing import TYPE_CHECKING, Any
+
+from svmscratch._utils.lazy import imported
 
 if TYPE_CHECKING:
     from svmscratch.analysis import compare, recover_alpha
@@ -83,10 +84,7 @@ _MODULES = {
 
 def __getattr__(name: str) -> Any:
     """Import a name on first use, so that `svmscratch --help` does not wait for NumPy."""
-    for module, names in _MODULES.items():
-        if name in names:
-            return getattr(import_module(f"svmscratch.{module}"), name)
-    raise AttributeError(f"module 'svmscratch' has no attribute {name!r}")
+    return imported(__name__, _MODULES, name)
 
 
 def __dir__() -> list[str]:

@@ -1,7 +1,8 @@
 """Data to learn from: bundled sets, seeded generators, and your own files."""
 
-from importlib import import_module
 from typing import TYPE_CHECKING, Any
+
+from svmscratch._utils.lazy import imported
 
 if TYPE_CHECKING:
     from svmscratch.data.bundled import load_dataset
@@ -34,10 +35,7 @@ _MODULES = {
 
 def __getattr__(name: str) -> Any:
     """Import a name on first use, so that the playground can write a CSV without SciPy."""
-    for module, names in _MODULES.items():
-        if name in names:
-            return getattr(import_module(f"{__name__}.{module}"), name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return imported(__name__, _MODULES, name)
 
 
 def __dir__() -> list[str]:

@@ -23,8 +23,9 @@ the Edge of Stability" (2023). These symbols are used throughout:
     S        the points on the SVM's margin, where z_i . w_hat = 1
 """
 
-from importlib import import_module
 from typing import TYPE_CHECKING, Any
+
+from svmscratch._utils.lazy import imported
 
 if TYPE_CHECKING:
     from svmscratch.implicit_bias.alpha.check import check_alpha_condition
@@ -96,10 +97,7 @@ _HOMES = {
 
 def __getattr__(name: str) -> Any:
     """Import a name on first use, so that `gradient_descent` needs only NumPy."""
-    for home, names in _HOMES.items():
-        if name in names:
-            return getattr(import_module(f"{__name__}.{home}"), name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return imported(__name__, _HOMES, name)
 
 
 def __dir__() -> list[str]:

@@ -8,6 +8,7 @@ import math
 
 import numpy as np
 
+from svmscratch._utils.arrays import Array
 from svmscratch.kkt import KKTReport
 from svmscratch.playground.engine import Moment
 from svmscratch.playground.scene import Scene
@@ -55,14 +56,7 @@ def of_answer(scene: Scene, report: KKTReport, constant: float | None) -> list[s
         kinds[row] = "violates KKT"
 
     f = solution.decision_values if constant is None else np.full(len(kinds), constant)
-    # Each model has its own measure of where a point lies, and a size of it that is on the edge.
-    if scene.task == "classify":
-        name, values, edge = "margin", scene.labels * f, 1.0
-    elif scene.task == "regress":
-        name, values, edge = "y - f(x) =", scene.places[:, 1] - f, scene.epsilon
-    else:
-        name, values, edge = "f(x) =", f, 0.0
-
+    name, values, edge = _places(scene, f)
     zero = accuracy(report)
     captions = []
     rows = zip(solution.alpha.tolist(), values.tolist(), kinds, on_edge, strict=True)
@@ -87,6 +81,15 @@ def of_descent(scene: Scene, moment: Moment, optimum: KKTReport) -> list[str]:
         f"In the SVM: {kind}"
         for alpha, margin, kind in zip(moment.alpha, margins.round(12), kinds, strict=True)
     ]
+
+
+def _places(scene: Scene, f: Array) -> tuple[str, Array, float]:
+    """The model's measure of where a point lies: its name, its values, and its size on the edge."""
+    if scene.task == "classify":
+        return "margin", scene.labels * f, 1.0
+    if scene.task == "regress":
+        return "y - f(x) =", scene.places[:, 1] - f, scene.epsilon
+    return "f(x) =", f, 0.0
 
 
 def _kinds(scene: Scene, report: KKTReport) -> list[str]:
