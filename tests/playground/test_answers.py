@@ -10,6 +10,7 @@ from numpy.testing import assert_allclose
 
 from svmscratch import (
     RBF,
+    InputError,
     OneClassProblem,
     Polynomial,
     Problem,
@@ -17,6 +18,7 @@ from svmscratch import (
     check_kkt,
     solve,
 )
+from svmscratch._utils.advice import USE_A_FINITE_C
 from svmscratch.analysis.replay import alpha_after
 from svmscratch.implicit_bias import check_alpha_condition
 from svmscratch.playground import installed, responder
@@ -223,6 +225,15 @@ def test_descent_settles_on_the_hard_margin_and_says_what_is_extrapolated(ask, l
 def test_an_impossible_setting_is_explained(ask, link, words):
     shown = ask(link)
     assert shown["title"] == "No answer" and words in shown["text"] and "paths" not in shown
+
+
+def test_a_solvers_advice_on_c_is_given_only_where_c_can_be_changed(ask, monkeypatch):
+    def too_thin(*_):
+        raise InputError("It is too thin. ", USE_A_FINITE_C)
+
+    monkeypatch.setattr(installed, "solve_quietly", too_thin)
+    assert "finite C" in ask("preset=moons&C=inf")["text"]
+    assert "finite C" not in ask("preset=moons&view=descent")["text"]
 
 
 def test_descent_is_not_compared_with_an_inexact_svm(ask, monkeypatch):

@@ -12,7 +12,7 @@ from svmscratch.playground.answers import Answers
 from svmscratch.playground.exports import as_python
 from svmscratch.playground.installed import Installed
 from svmscratch.playground.link import from_link
-from svmscratch.playground.site import engine
+from svmscratch.playground.site import engine, margin_equations
 from svmscratch.playground.site.engine import InBrowser
 
 
@@ -73,6 +73,11 @@ def test_on_a_tie_the_site_says_what_the_installed_playground_does(link):
         Answers(kind()).shown(from_link(link), silent) for kind in (InBrowser, Installed)
     )
     assert claims(site) == claims(installed)
+
+
+def test_tidying_is_dropped_if_it_spoils_the_answer(monkeypatch):
+    monkeypatch.setattr(margin_equations, "NEAR_BOUND", 0.1)  # This snaps real support vectors.
+    assert check_kkt(InBrowser().solve(from_link("preset=moons"), silent)).satisfied
 
 
 def test_rounding_in_smo_makes_no_point_a_free_support_vector():
