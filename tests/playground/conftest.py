@@ -41,10 +41,10 @@ def served():
 
 
 class PlainFiles(SimpleHTTPRequestHandler):
-    """A host that knows the types of HTML and JavaScript alone, and sends no special header."""
+    """A host that knows only the commonest types of file, and sends no special header."""
 
     def guess_type(self, path):
-        types = {".html": "text/html", ".js": "text/javascript"}
+        types = {".html": "text/html", ".js": "text/javascript", ".txt": "text/plain"}
         return types.get(os.path.splitext(path)[1], "application/octet-stream")
 
     def do_POST(self):

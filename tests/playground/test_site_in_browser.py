@@ -7,8 +7,8 @@ import zipfile
 import numpy as np
 import pytest
 
-from svmscratch import load_dataset
 from svmscratch.cli import main
+from svmscratch.data import make_moons
 from svmscratch.playground.link import to_link
 from svmscratch.playground.presets import FIRST, PRESETS
 from tests.playground.truth import slow_scene
@@ -99,8 +99,9 @@ def test_it_works_in_a_frame_on_a_page_from_another_origin(browser, host):
 
 
 def test_a_lecturers_own_file_is_the_first_scene(browser, host, tmp_path, capsys):
-    iris = load_dataset("iris", classes=[1, 2], columns=[2, 3])
-    rows = [f"{x},{y},{iris.label_text(c)}" for (x, y), c in zip(iris.X, iris.y, strict=True)]
+    data = make_moons(100)  # Its alpha is unique, so the site's rings must be those of `solve`.
+    names = np.where(data.y > 0, "virginica", "setosa")
+    rows = [f"{x},{y},{name}" for (x, y), name in zip(data.X, names, strict=True)]
     (tmp_path / "own.csv").write_text("\n".join(["length,width,species", *rows]))
     folder = host.root / "own"
     assert main(["play", str(tmp_path / "own.csv"), "-C", "2", "--export", str(folder)]) == 0
@@ -111,6 +112,6 @@ def test_a_lecturers_own_file_is_the_first_scene(browser, host, tmp_path, capsys
         you.arrive()
         scene = you.scene
         assert (scene.C, scene.across, scene.positive) == (2, "length", "virginica")
-        assert np.array_equal(scene.places, iris.X)
+        assert np.array_equal(scene.places, data.X)
         you.sees_the_svm()
     shutil.rmtree(folder)
