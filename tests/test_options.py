@@ -23,8 +23,8 @@ PACKAGE = Path(svmscratch.__file__).parent
 FLAG = re.compile(
     r"(?<![\w-])(?<!var\()(--[A-Za-z][\w-]*|-[Co]\b)"
 )  # -C and -o are the short ones.
-# These only look like flags: two CSS variables, and minus C in a regression's KKT conditions.
-NOT_FLAGS = re.compile("--digits: |--shape: |C above it, -C below it")
+# These only look like flags: some CSS variables, and minus C in a regression's KKT conditions.
+NOT_FLAGS = re.compile("--(digits|shape|overhang|lines|letters): |C above it, -C below it")
 IRIS = load_dataset("iris")
 SINC = load_dataset("sinc")
 
@@ -122,9 +122,11 @@ def test_the_search_for_flags_finds_them(source, count):
 
 @pytest.mark.slow
 def test_only_the_command_line_spells_flags():
+    # The playground tells its user what to type in a terminal, and its export runs npm and pip.
+    commands = ("playground/exports.py", "playground/words.py", "playground/site/runtime.py")
     found = {}
     for path, tree in syntax_trees(".").items():
-        if not path.startswith(("cli/", "exercises/templates/")) and flags_in(tree):
+        if not path.startswith(("cli/", "exercises/templates/", *commands)) and flags_in(tree):
             found[path] = flags_in(tree)
     assert found == {}
 
