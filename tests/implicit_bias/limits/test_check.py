@@ -114,7 +114,7 @@ def test_wine_is_crammer_and_singers_svm():
     assert limit.verdict == "holds"
     assert (limit.direction**2).sum() == pytest.approx(5.447934779, rel=1e-9)
     peer = LinearSVC(C=1e3, multi_class="crammer_singer", fit_intercept=False, tol=1e-8)
-    peer.set_params(max_iter=100_000).fit(data.X, data.y)
+    peer.set_params(max_iter=100_000, random_state=0).fit(data.X, data.y)
     assert limit.direction == pytest.approx(peer.coef_, abs=1e-5)
 
 
