@@ -44,6 +44,16 @@ def kernel_features(H: Array, smallest_pivot: float | None = None) -> Array:
     return F[:, :rank]
 
 
+def unit_features(K: Array) -> tuple[Array, Array]:
+    """Points of length 1, and the lengths at which their inner products are K.
+
+    A point at the origin stays there, and is given the length 1.
+    """
+    lengths = np.sqrt(np.abs(K.diagonal()))
+    lengths[lengths == 0] = 1.0
+    return kernel_features(K / np.outer(lengths, lengths)), lengths
+
+
 def _next_columns(H: Array, smallest_pivot: float) -> tuple[list[int], Array]:
     """Up to PANEL pivots of H, largest first, and their columns of the factor, as rows."""
     panel = np.zeros((PANEL, len(H)))

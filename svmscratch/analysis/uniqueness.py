@@ -6,7 +6,7 @@ move. b can change only if no alpha is free, that is, strictly between its bound
 
 import numpy as np
 
-from svmscratch._numerics.kernel_features import kernel_features
+from svmscratch._numerics.kernel_features import unit_features
 from svmscratch._numerics.least_squares import nnls
 from svmscratch._utils.arrays import Array, dense_columns
 from svmscratch.forms import Primal
@@ -89,9 +89,8 @@ def _unit_points(dual: DualQP, variables: Array) -> Array:
         return points / np.where(lengths > 0, lengths, 1.0)[:, None]
     K = dual.K.block(variables)
     K = K + (np.median(K.diagonal()) or 1.0) * (sums @ sums.T)
-    lengths = np.sqrt(np.abs(K.diagonal()))
-    lengths[lengths == 0] = 1.0
-    return kernel_features(K / np.outer(lengths, lengths))
+    points, _ = unit_features(K)
+    return points
 
 
 def _independent(points: Array) -> bool:

@@ -15,7 +15,7 @@ linear term positive, which in a classifier any weights do.
 import numpy as np
 
 from svmscratch._numerics.copies import first_copies
-from svmscratch._numerics.kernel_features import kernel_features
+from svmscratch._numerics.kernel_features import unit_features
 from svmscratch._numerics.least_squares import nnls
 from svmscratch._utils.arrays import EPS, ROUNDING, Array, dense_columns, is_sparse
 from svmscratch.kernels import Polynomial
@@ -173,9 +173,8 @@ def _among_rows(dual: DualQP, rows: Array) -> Certificate | None:
 
 def _features_of(K: Array) -> tuple[Array, Array]:
     """Points whose inner products are K, and their lengths, with 1 in place of 0."""
-    lengths = np.sqrt(np.abs(K.diagonal()))
-    lengths[lengths == 0] = 1.0
-    return kernel_features(K / np.outer(lengths, lengths)) * lengths[:, None], lengths
+    directions, lengths = unit_features(K)
+    return directions * lengths[:, None], lengths
 
 
 def _best_weights(Z: Array) -> Array | None:
