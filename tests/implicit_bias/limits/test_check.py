@@ -108,6 +108,9 @@ def test_a_points_stuck_classes_share_the_denominator_of_its_separable_ones():
     assert limit.alpha == pytest.approx(0.5 * 20_000 * P * limit.separable, rel=2e-3)
 
 
+# Older releases of scikit-learn read this solver's count of iterations from past the end of an
+# array, and so warn at random. The peer's weights, which must be ours, show that it converged.
+@pytest.mark.filterwarnings("ignore:Liblinear failed to converge")
 def test_wine_is_crammer_and_singers_svm():
     data = load_dataset("wine").standardised()
     limit = check_limit(data.X, data.y)
