@@ -10,6 +10,7 @@ the word `end` after its keys, which shows that an email or a chat has not cut t
 
 import math
 from dataclasses import fields, replace
+from string import punctuation, whitespace
 from typing import Any
 from urllib.parse import parse_qsl, urlencode
 
@@ -37,10 +38,13 @@ def from_link(link: str) -> Scene:
     _, _, fragment = link.rpartition("#")
     given = dict(parse_qsl(fragment, keep_blank_values=True))
     version = given.pop("v", "1")
-    is_whole = given.pop(END, None) is not None
-    if version == VERSION and not is_whole:
+    # A link that is copied out of a sentence may bring a full stop, a bracket or a space with it.
+    ends = [key for key in given if key.rstrip(punctuation + whitespace) == END]
+    given = {key: text for key, text in given.items() if key not in ends}
+    if version == VERSION and not ends:
         raise InputError(
-            f"The link has been cut short: it should finish with &{END}. Copy the whole of it."
+            f"The link has been cut short or altered: it should finish with &{END}. "
+            "Copy the whole of it, and nothing more."
         )
     if version not in ("1", VERSION):
         raise InputError(f"The link has version {quoted(version)}. Upgrade svmscratch to open it.")

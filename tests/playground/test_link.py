@@ -54,6 +54,12 @@ def test_a_link_that_is_cut_anywhere_is_refused():
             from_link(link[:end])
 
 
+@pytest.mark.parametrize("after", [".", ").", ">", " ", "%20", "\r\n"])
+def test_a_link_that_is_copied_out_of_a_sentence_opens(after):
+    scene = Scene(points=((0.0, 1.0, 1), (2.0, 3.0, -1)))
+    assert from_link(to_link(scene) + after) == scene
+
+
 def test_a_number_may_have_an_exponent_with_a_plus():
     scene = from_link("C=1e+3&gamma=2E+0&points=1e+0,0,+1")
     assert (scene.C, scene.gamma, scene.points) == (1000, 2, ((1, 0, 1),))
@@ -71,6 +77,7 @@ def test_the_largest_scene_fits_in_a_request():
     [
         ("v=3&end", "Upgrade svmscratch"),
         ("v=2&points=0,0,1", "cut short"),
+        ("v=2&points=0,0,1&end;1,1,-1", "altered"),
         ("preset=spiral", "preset is one of clouds, outlier"),
         ("c=1", "A link has no 'c'"),
         ("C=big", "C must be a number, not 'big'"),
