@@ -17,7 +17,7 @@ import numpy as np
 from svmscratch._numerics.copies import first_copies
 from svmscratch._numerics.kernel_features import unit_features
 from svmscratch._numerics.least_squares import nnls
-from svmscratch._utils.arrays import EPS, ROUNDING, Array, dense_columns, is_sparse
+from svmscratch._utils.arrays import EPS, ROUNDING, Array, Matrix, dense_columns, is_sparse
 from svmscratch.kernels import Polynomial
 from svmscratch.solvers.dual import DualQP
 from svmscratch.solvers.gram import LinearGram
@@ -69,7 +69,10 @@ def find_tube_certificate(dual: DualQP, signs: Array) -> Array | None:
     """
     rows = dual.sample(MOST_KERNEL_ROWS)
     if isinstance(dual.K, LinearGram):
-        features, _ = dense_columns(dual.K.X[rows])
+        X = dual.K.X[rows]
+        if not _nnls_is_quick(_dense_width(X), len(rows)):
+            return None  # Wide sparse rows might not even fit in memory as a dense array.
+        features, _ = dense_columns(X)
     elif isinstance(dual.K.kernel, Polynomial) and dual.K.kernel.always_semidefinite:
         features, _ = _features_of(dual.K.block(rows))
     else:
@@ -77,7 +80,7 @@ def find_tube_certificate(dual: DualQP, signs: Array) -> Array | None:
         originals = np.tile(first_copies(dual.K.X), 2)[rows]
         features = originals[:, None] == np.unique(originals)
     A = signs[rows] * np.vstack([features.T, dual.members[:, rows], dual.p[rows]])
-    if A.size * len(A) > MOST_NNLS_WORK:
+    if not _nnls_is_quick(*A.shape):
         return None
     sizes = np.abs(A).max(axis=1, keepdims=True)
     found = nnls(A / np.where(sizes > 0, sizes, 1.0), _unit_vector(len(A) - 1, len(A)))
@@ -104,7 +107,7 @@ def _equal_rows(dual: DualQP) -> Certificate | None:
 def _among_features(dual: DualQP) -> Certificate | None:
     """A certificate for the linear kernel."""
     X = dual.K.X
-    d = len(np.unique(X.indices)) + 1 if is_sparse(X) else X.shape[1]
+    d = _dense_width(X)
     rows = dual.sample(max(2, int(MOST_VALUES / d)))
     if min(len(rows), d) > MOST_DIMENSIONS:
         return None
@@ -124,6 +127,11 @@ def _among_features(dual: DualQP) -> Certificate | None:
         if short is not None:
             return rows[few], short
     return rows, u
+
+
+def _dense_width(X: Matrix) -> int:
+    """The most columns that `dense_columns` can keep of X. It always keeps one."""
+    return len(np.unique(X.indices)) + 1 if is_sparse(X) else X.shape[1]
 
 
 def _weights_that_cancel(Z: Array) -> Array | None:
@@ -185,10 +193,14 @@ def _best_weights(Z: Array) -> Array | None:
     A = Z.T / lengths
     if A.shape[0] > A.shape[1]:  # There are more features than points, so work in their span.
         A = np.linalg.qr(A, mode="r")
-    u = _by_nnls(A) if A.size * len(A) <= MOST_NNLS_WORK else least_slack(A.T)
+    u = _by_nnls(A) if _nnls_is_quick(*A.shape) else least_slack(A.T)
     if u is None:
         return None
     return np.where(u > EPS * u.max(), u, 0.0) / lengths
+
+
+def _nnls_is_quick(dimensions: int, rows: int) -> bool:
+    return rows * dimensions**2 <= MOST_NNLS_WORK
 
 
 def _by_nnls(A: Array) -> Array | None:

@@ -1,5 +1,6 @@
 import math
 import pickle
+import tracemalloc
 from fractions import Fraction
 
 import numpy as np
@@ -122,3 +123,16 @@ def test_an_impossible_tube_is_proved_without_polishing(kernel):
     assert np.allclose(kernel(np.array(X), np.array(X)) @ u, 0) and abs(u.sum()) < 1e-12
     wide = RegressionProblem(X, targets, np.inf, 4, kernel)
     assert solve(wide, "smo", polish=False).status == "tolerance"
+
+
+def test_wide_sparse_rows_are_not_made_dense_to_look_for_an_impossible_tube():
+    rows, columns = 100, 20_000
+    X = sparse.hstack([sparse.identity(rows)] * (columns // rows), format="csr")
+    problem = RegressionProblem(X, np.arange(rows), math.inf)
+    solve(problem)  # The first call loads compiled code.
+    tracemalloc.start()
+    solution = solve(problem)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert solution.status == "optimal"
+    assert peak < 8 * rows * columns
