@@ -88,8 +88,12 @@ def _unit_points(dual: DualQP, variables: Array) -> Array:
         lengths = np.linalg.norm(points, axis=1)
         return points / np.where(lengths > 0, lengths, 1.0)[:, None]
     K = dual.K.block(variables)
-    K = K + (np.median(K.diagonal()) or 1.0) * (sums @ sums.T)
-    points, _ = unit_features(K)
+    size = np.median(K.diagonal())
+    if not dual.K.kernel.always_semidefinite:
+        # The dual is concave, but this K may be semidefinite only along moves that keep the sums.
+        size = np.abs(K).max()
+        K = dual.curvature(K, variables)
+    points, _ = unit_features(K + (size or 1.0) * (sums @ sums.T))
     return points
 
 

@@ -251,3 +251,30 @@ def test_a_wide_column_does_not_make_f_look_constant():
 def test_a_far_row_does_not_move_the_contour(far):
     problem = OneClassProblem([[1], [2], [3], [far]], kernel=Polynomial(3, 1, 0))
     assert solve(problem).predict(problem.X).tolist() == [-1, -1, 1, 1]
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        lambda X, y, kernel: Problem(X, y, 1, kernel),
+        lambda X, y, kernel: RegressionProblem(X, y, 1, 0.5, kernel),
+    ],
+    ids=["classifier", "regression"],
+)
+def test_a_constant_in_the_kernel_does_not_change_whether_alpha_is_unique(model):
+    # The intercept cancels a constant, though a negative one gives K a negative eigenvalue.
+    rng = np.random.default_rng(0)
+    y = np.tile([-1, 1], 4)
+    verdicts = set()
+    for _ in range(20):
+        X = rng.integers(-2, 3, (len(y), 2))
+        plain = check_kkt(solve(model(X, y, Linear())))
+        shifted = check_kkt(solve(model(X, y, Polynomial(degree=1, gamma=1, coef0=-3))))
+        assert alpha_is_unique(shifted) == alpha_is_unique(plain)
+        verdicts.add(alpha_is_unique(plain))
+    assert verdicts == {True, False}
+
+
+def test_two_points_have_one_alpha_with_the_sigmoid_kernel():
+    problem = Problem([[-1], [1]], [-1, 1], 100, Sigmoid(gamma=0.1, coef0=-1))
+    assert alpha_is_unique(check_kkt(solve(problem))) is True
