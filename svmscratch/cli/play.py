@@ -29,6 +29,10 @@ NOT_COMPILED = (
     "Node.js could not compile Python's library, so the site will take some seconds longer to "
     "start. Install Node.js 20 or later, and export again."
 )
+UNSOLVED = (
+    "The site's SMO stops short on this first scene, so visitors will see the KKT check fail. "
+    "Try --standardise, a smaller -C or another kernel."
+)
 UNSCALED = (
     "The features are far from 0 or differ in scale, which can make the picture puzzling. "
     "Add --standardise."
@@ -66,6 +70,8 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _export(args: argparse.Namespace) -> None:
+    from svmscratch.playground.answers import Answers
+    from svmscratch.playground.site.engine import InBrowser
     from svmscratch.playground.site.folder import export_site
     from svmscratch.views.blocks import Block, Paragraph
     from svmscratch.views.terminal import progress_bars
@@ -78,6 +84,9 @@ def _export(args: argparse.Namespace) -> None:
     scene = _scene(args)
     with progress_bars() as progress:
         site = export_site(folder, scene, progress)
+        first_view = Answers(InBrowser()).shown(scene, progress)
+    if first_view.get("good") is False:  # A scene that has no SVM has no verdict.
+        warn(args, [UNSOLVED])
     if not site.compiled:
         warn(args, [NOT_COMPILED])
     sizes = {name: len(data) for name, data in site.files.items()}

@@ -140,6 +140,18 @@ def test_a_runtime_that_node_cannot_run_is_exported_with_a_warning(registry, cap
     assert "Install Node.js" in record["warnings"][0] and "index.html" in record["files"]
 
 
+def test_a_first_scene_that_the_site_cannot_solve_is_exported_with_a_warning(registry, capsys):
+    def warns(*flags):
+        command = ["play", "wine", "--columns", "proline", "hue", "--export", "site", "--json"]
+        assert main([*command, *flags]) == 0
+        return any(
+            "stops short" in text for text in json.loads(capsys.readouterr().out)["warnings"]
+        )
+
+    assert warns("-C", "1000")
+    assert not warns("--standardise")
+
+
 def test_without_npm_it_says_what_to_install(tmp_path, monkeypatch):
     monkeypatch.setenv("SVMSCRATCH_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("PATH", "")
