@@ -61,12 +61,14 @@ def of_answer(scene: Scene, report: KKTReport, constant: float | None) -> list[s
     captions = []
     rows = zip(solution.alpha.tolist(), values.tolist(), kinds, on_edge, strict=True)
     for alpha, value, kind, is_on_edge in rows:
+        # Only a tube has an edge on each side of 0.
+        nearest_edge = math.copysign(edge, value) if scene.task == "regress" else edge
         if is_on_edge:
-            place = number(math.copysign(edge, value), DIGITS)
+            place = number(nearest_edge, DIGITS)
         elif edge and abs(value) <= zero:
             place = "0"
         else:
-            place = number(value, digits_to_tell(abs(value), edge))
+            place = number(value, digits_to_tell(value, nearest_edge))
         weight = number(alpha, digits_to_tell(abs(alpha), scene.bound))
         captions.append(f"alpha {weight}, {name} {place}: {kind}")
     return captions

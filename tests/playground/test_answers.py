@@ -15,13 +15,14 @@ from svmscratch import (
     Polynomial,
     Problem,
     RegressionProblem,
+    Solution,
     check_kkt,
     solve,
 )
 from svmscratch._utils.advice import USE_A_FINITE_C
 from svmscratch.analysis.replay import alpha_after
 from svmscratch.implicit_bias import check_alpha_condition
-from svmscratch.playground import installed, responder
+from svmscratch.playground import captions, installed, responder
 from svmscratch.playground.link import from_link, to_link
 from svmscratch.playground.presets import FIRST, PRESETS
 from svmscratch.playground.scene import Scene
@@ -151,6 +152,12 @@ def test_every_point_on_the_margin_has_a_ring(ask, view):
 )
 def test_a_tube_of_no_width_says_whether_alpha_is_unique(ask, points, unique):
     assert ("not unique" in ask(f"task=regress&epsilon=0&points={points}")["text"]) != unique
+
+
+def test_a_margin_of_minus_one_needs_no_digits_to_tell_it_from_the_edge():
+    scene = from_link("points=0.1,0.1,1;0.2,0.2,-1;0.3,0.3,1")
+    rounded = Solution(scene.problem(), np.array([5.0, 10, 5]), b=1 - 1e-15)
+    assert "margin -1:" in captions.of_answer(scene, check_kkt(rounded), None)[1]
 
 
 def test_b_is_within_the_range_that_is_given_for_it(ask):

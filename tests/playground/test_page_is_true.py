@@ -104,6 +104,15 @@ def test_descent_gives_no_advice_on_the_slider_that_it_switches_off(visit):
     assert not re.search(r"\bC\b", you.reads()["text"])
 
 
+def test_a_sliders_value_is_shown_whole(visit):
+    you = visit()
+    output = you.find("[name=gamma] + output")
+    for gamma, text in ("0.0001989", "1.989e-4"), ("1.307e17", "1.307e+17"), ("0.25", "0.25"):
+        you.open(f"preset=moons&gamma={gamma}")
+        assert output.text_content() == text
+        assert output.evaluate("(box) => box.scrollWidth <= box.clientWidth")
+
+
 def test_unequal_scales_are_pointed_out(visit):
     you = visit("points=1,1000,-1;2,3000,1;1.5,2500,-1")
     you.shows(".remark", "--standardise")

@@ -1,5 +1,6 @@
 // The controls for the model, the kernel and their parameters.
 
+const LONGEST_IN_FULL = 7; // characters
 const DECADE = [1, 1.3, 1.6, 2, 2.5, 3, 4, 5, 6, 8];
 const range = (count, value) => Array.from({ length: count }, (_, k) => value(k));
 
@@ -69,12 +70,18 @@ export function connectSettings(view) {
   };
 }
 
+/** A number that would be long in full is written with an exponent. */
+function inFourDigits(value) {
+  const rounded = Number(value.toPrecision(4));
+  return String(rounded).length > LONGEST_IN_FULL ? rounded.toExponential() : String(rounded);
+}
+
 /** A link may give a value between two stops, which is used and written as it is. */
 function showValue(slider, stops, value) {
   const stop = stops.findIndex((at) => at === value || at >= value || at === "inf");
   slider.max = stops.length - 1;
   slider.value = stop < 0 ? slider.max : stop;
-  const text = value === "inf" ? "∞ (hard)" : String(Number(value.toPrecision(4)));
+  const text = value === "inf" ? "∞ (hard)" : inFourDigits(value);
   slider.nextElementSibling.textContent = text;
   slider.setAttribute("aria-valuetext", text);
 }
