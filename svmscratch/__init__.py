@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from svmscratch.data import Dataset, load_dataset, read_dataset
     from svmscratch.errors import ConvergenceWarning, InputError, NotSeparableError
     from svmscratch.formulations import (
+        MulticlassProblem,
         NuProblem,
         NuRegressionProblem,
         OneClassProblem,
@@ -42,6 +43,7 @@ __all__ = [
     "Dataset",
     "InputError",
     "Linear",
+    "MulticlassProblem",
     "NotSeparableError",
     "NuProblem",
     "NuRegressionProblem",
@@ -70,7 +72,13 @@ _MODULES = {
     "analysis": ("compare", "recover_alpha"),
     "data": ("Dataset", "load_dataset", "read_dataset"),
     "errors": ("ConvergenceWarning", "InputError", "NotSeparableError"),
-    "formulations": ("NuProblem", "NuRegressionProblem", "OneClassProblem", "RegressionProblem"),
+    "formulations": (
+        "MulticlassProblem",
+        "NuProblem",
+        "NuRegressionProblem",
+        "OneClassProblem",
+        "RegressionProblem",
+    ),
     "kernels": ("RBF", "Linear", "Polynomial", "Precomputed", "Sigmoid"),
     "kkt": ("check_kkt",),
     "problem": ("Problem",),

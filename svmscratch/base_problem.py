@@ -45,7 +45,6 @@ class BaseProblem(ABC):
     signs: Array  # the labels as -1.0 and +1.0, or all +1.0 if there are no classes
     bounds: Array  # the upper bound on each alpha
 
-    sides: ClassVar[int] = 1  # how many constraints each row has
     # The setting with which a solver usually falls short on this kind of problem, and the way out.
     hard_setting: ClassVar[str] = Message("a large or infinite C: lower ", BareOption("C"))
 
@@ -68,6 +67,23 @@ class BaseProblem(ABC):
     def split(self, alpha: Array) -> Array:
         """The multiplier of each constraint, with a row for each side (see `forms.py`)."""
         return alpha[None, :]
+
+    def beta(self, alpha: Array) -> Array:
+        """Each row's coefficient in w."""
+        return self.signs * alpha
+
+    def as_alpha(self, values: Any) -> Array:
+        """A checked copy of a claimed alpha."""
+        return as_vector(values, "alpha", self.n)
+
+    def as_w(self, values: Any) -> Array:
+        """A checked copy of a claimed w."""
+        return as_vector(values, "w", self.d, of="columns")
+
+    @property
+    def sides(self) -> int:
+        """How many variables the dual has for each row."""
+        return 1
 
     @property
     def unit(self) -> float:

@@ -151,7 +151,8 @@ class NotSeparableError(InputError):
     certificate : array of shape (n,)
         One weight u_i >= 0 per row, summing to 1, with sum(u_i y_i x_i) = 0 to rounding (in the
         kernel's feature space), and sum(u_i y_i) = 0 if there is an intercept. Under those
-        weights the margins of any classifier average 0, so they cannot all be 1 or more.
+        weights the margins of any classifier average 0, so they cannot all be 1 or more. A
+        MulticlassProblem's has a column for each class, and weighs the margins against those.
     proved : bool
         Whether those sums were shown to be exactly 0, with each number of the data read as its
         shortest decimal. If not, there may be a margin that is too thin for float64.

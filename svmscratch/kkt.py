@@ -23,12 +23,14 @@ from typing import Any
 
 import numpy as np
 
+from svmscratch._numerics.class_stationarity import ClassResidual
 from svmscratch._numerics.margins import LARGEST_ALLOWANCE, Margins
 from svmscratch._numerics.stationarity import WeightResidual, fitted_w
 from svmscratch._utils.advice import BareOption
-from svmscratch._utils.arrays import ROUNDING, USUAL_SHARE, as_positive, centred
+from svmscratch._utils.arrays import ROUNDING, USUAL_SHARE, Array, as_positive, centred
 from svmscratch.base_problem import BaseProblem
 from svmscratch.errors import InputError
+from svmscratch.formulations import MulticlassProblem
 from svmscratch.kkt_report import NOTEWORTHY, Condition, KKTReport, rounding_notes
 from svmscratch.solution import Solution
 
@@ -56,7 +58,7 @@ def check_kkt(
     subject : Solution or Problem
         The answer to judge, or the problem (of any kind) that `alpha` and `b` answer.
     alpha : array of shape (n,), optional
-        The multipliers, given with a Problem.
+        The multipliers, given with a Problem. A MulticlassProblem's have a column for each class.
     b : float, optional
         The intercept, given with a Problem that has one.
     tol : float, optional
@@ -84,6 +86,8 @@ def check_kkt(
     # If only alpha was given, w has been rebuilt from it, and carries the rounding of that sum.
     w_is_rebuilt = subject is not solution and solution.w is not None
     with np.errstate(over="ignore", invalid="ignore", divide="ignore"):
+        if isinstance(solution.problem, MulticlassProblem):
+            return _MulticlassChecker(solution, tol, w_is_rebuilt).report()
         report = _Checker(solution, tol, w_is_rebuilt).report()
         if w_is_rebuilt and not report.decided:
             return _with_w_refitted(report)
@@ -136,7 +140,7 @@ class _Checker:
         self.points, self.centre = centred(problem.X, problem.rows, may_centre)
         diagonal = np.abs(problem.kernel.diagonal(self.points))
         # This is the largest k(x, x) of a support vector: how far a unit of alpha can move f.
-        self.largest_diagonal = diagonal[solution.alpha != 0].max(initial=0.0)
+        self.largest_diagonal = diagonal[self.alpha.any(axis=0)].max(initial=0.0)
 
         # An error in an alpha is measured against the smallest of three sizes: its C, the largest
         # alpha, and the alpha that would move a margin by 1.
@@ -181,9 +185,7 @@ class _Checker:
 
         w = self.solution.w
         if w is not None:  # In a kernel's feature space, w is sum(alpha y x) by definition.
-            residual = WeightResidual(
-                self.problem, self.primal, w, self.points, self.centre, self.largest_diagonal
-            )
+            residual = self._residual(w)
             relative = max(relative, residual.relative)
             effect = residual.effect
             rounding = residual.rounding
@@ -217,9 +219,8 @@ class _Checker:
 
     def dual_feasibility(self) -> Condition:
         """0 <= alpha <= C."""
-        below = -self.alpha
         above = self.alpha - self.C * (1 + ROUNDING)
-        violation = np.maximum(np.maximum(below, above), 0) / self.alpha_scale
+        violation = np.maximum(np.maximum(self._below_zero(), above), 0) / self.alpha_scale
         statement = self.primal.statements.dual_feasibility
         return self._verdict("dual feasibility", statement, violation, 0.0)
 
@@ -230,8 +231,7 @@ class _Checker:
         Each is taken as a share of `alpha_scale`, and counts as no more than 1.
         """
         margins = self.margins
-        margin_multiplier = np.clip(self.alpha / self.alpha_scale, 0, 1)
-        violation = margin_multiplier * margins.relative_to_f(margins.excess)
+        violation = self._alpha_with_room_to_spare()
         if not self.problem.hard_margin:
             slack_multiplier = np.clip((self.C - self.alpha) / self.alpha_scale, 0, 1)
             violation += slack_multiplier * margins.relative_to_f(margins.shortfall)
@@ -253,6 +253,21 @@ class _Checker:
         found = self._verdict("duality gap", "primal = dual objective", violation, rounding)
         gap = GAP_PER_VIOLATION * found.worst
         return replace(found, worst=gap, total=gap, per_point=None)
+
+    def _residual(self, w: Array) -> WeightResidual | ClassResidual:
+        """How far w is from the sum that alpha gives."""
+        return WeightResidual(
+            self.problem, self.primal, w, self.points, self.centre, self.largest_diagonal
+        )
+
+    def _below_zero(self) -> Array:
+        """How far each alpha is below 0."""
+        return -self.alpha
+
+    def _alpha_with_room_to_spare(self) -> Array:
+        """Each alpha, times the room that its constraint has to spare."""
+        multiplier = np.clip(self.alpha / self.alpha_scale, 0, 1)
+        return multiplier * self.margins.relative_to_f(self.margins.excess)
 
     def _imbalance(self) -> tuple[float, float]:
         """The error in sum(alpha y) beyond its rounding, and that error relative to the alphas."""
@@ -302,3 +317,28 @@ class _Checker:
             per_point=violation,
             decided=holds or fails,
         )
+
+
+class _MulticlassChecker(_Checker):
+    """The same for Crammer and Singer's SVM, in which a point has an alpha for each wrong class.
+
+    Its margin is its lead over its nearest rival, and `self.alpha` is the sum of its alphas.
+    Those must meet the usual conditions. Besides, only a nearest rival may have alpha > 0.
+    """
+
+    problem: MulticlassProblem
+
+    def _residual(self, w: Array) -> ClassResidual:
+        problem = self.problem
+        return ClassResidual(problem, problem.labels, self.primal, self.solution.alpha, w)
+
+    def _below_zero(self) -> Array:
+        return -self.solution.alpha.min(axis=1)
+
+    def _alpha_with_room_to_spare(self) -> Array:
+        # The point's slack serves its nearest rival. Any other has room by as much as it is behind.
+        scores = self.margins.scores
+        behind = np.maximum(self.problem.best_rival(scores) - scores.T, 0)
+        room = np.where(self.problem.bounds > 0, behind, 0) + self.margins.excess
+        multipliers = np.clip(self.solution.alpha.T / self.alpha_scale, 0, 1)
+        return (multipliers * self.margins.relative_to_f(room)).max(axis=0, keepdims=True)

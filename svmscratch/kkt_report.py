@@ -233,10 +233,14 @@ class KKTReport:
         )
 
     def to_frame(self) -> DataFrame:
-        """A row for each point, with its alpha, its margin, its kind and its worst violation."""
+        """A row for each point, with its alpha, its margin, its kind and its worst violation.
+
+        If a point has an alpha for each class, this has their sum.
+        """
+        alpha = self.solution.alpha
         return frame(
             {
-                "alpha": self.solution.alpha,
+                "alpha": alpha if alpha.ndim == 1 else alpha.sum(axis=1),
                 "margin": self.margins,
                 "kind": self.kinds,
                 "violation": self.violations,

@@ -10,7 +10,7 @@ import numpy as np
 
 from svmscratch._numerics.kernel_sums import scores_of
 from svmscratch._numerics.size_of_f import is_constant
-from svmscratch._utils.arrays import Array, Matrix, as_matrix, as_number, as_vector
+from svmscratch._utils.arrays import Array, Matrix, as_matrix, as_number
 from svmscratch._utils.fields import OrSelf
 from svmscratch.base_problem import BaseProblem
 from svmscratch.errors import InputError
@@ -71,7 +71,8 @@ class Step:
 class Solution:
     """The function f(x) = sum(alpha_i y_i k(x_i, x)) + b, which is w.x + b if k is linear.
 
-    In regression and one-class there are no labels, so y_i is left out of that sum.
+    In regression and one-class there are no labels, so y_i is left out of that sum. For a
+    MulticlassProblem, alpha and f have a column for each class, and w has a row for each.
 
     Building one checks shapes only. `check_kkt` says whether it is the optimum.
 
@@ -147,19 +148,19 @@ class Solution:
             raw = None
         object.__setattr__(self, "raw", raw)
         problem = self.problem
-        object.__setattr__(self, "alpha", as_vector(self.alpha, "alpha", problem.n))
+        object.__setattr__(self, "alpha", problem.as_alpha(self.alpha))
         b = np.squeeze(self.b)[()]  # An array of one entry is accepted, as scikit-learn gives.
         object.__setattr__(self, "b", as_number(b, "b"))
         if problem.linear:
-            w = problem.X.T @ self.beta if self.w is None else self.w
-            object.__setattr__(self, "w", as_vector(w, "w", problem.d, of="columns"))
+            w = (problem.X.T @ self.beta).T if self.w is None else self.w
+            object.__setattr__(self, "w", problem.as_w(w))
         elif self.w is not None:
             raise InputError("w exists only for the linear kernel. Give alpha and b alone.")
 
     @property
     def beta(self) -> Array:
         """y * alpha, which scikit-learn calls `dual_coef_`."""
-        return self.problem.signs * self.alpha
+        return self.problem.beta(self.alpha)
 
     @property
     def support(self) -> Array:
@@ -169,19 +170,20 @@ class Solution:
     @cached_property
     def _primal(self) -> Primal:
         """The problem's primal constraints at this answer."""
-        return self.problem.primal(self.alpha, self.b, self.decision_function(self.problem.X))
+        return self.problem.primal(self.alpha, self.b, self.decision_values)
 
-    @property
+    @cached_property
     def decision_values(self) -> Array:
         """f(x_i) for every row."""
-        return self._primal.f
+        return self.decision_function(self.problem.X)
 
     @cached_property
     def margins(self) -> Array:
         """y_i f(x_i) for every row: 1 on the margin, negative if misclassified.
 
         In regression it is 1 on the edge of the tube, and in one-class it is 1 on the contour
-        f = 0. It is less outside them, by the distance in f divided by `problem.unit`.
+        f = 0. It is less outside them, by the distance in f divided by `problem.unit`. For a
+        MulticlassProblem it is the lead of the row's own class over its nearest rival.
         """
         return self._primal.margins.min(axis=0)
 
@@ -199,7 +201,7 @@ class Solution:
     def squared_norm(self) -> float:
         """|w|^2, in the kernel's feature space."""
         if self.w is not None:
-            return float(self.w @ self.w)
+            return float(np.vdot(self.w, self.w))
         used = np.flatnonzero(self.alpha)
         return float(self.beta[used] @ self._scores(self.problem.X[used]))
 
@@ -257,7 +259,7 @@ class Solution:
                 f"X has {X.shape[1]} columns, but the problem had {self.problem.d}. "
                 "Give the same columns, in the same order."
             )
-        scores = self._scores(X) if self.w is None else X @ self.w
+        scores = self._scores(X) if self.w is None else X @ self.w.T
         return scores + self.b
 
     def predict(self, X: Any) -> Array:

@@ -20,6 +20,8 @@ class Margins:
     ----------
     primal : Primal
         The problem's constraints at this answer.
+    scores : array
+        f less its intercept, at each point.
     squared_norm : float
         |w|^2.
     size_of_f : float
@@ -40,13 +42,16 @@ class Margins:
         self, problem: BaseProblem, alpha: Array, b: float, w: Array | None, w_is_rebuilt: bool
     ) -> None:
         X = problem.X
-        beta = problem.signs * alpha
+        beta = problem.beta(alpha)
         if w is None or w_is_rebuilt:
             scores, term_sizes = problem.kernel.combine(X, X, beta)
         else:
-            scores = X @ w
-            term_sizes = abs(X) @ np.abs(w)
-        self.squared_norm = float(beta @ scores if w is None else w @ w)
+            scores = X @ w.T
+            term_sizes = abs(X) @ np.abs(w).T
+        if term_sizes.ndim == 2:  # With a score for each class, a margin is the difference of two.
+            term_sizes = 2 * term_sizes.max(axis=1)
+        self.scores = scores
+        self.squared_norm = float(beta @ scores if w is None else np.vdot(w, w))
         self.size_of_f = size_of_f(problem, scores, beta)
 
         primal = problem.primal(alpha, b, scores + b)

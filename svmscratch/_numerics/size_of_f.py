@@ -82,10 +82,10 @@ def is_constant(
     limit = max(from_tolerance, from_cancellation, from_rounding_of_f)
 
     for tried in (_sample(rows), rows):  # A few rows usually show that f varies.
-        scores = scores_of(kernel, X[tried], X, beta) if w is None else X[tried] @ w
+        scores = scores_of(kernel, X[tried], X, beta) if w is None else X[tried] @ w.T
         if not np.ptp(scores) <= limit:
             return False
-    squared_norm = beta[rows] @ scores if w is None else w @ w
+    squared_norm = beta[rows] @ scores if w is None else np.vdot(w, w)
     return bool(abs(squared_norm) <= limit * np.abs(beta).sum())
 
 

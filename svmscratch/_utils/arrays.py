@@ -74,6 +74,16 @@ def as_vector(values: Any, name: str, length: int, of: str = "rows") -> Array:
     return read_only(vector)
 
 
+def as_table(values: Any, name: str, shape: tuple[int, int], meaning: str) -> Array:
+    """A finite, read-only, dense float64 matrix of that shape, whose `meaning` an error gives."""
+    table = dense(values) if is_sparse(values) else values
+    table = _as_floats(table, name, copy=True)
+    if table.shape != shape:
+        raise InputError(f"{name} has shape {table.shape}. Give it the shape {meaning}, {shape}.")
+    _refuse_non_finite(table, name)
+    return read_only(table)
+
+
 def as_number(value: Any, name: str | Option) -> float:
     """A finite float."""
     if not isinstance(value, numbers.Real) or not math.isfinite(value):

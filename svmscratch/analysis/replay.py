@@ -108,7 +108,7 @@ class Replay:
             # keeps them in two cached properties, and `functools.cached_property` computes
             # nothing if the instance's __dict__ has an entry of its name. So fill those in.
             cached = vars(now)
-            cached["_primal"] = problem.primal(now.alpha, now.b, f)
+            cached["decision_values"] = f
             cached["squared_norm"] = beta @ K_beta
         last_step = self.steps[done - 1] if done else None
         return Frame(done, last_step, now)

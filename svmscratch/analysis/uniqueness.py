@@ -10,7 +10,10 @@ from svmscratch._numerics.kernel_features import unit_features
 from svmscratch._numerics.least_squares import nnls
 from svmscratch._utils.arrays import Array, dense_columns
 from svmscratch.forms import Primal
+from svmscratch.formulations import MulticlassProblem
 from svmscratch.kkt import KKTReport
+from svmscratch.kkt_report import ON_MARGIN_FACTOR
+from svmscratch.solvers.class_reduction import reduction_of
 from svmscratch.solvers.dual import DualQP
 from svmscratch.solvers.gram import LinearGram
 from svmscratch.solvers.reduction import Reduction
@@ -33,6 +36,8 @@ def alpha_is_unique(report: KKTReport) -> bool | None:
     # Rounding may hide which points are on the margin, and an indefinite dual may have other peaks.
     if report.coarse or report.solution.indefinite:
         return None
+    if isinstance(report.solution.problem, MulticlassProblem):
+        return _multiclass_alpha_is_unique(report.solution.problem, report)
     reduction = Reduction(report.solution.problem)
     primal = report.primal
     on_margin = report.active | primal.free
@@ -46,6 +51,37 @@ def alpha_is_unique(report: KKTReport) -> bool | None:
         is_larger = np.arange(2)[:, None] == primal.alpha.argmax(axis=0)
         on_margin = np.where(no_width, is_larger, on_margin)
         free_to_move |= no_width & (primal.alpha.max(axis=0) == 0)
+    away_from_bound = np.where(primal.alpha == 0, primal.signs, -primal.signs)
+    return _cannot_move(reduction, on_margin, free_to_move, away_from_bound)
+
+
+def _multiclass_alpha_is_unique(problem: MulticlassProblem, report: KKTReport) -> bool | None:
+    """The same for Crammer and Singer's SVM, whose dual has a variable for each row and class."""
+    solution = report.solution
+    scores = solution.decision_values
+    rounding = report.allowance + ON_MARGIN_FACTOR * report.worst_violation
+    is_nearest = scores >= (problem.best_rival(scores) - rounding)[:, None]
+    totals = report.primal.alpha[0]
+    # A nearest rival's beta may move, if its point is on the margin or inside it.
+    needs_alpha = report.on_margin | (totals > 0)
+    rivals_on_margin = (is_nearest & needs_alpha[:, None]) | (solution.alpha > 0)
+    own_is_free = report.primal.free[0]
+    on_margin = np.where(
+        problem.is_own, (report.on_margin | own_is_free)[:, None], rivals_on_margin
+    )
+    free = np.where(problem.is_own, own_is_free[:, None], solution.alpha > 0)
+    # Of the betas at a bound, only an own class's at 0 can rise. The others can fall.
+    away_from_bound = np.where(problem.is_own & (totals == 0)[:, None], 1.0, -1.0)
+    return _cannot_move(reduction_of(problem), on_margin.T, free.T, away_from_bound.T)
+
+
+def _cannot_move(
+    reduction: Reduction, on_margin: Array, free_to_move: Array, away_from_bound: Array
+) -> bool | None:
+    """Whether every change in the betas on the margin would change w or a sum, or pass a bound.
+
+    The arrays have a row for each side, and `away_from_bound` is the sign in which a beta may move.
+    """
     candidates = np.flatnonzero(reduction.variables(on_margin))
     if len(candidates) > MOST_MARGIN_POINTS:
         return None
@@ -60,8 +96,7 @@ def alpha_is_unique(report: KKTReport) -> bool | None:
     # Any other alpha is at a bound, and may only move away from it. The free alphas can make up for
     # the part of such a move that lies in their points' span. So alpha can change only if the parts
     # outside that span cancel, under weights that are not negative and add up to 1.
-    away_from_bound = reduction.variables(np.where(primal.alpha == 0, primal.signs, -primal.signs))
-    moves = (away_from_bound[candidates, None] * points)[~free].T
+    moves = (reduction.variables(away_from_bound)[candidates, None] * points)[~free].T
     span, _ = np.linalg.qr(points[free].T)
     outside = moves - span @ (span.T @ moves)
     equations = np.vstack([outside, np.ones(outside.shape[1])])
@@ -79,7 +114,7 @@ def _unit_points(dual: DualQP, variables: Array) -> Array:
     """
     if not len(variables):
         return np.zeros((0, 1))
-    sums = dual.members.T[variables].astype(float)
+    sums = (dual.groups[variables, None] == np.arange(len(dual.sums))).astype(float)
     if isinstance(dual.K, LinearGram):
         X, _ = dense_columns(dual.K.X[variables])
         # Every column is given one size, since a small column still tells points apart.

@@ -20,8 +20,8 @@ from svmscratch.errors import InputError, Message
 from svmscratch.kkt import check_kkt
 from svmscratch.problem import Problem
 from svmscratch.solution import Solution, Status
+from svmscratch.solvers.class_reduction import reduction_of
 from svmscratch.solvers.methods import METHODS, refusal
-from svmscratch.solvers.reduction import Reduction
 
 UserSolver = Callable[..., tuple[Any, Any]]  # It takes a Problem, or (K, y, C) as in the exercise.
 
@@ -57,7 +57,7 @@ def run_user_solver(
         return f"it must return a pair (alpha, b), not this {type(result).__name__}."
     alpha, b = result
     with np.errstate(all="ignore"):
-        indefinite = Reduction(problem).dual.indefinite
+        indefinite = reduction_of(problem).dual.indefinite
         try:
             solution = Solution(
                 problem,

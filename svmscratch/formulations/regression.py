@@ -38,7 +38,6 @@ class TubeProblem(BaseProblem):
 
     y: Array
     C: float
-    sides = 2
     hard_setting = Message(
         "targets far from 0, or a C that is large for their spread: centre them, or lower ",
         BareOption("C"),
@@ -50,6 +49,11 @@ class TubeProblem(BaseProblem):
         self._set(y=as_vector(self.y, "y", self.n), C=float(self.C), signs=np.ones(self.n))
         if np.abs(self.y).max() > LARGEST_VALUE**0.5:
             raise InputError("y is so large that its squares overflow float64. Scale y down.")
+
+    @property
+    def sides(self) -> int:
+        """Each row has a constraint for each side of the tube."""
+        return 2
 
     @cached_property
     def offset(self) -> float:

@@ -95,12 +95,23 @@ class DualQP:
         """A row of booleans for each group, so that the constraint is members @ beta = sums."""
         return self.groups == np.arange(len(self.sums))[:, None]
 
+    def totals(self, values: Array) -> Array:
+        """The sum of the values in each group."""
+        return np.bincount(self.groups, values, len(self.sums))[: len(self.sums)]
+
     def free(self, beta: Array) -> Array:
         """Whether each variable is strictly between its bounds."""
         return (beta > self.lower) & (beta < self.upper)
 
     def multipliers(self, beta: Array, gradient: Array) -> Array:
-        """Each group's multiplier, such as b, in the middle of the interval that is left for it.
+        """Each group's multiplier, such as b, in the middle of the interval that is left for it."""
+        ends = self.multiplier_bounds(beta, gradient)
+        # If one end is missing, the other is taken. If both are, no variable can move.
+        finite = np.isfinite(ends)
+        return np.where(finite, ends, 0).sum(axis=0) / np.maximum(finite.sum(axis=0), 1)
+
+    def multiplier_bounds(self, beta: Array, gradient: Array) -> Array:
+        """Two rows: the least and the most that each group's multiplier may be.
 
         By the KKT conditions it is at least the gradient of any variable that can rise, and at most
         the gradient of any that can fall. The two extremes are the maximal violating pair.
@@ -109,10 +120,7 @@ class DualQP:
         at_most = np.full(len(self.sums) or 1, np.inf)
         np.maximum.at(at_least, self.groups, np.where(beta < self.upper, gradient, -np.inf))
         np.minimum.at(at_most, self.groups, np.where(beta > self.lower, gradient, np.inf))
-        # If one end is missing, the other is taken. If both are, no variable can move.
-        ends = np.array([at_least, at_most])[:, : len(self.sums)]
-        finite = np.isfinite(ends)
-        return np.where(finite, ends, 0).sum(axis=0) / np.maximum(finite.sum(axis=0), 1)
+        return np.array([at_least, at_most])[:, : len(self.sums)]
 
     def violations(self, beta: Array, gradient: Array, multipliers: Array) -> Array:
         """Each variable's KKT violation: the size of its slope, unless a bound stops it moving."""
@@ -145,7 +153,10 @@ class DualQP:
         and then the rest.
         """
         beta = np.clip(np.where(np.isfinite(start), start, 0.0), self.lower, self.upper)
-        for group, total in zip(self.members, self.sums, strict=True):
+        is_off = np.abs(self.totals(beta) - self.sums) > EPS * self.totals(np.abs(beta))
+        for g in np.flatnonzero(is_off):
+            group = self.groups == g
+            total = self.sums[g]
             sign = np.sign(beta[group].sum() - total)
             bounds = self.lower if sign > 0 else self.upper
             shrinks = group & (sign * beta > 0)
@@ -168,12 +179,13 @@ class DualQP:
         K is the Gram matrix of those rows. The result is the Gram matrix of the same points, after
         each has had its group's mean subtracted in the kernel's feature space.
         """
-        for group in self.members[:, rows]:
-            count = max(group.sum(), 1)
-            row_means = K @ group / count
-            overall_mean = row_means @ group / count
-            K = K - np.outer(row_means, group)
-            K -= np.outer(group, np.where(group, row_means - overall_mean, row_means))
+        if not len(self.sums):
+            return K
+        groups = self.groups[rows]
+        members = self.members[:, rows]
+        counts = np.maximum(members.sum(axis=1), 1)
+        K = K - (K @ members.T / counts)[:, groups]
+        K -= (members @ K / counts[:, None])[groups]
         return K
 
     @cached_property

@@ -17,6 +17,7 @@ import numpy as np
 from svmscratch._numerics.copies import first_copies
 from svmscratch._numerics.kernel_features import unit_features
 from svmscratch._numerics.least_squares import nnls
+from svmscratch._numerics.pairs import Pairs, gram_of
 from svmscratch._utils.arrays import EPS, ROUNDING, Array, Matrix, dense_columns, is_sparse
 from svmscratch.kernels import Polynomial
 from svmscratch.solvers.dual import DualQP
@@ -70,7 +71,7 @@ def find_tube_certificate(dual: DualQP, signs: Array) -> Array | None:
     rows = dual.sample(MOST_KERNEL_ROWS)
     if isinstance(dual.K, LinearGram):
         X = dual.K.X[rows]
-        if not _nnls_is_quick(_dense_width(X), len(rows)):
+        if not _nnls_is_quick(dense_width(X), len(rows)):
             return None  # Wide sparse rows might not even fit in memory as a dense array.
         features, _ = dense_columns(X)
     elif isinstance(dual.K.kernel, Polynomial) and dual.K.kernel.always_semidefinite:
@@ -107,7 +108,7 @@ def _equal_rows(dual: DualQP) -> Certificate | None:
 def _among_features(dual: DualQP) -> Certificate | None:
     """A certificate for the linear kernel."""
     X = dual.K.X
-    d = _dense_width(X)
+    d = dense_width(X)
     rows = dual.sample(max(2, int(MOST_VALUES / d)))
     if min(len(rows), d) > MOST_DIMENSIONS:
         return None
@@ -129,7 +130,7 @@ def _among_features(dual: DualQP) -> Certificate | None:
     return rows, u
 
 
-def _dense_width(X: Matrix) -> int:
+def dense_width(X: Matrix) -> int:
     """The most columns that `dense_columns` can keep of X. It always keeps one."""
     return len(np.unique(X.indices)) + 1 if is_sparse(X) else X.shape[1]
 
@@ -213,7 +214,7 @@ def _by_nnls(A: Array) -> Array | None:
     return u if distance < NEAR_ENOUGH else None
 
 
-def least_slack(Z: Array) -> Array | None:
+def least_slack(Z: Array | Pairs) -> Array | None:
     """The slacks max(1 - z.w, 0) of the w that minimises their squares, by Newton's method.
 
     It returns None as soon as it has separated the points.
@@ -231,10 +232,10 @@ def least_slack(Z: Array) -> Array | None:
             break  # The gradient is 0 to rounding.
 
         active = Z[shortfall > -ON_MARGIN]
-        hessian = active.T @ active
+        hessian = gram_of(active)
         # The active rows may not span every direction, which would make the Hessian singular.
         hessian[np.diag_indices_from(hessian)] += DAMPING * len(active)
-        work += active.size * Z.shape[1] // 2
+        work += len(active) * Z.shape[1] ** 2 // 2
         margin_gains = Z @ np.linalg.solve(hessian, downhill)
         shortfall = shortfall - _best_step(shortfall, margin_gains) * margin_gains
     return slack

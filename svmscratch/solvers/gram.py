@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from svmscratch._utils.arrays import Array, Matrix, centred
+from svmscratch._utils.arrays import Array, Matrix, centred, dense
 from svmscratch.kernels import Custom, Kernel, Linear, Precomputed
 
 
@@ -83,6 +83,49 @@ class RegressionGram(Gram):
         beta_of_each_point = np.bincount(self.points, beta)
         sums, sizes = self.once.times(beta_of_each_point, points)
         return sums[places], sizes[places]
+
+
+class ClassGram(Gram):
+    """K for a multiclass dual, which has a variable for each class of each of the `points`.
+
+    Class k's variables come k-th. Two of the same class have their points' inner product, and two
+    of different classes have 0. So K is the points' own Gram matrix, repeated down the diagonal.
+    """
+
+    def __init__(self, points: Matrix, classes: int) -> None:
+        super().__init__(Linear(), points)
+        self.points = points
+        self.classes = classes
+
+    def full(self) -> Array:
+        if self.stored is None:
+            self.stored = self.block(np.arange(self.classes * self.X.shape[0]))
+        return self.stored
+
+    def block(self, rows: Array, columns: Array | None = None) -> Array:
+        columns = rows if columns is None else columns
+        row_classes, row_points = np.divmod(rows, self.X.shape[0])
+        column_classes, column_points = np.divmod(columns, self.X.shape[0])
+        K = np.zeros((len(rows), len(columns)))
+        for k in np.intersect1d(row_classes, column_classes):
+            A = self.X[row_points[row_classes == k]]
+            values = self.kernel.against(A, self.X, column_points[column_classes == k])
+            K[np.ix_(row_classes == k, column_classes == k)] = values
+        return K
+
+    def times(self, beta: Array, rows: Array | slice = slice(None)) -> tuple[Array, Array]:
+        by_class = beta.reshape(self.classes, -1)
+        sums = by_class @ self.X @ self.X.T
+        sizes = np.abs(by_class) @ self.magnitudes @ self.magnitudes.T
+        return sums.ravel()[rows], sizes.ravel()[rows]
+
+
+class SmallClassGram(LinearGram):
+    """The same K, from features that are stored: x in its class's place, and 0 in the others."""
+
+    def __init__(self, points: Matrix, classes: int) -> None:
+        super().__init__(np.kron(np.eye(classes), dense(points)), centre=False)
+        self.points = points
 
 
 def gram(

@@ -8,7 +8,8 @@
 This is the one place that chooses among them. `choose` does so for one problem. For a model's SVMs,
 `batch_rows` first picks those that `fast/small.py` solves together.
 
-Sizes here count the dual's variables: one for each row, or in regression two. The formulas for
+Sizes here count the dual's variables: one for each row, in regression two, and in a multiclass
+problem one for each class. The formulas for
 times and iteration limits are empirical.
 """
 
@@ -23,10 +24,12 @@ from svmscratch._utils.arrays import Array, Matrix, as_count, as_positive, is_sp
 from svmscratch._utils.progress import Progress, silent
 from svmscratch.base_problem import BaseProblem
 from svmscratch.errors import InputError, Message, Option, TooLargeError
+from svmscratch.formulations import MulticlassProblem
 from svmscratch.kernels import Kernel, Linear, Precomputed
 from svmscratch.kkt import DEFAULT_TOL
 from svmscratch.problem import classifier
 from svmscratch.solution import Solution
+from svmscratch.solvers.class_reduction import has_stored_features
 from svmscratch.solvers.dual import Answer, DualQP, Settings
 from svmscratch.solvers.fast import fast_smo
 from svmscratch.solvers.smo import smo
@@ -50,12 +53,17 @@ MOST_BATCHED_POINTS = 4500
 # A larger SVM that has a quicker solver to go to is tried in a batch with this many kernel rows.
 TRIAL_ROWS = 600
 
+# Row steps that have not converged in this many epochs leave a multiclass problem to polishing.
+EPOCHS_BEFORE_POLISHING = 4000
+
 # Both of these solvers hold n by n matrices, and cvxopt factors one in every iteration.
 MOST_ROWS = {"smo": 10_000, "qp": 5_000}
 # The primal QP factors a matrix with a row per feature (or per point, if there are fewer).
 MOST_PRIMAL_UNKNOWNS = 5_000
 # It also holds X as a dense array.
 MOST_PRIMAL_VALUES = 50_000_000
+# For a multiclass problem it also has an unknown for each row, so its cost grows faster.
+MOST_CLASS_UNKNOWNS = 1500
 
 
 # The two QP solvers need SciPy and cvxopt, so each is imported only when it is run.
@@ -160,6 +168,9 @@ def _automatic(problem: BaseProblem, options: Options) -> str:
         return "primal"
     if options.tol is not None and _variables(problem) > TINY:
         return "fast-smo"
+    if isinstance(problem, MulticlassProblem):  # The textbook SMO is slow on its many groups.
+        is_tiny = _variables(problem) <= TINY and refusal(problem, "primal") is None
+        return "primal" if suits_primal and is_tiny else "fast-smo"
     uncompiled = "primal" if suits_primal else "smo"
     if estimated_seconds(problem, uncompiled, options.tol) > PLAIN_SECONDS:
         return "fast-smo"
@@ -292,6 +303,8 @@ def _default_limit(problem: BaseProblem, method: str, polish: bool) -> float:
         steps_each = min(2000, n / 10) if problem.hard_margin and polish else 2000
         return 100_000 + n * steps_each
     limit = 20_000 * n
+    if isinstance(problem, MulticlassProblem):  # A step is of a whole row.
+        return (EPOCHS_BEFORE_POLISHING if polish else 20_000) * len(problem.rows)
     if not polish or refusal(problem, "primal") is not None:
         return limit
     # The primal QP can take over, so coordinate steps get most of the time that it would take.
@@ -313,6 +326,11 @@ def refusal(problem: BaseProblem, method: str) -> InputError | None:
                 Option("method", "qp"),
                 ".",
             )
+        if isinstance(problem, MulticlassProblem):
+            # Each row's group has a multiplier, which is one more unknown.
+            unknowns = problem.sides * problem.d + n
+            if unknowns > MOST_CLASS_UNKNOWNS or not has_stored_features(problem):
+                return TooLargeError(f"{problem} is too large for the primal QP. ", way_out)
         d = min(problem.d, problem.X.size)  # The size of a sparse array counts its stored entries.
         if min(n, d) > MOST_PRIMAL_UNKNOWNS or _variables(problem) * d > MOST_PRIMAL_VALUES:
             return TooLargeError(f"{n:,} x {d:,} values are too large for the primal QP. ", way_out)

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from svmscratch._utils.arrays import dot
 from svmscratch.errors import Message, Option
+from svmscratch.formulations import MulticlassProblem
 from svmscratch.kkt import DEFAULT_TOL, KKTReport, check_kkt
 from svmscratch.solution import Solution, Status
 from svmscratch.solvers.dual import Answer, Settings
@@ -85,6 +86,8 @@ def _gap_from_gradient(reduction: Reduction, answer: Answer, solution: Solution)
     dual = reduction.dual
     gradient = answer.gradient
     if gradient is None or answer.status is not Status.TOLERANCE:
+        return None
+    if isinstance(solution.problem, MulticlassProblem):  # Its check costs little beside its solve.
         return None
     violation = dual.violations(answer.beta, gradient, answer.multipliers).max()
     allowed = max(solution.tol or 0, DEFAULT_TOL) * reduction.size(answer, gradient)

@@ -19,7 +19,7 @@ from svmscratch.forms import Dual
 from svmscratch.kernels import LARGEST_VALUE, Precomputed, overflow_error
 from svmscratch.solution import Solution, Step
 from svmscratch.solvers.dual import Answer, DualQP
-from svmscratch.solvers.gram import LinearGram, gram
+from svmscratch.solvers.gram import Gram, LinearGram, gram
 
 
 class Reduction:
@@ -54,8 +54,7 @@ class Reduction:
         dual = self.dual
         if earlier is None:
             return dual.first_feasible()
-        alpha = self.problem.split(_carried_over(earlier, self.problem))
-        beta = self.signs * self.variables(alpha) / self.problem.unit
+        beta = self._warm_beta(earlier)
         # Below, the factor 1 + NOISE pushes an alpha that should land on its bound just past it,
         # so that clipping puts it exactly there.
         if dual.sums.any():  # Only one multiple can have the right sums.
@@ -144,10 +143,10 @@ class Reduction:
             )
 
         steps = answer.steps
-        if self.dual.n < self.problem.n:  # Some rows were dropped.
+        if len(self.rows) < self.problem.n:  # Some rows were dropped.
             steps = tuple(map(self._renumbered, steps))
         details.update(iterations=answer.iterations, steps=steps, status=answer.status)
-        alpha = self.problem.signs * beta + 0.0  # Adding 0 turns -0 into 0.
+        alpha = self._alpha(beta) + 0.0  # Adding 0 turns -0 into 0.
         return Solution(self.problem, alpha, b + 0.0, w, **details)
 
     def _as_qp(self, stated: Dual, may_centre: bool) -> DualQP:
@@ -161,8 +160,23 @@ class Reduction:
 
         rows = self.rows if len(self.rows) < problem.n else slice(None)  # A slice copies nothing.
         may_centre = may_centre and problem.intercept and sums.sum() == 0
-        K = gram(problem.kernel, problem.X, rows, may_centre, twice=problem.sides == 2)
-        return DualQP(K, p, lower, upper, groups, sums)
+        return DualQP(self._gram(rows, may_centre), p, lower, upper, groups, sums)
+
+    def _gram(self, rows: Array | slice, may_centre: bool) -> Gram:
+        """The Gram matrix of those rows' variables."""
+        problem = self.problem
+        return gram(problem.kernel, problem.X, rows, may_centre, twice=problem.sides == 2)
+
+    def _alpha(self, beta: Array) -> Array:
+        """A Solution's alpha, from each row's beta."""
+        return self.problem.signs * beta
+
+    def _warm_beta(self, earlier: Solution) -> Array:
+        """An earlier answer as this dual's variables, which need not be feasible."""
+        if earlier.alpha.ndim != 1:
+            raise InputError("A multiclass answer cannot start this problem. Leave out start.")
+        alpha = self.problem.split(_carried_over(earlier, self.problem))
+        return self.signs * self.variables(alpha) / self.problem.unit
 
     def _refuse_overflow(self) -> None:
         """Refuse points so large that K would overflow, or so small that alpha would."""

@@ -5,10 +5,14 @@ a certificate: weights on the rows that no classifier can satisfy together. `far
 one in float64, and it is a proof only once `exact_ray.py` has made it exact.
 """
 
+from fractions import Fraction
+from typing import Any
+
 import numpy as np
 
+from svmscratch._numerics.pairs import Pairs
 from svmscratch._utils.advice import USE_A_FINITE_C, BareOption
-from svmscratch._utils.arrays import Array, squared_norms
+from svmscratch._utils.arrays import Array, dense_columns, squared_norms
 from svmscratch._utils.wording import listing
 from svmscratch.base_problem import BaseProblem
 from svmscratch.errors import (
@@ -18,15 +22,20 @@ from svmscratch.errors import (
     NotSeparableError,
     NoTubeError,
 )
+from svmscratch.formulations import MulticlassProblem
 from svmscratch.kkt import KKTReport
 from svmscratch.problem import Problem
 from svmscratch.solvers.exact_ray import exact_ray
 from svmscratch.solvers.farkas import find_certificate, find_tube_certificate
 from svmscratch.solvers.reduction import Reduction
+from svmscratch.solvers.suspects import suspect_pairs
 
 
 def refuse_if_not_separable(reduction: Reduction) -> None:
     """Raise NotSeparableError if a certificate is found. Polishing may still find one later."""
+    if isinstance(reduction.problem, MulticlassProblem):
+        _refuse_if_classes_overlap(reduction.problem)
+        return
     if not isinstance(reduction.problem, Problem):
         _refuse_unreachable_targets(reduction)
         _refuse_if_no_tube(reduction)
@@ -61,6 +70,10 @@ def unbounded_error(reduction: Reduction, ray: Array) -> InputError:
             USE_A_FINITE_C,
             ", or another kernel.",
         )
+    if isinstance(reduction.problem, MulticlassProblem):
+        alpha = np.where(reduction.problem.is_own, 0.0, -reduction.spread(ray))
+        pairs = np.nonzero(alpha > 0)
+        return _classes_not_separable(reduction.problem, pairs, alpha[pairs])
     if not isinstance(reduction.problem, Problem):
         return _no_tube(reduction.problem, reduction.spread(ray))
     return _not_separable(reduction, np.abs(ray))
@@ -90,6 +103,48 @@ def _refuse_if_no_tube(reduction: Reduction) -> None:
         raise error
 
 
+def _refuse_if_classes_overlap(problem: MulticlassProblem) -> None:
+    """Refuse a multiclass problem if some of its pairs of a point and a wrong class cancel."""
+    rows = problem.rows
+    suspects = suspect_pairs(problem.X[rows], problem.labels[rows], len(problem.classes))
+    for points, rivals in suspects:
+        if not len(points):
+            continue
+        pairs = (rows[points], rivals)
+        weights = find_certificate(Reduction(_problem_of_pairs(problem, pairs)).dual)
+        if weights is not None:
+            raise _classes_not_separable(problem, pairs, weights)
+
+
+def _problem_of_pairs(problem: MulticlassProblem, pairs: tuple[Array, ...]) -> Problem:
+    """An ordinary problem that is separable just if those pairs of a point and a wrong class are.
+
+    Adding one vector to every class's weights changes no margin. So the first class's weights are
+    fixed at 0 and have no columns. Nor has a class that is in none of the pairs.
+    """
+    points, rivals = pairs
+    X, _ = dense_columns(problem.X[points])
+    present, renumbered = np.unique([*problem.labels[points], *rivals], return_inverse=True)
+    labels, rivals = np.split(renumbered, 2)
+    Z = Pairs(X, labels, len(present), np.arange(len(X)), rivals).toarray()
+    return Problem(Z[:, X.shape[1] :], np.ones(len(Z)), intercept=False)
+
+
+def _classes_not_separable(
+    problem: MulticlassProblem, pairs: tuple[Array, ...], weights: Array
+) -> NotSeparableError:
+    """The error for those weights on pairs. Its certificate has a column for each class."""
+    certificate = np.zeros(problem.is_own.shape)
+    certificate[pairs] = weights / weights.sum()
+    ray = exact_ray(_problem_of_pairs(problem, pairs), certificate[pairs])
+    exact = None
+    if ray is not None:
+        by_class = np.full(certificate.shape, Fraction(0))
+        by_class[pairs] = ray
+        exact = by_class.tolist()
+    return _error_from(certificate, exact, "by a linear score for each class, with no intercept")
+
+
 def _not_separable(reduction: Reduction, weights: Array) -> NotSeparableError:
     """The error for those weights on the variables. It is proved if they can be made exact."""
     problem = reduction.problem
@@ -97,16 +152,20 @@ def _not_separable(reduction: Reduction, weights: Array) -> NotSeparableError:
     how = "by a hyperplane" if problem.linear else "by this kernel"
     if not problem.intercept:
         how += " (through the origin, as there is no intercept)"
-    way_out = Message(USE_A_FINITE_C, ", for a soft margin.")
-
     ray = exact_ray(problem, problem.signs * certificate)
-    if ray is None:
+    exact = None if ray is None else [abs(weight) for weight in ray]
+    return _error_from(certificate, exact, how)
+
+
+def _error_from(certificate: Array, exact: list[Any] | None, how: str) -> NotSeparableError:
+    """The error with that certificate, and the same in fractions if it was made exact."""
+    way_out = Message(USE_A_FINITE_C, ", for a soft margin.")
+    if exact is None:
         cause = (
             f"The margin, if there is one, is too thin for float64: to rounding, rows "
             f"{_rows_in(certificate)} (counting from 0) are not separable {how}. "
         )
         return NotSeparableError(Message(cause, way_out), certificate)
-    exact = [abs(weight) for weight in ray]
     certificate = np.array(exact, dtype=float)
     cause = (
         f"The data is not separable {how}: no classifier gets all of rows "
@@ -136,4 +195,4 @@ def _no_tube(problem: BaseProblem, beta: Array) -> NoTubeError:
 
 def _rows_in(certificate: Array) -> str:
     """The first few rows to which a certificate gives weight."""
-    return listing(np.flatnonzero(certificate), 8)
+    return listing(np.unique(np.nonzero(certificate)[0]), 8)

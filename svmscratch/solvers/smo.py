@@ -41,8 +41,8 @@ def smo(dual: DualQP, start: Array, settings: Settings) -> Answer:
         can_rise = beta < upper
         can_fall = beta > lower
         if groups:  # beta_i rises and beta_j falls by as much, so their sum stays fixed.
-            pairs = [chooser.pair(gradient, can_rise & group, can_fall & group) for group in groups]
-            violation, i, j = max(pairs)
+            group = groups[worst_group(dual, beta, gradient)]
+            violation, i, j = chooser.pair(gradient, can_rise & group, can_fall & group)
             slope = gradient[i] - gradient[j]
             curvature = K[i, i] + K[j, j] - 2 * K[i, j]
             lowest, highest = 0.0, min(upper[i] - beta[i], beta[j] - lower[j])
@@ -115,6 +115,14 @@ class Chooser:
         slopes = np.maximum(np.where(can_rise, gradient, 0), np.where(can_fall, -gradient, 0))
         gains = slopes**2 / np.maximum(self.diagonal, self.least_curvature)
         return float(slopes.max()), int(gains.argmax())
+
+
+def worst_group(dual: DualQP, beta: Array, gradient: Array) -> int:
+    """The group that violates the KKT conditions most. The ordinary classifier has only one."""
+    if len(dual.sums) == 1:
+        return 0
+    at_least, at_most = dual.multiplier_bounds(beta, gradient)
+    return int(np.argmax(at_least - at_most))
 
 
 def moved(beta: float, change: float, lower: float, upper: float) -> float:

@@ -17,10 +17,10 @@ from svmscratch._utils.progress import Progress, silent
 from svmscratch.base_problem import BaseProblem
 from svmscratch.errors import ConvergenceWarning
 from svmscratch.solution import Solution
+from svmscratch.solvers.class_reduction import reduction_of
 from svmscratch.solvers.methods import METHODS, Options, choose, settings_for
 from svmscratch.solvers.nu_margin import refuse_if_copies_cancel
 from svmscratch.solvers.outcome import own_answer
-from svmscratch.solvers.reduction import Reduction
 from svmscratch.solvers.refinement import refined
 from svmscratch.solvers.separability import refuse_if_not_separable
 from svmscratch.solvers.tolerance import to_tolerance
@@ -44,7 +44,7 @@ def solve(
     ----------
     problem : Problem
         The data and the kind of SVM. It may also be a NuProblem, a RegressionProblem, a
-        NuRegressionProblem or a OneClassProblem.
+        NuRegressionProblem, a OneClassProblem or a MulticlassProblem.
     method : str
         "auto", "smo", "fast-smo", "qp" or "primal".
     tol : float, optional
@@ -100,7 +100,7 @@ def solve_quietly(problem: BaseProblem, options: Options) -> Solution:
     # Infinite bounds and zero curvatures are expected, so NumPy is not to warn of them.
     with np.errstate(all="ignore"):
         # 1. Write the problem as the one dual, and refuse it if it is seen to have no margin.
-        reduction = Reduction(problem)
+        reduction = reduction_of(problem)
         refuse_if_copies_cancel(reduction)
         if problem.hard_margin:
             options.progress("Testing separability", 0, None)

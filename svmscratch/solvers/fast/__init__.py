@@ -16,12 +16,14 @@ LIBSVM. The multiplier lies halfway between them, so that is twice the worst of 
 
 from svmscratch._utils.arrays import Array
 from svmscratch.solvers.dual import Answer, DualQP, Settings
-from svmscratch.solvers.gram import LinearGram
+from svmscratch.solvers.gram import ClassGram, LinearGram, SmallClassGram
 
 
 def fast_smo(dual: DualQP, start: Array, settings: Settings) -> Answer:
     """Solve one dual with the driver that suits its kernel. Numba is loaded only at this point."""
-    if isinstance(dual.K, LinearGram):
+    if isinstance(dual.K, ClassGram | SmallClassGram):
+        from svmscratch.solvers.fast.multiclass import solve_multiclass as solver
+    elif isinstance(dual.K, LinearGram):
         from svmscratch.solvers.fast.linear import solve_linear as solver
     else:
         from svmscratch.solvers.fast.large import solve_large as solver

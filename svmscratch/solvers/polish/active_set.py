@@ -15,7 +15,13 @@ from svmscratch._utils.threads import ONE_BLAS_THREAD
 from svmscratch.solution import Status
 from svmscratch.solvers.dual import Answer, DualQP
 from svmscratch.solvers.polish.cost import CHEAP_ROUND, may_stay_sparse, round_cost
-from svmscratch.solvers.polish.faces import FEWEST_TO_UPDATE, Face, KernelFace, face_of
+from svmscratch.solvers.polish.faces import (
+    FEWEST_TO_UPDATE,
+    Face,
+    KernelFace,
+    face_of,
+    least_of_each,
+)
 
 # A free alpha this near a bound, relative to the largest, may be off it only by rounding. It is
 # put on the bound, and is freed again only if the KKT conditions need it.
@@ -132,11 +138,14 @@ def _violations(
     # the conditions. Otherwise the multiplier is set by the free point with the least rounding.
     multipliers = dual.multipliers(beta, gradient)
     unsettled = dual.free(beta) | (dual.violations(beta, gradient, multipliers) > 0)
-    for g, group in enumerate(dual.members):
-        if (group & free).any() and (group & unsettled).any():
-            most_accurate = np.where(group & free, term_sizes, np.inf).argmin()
-            multipliers[g] = gradient[most_accurate]
-            rounding[group] += NOISE * term_sizes[most_accurate]
+    if len(dual.sums):
+        candidates = np.flatnonzero(free & (dual.totals(unsettled) > 0)[dual.groups])
+        most_accurate = candidates[least_of_each(dual.groups[candidates], term_sizes[candidates])]
+        groups = dual.groups[most_accurate]
+        multipliers[groups] = gradient[most_accurate]
+        multiplier_rounding = np.zeros(len(multipliers))
+        multiplier_rounding[groups] = NOISE * term_sizes[most_accurate]
+        rounding += multiplier_rounding[dual.groups]
     return multipliers, dual.violations(beta, gradient, multipliers), rounding
 
 

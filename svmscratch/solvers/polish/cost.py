@@ -4,7 +4,7 @@ import numpy as np
 
 from svmscratch._utils.arrays import Array, is_sparse
 from svmscratch.solvers.dual import DualQP
-from svmscratch.solvers.gram import LinearGram
+from svmscratch.solvers.gram import ClassGram, LinearGram
 
 # A round of this many multiply-adds takes a few seconds.
 CHEAP_ROUND = 4e10
@@ -24,6 +24,9 @@ def round_cost(dual: DualQP, beta: Array, stay_sparse: bool | None = None) -> fl
     free = np.flatnonzero(dual.free(beta))
     m = len(free)
     d = K.X.shape[1]
+    if isinstance(K, ClassGram):  # One of each group's free variables follows from the others.
+        unknowns = m - len(np.unique(dual.groups[free]))
+        return unknowns**3 / 3 + 100 * m**2 + 10 * K.classes * K.X.size + 1
     if not isinstance(K, LinearGram):  # A round factors the free block and recomputes K beta.
         each_value = d + 100 if K.stored is None else 30  # to compute a kernel value, or fetch it
         return m**3 / 3 + dual.n * np.count_nonzero(beta) * each_value + 1

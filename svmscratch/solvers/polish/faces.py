@@ -37,12 +37,10 @@ class Face(ABC):
     ----------
     free, basis, dependent : array
         Indices of the dual's variables.
-    anchored : array
-        The groups that have a free point.
     anchors, others : array
-        The places in `free` of those groups' anchors, and of the rest.
-    members : array
-        A row for each anchor, with a 1 for each of the others that is in its group.
+        The places in `free` of the groups' anchors, and of the rest.
+    anchor_of : array
+        For each of the others, the place in `anchors` of its group's.
     scales : array
         For each of the others, a bound on its distance from its anchor, by which it is divided.
     R, order, rank
@@ -55,13 +53,11 @@ class Face(ABC):
         lengths = self._load()
 
         # The anchor is the group's shortest point, since subtracting it loses the fewest digits.
-        groups = dual.members[:, free]
-        self.anchored = np.flatnonzero(groups.any(axis=1))
-        shortest = [np.where(groups[g], lengths, np.inf).argmin() for g in self.anchored]
-        self.anchors = np.array(shortest, dtype=int)
+        groups = dual.groups[free]
+        self.anchors = least_of_each(groups, lengths)[: len(dual.sums)]
         self.others = np.delete(np.arange(len(free)), self.anchors)
-        self.members = groups[self.anchored][:, self.others].astype(float)
-        self.scales = lengths[self.others] + lengths[self.anchors] @ self.members
+        self.anchor_of = np.searchsorted(groups[self.anchors], groups[self.others])
+        self.scales = lengths[self.others] + self._at_anchors(lengths)
         self.scales[self.scales == 0] = 1.0
 
         self.R = np.zeros((0, 0))
@@ -77,9 +73,9 @@ class Face(ABC):
         """A table whose column j writes dependent point j as a combination of the basis points."""
         rank = self.rank
         scales = self.scales[self.order]
-        members = self.members[:, self.order]
         scaled = linalg.solve_triangular(self.R[:, :rank], self.R[:, rank:]) if rank else self.R
         of_others = scaled * scales[rank:] / scales[:rank, None]
+        members = self.anchor_of[self.order] == np.arange(len(self.anchors))[:, None]
         of_anchors = members[:, rank:] - members[:, :rank] @ of_others
         return np.vstack([of_others, of_anchors])
 
@@ -107,7 +103,21 @@ class Face(ABC):
 
     def _from_anchor(self, values: Array) -> Array:
         """Each of the others' values, less its anchor's value."""
-        return values[self.others] - self.members.T @ values[self.anchors]
+        return values[self.others] - self._at_anchors(values)
+
+    def _at_anchors(self, values: Array, which: Array | slice = slice(None)) -> Array | float:
+        """For those of the others, their anchors' values. With no sums, there are no anchors."""
+        if not len(self.anchors):
+            return 0.0
+        return values[self.anchors[self.anchor_of[which]]]
+
+    def _keeping_sums(self, change: Array) -> Array:
+        """A move of all the free points: the others' change, and the anchors' that offsets it."""
+        count = len(self.anchors)
+        move = np.empty(len(self.free))
+        move[self.others] = change
+        move[self.anchors] = -np.bincount(self.anchor_of, change, count)[:count]
+        return move
 
     def _shift(self, beta: Array, points: Array, change: Array) -> None:
         """Move those points' beta in place, and keep each group's sum."""
@@ -116,9 +126,17 @@ class Face(ABC):
 
     def _restore_sums(self, beta: Array) -> None:
         """Set each anchor's beta, in place, so that its group has the right sum."""
-        for g, anchor in zip(self.anchored, self.free[self.anchors], strict=True):
-            terms = beta[self.dual.members[g] & (beta != 0)].tolist()
-            beta[anchor] -= math.fsum([*terms, -self.dual.sums[g]])  # Huge terms may cancel.
+        dual = self.dual
+        used = np.flatnonzero(beta)
+        used = used[np.argsort(dual.groups[used], kind="stable")]
+        terms = beta[used].tolist()
+        anchors = self.free[self.anchors]
+        groups = dual.groups[anchors]
+        starts, stops = np.searchsorted(dual.groups[used], [groups, groups + 1]).tolist()
+        for anchor, start, stop, total in zip(
+            anchors, starts, stops, dual.sums[groups], strict=True
+        ):
+            beta[anchor] -= math.fsum([*terms[start:stop], -total])  # Huge terms may cancel.
 
 
 class KernelFace(Face):
@@ -163,11 +181,9 @@ class KernelFace(Face):
         """
         slopes = np.zeros(len(self.free))
         slopes[place] = 1.0
-        change = self._newton_step(slopes)
-        move = np.empty(len(self.free))
-        move[self.others[self.order]] = change
-        move[self.anchors] = -self.members[:, self.order] @ change
-        return move
+        change = np.empty(len(self.others))
+        change[self.order] = self._newton_step(slopes)
+        return self._keeping_sums(change)
 
     def _newton_step(self, gradient: Array) -> Array:
         """The change in the others' betas, in the factor's order, for the free points' gradient."""
@@ -211,8 +227,8 @@ class KernelFace(Face):
 
     def _hessian(self, columns: Array) -> Array:
         """Those columns of the matrix to factor: K measured from the anchors, and scaled."""
-        K = self.K[:, self.others[columns]] - self.K[:, self.anchors] @ self.members[:, columns]
-        return self._from_anchor(K) / np.outer(self.scales, self.scales[columns])
+        rows = self.K[self.others[columns]] - self._at_anchors(self.K, columns)  # K is symmetric.
+        return self._from_anchor(rows.T) / np.outer(self.scales, self.scales[columns])
 
 
 class SparseFace(Face):
@@ -245,9 +261,7 @@ class SparseFace(Face):
 
     def _hessian_times(self, change: Array) -> Array:
         """The others' scaled Gram matrix times a vector."""
-        move = np.zeros(len(self.free))
-        move[self.others] = change / self.scales
-        move[self.anchors] = -self.members @ move[self.others]
+        move = self._keeping_sums(change / self.scales)
         return self._from_anchor(self.X @ (self.X.T @ move)) / self.scales
 
     def _load(self) -> Array:
@@ -340,6 +354,13 @@ class LinearFace(Face):
         rounding = NOISE * (4 + len(R) ** 0.5)  # A pivot up to this size counts as 0.
         rank = np.count_nonzero(np.abs(R.diagonal()) > rounding)
         return R[:rank], order
+
+
+def least_of_each(groups: Array, values: Array) -> Array:
+    """The place of the least value in each group that occurs, in the groups' order."""
+    order = np.lexsort((values, groups))
+    is_first = np.diff(groups[order], prepend=-1) != 0
+    return order[is_first]
 
 
 def face_of(
