@@ -15,7 +15,8 @@ loss always turns towards the w of largest margin. That preference is called its
 the Edge of Stability" (2023). These symbols are used throughout:
 
     z_i      y_i x_i, so that point i's margin is m_i = z_i . w. They are the rows of Z.
-    q_i      -loss'(m_i), so that the gradient is -sum_i q_i z_i
+    c_i      point i's sample weight, which is 1 by default
+    q_i      -c_i loss'(m_i), so that the gradient is -sum_i q_i z_i
     eta      the step size, when the loss is the sum over the points and not their mean
     w_t      the iterate after t steps
     w_hat    the SVM's w
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
     from svmscratch.implicit_bias.alpha.geometry import Geometry, margin_geometry
     from svmscratch.implicit_bias.alpha.iterates import IterateReport, judge_iterates
     from svmscratch.implicit_bias.alpha.report import AlphaReport
+    from svmscratch.implicit_bias.descent.custom_loss import CustomLoss
     from svmscratch.implicit_bias.descent.optimisers import Optimiser
     from svmscratch.implicit_bias.descent.trajectory import Trajectory, gradient_descent
     from svmscratch.implicit_bias.flow.path import Flow, gradient_flow
@@ -50,6 +52,7 @@ if TYPE_CHECKING:
 __all__ = [
     "AlphaReport",
     "Basis",
+    "CustomLoss",
     "EdgeRun",
     "Flow",
     "Geometry",
@@ -81,6 +84,7 @@ _HOMES = {
     "alpha.geometry": ("Geometry", "margin_geometry"),
     "alpha.iterates": ("IterateReport", "judge_iterates"),
     "alpha.report": ("AlphaReport",),
+    "descent.custom_loss": ("CustomLoss",),
     "descent.optimisers": ("Optimiser",),
     "descent.trajectory": ("Trajectory", "gradient_descent"),
     "flow.path": ("Flow", "gradient_flow"),

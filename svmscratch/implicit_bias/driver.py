@@ -20,7 +20,7 @@ from svmscratch._utils.arrays import Array
 from svmscratch._utils.progress import Progress
 from svmscratch.implicit_bias.descent.curvature import Curvature, top_curvature
 from svmscratch.implicit_bias.descent.loop import Descent, DescentLoop
-from svmscratch.implicit_bias.descent.losses import LEAST_RISE, Logistic
+from svmscratch.implicit_bias.descent.losses import LEAST_RISE, Logistic, Softmax
 from svmscratch.implicit_bias.descent.optimisers import safe_step
 from svmscratch.implicit_bias.descent.records import Records
 from svmscratch.implicit_bias.descent.trajectory import run_until_settled
@@ -55,9 +55,13 @@ def take_real_steps(
 
     Plain descent takes `steps`, and then ever longer runs while they are not stable and fit within
     `most_steps`. Another optimiser has no flow to continue it, so it may use all of `most_steps`.
+    Nor has a loss whose tail is not exponential.
     """
     if not descent.optimiser.plain:
         return RealSteps(run_until_settled(descent, most_steps, progress), stable=False)
+    if not descent.loss.exponential_tail:
+        records = run_until_settled(descent, steps, progress)
+        return RealSteps(records, stable=False, advice="The flow needs an exponential tail.")
     while True:
         loop = DescentLoop(descent, np.zeros(descent.Z.shape[1]), steps)
         records = loop.run(progress)
@@ -99,19 +103,30 @@ def _too_sharp(descent: Descent, w: Array) -> str:
 
     On such points the loss flattens as w grows, so it is enough to bound the sharpness at w. The
     bound is the top eigenvalue of sum_i q_i z_i z_i^T. Unlike the Hessian, it also counts a point
-    that is so badly misclassified that its loss is a straight line.
+    that is so badly misclassified that its loss is a straight line. A user's loss can curve
+    more than q does, and then each q_i is multiplied by that ratio.
     """
     loss = descent.loss
     log_eta = math.log(descent.eta)
-    log_q = loss.log_derivatives(loss.margins(descent.Z @ w))
+    margins = loss.margins(descent.Z @ w)
+    if not loss.convex and margins.min() <= 0:
+        return (
+            "A point is still misclassified, and on a loss that is not convex it may stay so. "
+            "Take more steps, or smaller ones."
+        )
+    log_q = loss.log_derivatives(margins)
+    decay_rates = loss.decay_rates(margins, np.ones((len(margins), 1)))[:, 0]
+    log_bounds = log_q + np.log(np.maximum(decay_rates, loss.tail.rate))
     curvature = Curvature(descent.Z)
-    eta_times_bound = curvature.top(log_q + log_eta)  # `top` takes the logarithms of its weights.
+    eta_times_bound = curvature.top(log_bounds + log_eta)  # `top` takes logarithms.
     if eta_times_bound <= STABLE:
         return ""
     if isinstance(loss, Logistic):
         # This loss is sharpest at w = 0, where each point's loss has the second derivative 1/4.
         # A step that does not overshoot there never does.
-        eta_times_peak = curvature.top(np.full(len(log_q), log_eta - math.log(4)))
+        eta_times_peak = curvature.top(
+            np.full(len(log_q), log_eta - math.log(4)) + loss.log_weights
+        )
         if eta_times_peak < 2:
             return ""
     return (
@@ -128,7 +143,8 @@ def _still_overshoots(loop: DescentLoop) -> str:
     in places. So a small sharpness at the last iterate is not enough, and the loss is watched too.
     """
     descent = loop.descent
-    if descent.eta <= safe_step(descent.Z):
+    has_safe_step = isinstance(descent.loss, Logistic | Softmax)
+    if has_safe_step and descent.eta <= safe_step(descent.Z, descent.loss.weights):
         return ""
     sharpness = top_curvature(descent.Z, descent.loss, loop.w)
     if descent.eta * sharpness < 2 and _loss_keeps_falling(loop):
@@ -148,5 +164,7 @@ def _loss_keeps_falling(loop: DescentLoop) -> bool:
         if loop.stopped:
             return False
         log_losses.append(float(descent.loss.log_value(descent.Z @ loop.w)))
+    if not np.isfinite(log_losses).all():  # A user's value can overflow.
+        return False
     largest_rise = np.diff(log_losses).max()
     return bool(largest_rise <= LEAST_RISE * (1 + abs(log_losses[-1])))

@@ -49,9 +49,11 @@ class Geometry:
     rate : float
         The r with which the measured alpha's error falls as t^-r. It is 0 if a row is weightless.
     alpha : array
-        The optimal alpha of greatest entropy, which is the one that descent picks.
+        The optimal alpha that descent picks: that of greatest entropy, relative to the sample
+        weights c. It maximises -sum alpha_i log(alpha_i / c_i).
     v : array or None
-        The minimiser of G(v) = sum over S of exp(-z_i . v), orthogonal to w_hat.
+        The minimiser of G(v) = sum over S of c_i exp(-z_i . v), orthogonal to w_hat. In the report
+        on a loss with the tail a exp(-k m), it is divided by k.
     assumptions : tuple of Assumption
         The paper's assumptions, and whether each is met.
 

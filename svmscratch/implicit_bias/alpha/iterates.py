@@ -30,9 +30,9 @@ from svmscratch._utils.progress import Progress, silent
 from svmscratch.errors import InputError, NotSeparableError
 from svmscratch.implicit_bias.alpha.margin_points import MarginPoints
 from svmscratch.implicit_bias.descent.angles import DIRECTION_TOLERANCE, angle_between, unit
-from svmscratch.implicit_bias.descent.features import features
+from svmscratch.implicit_bias.descent.features import features, loss_on
 from svmscratch.implicit_bias.descent.loop import LARGEST_WEIGHT
-from svmscratch.implicit_bias.descent.losses import Loss, loss_named, shares_of
+from svmscratch.implicit_bias.descent.losses import Loss, shares_of
 from svmscratch.implicit_bias.descent.measured_alpha import relative_l1, step_free_alpha
 from svmscratch.implicit_bias.descent.optimisers import safe_step
 from svmscratch.implicit_bias.descent.points import check_descent_problem, used_columns
@@ -158,7 +158,7 @@ def judge_iterates(
         raise InputError("Recorded weights belong to a linear model. Leave out the kernel.")
     space = features(problem)
     Z = space.Z
-    loss_function = loss_named(loss, space.signs)
+    loss_function = loss_on(problem, loss)
     # These two refuse data that is too large, in shape or in size, before any work.
     used_columns(Z)
     safe_step(Z)
@@ -209,7 +209,7 @@ def judge_iterates(
 def resembles_descent(problem: Problem, W: Array, loss: str) -> bool:
     """Whether the last move followed the full gradient. This needs no SVM."""
     space = features(problem)
-    angle = _step_angle(space.Z, loss_named(loss, space.signs), W)
+    angle = _step_angle(space.Z, loss_on(problem, loss), W)
     return angle is not None and angle <= DIRECTION_TOLERANCE
 
 

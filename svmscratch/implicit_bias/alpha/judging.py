@@ -12,6 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from svmscratch._utils.arrays import EPS
+from svmscratch.errors import Message
 from svmscratch.implicit_bias.alpha.direction import last_move_of, off_course
 from svmscratch.implicit_bias.alpha.geometry import name_rows
 from svmscratch.implicit_bias.alpha.margin_points import MarginPoints
@@ -20,10 +21,10 @@ from svmscratch.implicit_bias.alpha.misses import explain_flow_miss, judge_optim
 from svmscratch.implicit_bias.alpha.optimality import TOLERANCE, not_exact, relative_error_in_words
 from svmscratch.implicit_bias.alpha.report import Measurement
 from svmscratch.implicit_bias.descent.angles import angle_between
-from svmscratch.implicit_bias.descent.ending import FEWEST_FOR_TREND, LEAST_MARGIN, Ending
-from svmscratch.implicit_bias.descent.losses import loss_named
+from svmscratch.implicit_bias.descent.custom_loss import CustomLoss
+from svmscratch.implicit_bias.descent.ending import FEWEST_FOR_TREND, Ending, last_move
 from svmscratch.implicit_bias.descent.records import last_record_by
-from svmscratch.implicit_bias.descent.trajectory import ProblemDescent
+from svmscratch.implicit_bias.descent.trajectory import ProblemDescent, Trajectory
 from svmscratch.implicit_bias.driver import RealSteps, judge_miss
 from svmscratch.implicit_bias.flow.path import Flow
 from svmscratch.implicit_bias.verdict import Basis, Judgement, Verdict, format_time
@@ -40,6 +41,14 @@ OTHER_LENGTHS: dict[str | None, str] = {
     "l-infinity": "the size of its largest entry",
     "l1": "the sum of its entries' sizes",
 }
+# What is known of descent on each tail that is not exponential.
+OTHER_TAILS = {
+    "polynomial": "has a polynomial one. On that, descent in general ends elsewhere than the SVM.",
+    "other": (
+        "declares another. If that falls faster than any polynomial, descent may still reach the "
+        "SVM's direction."
+    ),
+}
 
 
 @dataclass(frozen=True)
@@ -55,6 +64,9 @@ def judge(
     svm: MarginPoints, fault: str, descent: ProblemDescent, run: RealSteps, evidence: Evidence
 ) -> Conclusion:
     """The verdict on a run. `fault` says what is wrong with the Solution given, if anything is."""
+    if not descent.loss.exponential_tail:
+        return _without_exponential_tail(svm, fault, evidence)
+
     angle = None
     if fault:
         judged = Judgement(Verdict.FAILS, None, fault)
@@ -71,14 +83,65 @@ def judge(
 
     forecast = None
     too_early = judged.verdict is Verdict.TOO_EARLY
-    if too_early and descent.optimiser.plain and evidence.final.error > TOLERANCE:
+    # A user's loss may near its tail more slowly than the error would otherwise fall.
+    has_known_rate = descent.optimiser.plain and not isinstance(descent.given_loss, CustomLoss)
+    if too_early and has_known_rate and evidence.final.error > TOLERANCE:
         forecast = _forecast(svm, evidence)
         reason = (
             f"{judged.reason} In theory the error shrinks as t^-{svm.rate:.2g}, so reaching "
             f"{TOLERANCE:g} would take very roughly {format_time(forecast)} steps."
         )
         judged = Judgement(judged.verdict, judged.basis, reason)
+    was_run = judged.basis is not None or evidence.flow is not None
+    if was_run and not fault and (note := tail_note(evidence.trajectory)):
+        judged = Judgement(judged.verdict, judged.basis, Message(judged.reason, " ", note))
     return Conclusion(judged, angle, forecast)
+
+
+def tail_note(trajectory: Trajectory) -> str:
+    """A sentence on how a user's loss is continued past its last digits, or "" if it is not."""
+    loss = trajectory.loss
+    if not isinstance(loss, CustomLoss) or loss.fitted_tail is None:
+        return ""
+    tail = loss.fitted_tail
+    return (
+        f"This relies on the declared tail: past a margin of {tail.start:.3g}, where its "
+        f"derivative runs out of digits, the {loss} loss is continued as {tail.scale:.6g} "
+        f"exp(-{tail.rate:.6g} m)."
+    )
+
+
+def _without_exponential_tail(svm: MarginPoints, fault: str, evidence: Evidence) -> Conclusion:
+    """No verdict on alpha, but the angles of w and of its last move from the SVM's w."""
+    trajectory = evidence.trajectory
+    loss = trajectory.loss
+    assert isinstance(loss, CustomLoss)
+    sentences = [
+        f"The alpha condition is claimed only for an exponential tail, and the {loss} loss "
+        f"{OTHER_TAILS[loss.tail]}"
+    ]
+    if trajectory.stopped:
+        sentences.append(trajectory.stopped)
+
+    when = _when(evidence.final)
+    found = f"At {when}, w is {math.degrees(evidence.final.angle):.3g} degrees from the SVM's"
+    move = last_move(trajectory.t, trajectory.w)
+    angle = angle_between(move, svm.w_hat) if move.any() else None
+    if not trajectory.w[-1].any():
+        sentences.append(f"At {when}, w is still 0, so it has no angle from the SVM's.")
+    elif angle is None:
+        sentences.append(f"{found}, and has stopped moving.")
+    else:
+        sentences.append(
+            f"{found}, and its latest change is {math.degrees(angle):.3g} degrees from it. Real "
+            "steps establish no limit, so those angles may still change."
+        )
+
+    if svm.solution.warning:
+        sentences.append("The SVM could not be solved exactly, so its own w may be off.")
+    elif fault:
+        sentences.append("The Solution given is not optimal, so the SVM was solved again.")
+    return Conclusion(Judgement(Verdict.NOT_APPLICABLE, None, " ".join(sentences)), angle, None)
 
 
 def _why_not_applicable(svm: MarginPoints, evidence: Evidence) -> str:
@@ -124,7 +187,9 @@ def _judge_flow(
     objection = off_course(angle)
     if evidence.final.error <= TOLERANCE and not objection:
         return _holds(svm, evidence, angle), angle
-    explanation = explain_flow_miss(svm, flow, evidence.final, angle)
+    explanation = explain_flow_miss(
+        svm, evidence.trajectory.summed_loss, flow, evidence.final, angle
+    )
     return judge_miss(_found(evidence, objection), run, flow, explanation), angle
 
 
@@ -156,7 +221,7 @@ def _objection_to_steps(ending: Ending, real: Sequence[Measurement], angle: floa
         return objection
     if not ending.keeps_growing:
         return "the growth of w is coming to a stop, though it should go on for ever"
-    if ending.least_margin < LEAST_MARGIN:
+    if not ending.margins_have_grown:
         return f"the smallest margin, y f(x), is only {ending.least_margin:.2g} so far"
     if real[-1].error <= TOLERANCE and _cycles(real):
         return "it keeps moving away from that value and back again"
@@ -177,8 +242,8 @@ def _cycles(real: Sequence[Measurement]) -> bool:
 def _forecast(svm: MarginPoints, evidence: Evidence) -> float:
     """The log t at which an error that falls as t^-r would reach the tolerance."""
     trajectory = evidence.trajectory
-    loss = loss_named(trajectory.loss, svm.signs)
-    least_margin = float(loss.margins(svm.Z @ trajectory.w[-1, svm.columns]).min())
+    margins = trajectory.summed_loss.margins(svm.Z @ trajectory.w[-1, svm.columns])
+    least_margin = float((margins + svm.offsets).min())  # The offsets stand for the sample weights.
     # In the limit the smallest margin is about log(eta gamma^2 t). Large steps can overshoot that,
     # and the error starts to fall only once t has grown to match.
     matching_log_t = least_margin - (math.log(trajectory.eta) + 2 * math.log(svm.solution.gamma))
@@ -196,8 +261,10 @@ def _holds(svm: MarginPoints, evidence: Evidence, angle: float) -> Judgement:
     if not svm.independent:
         reason += (
             " The margin points are linearly dependent, so many alphas are optimal. The one given "
-            "is among them, and descent picks the one of greatest entropy."
+            "is among them, and descent picks the one of greatest entropy"
         )
+        weighted = evidence.trajectory.summed_loss.weights is not None
+        reason += " relative to the sample weights." if weighted else "."
     basis = Basis.EXTRAPOLATED if final.extrapolated else Basis.REAL_STEPS
     return Judgement(Verdict.HOLDS, basis, reason)
 

@@ -36,8 +36,9 @@ class MarginPoints:
         next_margin   the least z_i . w of a point that is not in S
         U             an orthonormal basis of the column space of Z[S], as in `tied_optima.py`
 
-    A caller that has projected the points gives `offsets` and `noise`. Descent then sees the
-    margins z_i . w + offsets_i, and each entry of the points may be wrong by `noise`.
+    In the loss's tail, descent sees the margins z_i . w + offsets_i. A sample weight c_i is the
+    offset -log(c_i), because c exp(-m) = exp(-(m - log c)). A caller that has projected the points
+    gives its own `offsets`, and the `noise` by which each entry of the points may be wrong.
     """
 
     def __init__(self, solution: Solution, offsets: Array | None = None, noise: float = 0) -> None:
@@ -47,7 +48,9 @@ class MarginPoints:
         self.signs = space.signs
         self.d = space.Z.shape[1]
         self.kernel_error = space.kernel_error
-        self.offsets = np.zeros(len(Z)) if offsets is None else offsets
+        if offsets is None:
+            offsets = -np.log(solution.problem.weights[solution.problem.rows])
+        self.offsets = offsets
         self.radius = float(np.linalg.norm(Z, axis=1).max())
         self.w = space.weights(solution)[self.columns]
         alpha = solution.alpha[solution.problem.rows]

@@ -16,7 +16,7 @@ from svmscratch.implicit_bias.alpha.margin_points import MarginPoints
 from svmscratch.implicit_bias.alpha.report import History, Measurement
 from svmscratch.implicit_bias.alpha.second_order import SecondOrder, second_order
 from svmscratch.implicit_bias.descent.angles import angle_between
-from svmscratch.implicit_bias.descent.losses import loss_named, shares_of
+from svmscratch.implicit_bias.descent.losses import shares_of
 from svmscratch.implicit_bias.descent.measured_alpha import alpha_at, capped_exp, log_timed_alpha
 from svmscratch.implicit_bias.descent.records import MOST_MEASURED, measured_steps, thinned
 from svmscratch.implicit_bias.descent.trajectory import Trajectory
@@ -58,7 +58,7 @@ def measure(
     trajectory: Trajectory, flow: Flow | None, svm: MarginPoints, target: Array, progress: Progress
 ) -> Evidence:
     """Measure the real steps and then the flow. An error is a distance from the alpha `target`."""
-    loss = loss_named(trajectory.loss, svm.signs)
+    loss = trajectory.summed_loss
     real = []
     for k in measured_steps(len(trajectory.t)):
         t = trajectory.t[k]
@@ -77,7 +77,9 @@ def measure(
         extrapolated.append(
             _compare(svm, target, flow.log_t[k], flow.w[k], alpha, log_alphas[k], extrapolated=True)
         )
-    term = second_order(svm, flow.log_t, flow.w[:, svm.columns], log_alphas, progress)
+    term = second_order(
+        svm, flow.log_t, flow.w[:, svm.columns], log_alphas, progress, loss.tail.rate
+    )
     return Evidence(trajectory, flow, real, extrapolated, term)
 
 
@@ -90,9 +92,9 @@ def _compare(
     log_alpha: Array,
     extrapolated: bool = False,
 ) -> Measurement:
-    """One iterate's errors, from its measured `alpha`, and `log_alpha` = log(eta t) - margins."""
-    # Form 2 asks for exp(-z_i . v) over S, up to a factor. On S, z_i . v and z_i . w differ by one
-    # constant, so log_alpha gives the same proportions. An optimal alpha sums to 1 / gamma^2.
+    """One iterate's errors, from its measured `alpha`, and that of `log_timed_alpha`."""
+    # Form 2 asks for c_i exp(-z_i . v) over S, up to a factor. On S, z_i . v and z_i . w differ by
+    # one constant, so log_alpha gives the same proportions. An optimal alpha sums to 1 / gamma^2.
     proportional = np.zeros(len(alpha))
     proportional[svm.S] = shares_of(log_alpha[svm.S]) / svm.solution.gamma**2
 

@@ -20,6 +20,7 @@ from svmscratch.implicit_bias.descent.ending import (
     SETTLED_CHANGE,
     Ending,
 )
+from svmscratch.implicit_bias.descent.losses import Loss
 from svmscratch.implicit_bias.descent.trajectory import Trajectory
 from svmscratch.implicit_bias.flow.integration import LONG_INTERVAL
 from svmscratch.implicit_bias.flow.path import Flow
@@ -33,14 +34,14 @@ TOO_SLOW = "The measured alpha changes too slowly on this data to be followed to
 
 
 def explain_flow_miss(
-    svm: MarginPoints, flow: Flow, final: Measurement, angle: float
+    svm: MarginPoints, loss: Loss, flow: Flow, final: Measurement, angle: float
 ) -> Judgement | None:
     """Why a flow may seem to have settled away from the SVM, or None if nothing explains that."""
     # The error falls as exp(-rate log t). If that is next to nothing over the interval of log t by
     # which the flow counts as settled, then alpha can look settled while it is still on its way.
     if svm.rate * LONG_INTERVAL < 1:
         return Judgement(Verdict.TOO_EARLY, Basis.EXTRAPOLATED, TOO_SLOW)
-    if _within_rounding(svm, flow.w, final, angle):
+    if _within_rounding(svm, loss, flow.w, final, angle):
         return _lost_in_rounding(svm)
     return None
 
@@ -81,7 +82,7 @@ def judge_optimiser_miss(
         return _too_early(TOO_SLOW)
 
     # 5. The run has settled in the wrong place.
-    if _within_rounding(svm, trajectory.w, final, angle):
+    if _within_rounding(svm, trajectory.summed_loss, trajectory.w, final, angle):
         return _lost_in_rounding(svm)
     if _may_yet_turn(trajectory, ending):
         return _too_early(
@@ -147,12 +148,14 @@ def _step_is_below_rounding(trajectory: Trajectory, ending: Ending) -> bool:
     return bool(sum_of_q <= RUN_ROUNDING or step <= RUN_ROUNDING * np.abs(trajectory.w[-1]).max())
 
 
-def _within_rounding(svm: MarginPoints, W: Array, final: Measurement, angle: float) -> bool:
+def _within_rounding(
+    svm: MarginPoints, loss: Loss, W: Array, final: Measurement, angle: float
+) -> bool:
     """Whether rounding explains both errors: in z_i . w over the iterates W, or in a kernel."""
-    # Alpha is proportional to exp(-margin), so an error in a margin is a relative error in alpha.
+    # Alpha is proportional to exp(-k margin), so its relative error is k times a margin's error.
     largest_w = np.abs(W[:, svm.columns]).max(axis=0)
     margin_terms = np.abs(svm.Z[svm.S]) @ largest_w
-    from_margins = RUN_ROUNDING * margin_terms.max()
+    from_margins = RUN_ROUNDING * loss.tail.rate * margin_terms.max()
     # An error in K moves a margin by up to that error times sum(alpha). The rate is at most the
     # least curvature of the problem, so dividing by it estimates how far that moves alpha.
     from_kernel = svm.kernel_error * svm.alpha.sum() / svm.rate

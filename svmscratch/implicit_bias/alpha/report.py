@@ -17,9 +17,9 @@ class Measurement:
     """The alpha that descent shows at one time, and its relative l1 distance from the SVM's."""
 
     log_t: float
-    alpha: Array  # for every row: eta t exp(-z_i . w_t), or p / |g|^2 for another optimiser
+    alpha: Array  # for every row: as in `Trajectory.measured_alpha`
     equality_error: float  # form 1: that alpha as it stands
-    orthogonal_error: float  # form 2: exp(-z_i . v_t) over S, scaled to sum to 1 / gamma^2
+    orthogonal_error: float  # form 2: c_i exp(-z_i . v_t) over S, scaled to sum to 1 / gamma^2
     v: Array  # the part of w_t that is orthogonal to w_hat and inside the span of S
     extrapolated: bool
     angle: float  # of w_t from w_hat, in radians; it closes far more slowly than the errors do
@@ -60,7 +60,7 @@ class AlphaReport:
     solution : Solution
         As it was given.
     svm_alpha : array
-        The alpha given; of many optimal ones, that of greatest entropy.
+        The alpha given; of many optimal ones, that of greatest entropy relative to the weights.
     tolerance : float
         The error up to which the condition counts as holding.
     geometry : Geometry
@@ -76,7 +76,7 @@ class AlphaReport:
     history : History
         The measured alpha and its errors over time.
     forecast_log_t : float or None
-        If too early: an estimate of the log t that would be enough.
+        If too early: an estimate of the log t that would be enough. There is none for a CustomLoss.
     second_order : SecondOrder or None
         If some margin points are weightless: the log log t term that they add, from the flow.
     basis : Basis or None
@@ -124,6 +124,11 @@ class AlphaReport:
     def measured_alpha(self) -> Array:
         """The alpha at the last time reached. It comes from the descent alone."""
         return self.final.alpha
+
+    @property
+    def angle(self) -> float:
+        """The angle of w from the SVM's at the last time reached, in radians."""
+        return self.final.angle
 
     @property
     def error(self) -> float | None:

@@ -42,7 +42,7 @@ class SecondOrder:
     w: Array  # w_2
     beta: Array  # one for each row, and 0 except on the weightless ones
     measured_w: Array  # the slope of w against log log t, orthogonally to the weighted points
-    measured_beta: Array  # eta t (log t) q_i, on the weightless rows
+    measured_beta: Array  # eta t (log t) k q_i, on the weightless rows
     w_error: float  # relative l2
     beta_error: float  # relative l1
 
@@ -51,17 +51,23 @@ class SecondOrder:
 
 
 def second_order(
-    svm: MarginPoints, log_t: Array, w: Array, log_alpha: Array, progress: Progress
+    svm: MarginPoints,
+    log_t: Array,
+    w: Array,
+    log_alpha: Array,
+    progress: Progress,
+    rate: float = 1.0,
 ) -> SecondOrder | None:
     """Predict the term, and compare it with a flow's records, given in the rows and columns of svm.
 
     It is None if no point is weightless, or if float64 cannot tell them from weighted points.
+    `rate` is the k of the loss's tail, a exp(-k m), which divides every term of w.
     """
     second = _projected_svm(svm, progress)
     if second is None:
         return None
-    w_2 = second.solution.w
-    assert w_2 is not None
+    assert second.solution.w is not None
+    w_2 = second.solution.w / rate
     weightless = svm.weightless
     beta = np.zeros(len(weightless))
     beta[weightless] = second.alpha

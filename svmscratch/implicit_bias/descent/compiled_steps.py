@@ -58,7 +58,15 @@ class CompiledSteps:
     which the square of its weight counts in |w|^2.
     """
 
-    def __init__(self, Z: Array, w: Array, eta: float, logistic: bool, largest: float) -> None:
+    def __init__(
+        self,
+        Z: Array,
+        w: Array,
+        eta: float,
+        logistic: bool,
+        largest: float,
+        weights: Array | None = None,
+    ) -> None:
         self.logistic = logistic
         self.largest_square = largest**2
 
@@ -80,6 +88,8 @@ class CompiledSteps:
             self.Z = _aligned_zeros(_rounded_up(n, BLOCK), _rounded_up(d, VECTOR))
             self.Z[:n, :d] = Z[:, first]
             self.state = _aligned_zeros(3, self.Z.shape[1])
+        self.sample_weights = _aligned_zeros(1, _rounded_up(n, VECTOR))[0]
+        self.sample_weights[:n] = 1 if weights is None else weights
         self.state[0, :d] = merged_w
         self.state[1, :d] = eta * self.copies
         self.state[2, :d] = 1 / self.copies
@@ -88,7 +98,15 @@ class CompiledSteps:
         """The iterate after `steps` more steps, or the last before an overflow, and the count."""
         if margins_out is None:
             margins_out = np.empty((0, 0))
-        arguments = (self.Z, self.state, self.largest_square, steps, self.logistic, margins_out)
+        arguments = (
+            self.Z,
+            self.sample_weights,
+            self.state,
+            self.largest_square,
+            steps,
+            self.logistic,
+            margins_out,
+        )
         if self.narrow:
             taken = _narrow_steps(*arguments)
         else:
@@ -135,6 +153,7 @@ def _negative_derivative(margin: float, logistic: bool) -> float:
 @jit
 def _narrow_steps(
     columns: Array,
+    sample_weights: Array,
     state: Array,
     largest_square: float,
     steps: int,
@@ -160,10 +179,10 @@ def _narrow_steps(
             margins_out[taken, i] = q[i]
         if logistic:
             for i in range(n):
-                q[i] = _negative_derivative(q[i], True)
+                q[i] = sample_weights[i] * _negative_derivative(q[i], True)
         else:
             for i in range(n):
-                q[i] = _negative_derivative(q[i], False)
+                q[i] = sample_weights[i] * _negative_derivative(q[i], False)
         squared_norm = 0.0
         for j in range(d):
             total = 0.0
@@ -181,6 +200,7 @@ def _narrow_steps(
 @jit
 def _wide_steps(
     Z: Array,
+    sample_weights: Array,
     state: Array,
     largest_square: float,
     steps: int,
@@ -213,7 +233,7 @@ def _wide_steps(
         step, piece = divmod(number, pieces)
         start = blocks * piece // pieces * BLOCK
         stop = blocks * (piece + 1) // pieces * BLOCK
-        _sum_rows(Z, start, stop, w, logistic, totals[piece], margins)
+        _sum_rows(Z, sample_weights, start, stop, w, logistic, totals[piece], margins)
         for i in range(start, min(stop, margins_out.shape[1])):
             margins_out[step, i] = margins[i]
 
@@ -231,7 +251,14 @@ def _wide_steps(
 
 @inlined
 def _sum_rows(
-    Z: Array, start: int, stop: int, w: Array, logistic: bool, total: Array, margins: Array
+    Z: Array,
+    sample_weights: Array,
+    start: int,
+    stop: int,
+    w: Array,
+    logistic: bool,
+    total: Array,
+    margins: Array,
 ) -> None:
     """Set total to sum(q_i z_i) over those rows. A block of rows stays in cache for both uses."""
     total.fill(0)
@@ -246,10 +273,10 @@ def _sum_rows(
         margins[i + 1] = m1
         margins[i + 2] = m2
         margins[i + 3] = m3
-        q0 = _negative_derivative(m0, logistic)
-        q1 = _negative_derivative(m1, logistic)
-        q2 = _negative_derivative(m2, logistic)
-        q3 = _negative_derivative(m3, logistic)
+        q0 = sample_weights[i] * _negative_derivative(m0, logistic)
+        q1 = sample_weights[i + 1] * _negative_derivative(m1, logistic)
+        q2 = sample_weights[i + 2] * _negative_derivative(m2, logistic)
+        q3 = sample_weights[i + 3] * _negative_derivative(m3, logistic)
         for j in range(len(w)):
             total[j] += q0 * Z[i, j] + q1 * Z[i + 1, j] + q2 * Z[i + 2, j] + q3 * Z[i + 3, j]
 

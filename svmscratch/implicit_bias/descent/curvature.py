@@ -3,7 +3,8 @@
     Hessian = sum_i c_i z_i z_i^T      logistic:     c_i = sigmoid(m_i) sigmoid(-m_i)
                                        exponential:  c_i = exp(-m_i)
 
-Here m_i = z_i . w is a margin, and c_i is the second derivative of that point's loss.
+Here m_i = z_i . w is a margin, and c_i is the second derivative of that point's loss. A sample
+weight multiplies it.
 
 Along its eigenvector a step multiplies the error by 1 - eta * sharpness. So if the sharpness is
 above 2 / eta, the step overshoots by more than it corrects. Taking steps does not need this module,

@@ -7,6 +7,7 @@ gradient g and the step-free alpha are those of `measured_alpha.py`.
 
 import math
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -40,6 +41,7 @@ STEADY_PACE = 0.99
 # the gradient falls below its epsilon.
 RISING_PACE = 1.05
 # Until every margin is this large, the loss has hardly fallen and the shares are still the start's.
+# On a loss with the tail a exp(-k m), it is k times the margin that counts.
 LEAST_MARGIN = 0.1
 
 
@@ -49,11 +51,12 @@ class Ending:
     def __init__(self, Z: Matrix, loss: Loss, t: Array, W: Sequence[Array] | Array) -> None:
         self.steps = int(t[-1])
         self.least_margin = loss.least_margin(Z @ W[-1])
+        self.margins_have_grown = loss.tail.rate * self.least_margin >= LEAST_MARGIN
 
         # The last move, and the angle by which it turns from the move before it.
         recent = last_record_by(t, (1 - LAST_PART) * t[-1])
         earlier = last_record_by(t, (1 - LAST_PART) * t[recent])
-        self.move = W[-1] - W[recent]
+        self.move = last_move(t, W)
         move_before = W[recent] - W[earlier]
         self.turn = angle_between(self.move, move_before)
 
@@ -79,7 +82,8 @@ class Ending:
         # Whether the loss rose from each record to the next, after the run's first quarter.
         later_iterates = W[last_record_by(t, LAST_PART * t[-1]) :]
         log_losses = [loss.log_value(loss.margins(Z @ w)) for w in later_iterates]
-        self.loss_rises = self.steps >= FEWEST_FOR_TREND and bool((np.diff(log_losses) > 0).all())
+        always_rose = all(before < after for before, after in pairwise(log_losses))
+        self.loss_rises = self.steps >= FEWEST_FOR_TREND and always_rose
 
     @property
     def stands_still(self) -> bool:
@@ -94,7 +98,7 @@ class Ending:
             and self.gradient_shortfall <= SHORTFALL
             and angle_between(self.move, self.g) <= DIRECTION_TOLERANCE
             and self.keeps_growing
-            and self.least_margin >= LEAST_MARGIN
+            and self.margins_have_grown
         )
 
     @property
@@ -108,6 +112,11 @@ class Ending:
         distance = max(self.gradient_shortfall, angle_from_gradient)
         change = max(self.alpha_change, self.turn, self.move_shortfall)
         return change <= min(SETTLED_CHANGE, RESTING_SHARE * distance)
+
+
+def last_move(t: Array, W: Sequence[Array] | Array) -> Array:
+    """The change in w over the last part of a run."""
+    return W[-1] - W[last_record_by(t, (1 - LAST_PART) * t[-1])]
 
 
 def may_stop(Z: Matrix, loss: Loss, records: Records) -> bool:

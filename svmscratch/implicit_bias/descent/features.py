@@ -11,8 +11,14 @@ import numpy as np
 
 from svmscratch._utils.arrays import Array, Matrix, is_sparse
 from svmscratch.errors import InputError
+from svmscratch.implicit_bias.descent.custom_loss import CustomLoss
 from svmscratch.implicit_bias.descent.kernel_factor import kernel_factor
-from svmscratch.implicit_bias.descent.points import check_descent_problem, scaled_rows
+from svmscratch.implicit_bias.descent.losses import Loss, loss_named
+from svmscratch.implicit_bias.descent.points import (
+    check_descent_problem,
+    sample_weights,
+    scaled_rows,
+)
 from svmscratch.problem import Problem, classifier
 from svmscratch.solution import Solution
 
@@ -45,10 +51,16 @@ def features(problem: Problem) -> Features:
         X, kernel_error = kernel_factor(problem)
     centre = np.zeros(X.shape[1])
     if problem.intercept and not is_sparse(X):
-        centre = X.mean(axis=0)
+        centre = np.average(X, axis=0, weights=sample_weights(problem))
         X = X - centre
     y = problem.signs[problem.rows]
     return Features(scaled_rows(X, y), y if problem.intercept else None, centre, kernel_error)
+
+
+def loss_on(problem: Problem, loss: str | CustomLoss) -> Loss:
+    """That loss on `problem.rows`, with their weights, and minimised over any intercept."""
+    signs = problem.signs[problem.rows] if problem.intercept else None
+    return loss_named(loss, signs, sample_weights(problem))
 
 
 def problem_of(solution: Solution) -> Problem:

@@ -6,7 +6,6 @@ import numpy as np
 
 from svmscratch._utils.arrays import Array
 from svmscratch.implicit_bias.descent.features import features
-from svmscratch.implicit_bias.descent.losses import loss_named
 from svmscratch.implicit_bias.descent.trajectory import Trajectory
 from svmscratch.solution import Solution
 
@@ -15,7 +14,7 @@ def scaled_functions(run: Trajectory, iterates: Iterable[Array], gamma: float) -
     """The f of each iterate, scaled so that its w is as long as that of an SVM of margin gamma."""
     problem = run.problem
     space = features(problem)
-    loss = loss_named(run.loss, space.signs)
+    loss = run.summed_loss
     weights = []
     intercepts = []
     for w in iterates:

@@ -14,7 +14,7 @@ import numpy as np
 from svmscratch._utils.arrays import Array, Matrix, dense
 from svmscratch._utils.progress import Progress
 from svmscratch.errors import InputError, Option
-from svmscratch.implicit_bias.descent.losses import Logistic, Loss, Softmax, shares_of
+from svmscratch.implicit_bias.descent.losses import Exponential, Logistic, Loss, shares_of
 from svmscratch.implicit_bias.descent.optimisers import DESCENT, Optimiser
 from svmscratch.implicit_bias.descent.records import Records
 
@@ -52,7 +52,7 @@ class Descent:
     loss: Loss
     step_size: float
     optimiser: Optimiser = DESCENT
-    divisor: int = 1  # of the summed loss: the number of points for the mean loss, and otherwise 1
+    divisor: float = 1  # of the summed loss: the total weight for the mean loss, and otherwise 1
 
     @property
     def eta(self) -> float:
@@ -92,7 +92,9 @@ class DescentLoop:
         if self._plain and long_run and _compilable(Z):
             from svmscratch.implicit_bias.descent.compiled_steps import CompiledSteps
 
-            self._compiled = CompiledSteps(dense(Z), w, descent.eta, self._logistic, LARGEST_WEIGHT)
+            self._compiled = CompiledSteps(
+                dense(Z), w, descent.eta, self._logistic, LARGEST_WEIGHT, descent.loss.weights
+            )
         elif self._plain:
             work += CALL_WORK
         self.burst = max(1, int(BURST_WORK / work))  # the most steps to ask for at once
@@ -136,12 +138,23 @@ class DescentLoop:
             self.w, taken = self._compiled.take(steps, margins_out)
         elif self._plain:
             self.w, taken = take_steps(
-                descent.Z, self.w, descent.eta, steps, self._logistic, margins_out
+                descent.Z,
+                self.w,
+                descent.eta,
+                steps,
+                self._logistic,
+                margins_out,
+                descent.loss.weights,
             )
         else:
             self.w, taken = self._optimiser_steps(steps)
         self.t += taken
-        if taken < steps:
+        if taken < steps and self._has_no_direction(self.w):
+            self.stopped = (
+                f"After step {self.t:,} the loss's derivative is 0 at every point, or underflows, "
+                "so the gradient cannot be normalised."
+            )
+        elif taken < steps:
             self.stopped = f"Step {self.t + 1:,} overflows float64. Use a smaller step size."
         return taken
 
@@ -151,6 +164,8 @@ class DescentLoop:
         w = self.w
         with np.errstate(over="ignore", invalid="ignore"):
             for taken in range(steps):
+                if self._has_no_direction(w):
+                    return w, taken
                 answer = optimiser.update(self._gradient(w), self._state, self.t + taken + 1)
                 direction, self._state = self._checked(answer)
                 next_w = w + self.descent.step_size * direction
@@ -159,16 +174,26 @@ class DescentLoop:
                 w = next_w
         return w, steps
 
+    def _has_no_direction(self, w: Array) -> bool:
+        """Whether the optimiser needs the gradient's direction at w, and there is none."""
+        descent = self.descent
+        loss = descent.loss
+        if loss.exponential_tail or not descent.optimiser.normalised:
+            return False
+        return loss.has_vanished(loss.margins(descent.Z @ w))
+
     def _gradient(self, w: Array) -> Array:
         """-sum_i q_i z_i, in the form that the optimiser asks for."""
         descent = self.descent
         Z = descent.Z
+        loss = descent.loss
         transposed = self._transposed
         if descent.optimiser.stochastic:
             row = next(self._rows)
             Z = Z[row : row + 1]
+            loss = loss.of_rows(slice(row, row + 1))
             transposed = Z.T
-        log_q = descent.loss.log_derivatives(descent.loss.margins(Z @ w))
+        log_q = loss.log_derivatives(loss.margins(Z @ w))
         if descent.optimiser.normalised:
             return -(transposed @ shares_of(log_q))
         return -(transposed @ np.exp(log_q)) / descent.divisor
@@ -185,7 +210,13 @@ class DescentLoop:
 
 
 def take_steps(
-    Z: Matrix, w: Array, eta: float, steps: int, logistic: bool, margins_out: Array | None = None
+    Z: Matrix,
+    w: Array,
+    eta: float,
+    steps: int,
+    logistic: bool,
+    margins_out: Array | None = None,
+    weights: Array | None = None,
 ) -> tuple[Array, int]:
     """Plain gradient descent with no intercept, on the logistic or else the exponential loss.
 
@@ -198,6 +229,8 @@ def take_steps(
             if margins_out is not None:
                 margins_out[taken] = margins
             q = 1 / (1 + np.exp(margins)) if logistic else np.exp(-margins)  # -loss'(margins)
+            if weights is not None:
+                q *= weights
             next_w = w + eta * (transposed @ q)
             if not next_w.dot(next_w) < LARGEST_WEIGHT**2:  # Written so, it also catches NaN.
                 return w, taken
@@ -220,7 +253,7 @@ def long_step_work(Z: Matrix, loss: Loss, optimiser: Optimiser = DESCENT) -> int
 
 def _has_plain_steps(loss: Loss, optimiser: Optimiser) -> bool:
     """Whether `take_steps` can take these steps."""
-    return optimiser.plain and loss.signs is None and not isinstance(loss, Softmax)
+    return optimiser.plain and loss.signs is None and isinstance(loss, Logistic | Exponential)
 
 
 def _compilable(Z: Matrix) -> bool:

@@ -8,6 +8,11 @@ The softmax is for more than two classes, and has a margin m_ik for each of poin
 
 q is the negative derivative, -dL/dm, so the gradient is -sum_i q_i z_i. The three differ only in
 q's denominator, which tends to 1 as the margins grow. That is why they end at the same SVM.
+
+A sample weight c_i multiplies point i's term of L, and so its q. A user's own loss may have the
+tail a exp(-k m) in place of exp(-m). So in general, with a = k = 1 for the three above,
+
+    q_i = k tail_i / denominator_i,    where    tail_i = c_i a exp(-k m_i)
 """
 
 import math
@@ -19,10 +24,13 @@ from typing import Self
 import numpy as np
 
 from svmscratch._utils.arrays import EPS, Array
-from svmscratch.errors import InputError
+from svmscratch.errors import InputError, Option
+from svmscratch.implicit_bias.descent.custom_loss import CustomLoss
+from svmscratch.implicit_bias.descent.tails import ExponentialTail
 
-# Past this margin, 1 + exp(-m) is 1 in float64, and every loss here equals the exponential one.
+# Past this margin, 1 + exp(-m) is 1 in float64, and each built-in loss equals the exponential one.
 TAIL = -math.log(EPS / 4)
+UNIT_TAIL = ExponentialTail(log_scale=0.0, rate=1.0, start=TAIL)
 # The search for b takes a few Newton steps. This many leaves room for it to fall back on bisection.
 MOST_INTERCEPT_STEPS = 200
 # A rise in log L counts only above this share of 1 + |log L|. A smaller one is rounding error, as
@@ -36,9 +44,12 @@ class Loss(ABC):
 
     `signs` holds the labels y if the model has an intercept. The margins are then z_i . w + y_i b,
     where b minimises the loss for that w. Each z_i . w alone is called a score.
+
+    `weights` holds a positive sample weight for each margin, or is None if they are all 1.
     """
 
     signs: Array | None = field(default=None, kw_only=True)
+    weights: Array | None = field(default=None, kw_only=True)
 
     @abstractmethod
     def log_denominators(self, margins: Array) -> Array:
@@ -57,13 +68,56 @@ class Loss(ABC):
         Z^T diag(q) decay_rates(margins, Z).
         """
 
-    def log_derivatives(self, margins: Array) -> Array:
-        """log q."""
-        return -margins - self.log_denominators(margins)
+    @property
+    def exponential_tail(self) -> bool:
+        """Whether the loss ends as a exp(-k m). The alpha condition and the flow need that."""
+        return True
 
-    def of_rows(self, rows: Array) -> Self:
+    @property
+    def tail(self) -> ExponentialTail:
+        """That a and k. A loss with no such tail has 1 for both, and never reaches its start."""
+        return UNIT_TAIL
+
+    @property
+    def convex(self) -> bool:
+        return True
+
+    @property
+    def relative_curvature(self) -> float:
+        """How many times shorter a step must be on this loss than on the built-in ones."""
+        return 1.0
+
+    @cached_property
+    def log_weights(self) -> Array | float:
+        return 0.0 if self.weights is None else np.log(self.weights)
+
+    def log_tails(self, margins: Array) -> Array:
+        """log(c a exp(-k m)) for each margin m."""
+        return self.log_weights + self.tail.log_scale - self.tail.rate * margins
+
+    def margins_at(self, log_tails: Array) -> Array:
+        """The inverse of `log_tails`."""
+        return (self.log_weights + self.tail.log_scale - log_tails) / self.tail.rate
+
+    def log_derivatives(self, margins: Array) -> Array:
+        """log q, with the weights."""
+        return self.log_weights - margins - self.log_denominators(margins)
+
+    def has_vanished(self, margins: Array) -> bool:
+        """Whether every q is 0, even as a logarithm, so that the gradient has no direction."""
+        return False
+
+    def total_weight(self, rows: int) -> float:
+        """What the sum over that many rows is divided by, to give the mean loss."""
+        return rows if self.weights is None else float(self.weights.sum())
+
+    def of_rows(self, rows: Array | slice) -> Self:
         """The same loss on some of the rows."""
-        return replace(self, signs=None if self.signs is None else self.signs[rows])
+        if self.signs is None and self.weights is None:
+            return self
+        signs = None if self.signs is None else self.signs[rows]
+        weights = None if self.weights is None else self.weights[rows]
+        return replace(self, signs=signs, weights=weights)
 
     def margins(self, scores: Array) -> Array:
         """The margins, given the scores."""
@@ -90,15 +144,18 @@ class Loss(ABC):
             return 0.0
         positive = y > 0
         negative = y < 0
-        # Start from the exponential loss's answer. The root is between `low` and `high`, because
-        # at either end one whole class is misclassified and the other is far on its right side.
-        b = (log_sum_exp(-scores[positive]) - log_sum_exp(-scores[negative])) / 2
-        high = float(np.abs(scores).max()) + math.log(len(y))
-        low = -high
+        # Start from the answer for the loss's tail, which stands if every margin is in the tail.
+        rate = self.tail.rate
+        log_tails = self.log_tails(scores)
+        b = (log_sum_exp(log_tails[positive]) - log_sum_exp(log_tails[negative])) / (2 * rate)
+        if (scores + y * b).min() > self.tail.start:
+            return b
+        # The root is between `low` and `high`. A step is at most `reach`, which doubles as needed.
+        low = -math.inf
+        high = math.inf
+        reach = float(np.abs(scores).max()) + math.log(len(y)) / rate
         for _ in range(MOST_INTERCEPT_STEPS):
             margins = scores + y * b
-            if margins.min() > TAIL:  # The loss equals the exponential one, so its answer stands.
-                break
             log_q = self.log_derivatives(margins)
             log_positive_sum = log_sum_exp(log_q[positive])
             log_negative_sum = log_sum_exp(log_q[negative])
@@ -111,9 +168,16 @@ class Loss(ABC):
             # class's sum.
             class_shares = np.exp(log_q - np.where(positive, log_positive_sum, log_negative_sum))
             slope = float((y * class_shares) @ self.decay_rates(margins, y[:, None])[:, 0])
-            move = log_ratio / max(slope, EPS)
-            if not abs(move) > math.sqrt(EPS):  # The error after this step is about its square.
+            move = log_ratio / max(slope, EPS * rate)
+            if not abs(move) * rate > math.sqrt(EPS):  # The error after it is about its square.
                 return b + move
+            if high - low <= EPS * reach:  # A derivative with a jump has no root to converge to.
+                return b
+            if abs(move) > reach:
+                move = math.copysign(reach, move)
+                reach *= 2
+            if b + move == b:
+                return b
             b = b + move if low < b + move < high else (low + high) / 2
         return b
 
@@ -126,7 +190,7 @@ class Exponential(Loss):
 
     def log_value(self, margins: Array) -> Array:
         """For one row of margins, or for each of many."""
-        return np.logaddexp.reduce(-margins, axis=-1)
+        return np.logaddexp.reduce(self.log_tails(margins), axis=-1)
 
     def decay_rates(self, margins: Array, moves: Array) -> Array:
         return moves
@@ -139,7 +203,7 @@ class Logistic(Loss):
         return softplus(-margins)
 
     def log_derivatives(self, margins: Array) -> Array:
-        return -softplus(margins)
+        return self.log_weights - softplus(margins)
 
     def log_value(self, margins: Array) -> Array:
         """For one row of margins, or for each of many."""
@@ -147,6 +211,8 @@ class Logistic(Loss):
         # So we sum the loss at lowered margins, where it does not underflow, and undo the shift.
         shift = np.maximum(margins.min(axis=-1) - TAIL, 0)
         shifted_losses = softplus(shift[..., None] - margins)
+        if self.weights is not None:
+            shifted_losses *= self.weights
         return np.log(shifted_losses.sum(axis=-1)) - shift
 
     def decay_rates(self, margins: Array, moves: Array) -> Array:
@@ -155,7 +221,10 @@ class Logistic(Loss):
 
 @dataclass(frozen=True, eq=False)
 class Softmax(Loss):
-    """There is a row for each point i and each wrong class k, and q_ik is P(k | x_i)."""
+    """There is a row for each point i and each wrong class k, and q_ik is c_i P(k | x_i).
+
+    `weights` has an entry for each row too, so it repeats c_i for each of point i's rows.
+    """
 
     points: Array  # the i of each row, in rising order
 
@@ -164,19 +233,25 @@ class Softmax(Loss):
         return softplus(-self._soft_minima(margins))[point_of_row]
 
     def log_value(self, margins: Array) -> Array:
-        return Logistic().log_value(self._soft_minima(margins))
+        first_rows, _ = self._groups
+        weights = None if self.weights is None else self.weights[first_rows]
+        return Logistic(weights=weights).log_value(self._soft_minima(margins))
 
     def decay_rates(self, margins: Array, moves: Array) -> Array:
         from scipy import sparse  # Real steps on this loss never ask for its Hessian.
 
         first_rows, point_of_row = self._groups
         n = len(margins)
-        q = np.exp(self.log_derivatives(margins))
-        # This matrix sums each point's rows, weighted by q.
-        sum_by_point = sparse.csr_array((q, np.arange(n), np.append(first_rows, n)))
+        chances = np.exp(-margins - self.log_denominators(margins))
+        # This matrix sums each point's rows, weighted by P(k | x_i).
+        sum_by_point = sparse.csr_array((chances, np.arange(n), np.append(first_rows, n)))
         return moves - (sum_by_point @ moves)[point_of_row]
 
-    def of_rows(self, rows: Array) -> Self:
+    def total_weight(self, rows: int) -> float:
+        first_rows, _ = self._groups
+        return len(first_rows) if self.weights is None else float(self.weights[first_rows].sum())
+
+    def of_rows(self, rows: Array | slice) -> Self:
         return replace(super().of_rows(rows), points=self.points[rows])
 
     @cached_property
@@ -193,13 +268,70 @@ class Softmax(Loss):
         return least - np.log(np.add.reduceat(terms, first_rows))
 
 
+@dataclass(frozen=True, eq=False)
+class Custom(Loss):
+    """The user's own loss of each margin."""
+
+    given: CustomLoss
+
+    def __post_init__(self) -> None:
+        if self.signs is not None and not self.convex:
+            raise InputError(
+                f"The {self.given.name} loss is not convex, so it may have no best b. Use ",
+                Option("intercept", False),
+                ", with a constant feature for a bias term.",
+            )
+
+    @property
+    def exponential_tail(self) -> bool:
+        return self.given.fitted_tail is not None
+
+    @cached_property
+    def tail(self) -> ExponentialTail:
+        return self.given.fitted_tail or replace(UNIT_TAIL, start=math.inf)
+
+    @property
+    def convex(self) -> bool:
+        return self.given.profile.convex
+
+    @property
+    def relative_curvature(self) -> float:
+        # At margins of 0 or more, the logistic loss's curvature is up to 1/4 and the exponential
+        # loss's is up to 1. A loss outside that range is compared with the nearer of the two.
+        curvature = self.given.profile.curvature
+        return max(curvature, min(1.0, 4 * curvature))
+
+    def log_denominators(self, margins: Array) -> Array:
+        margins = np.minimum(margins, self.tail.start)  # From there on, the denominator is 1.
+        log_numerators = math.log(self.tail.rate) + self.log_tails(margins)
+        return log_numerators - self.log_derivatives(margins)
+
+    def log_derivatives(self, margins: Array) -> Array:
+        return self.log_weights + self.given.log_derivatives(margins)
+
+    def log_value(self, margins: Array) -> Array:
+        """For one row of margins, or for each of many."""
+        return np.logaddexp.reduce(self.log_weights + self.given.log_values(margins), axis=-1)
+
+    def decay_rates(self, margins: Array, moves: Array) -> Array:
+        return self.given.decay_rates(margins)[:, None] * moves
+
+    def has_vanished(self, margins: Array) -> bool:
+        return self.given.has_vanished(margins)
+
+
 LOSSES = {"logistic": Logistic, "exponential": Exponential}
 
 
-def loss_named(name: str, signs: Array | None = None) -> Loss:
-    if not (isinstance(name, str) and name in LOSSES):
-        raise InputError(f"loss must be 'logistic' or 'exponential', not {name!r}.")
-    return LOSSES[name](signs=signs)
+def loss_named(
+    loss: str | CustomLoss, signs: Array | None = None, weights: Array | None = None
+) -> Loss:
+    """The Loss for what a user gave as `loss`."""
+    if isinstance(loss, CustomLoss):
+        return Custom(loss, signs=signs, weights=weights)
+    if not (isinstance(loss, str) and loss in LOSSES):
+        raise InputError(f"loss must be 'logistic', 'exponential' or a CustomLoss, not {loss!r}.")
+    return LOSSES[loss](signs=signs, weights=weights)
 
 
 def sigmoid(x: Array) -> Array:

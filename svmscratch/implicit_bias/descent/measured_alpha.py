@@ -8,7 +8,12 @@ the SVM's w, so that step is also about w_hat / t. Together these give
 
 That is the SVM's own formula for w, with a_i in place of alpha_i. So we call a the measured alpha.
 
-Another optimiser has no such eta t, so it needs a form without the step size and the time. Call
+A sample weight c_i is a factor of q_i, and so of a_i. If the loss has the tail a exp(-k m), then
+q_i has the factor a k, and w_t grows only like (w_hat / k) log t. So in general
+
+    a_i = eta t c_i a k^2 exp(-k z_i . w_t)
+
+Another optimiser, or another tail, needs a form without the step size and the time. Call
 p = q / sum(q) the shares of the gradient, and g = sum_i p_i z_i the normalised gradient. The SVM's
 alphas sum to |w_hat|^2, so if p is in proportion to them, then |g|^2 = 1 / sum(alpha). That gives
 the step-free alpha,
@@ -32,16 +37,24 @@ LARGEST_LOG_ALPHA = 600.0
 SMALLEST_SQUARED_GRADIENT = 1e-290
 
 
+def has_timed_alpha(optimiser: Optimiser, loss: Loss) -> bool:
+    """Whether a run's alpha is measured with eta t, and not in the step-free form."""
+    return optimiser.plain and loss.exponential_tail
+
+
 def alpha_at(Z: Matrix, loss: Loss, optimiser: Optimiser, eta: float, t: int, w: Array) -> Array:
-    """The measured alpha at step t, in the form that suits the optimiser."""
-    if optimiser.plain:
+    """The measured alpha at step t, in the form that suits the optimiser and the loss."""
+    if has_timed_alpha(optimiser, loss):
         return capped_exp(log_timed_alpha(Z, loss, eta, t, w))
+    if not loss.exponential_tail and loss.has_vanished(loss.margins(Z @ w)):
+        return np.zeros(Z.shape[0])  # There is no gradient, so no point has a share of it.
     return step_free_alpha(*shares_and_gradient(Z, loss, w))
 
 
 def log_timed_alpha(Z: Matrix, loss: Loss, eta: float, t: int, w: Array) -> Array:
-    """log(eta t exp(-z_i . w)). Step 0 has no log t, and is measured as if it were step 1."""
-    return math.log(eta) + math.log(max(t, 1)) - loss.margins(Z @ w)
+    """log a_i. Step 0 has no log t, and is measured as if it were step 1."""
+    log_eta_t = math.log(eta) + math.log(max(t, 1))
+    return log_eta_t + 2 * math.log(loss.tail.rate) + loss.log_tails(loss.margins(Z @ w))
 
 
 def capped_exp(log_alpha: Array) -> Array:

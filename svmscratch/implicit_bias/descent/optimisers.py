@@ -11,12 +11,13 @@ the l1 norm. Each heads for the largest min_i z_i . w among the w of length 1 in
 import math
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass, field
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from svmscratch._utils.arrays import Array, Matrix, as_positive, squared_norms
 from svmscratch.errors import InputError
+from svmscratch.implicit_bias.descent.losses import Logistic, Loss
 
 NORMS = {"l2": 2, "l-infinity": math.inf, "l1": 1}
 GRADIENTS = ("full", "normalised", "shuffled", "sampled")
@@ -31,14 +32,14 @@ ADAM_SQUARE_DECAY = 0.999
 ADAM_EPSILON = 1e-8
 
 
-def safe_step(Z: Matrix) -> float:
-    """1 / sum |z_i|^2. A step of gradient descent this short never raises the logistic loss."""
-    return _inverse_square_size(Z, np.sum)
+def safe_step(Z: Matrix, weights: Array | None = None) -> float:
+    """1 / sum c_i |z_i|^2, for weights c. So short a step never raises the logistic loss."""
+    return _inverse_square_size(Z, weights, np.sum)
 
 
-def _row_step(Z: Matrix) -> float:
-    """1 / max |z_i|^2, which is as safe for one row's gradient, or for an average of rows."""
-    return _inverse_square_size(Z, np.max)
+def _row_step(Z: Matrix, weights: Array | None = None) -> float:
+    """1 / max c_i |z_i|^2, which is as safe for one row's gradient, or for an average of rows."""
+    return _inverse_square_size(Z, weights, np.max)
 
 
 def _sign_step(Z: Matrix) -> float:
@@ -47,12 +48,15 @@ def _sign_step(Z: Matrix) -> float:
     return 1 / largest_l1_norm if largest_l1_norm else 1.0
 
 
-def _inverse_square_size(Z: Matrix, combine: Callable[[Array], Any]) -> float:
-    """1 over the sum or the largest of the |z_i|^2. If Z is all zeros, any step will do."""
+def _inverse_square_size(
+    Z: Matrix, weights: Array | None, combine: Callable[[Array], Any]
+) -> float:
+    """1 over the sum or the largest of the c_i |z_i|^2. If Z is all zeros, any step will do."""
     if not abs(Z).max():
         return 1.0
     with np.errstate(over="ignore", divide="ignore"):
-        step = float(1 / combine(squared_norms(Z)))
+        squares = squared_norms(Z)
+        step = float(1 / combine(squares if weights is None else weights * squares))
     if not 0 < step < math.inf:
         raise InputError("The squares of X are outside float64's range. Scale X nearer to 1.")
     return step
@@ -75,7 +79,8 @@ class Optimiser:
         Takes (gradient, state, t), with t from 1, and returns (direction, state). Then w moves by
         the step size times that direction.
     step_size : float or callable
-        The default step, or a function that gives it from the matrix of points y_i x_i.
+        The default step, or a function that gives it from the matrix of points y_i x_i. A
+        function's step is divided by k if the loss has the tail a exp(-k m).
     gradient : str
         Which gradient `update` gets: "full", that of the summed loss; "normalised", that divided
         by the sum of the loss's negative derivatives; or one row's, with the rows "shuffled" in
@@ -127,9 +132,18 @@ class Optimiser:
         """Whether each step sees one row."""
         return self.gradient in ("shuffled", "sampled")
 
-    def default_step(self, Z: Matrix) -> float:
-        """The step on these points y_i x_i, if none is given."""
-        size = self.step_size(Z) if callable(self.step_size) else self.step_size
+    def default_step(self, Z: Matrix, loss: Loss | None = None) -> float:
+        """The step on these points y_i x_i, if none is given. The default loss is the logistic."""
+        loss = loss or Logistic()
+        rule = self.step_size
+        if not callable(rule):
+            size = rule
+        elif rule in (safe_step, _row_step) and not self.normalised:
+            # These two are the inverse of a bound on the loss's curvature, which the weights scale.
+            size = cast(Any, rule)(Z, loss.weights) / loss.relative_curvature
+        else:
+            # The others limit a step's change in the margins, whose natural unit is 1 / k.
+            size = rule(Z) / loss.tail.rate
         return as_positive(size, f"The step_size of {self.name}")
 
 

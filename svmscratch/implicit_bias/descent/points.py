@@ -10,6 +10,9 @@ from svmscratch.problem import Problem
 MOST_DENSE_ENTRIES = 30_000_000
 # A recorded iterate is dense, however sparse X is, so there is a limit on its length.
 MOST_COLUMNS = 5_000_000
+# A weight multiplies |z|^2 in the default step, and exp(-margin) in the gradient. One between the
+# inverse of this and this leaves float64 room for those.
+LARGEST_SAMPLE_WEIGHT = 1e100
 # Numbers that differ by less than this share of their size are equal to rounding.
 ROW_ROUNDING = 1e3 * EPS
 
@@ -33,7 +36,7 @@ def signed_points(problem: Problem) -> Matrix:
 
 
 def check_descent_problem(problem: Problem) -> None:
-    """Refuse a problem that is not a classifier's, has too many columns, or weights its rows."""
+    """Refuse a problem that is not a classifier's, or has too many columns or extreme weights."""
     if not isinstance(problem, Problem):
         raise InputError(
             f"Expected a Problem, not {type(problem).__name__}. "
@@ -44,11 +47,18 @@ def check_descent_problem(problem: Problem) -> None:
             f"Gradient descent takes up to {MOST_COLUMNS:,} columns, and X has {problem.d:,}. "
             "Drop those that are all zero, or use fewer."
         )
-    weights = problem.sample_weight
-    if weights is not None and not np.isin(weights, (0, 1)).all():
+    weights = problem.weights[problem.rows]
+    if weights.max() > LARGEST_SAMPLE_WEIGHT or weights.min() < 1 / LARGEST_SAMPLE_WEIGHT:
         raise InputError(
-            "Gradient descent takes a sample_weight of 0 or 1 only. Repeat a row to weigh it more."
+            f"Gradient descent takes a sample_weight of 0, or from {1 / LARGEST_SAMPLE_WEIGHT:g} "
+            f"to {LARGEST_SAMPLE_WEIGHT:g}. Bring the weights nearer to 1."
         )
+
+
+def sample_weights(problem: Problem) -> Array | None:
+    """The weight of each of `problem.rows`, or None if they are all 1."""
+    weights = problem.weights[problem.rows]
+    return None if (weights == 1).all() else weights
 
 
 def scaled_rows(X: Matrix, factors: Array) -> Matrix:

@@ -1,8 +1,9 @@
 """Gradient descent with a constant step eta, or another optimiser, recorded as a Trajectory.
 
-    L(w) = sum_i loss(z_i . w)        w <- w + eta sum_i -loss'(z_i . w) z_i
+    L(w) = sum_i c_i loss(z_i . w)        w <- w + eta sum_i -c_i loss'(z_i . w) z_i
 
-On separable data L has no minimum, so w grows for ever. What settles is its direction.
+The c_i are the Problem's sample weights, which are 1 by default. On separable data L has no
+minimum, so w grows for ever. What settles is its direction.
 """
 
 import math
@@ -16,10 +17,11 @@ from svmscratch._utils.frames import DataFrame, frame, numbered
 from svmscratch._utils.progress import Progress, silent
 from svmscratch.base_problem import BaseProblem
 from svmscratch.errors import InputError
+from svmscratch.implicit_bias.descent.custom_loss import CustomLoss
 from svmscratch.implicit_bias.descent.ending import may_stop
-from svmscratch.implicit_bias.descent.features import Features, features
+from svmscratch.implicit_bias.descent.features import Features, features, loss_on
 from svmscratch.implicit_bias.descent.loop import Descent, DescentLoop
-from svmscratch.implicit_bias.descent.losses import loss_named
+from svmscratch.implicit_bias.descent.losses import Loss
 from svmscratch.implicit_bias.descent.measured_alpha import alpha_at
 from svmscratch.implicit_bias.descent.optimisers import DESCENT, Optimiser, as_optimiser
 from svmscratch.implicit_bias.descent.points import compact
@@ -39,13 +41,13 @@ class Trajectory:
     Parameters
     ----------
     problem : Problem
-        Its C plays no part.
+        Its sample weights multiply the points' losses. Its C plays no part.
     step_size : float
         As the caller gave it: for the mean loss if `mean`.
-    loss : str
-        "logistic" or "exponential".
+    loss : str or CustomLoss
+        "logistic", "exponential", or your own.
     mean : bool
-        Whether the loss is the mean over the points, and not their sum.
+        Whether the loss is the weighted mean over the points, and not their sum.
     t : array
         The recorded steps.
     w : array
@@ -53,7 +55,7 @@ class Trajectory:
     log_loss : array
         The logarithm of the loss, summed or mean, at each.
     stopped : str or None
-        Why the run ended before its last step, if it overflowed.
+        Why the run ended before its last step, if it overflowed or its gradient vanished.
     b : array or None
         With an intercept, the one that minimises the loss at each iterate.
     optimiser : Optimiser
@@ -71,7 +73,7 @@ class Trajectory:
 
     problem: Problem
     step_size: float
-    loss: str
+    loss: str | CustomLoss
     mean: bool
     t: Array
     w: Array
@@ -81,9 +83,16 @@ class Trajectory:
     optimiser: Optimiser = DESCENT
 
     @property
+    def summed_loss(self) -> Loss:
+        """The loss as a function of the margins of `problem.rows`, with their weights."""
+        return loss_on(self.problem, self.loss)
+
+    @property
     def eta(self) -> float:
         """The step on the summed loss, which is the eta of every formula."""
-        return self.step_size / len(self.problem.rows) if self.mean else self.step_size
+        if not self.mean:
+            return self.step_size
+        return self.step_size / self.summed_loss.total_weight(len(self.problem.rows))
 
     @property
     def steps(self) -> int:
@@ -113,12 +122,13 @@ class Trajectory:
     def measured_alpha(self) -> Array:
         """The alpha that each iterate shows, with a row for each of `t`. No SVM is used.
 
-        For plain descent it is eta t exp(-z_i . w_t), with step 0 taken as step 1. For another
-        optimiser it is p / |g|^2, where p is each point's share of the gradient and
-        g = sum_i p_i z_i. A row of weight 0 has alpha = 0.
+        For plain descent it is eta t c_i exp(-z_i . w_t), where c_i is the sample weight and step 0
+        is taken as step 1. A loss with the tail a exp(-k m) has a k^2 exp(-k z_i . w_t) in place of
+        that exp. For another optimiser or another tail it is p / |g|^2, where p is each point's
+        share of the gradient and g = sum_i p_i z_i. A row of weight 0 has alpha = 0.
         """
         space = features(self.problem)
-        loss = loss_named(self.loss, space.signs)
+        loss = self.summed_loss
         alphas = np.zeros((len(self.t), self.problem.n))
         for alpha, t, w in zip(alphas, self.t, self.w, strict=True):
             alpha[self.problem.rows] = alpha_at(space.Z, loss, self.optimiser, self.eta, t, w)
@@ -139,7 +149,7 @@ def gradient_descent(
     step_size: float | None = None,
     steps: int = DEFAULT_STEPS,
     *,
-    loss: str = "logistic",
+    loss: str | CustomLoss = "logistic",
     mean: bool = False,
     start: Any = None,
     optimiser: str | Optimiser = "descent",
@@ -152,16 +162,17 @@ def gradient_descent(
     Parameters
     ----------
     problem : Problem
-        With an intercept, the loss is minimised over b before each step in w.
+        Its sample weights c_i multiply the points' losses. With an intercept, the loss is
+        minimised over b before each step in w.
     step_size : float, optional
-        By default the optimiser's own. For plain descent that is 1 / sum |z_i|^2 on the summed
-        loss, which never raises the logistic loss.
+        By default the optimiser's own. For plain descent that is 1 / sum c_i |z_i|^2 on the summed
+        loss, which never raises the logistic loss. It is scaled to the curvature of your own.
     steps : int
         How many steps to take.
-    loss : str
-        "logistic" or "exponential".
+    loss : str or CustomLoss
+        "logistic", "exponential", or your own.
     mean : bool
-        Whether the loss is the mean over the points, and not their sum.
+        Whether the loss is the weighted mean over the points, and not their sum.
     start : array of shape (d,), optional
         The first iterate. The default is 0.
     optimiser : str or Optimiser
@@ -203,7 +214,7 @@ class ProblemDescent(Descent):
     problem: Problem
     features: Features
     columns: Array  # those of the features that Z has
-    loss_name: str
+    given_loss: str | CustomLoss
     mean: bool
 
     @property
@@ -213,15 +224,19 @@ class ProblemDescent(Descent):
 
 
 def descent_on(
-    problem: Problem, step_size: float | None, loss_name: str, mean: bool, optimiser: Optimiser
+    problem: Problem,
+    step_size: float | None,
+    given_loss: str | CustomLoss,
+    mean: bool,
+    optimiser: Optimiser,
 ) -> ProblemDescent:
     """Turn a Problem into points and a loss, and choose the step size if none is given."""
     space = features(problem)
     Z, columns = compact(space.Z)
-    loss = loss_named(loss_name, space.signs)
-    divisor = Z.shape[0] if mean else 1
+    loss = loss_on(problem, given_loss)
+    divisor = loss.total_weight(Z.shape[0]) if mean else 1
     if step_size is None:
-        step_size = optimiser.default_step(Z)
+        step_size = optimiser.default_step(Z, loss)
         if optimiser.plain:
             step_size *= divisor  # Its default is for the summed loss.
     return ProblemDescent(
@@ -233,7 +248,7 @@ def descent_on(
         problem=problem,
         features=space,
         columns=columns,
-        loss_name=loss_name,
+        given_loss=given_loss,
         mean=bool(mean),
     )
 
@@ -242,7 +257,9 @@ def run_until_settled(descent: Descent, steps: int, progress: Progress) -> Recor
     """That many steps of an optimiser, or fewer if a long run shows that more would add nothing."""
     # A gradient that is not normalised shrinks, which can change a run's course late on. So such a
     # run is always taken in full.
-    may_end_early = descent.optimiser.normalised and steps > DEFAULT_STEPS
+    # So is one on a tail that is not exponential, since `may_stop` looks for the alpha condition.
+    can_settle = descent.optimiser.normalised and descent.loss.exponential_tail
+    may_end_early = can_settle and steps > DEFAULT_STEPS
     loop = DescentLoop(descent, np.zeros(descent.Z.shape[1]), steps)
     while not loop.finished:
         loop.advance_to_next_record(progress)
@@ -269,7 +286,7 @@ def trajectory_of(descent: ProblemDescent, records: Records, start: Array) -> Tr
     return Trajectory(
         problem=descent.problem,
         step_size=descent.step_size,
-        loss=descent.loss_name,
+        loss=descent.given_loss,
         mean=descent.mean,
         t=read_only(records.t[kept]),
         w=read_only(W),

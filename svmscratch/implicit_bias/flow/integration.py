@@ -151,7 +151,7 @@ def _skip_standstill(Z: Array, loss: Loss, state: State, end: float) -> State:
     s_move = math.exp(min(log_total + log_t_move, 0)) - math.exp(log_total)
     w_move = s_move * (shares @ Z)
     log_alpha = state.log_alpha + log_t_move - Z @ w_move
-    return State(state.position + np.append(w_move, log_t_move), state.velocity, log_alpha)
+    return State(loss, state.position + np.append(w_move, log_t_move), state.velocity, log_alpha)
 
 
 def _first_interval(loss: Loss, state: State) -> float:

@@ -10,6 +10,9 @@ be their sum. Then
 What is recorded is the measured alpha, eta t exp(-z_i . w), as its logarithm `log_alpha`. It
 differs from a_i only by q_i's denominator, which tends to 1 (see `descent/losses.py`).
 
+A sample weight is a factor of q_i, and of the measured alpha. A loss with the tail a exp(-k m) is
+one with the tail a exp(-m) on the points k z_i, so the flow follows those.
+
 Nothing here overflows, even at t = 1e6000, and nothing here comes from the SVM.
 """
 
@@ -27,7 +30,7 @@ from svmscratch._utils.threads import ONE_BLAS_THREAD
 from svmscratch._utils.wording import listing
 from svmscratch.errors import InputError, NotSeparableError
 from svmscratch.implicit_bias.descent.features import features
-from svmscratch.implicit_bias.descent.losses import Loss, loss_named
+from svmscratch.implicit_bias.descent.losses import Loss
 from svmscratch.implicit_bias.descent.measured_alpha import LARGEST_LOG_ALPHA
 from svmscratch.implicit_bias.descent.points import used_columns
 from svmscratch.implicit_bias.descent.records import kept_records
@@ -61,7 +64,7 @@ class Flow:
     w : array
         One iterate for each time.
     log_alpha : array
-        log(eta t) less the margin, for each time and row. It is -inf at a row of weight zero.
+        The measured alpha's logarithm, for each time and row. It is -inf at a row of weight zero.
     settled : bool
         Whether the measured alpha has stopped moving.
     stopped : str or None
@@ -98,7 +101,7 @@ def gradient_flow(
     Parameters
     ----------
     trajectory : Trajectory
-        From `gradient_descent`.
+        From `gradient_descent`: plain descent, on a loss with an exponential tail.
     until : float, optional
         The t at which to stop.
     progress : callable
@@ -126,7 +129,7 @@ def gradient_flow(
 
     # w moves only in the span of the points, so the flow works in a basis of that span.
     basis = np.linalg.qr(Z.T)[0]
-    loss = loss_named(trajectory.loss, space.signs)
+    loss = trajectory.summed_loss
     last_w = trajectory.w[-1]
     margins = loss.margins(Z @ last_w[columns])
     arrived = alpha_has_settled if until is None else None
@@ -161,12 +164,14 @@ def flow_from(
 
     It ends when the test `arrived` says that the limit is reached, or at the time `until`.
     """
-    # The points are scaled so that the longest has length 1. That multiplies eta by radius^2.
+    # The points are scaled so that the longest has length 1. That multiplies eta by radius^2,
+    # and measuring the margins in units of 1 / k multiplies it by k^2.
     radius = float(np.linalg.norm(Z, axis=1).max())
-    log_eta = math.log(eta) + 2 * math.log(radius)
+    w_scale = radius * loss.tail.rate
+    log_eta = math.log(eta) + 2 * math.log(w_scale)
     log_eta_t = log_eta + math.log(t)
     position = np.append(np.zeros(Z.shape[1]), log_eta_t)
-    start = State(position, np.zeros_like(position), log_eta_t - margins)
+    start = State(loss, position, np.zeros_like(position), log_eta_t + loss.log_tails(margins))
     end = math.inf if until is None else log_eta + math.log(until)
     # NumPy and SciPy each bring a BLAS. On small matrices the two sets of threads only slow each
     # other down, so both keep to one thread.
@@ -177,7 +182,7 @@ def flow_from(
     positions = np.array([state.position for state in result.states])
     flow = Flow(
         log_t=positions[:, -1] - log_eta,
-        w=positions[:, :-1] / radius,
+        w=positions[:, :-1] / w_scale,
         log_alpha=np.array([state.log_alpha for state in result.states]) - 2 * math.log(radius),
         settled=result.settled,
         stopped=result.stopped,
@@ -192,6 +197,11 @@ def _check_can_continue(trajectory: Trajectory, until: float | None) -> None:
     if not trajectory.optimiser.plain:
         raise InputError(
             f"The flow continues plain descent, and says nothing of {trajectory.optimiser.name}. "
+            "Take more real steps instead."
+        )
+    if not trajectory.summed_loss.exponential_tail:
+        raise InputError(
+            f"The flow needs an exponential tail, and the {trajectory.loss} loss declares another. "
             "Take more real steps instead."
         )
     if until is not None and as_positive(until, "until") <= trajectory.steps:

@@ -35,11 +35,12 @@ ENTRY_WORK = 20
 
 @dataclass(frozen=True)
 class State:
-    """The flow at one time, in units where the longest z_i has length 1."""
+    """The flow at one time, in units where the longest z_i has length 1 and the tail's k is 1."""
 
+    loss: Loss
     position: Array  # how far w has moved, followed by log(eta t)
     velocity: Array  # the derivative of the position in s
-    log_alpha: Array  # log(eta t) - margin_i, kept apart because subtracting them would lose digits
+    log_alpha: Array  # log(eta t) + log(tail_i), kept apart because adding them would lose digits
     s: float = 0.0  # the normalised time
     step: float = math.inf  # the integrator's last step in s
     becoming_near: Array | bool = False  # True for far points that the next step will make near
@@ -51,12 +52,12 @@ class State:
 
     @property
     def margins(self) -> Array:
-        return self.log_eta_t - self.log_alpha
+        return self.loss.margins_at(self.log_alpha - self.log_eta_t)
 
 
 def shares_and_log_total(loss: Loss, log_alpha: Array, log_eta_t: float) -> tuple[Array, float]:
     """a_i / A and log A, where a_i = eta t q_i and A is their sum."""
-    log_a = log_alpha - loss.log_denominators(log_eta_t - log_alpha)
+    log_a = log_alpha - loss.log_denominators(loss.margins_at(log_alpha - log_eta_t))
     largest = log_a.max()
     # No term is let fall below NEGLIGIBLE_SHARE^2, which changes no sum and does not underflow.
     scaled = np.exp(np.maximum(log_a - largest, 2 * math.log(NEGLIGIBLE_SHARE)))
@@ -101,6 +102,7 @@ def segment(
             position[-1] = end
         at_goal = solver.status == "finished"
         state = State(
+            loss=loss,
             position=position,
             velocity=equations.in_all_coordinates(velocity),
             log_alpha=log_alpha,
@@ -198,9 +200,9 @@ class _Equations:
         loss = self.loss
         log_alpha, log_eta_t, _ = self.at_near_points(s, y)
         shares, log_total = shares_and_log_total(loss, log_alpha, log_eta_t)
-        margins = log_eta_t - log_alpha
+        margins = loss.margins_at(log_alpha - log_eta_t)
         # Entry (i, j) is how fast a_i falls as w moves along axis j, divided by A.
-        decay = shares[:, None] * loss.decay_rates(margins, Z)
+        decay = shares[:, None] * loss.decay_rates(margins, Z) / loss.tail.rate
         if loss.signs is not None:  # b moves with w, so as to keep sum(y_i q_i) at 0.
             decay_in_b = shares * loss.decay_rates(margins, self.signs[:, None])[:, 0]
             fall_in_b = self.signs @ decay / (self.signs @ decay_in_b)  # for each axis of w
@@ -227,13 +229,16 @@ def _interpolate_to(end: float, solver: BDF, equations: _Equations) -> tuple[flo
 
 
 def _change_in_intercept(loss: Loss, log_alpha: Array, log_eta_t: float) -> float:
-    """How far b must move to minimise the loss again."""
+    """How far b must move to minimise the loss again, in the units of a State."""
     if loss.signs is None:
         return 0.0
     # In the loss's tail, lowering every margin equally leaves b as it is. Small margins keep their
-    # digits, so huge ones are lowered until the smallest is 2 * TAIL.
-    margins = min(log_eta_t, log_alpha.max() + 2 * TAIL) - log_alpha
-    return loss.intercept(margins)
+    # digits, so huge ones are lowered until the smallest is TAIL past the start of the tail.
+    tail = loss.tail
+    least_margin = loss.margins_at(log_alpha).min()  # as it would be if log(eta t) were 0
+    late_enough = tail.rate * (tail.start - least_margin) + TAIL
+    margins = loss.margins_at(log_alpha - min(log_eta_t, late_enough))
+    return tail.rate * loss.intercept(margins)
 
 
 def _axes(points: Array, near: Array, shares: Array) -> Array:

@@ -15,7 +15,6 @@ from svmscratch.implicit_bias.alpha.geometry import hard_margin_points
 from svmscratch.implicit_bias.alpha.margin_points import MarginPoints
 from svmscratch.implicit_bias.alpha.optimality import exact_optimum
 from svmscratch.implicit_bias.descent.features import problem_of
-from svmscratch.implicit_bias.descent.losses import Logistic
 from svmscratch.implicit_bias.descent.measured_alpha import (
     relative_l1,
     shares_and_gradient,
@@ -114,7 +113,7 @@ def compare_optimisers(
     Parameters
     ----------
     solution : Solution
-        A linear hard-margin SVM with no intercept.
+        A linear hard-margin SVM with no intercept. Its sample weights multiply the points' losses.
     optimisers : list of str or Optimiser, optional
         By default all that `gradient_descent` knows by name.
     steps : int
@@ -155,7 +154,7 @@ def compare_optimisers(
         for norm in NORMS:
             gap = 1 - margins_in(norm, Z, W) / best[norm]
             gaps[norm] = read_only(gap.clip(0))
-        alpha = step_free_alpha(*shares_and_gradient(Z, Logistic(), W[-1]))
+        alpha = step_free_alpha(*shares_and_gradient(Z, trajectory.summed_loss, W[-1]))
         runs[name] = OptimiserRun(trajectory, gaps, relative_l1(alpha, svm.alpha))
     return OptimiserComparison(best, runs)
 

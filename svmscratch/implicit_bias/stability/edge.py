@@ -16,8 +16,9 @@ from svmscratch._utils.frames import DataFrame, frame
 from svmscratch._utils.progress import Progress, silent
 from svmscratch.errors import InputError
 from svmscratch.implicit_bias.descent.curvature import Curvature, log_curvatures
+from svmscratch.implicit_bias.descent.features import loss_on
 from svmscratch.implicit_bias.descent.loop import LARGEST_WEIGHT, Descent, DescentLoop
-from svmscratch.implicit_bias.descent.losses import LEAST_RISE, Logistic
+from svmscratch.implicit_bias.descent.losses import LEAST_RISE, Loss
 from svmscratch.implicit_bias.descent.points import compact, signed_points
 from svmscratch.problem import Problem
 
@@ -118,13 +119,13 @@ def edge_of_stability(
     Parameters
     ----------
     problem : Problem
-        Linear, with no intercept.
+        Linear, with no intercept. Its sample weights multiply the points' losses.
     step_size : float
         The step, eta.
     steps : int
         How many steps to take.
     mean : bool
-        Whether the loss is the mean over the points, and not their sum.
+        Whether the loss is the weighted mean over the points, and not their sum.
     progress : callable
         Called with (task, done, total).
 
@@ -143,7 +144,8 @@ def edge_of_stability(
     Z, _ = compact(signed_points(problem))
     step_size = as_positive(step_size, "step_size")
     steps = as_count(steps, "steps", least=0)
-    descent = Descent(Z, Logistic(), step_size, divisor=Z.shape[0] if mean else 1)
+    loss = loss_on(problem, "logistic")
+    descent = Descent(Z, loss, step_size, divisor=loss.total_weight(Z.shape[0]) if mean else 1)
     return watch(descent, steps, steps, mean, progress)
 
 
@@ -159,7 +161,7 @@ def watch(descent: Descent, steps: int, planned: int, mean: bool, progress: Prog
     n, d = Z.shape
     loop = DescentLoop(descent, np.zeros(d), planned)
     curvature = Curvature(Z)
-    losses = _LossHistory(steps)
+    losses = _LossHistory(descent.loss, steps)
     sharpness_by_step = {}
     steps_at_once = max(1, min(loop.burst, MOST_MARGINS // n))
     margins = np.empty((steps_at_once, n))
@@ -192,7 +194,8 @@ def watch(descent: Descent, steps: int, planned: int, mean: bool, progress: Prog
 class _LossHistory:
     """It sees the loss at every step, counts the rises, and keeps a bounded number of values."""
 
-    def __init__(self, steps: int) -> None:
+    def __init__(self, loss: Loss, steps: int) -> None:
+        self.loss = loss
         decades = math.log10(max(steps / EVERY_STEP_UNTIL, 1))
         log_spaced = EVERY_STEP_UNTIL * 10 ** np.arange(0, decades, 1 / LOSSES_PER_DECADE)
         self.steps_to_keep = np.append(np.arange(EVERY_STEP_UNTIL), log_spaced.round())
@@ -206,7 +209,7 @@ class _LossHistory:
         """Take in the next few iterates, as a row of margins each. The `last` is always kept."""
         if not len(margins):
             return
-        log_losses = Logistic().log_value(margins)
+        log_losses = self.loss.log_value(margins)
         changes = np.diff(log_losses, prepend=self.previous_log_loss)
         rose = np.flatnonzero(changes > LEAST_RISE * (1 + abs(log_losses)))
         if len(rose):

@@ -141,14 +141,14 @@ def sweep_step_sizes(
     Parameters
     ----------
     solution : Solution
-        A linear hard-margin SVM with no intercept.
+        A linear hard-margin SVM with no intercept. Its sample weights multiply the points' losses.
     step_sizes : list of float, optional
         By default, four powers of ten: the largest that is stable at w = 0, and the next three.
     steps : int, optional
         The real steps to take. By default 2,000, or more while they overshoot, for some seconds.
         The loss is then watched over only the first part of a very long run.
     mean : bool
-        Whether the loss is the mean over the points, and not their sum.
+        Whether the loss is the weighted mean over the points, and not their sum.
     progress : callable
         Called with (task, done, total).
 

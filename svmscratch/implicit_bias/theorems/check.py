@@ -17,6 +17,7 @@ from svmscratch._utils.frames import DataFrame
 from svmscratch._utils.progress import Progress, silent
 from svmscratch.errors import InputError, Option
 from svmscratch.implicit_bias.descent.features import problem_of
+from svmscratch.implicit_bias.descent.points import sample_weights
 from svmscratch.implicit_bias.descent.trajectory import DEFAULT_STEPS, gradient_descent
 from svmscratch.implicit_bias.theorems.decomposition import (
     OFFSET_TOO_SMALL,
@@ -128,7 +129,7 @@ def check_theorems(
     Parameters
     ----------
     solution : Solution
-        A linear hard-margin SVM with no intercept.
+        A linear hard-margin SVM with no intercept, and no sample weights but 0 and 1.
     step_size : float, optional
         The step. It is needed with `iterates`, and is otherwise a safe one by default.
     steps : int
@@ -155,6 +156,11 @@ def check_theorems(
     >>> print(check_theorems(svm, step_size=1, iterates=[[0, 0], [1, 0]]).verdict)
     not-applicable
     """
+    if sample_weights(problem_of(solution)) is not None:
+        raise InputError(
+            "The paper's theorems are for an unweighted loss, so they take a sample_weight of 0 or "
+            "1 only. Repeat a row to weigh it more, or use check_alpha_condition."
+        )
     steps = as_count(steps, "steps")
     if iterates is not None and step_size is None:
         raise InputError(

@@ -4,6 +4,7 @@ After t steps of size eta, a point's measured alpha is eta t exp(-y f(x)). Other
 eta t, so theirs is p / |g|^2, where p is the point's share of the gradient and g = sum(p y x).
 The alpha condition says that these tend to the SVM's alphas (form 1). Its form 2 says the same, up
 to a common factor, of exp(-y v . x), where v is the part of w that is orthogonal to the SVM's.
+A sample weight c, or a loss with the tail a exp(-k m), adds factors: see `measured_alpha.py`.
 
 The time axis that other figures of descent share is here too. It shows real steps as solid lines,
 and the times that gradient flow extrapolates to as dashed ones.
@@ -17,8 +18,9 @@ from matplotlib.ticker import MaxNLocator
 
 from svmscratch._utils.arrays import Array
 from svmscratch.errors import NotSeparableError
-from svmscratch.implicit_bias import AlphaReport, Trajectory
+from svmscratch.implicit_bias import AlphaReport, CustomLoss, Trajectory
 from svmscratch.implicit_bias.alpha.report import History
+from svmscratch.implicit_bias.descent.measured_alpha import has_timed_alpha
 from svmscratch.implicit_bias.limits.report import Approach
 from svmscratch.solution import Solution
 from svmscratch.views.blocks import counted
@@ -35,7 +37,7 @@ from svmscratch.views.figures.style import (
     opacity,
 )
 from svmscratch.views.plane.points import largest_first
-from svmscratch.views.reports.bias import verdict_title
+from svmscratch.views.reports.bias import is_weighted, verdict_title
 
 MOST_CURVES = 6  # the palette's colours, without the ink that the legend's "SVM's alpha" has
 MOST_EVEN_DECADES = 30  # Past this many powers of ten in t, log t is itself on a log scale.
@@ -81,16 +83,30 @@ def plot_alpha_history(report: AlphaReport, ax: Axes | None = None) -> Axes:
     shown = "the margin points"
     if len(rows) < len(on_margin):
         shown = f"{len(rows)} of {len(on_margin):,} margin points"
-    plain = report.trajectory.optimiser.plain
-    formula = r"\eta\, t\, e^{-y\, f_t(x)}" if plain else r"p\, /\, |g|^2"
-    ax.set(ylim=(0, top), ylabel=f"measured alpha, ${formula}$")
+    ax.set(ylim=(0, top), ylabel=f"measured alpha, ${_typeset_formula(report.trajectory)}$")
     ax.set_title(f"Measured alpha of {shown}")
     fit(ax)
     return ax
 
 
+def _typeset_formula(run: Trajectory) -> str:
+    """How that run's alpha is measured, in matplotlib's mathematical text."""
+    if not has_timed_alpha(run.optimiser, run.summed_loss):
+        return r"p\, /\, |g|^2"
+    factors = [r"\eta", "t"]
+    if is_weighted(run):
+        factors.append("c")
+    if isinstance(run.loss, CustomLoss):
+        factors += ["a", "k^2", r"e^{-k\, y\, f_t(x)}"]
+    else:
+        factors.append(r"e^{-y\, f_t(x)}")
+    return r"\, ".join(factors)
+
+
 def plot_alpha_error(report: AlphaReport, ax: Axes | None = None) -> Axes:
     """The distance from the SVM's alpha over time, for both forms of the condition.
+
+    If the loss's tail is not exponential there is no such condition, and it shows w's angle.
 
     Parameters
     ----------
@@ -113,6 +129,18 @@ def plot_alpha_error(report: AlphaReport, ax: Axes | None = None) -> Axes:
     'Alpha condition: holds by extrapolation'
     """
     ax = axes(ax)
+    if report.trajectory.summed_loss.exponential_tail:
+        _draw_errors(ax, report)
+    else:
+        time_curve(ax, report.history, np.degrees(report.history.angle), BLUE, "real steps")
+        ax.set(ylim=(0, None), ylabel="angle from the SVM's w (degrees)")
+    time_axis(ax, report.history)
+    ax.set_title(literal(verdict_title(report), 80))
+    fit(ax)
+    return ax
+
+
+def _draw_errors(ax: Axes, report: AlphaReport) -> None:
     forms = (
         (report.history.equality_error, BLUE, "form 1: equality"),
         (report.history.orthogonal_error, VERMILION, "form 2: orthogonal part"),
@@ -120,11 +148,7 @@ def plot_alpha_error(report: AlphaReport, ax: Axes | None = None) -> Axes:
     for errors, colour, label in forms:
         time_curve(ax, report.history, clipped_errors(errors), colour, label)
     ax.axhline(report.tolerance, color=GREY, linestyle=":", label="tolerance")
-    time_axis(ax, report.history)
     ax.set(yscale="log", ylabel="distance from the SVM's alpha (relative l1)")
-    ax.set_title(literal(verdict_title(report), 80))
-    fit(ax)
-    return ax
 
 
 def plot_descent(trajectory: Trajectory, solution: Solution, ax: Axes | None = None) -> Axes:

@@ -94,11 +94,15 @@ def of_alpha_report(report: AlphaReport) -> list[Picture]:
     from svmscratch.views.figures import bias as bias_figures
 
     dashes = "" if report.extrapolated is None else " Dashed curves are extrapolated."
+    path = Picture(
+        partial(bias_figures.plot_descent, report.trajectory, report.solution),
+        "The path of w, split along the SVM's direction and orthogonal to it.",
+    )
+    if not report.trajectory.summed_loss.exponential_tail:
+        caption = "The angle of w from the SVM's. This loss's tail is not exponential."
+        return [path, Picture(partial(bias_figures.plot_alpha_error, report), caption)]
     return [
-        Picture(
-            partial(bias_figures.plot_descent, report.trajectory, report.solution),
-            "The path of w, split along the SVM's direction and orthogonal to it.",
-        ),
+        path,
         Picture(
             partial(bias_figures.plot_alpha_history, report),
             f"The alphas measured from descent over time, each beside the SVM's.{dashes}",

@@ -11,7 +11,7 @@ import numpy as np
 from svmscratch._utils.wording import how_many_to_show
 from svmscratch.implicit_bias import AlphaReport
 from svmscratch.implicit_bias.verdict import format_time
-from svmscratch.views.blocks import counted, number
+from svmscratch.views.blocks import counted, number, sentences
 from svmscratch.views.figures.bias import clipped_errors
 from svmscratch.views.page.chart import MOST_BARS, Chart, Layer, alpha_chart
 from svmscratch.views.page.player import Absent, Player, Still
@@ -19,7 +19,7 @@ from svmscratch.views.page.ticks import Ticks, powers_of_ten, with_more
 from svmscratch.views.page.viewport import Viewport
 from svmscratch.views.plane.points import largest_first
 from svmscratch.views.plane.window import Window
-from svmscratch.views.reports.bias import verdict_title
+from svmscratch.views.reports.bias import alpha_formula, symbols_of, verdict_title
 
 NAME = "limit"
 TITLE = "Gradient descent, through log t"
@@ -33,6 +33,8 @@ def limit_player(report: AlphaReport | str) -> Player | Absent:
     """The player of a report's history. A string is the reason for having no report."""
     if isinstance(report, str):
         return Absent(NAME, TITLE, report)
+    if not report.trajectory.summed_loss.exponential_tail:
+        return Absent(NAME, TITLE, report.reason)
     history = report.history
     target = report.svm_alpha
     on_margin = np.union1d(report.geometry.on_margin, report.solution.support)
@@ -63,12 +65,10 @@ def limit_player(report: AlphaReport | str) -> Player | Absent:
 
 
 def _introduction(report: AlphaReport) -> str:
-    optimiser = report.trajectory.optimiser
-    if optimiser.plain:
-        formula = "eta t exp(-y f(x)), after t steps of gradient descent"
-    else:
-        formula = f"p / |g|^2, after t steps of the {optimiser.name} optimiser"
-    return INTRODUCTION.format(formula=formula)
+    run = report.trajectory
+    who = "gradient descent" if run.optimiser.plain else f"the {run.optimiser.name} optimiser"
+    formula = f"{alpha_formula(run)}, after t steps of {who}"
+    return sentences(INTRODUCTION.format(formula=formula), symbols_of(run))
 
 
 def _what_is_shown(report: AlphaReport) -> str:

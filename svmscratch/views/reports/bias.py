@@ -1,17 +1,20 @@
 """The check of the alpha condition as a written report, and as a record for JSON."""
 
 import math
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
 
 from svmscratch._utils.arrays import Array
 from svmscratch._utils.wording import how_many_to_show
-from svmscratch.implicit_bias import AlphaReport, Verdict
+from svmscratch.implicit_bias import AlphaReport, CustomLoss, Trajectory, Verdict
+from svmscratch.implicit_bias.alpha.judging import tail_note
 from svmscratch.implicit_bias.alpha.report import Measurement
 from svmscratch.implicit_bias.alpha.second_order import SecondOrder
 from svmscratch.implicit_bias.descent.angles import DIRECTION_TOLERANCE
+from svmscratch.implicit_bias.descent.measured_alpha import has_timed_alpha
+from svmscratch.implicit_bias.descent.optimisers import DESCENT
 from svmscratch.implicit_bias.verdict import format_time
 from svmscratch.views.blocks import (
     Block,
@@ -46,6 +49,19 @@ MANY_OPTIMA = (
     "Many alphas are optimal on this data. Descent picks the most evenly spread (the one of "
     "greatest entropy), so it is compared with that one."
 )
+MANY_WEIGHTED_OPTIMA = (
+    "Many alphas are optimal on this data. Descent picks the one most nearly in proportion to the "
+    "sample weights (of greatest entropy relative to them), so it is compared with that one."
+)
+WITH_WEIGHTS = (
+    "Each point's loss is multiplied by its sample weight, c. The hard-margin SVM ignores the size "
+    "of a positive weight."
+)
+WITH_TAIL = "This loss's tail is a exp(-k m), where m = y f(x), a = {} and k = {}."
+WITH_OTHER_TAIL = (
+    "Gradient descent turns towards the {} if the loss has an exponential tail. This one does not "
+    "declare that, so only w's angle from the SVM's is reported."
+)
 
 
 def alpha_blocks(report: AlphaReport) -> list[Block]:
@@ -58,6 +74,29 @@ def verdict_title(report: AlphaReport) -> str:
     optimiser = report.trajectory.optimiser
     which = "" if optimiser.plain else f", {optimiser.name} optimiser"
     return f"Alpha condition{which}: {report.outcome}"
+
+
+def is_weighted(run: Trajectory) -> bool:
+    """Whether any row has a sample weight other than 0 and 1."""
+    return run.summed_loss.weights is not None
+
+
+def alpha_formula(run: Trajectory) -> str:
+    """How that run's alpha is measured."""
+    if not has_timed_alpha(run.optimiser, run.summed_loss):
+        return "p / |g|^2"
+    c = "c " if is_weighted(run) else ""
+    if isinstance(run.loss, CustomLoss):
+        return f"eta t {c}a k^2 exp(-k y f(x))"
+    return f"eta t {c}exp(-y f(x))"
+
+
+def symbols_of(run: Trajectory) -> str:
+    """Sentences that define the c, a and k of `alpha_formula`, if the run has them."""
+    parts = [WITH_WEIGHTS] if is_weighted(run) else []
+    if isinstance(run.loss, CustomLoss) and (tail := run.loss.fitted_tail):
+        parts.append(WITH_TAIL.format(number(tail.scale), number(tail.rate)))
+    return sentences(*parts)
 
 
 def alphas_side_by_side(*reports: AlphaReport) -> Table:
@@ -99,7 +138,9 @@ def alpha_record(report: AlphaReport) -> dict[str, Any]:
         "forecast_log10_t": None if forecast is None else forecast / math.log(10),
         "descent": {
             "optimiser": run.optimiser.name,
-            "loss": run.loss,
+            "loss": str(run.loss),
+            "tail": run.loss.tail if isinstance(run.loss, CustomLoss) else "exponential",
+            "weighted": is_weighted(run),
             "mean": run.mean,
             "step_size": run.step_size,
             "summed_step_size": run.eta,
@@ -156,8 +197,13 @@ def _measurement_record(measurement: Measurement | None) -> dict[str, float] | N
 def _summary(report: AlphaReport) -> list[Block]:
     """The verdict in plain words, what was checked, and a few alphas."""
     good = report.verdict is Verdict.HOLDS
-    answer = _how_it_holds(report) if good else sentences(_not_shown(report), report.reason)
+    if good:
+        answer = sentences(_how_it_holds(report), tail_note(report.trajectory))
+    else:
+        answer = sentences(_not_shown(report), report.reason)
     method = [_plain_idea(report), _steps_taken(report)]
+    if is_weighted(report.trajectory):
+        method.append(WITH_WEIGHTS)
     if report.trajectory.problem.intercept:
         method.append(WITH_INTERCEPT)
     blocks: list[Block] = [
@@ -167,7 +213,8 @@ def _summary(report: AlphaReport) -> list[Block]:
     if report.error is not None:
         blocks.append(alphas_side_by_side(report))
         if not np.array_equal(report.svm_alpha, report.solution.alpha):
-            blocks.append(Paragraph(MANY_OPTIMA))
+            weighted = is_weighted(report.trajectory)
+            blocks.append(Paragraph(MANY_WEIGHTED_OPTIMA if weighted else MANY_OPTIMA))
     return blocks
 
 
@@ -196,7 +243,7 @@ def _not_shown(report: AlphaReport) -> str:
         return f"No: the alpha condition does not hold for {_who(report)} and this SVM."
     if report.verdict is Verdict.TOO_EARLY:
         return f"This run cannot tell whether {_who(report)} finds the SVM's alphas."
-    if len(report.geometry.weightless):
+    if len(report.geometry.weightless) and report.trajectory.summed_loss.exponential_tail:
         return (
             "There is no verdict. The theory assumes that every point on the margin has alpha > 0, "
             "and here that is not so."
@@ -208,6 +255,8 @@ def _plain_idea(report: AlphaReport) -> str:
     problem = report.trajectory.problem
     kernel = "" if problem.linear else f"the kernel {kernel_text(problem.kernel)} and "
     intercept = "an intercept" if problem.intercept else "no intercept"
+    if not report.trajectory.summed_loss.exponential_tail:
+        return WITH_OTHER_TAIL.format(f"hard-margin SVM, here with {kernel}{intercept},")
     return (
         f"The hard-margin SVM, here with {kernel}{intercept}, gives each point a weight, alpha. "
         "Descent is never told about margins, but the alpha condition says that each point's term "
@@ -221,8 +270,9 @@ def _details(report: AlphaReport) -> list[Block]:
         Heading(TITLE),
         Paragraph(_idea(report)),
         Paragraph(f"{_steps_taken(report)} {_margin_points(report)}"),
-        _assumptions(report),
     ]
+    exponential_tail = report.trajectory.summed_loss.exponential_tail
+    blocks.append(_assumptions(report) if exponential_tail else _angles(report))
     if report.error is not None:
         blocks += [Paragraph(_two_forms(report)), _errors(report), _alphas(report)]
     elif report.second_order is not None:
@@ -234,16 +284,22 @@ def _details(report: AlphaReport) -> list[Block]:
 def _idea(report: AlphaReport) -> str:
     run = report.trajectory
     svm = "hard-margin SVM" if run.problem.intercept else "hard-margin SVM with no intercept"
-    parts = [
-        f"Gradient descent is never told about margins, yet its w turns towards the {svm}. The "
-        "alpha condition says more: after t steps of size eta, each point's measured alpha, "
-        "eta t exp(-y f(x)), approaches the alpha that the SVM gives it."
-    ]
+    exponential_tail = run.summed_loss.exponential_tail
+    if exponential_tail:
+        formula = alpha_formula(replace(run, optimiser=DESCENT))
+        idea = (
+            f"Gradient descent is never told about margins, yet its w turns towards the {svm}. The "
+            "alpha condition says more: after t steps of size eta, each point's measured alpha, "
+            f"{formula}, approaches the alpha that the SVM gives it."
+        )
+    else:
+        idea = WITH_OTHER_TAIL.format(svm)
+    parts = [idea, symbols_of(run)]
     if run.problem.intercept:
         parts.append(WITH_INTERCEPT)
     if not run.problem.linear:
         parts.append(WITH_KERNEL)
-    if not run.optimiser.plain:
+    if exponential_tail and not run.optimiser.plain:
         parts.append(WITH_OPTIMISER.format(run.optimiser.name))
     return sentences(*parts)
 
@@ -279,11 +335,16 @@ def _assumptions(report: AlphaReport) -> Table:
 
 def _two_forms(report: AlphaReport) -> str:
     """What the two errors measure, and how the later ones were reached."""
+    run = report.trajectory
+    custom = isinstance(run.loss, CustomLoss)
+    term = "exp(-k y v.x)" if custom else "exp(-y v.x)"
+    if is_weighted(run):
+        term = f"c {term}"
     text = (
         "Form 1 compares the measured alpha with the SVM's. Form 2 uses only v, the part of w "
-        "orthogonal to the SVM's, and asks that exp(-y v.x) be proportional to alpha."
+        f"orthogonal to the SVM's, and asks that {term} be proportional to alpha."
     )
-    if report.trajectory.optimiser.plain:
+    if run.optimiser.plain and not custom:
         text += f" In theory the error falls as t^-{number(report.geometry.rate, 2)}."
     if report.flow is not None:
         text += (
@@ -293,13 +354,28 @@ def _two_forms(report: AlphaReport) -> str:
     return text
 
 
-def _errors(report: AlphaReport) -> Table:
-    """The errors along the flow from the last real step, or with no flow along the later steps."""
+def _shown_records(report: AlphaReport) -> list[int]:
+    """A few records of the flow from the last real step, or with no flow of the later steps."""
     history = report.history
     real_records = int(np.count_nonzero(~history.extrapolated))
     first = real_records - 1 if report.flow else real_records // 2
     last = len(history.log_t) - 1
-    shown = np.unique(np.linspace(first, last, SHOWN_TIMES).astype(int))
+    return np.unique(np.linspace(first, last, SHOWN_TIMES).astype(int)).tolist()
+
+
+def _angles(report: AlphaReport) -> Table:
+    """The angle of w over time, which is all that is judged if the tail is not exponential."""
+    history = report.history
+    rows = [
+        (format_time(history.log_t[k]), number(math.degrees(history.angle[k]), 3))
+        for k in _shown_records(report)
+    ]
+    return Table(("real steps", "angle (degrees)"), rows, "The angle of w from the SVM's.")
+
+
+def _errors(report: AlphaReport) -> Table:
+    """The errors in both forms, and the angle of w, over time."""
+    history = report.history
     rows = [
         (
             format_time(history.log_t[k]),
@@ -308,7 +384,7 @@ def _errors(report: AlphaReport) -> Table:
             number(history.orthogonal_error[k], 2),
             number(history.angle[k], 2),
         )
-        for k in shown.tolist()
+        for k in _shown_records(report)
     ]
     caption = (
         f"Relative l1 errors, and w's angle from the SVM's. The condition needs both errors within "
@@ -323,7 +399,8 @@ def _alphas(report: AlphaReport) -> Table:
     """A row for each of the largest alphas, with the SVM's beside the measured ones."""
     columns = {"SVM's alpha": report.solution.alpha}
     if not np.array_equal(report.svm_alpha, report.solution.alpha):
-        columns["of greatest entropy"] = report.svm_alpha
+        relative = "relative " if is_weighted(report.trajectory) else ""
+        columns[f"of greatest {relative}entropy"] = report.svm_alpha
     columns["measured: real steps"] = report.real.alpha
     if report.extrapolated is not None:
         columns["measured: extrapolated"] = report.extrapolated.alpha
@@ -343,6 +420,8 @@ def _second_order(report: AlphaReport, term: SecondOrder) -> list[Block]:
         ("w_2", number(term.w_error, 2)),
         ("beta", number(term.beta_error, 2)),
     ]
+    custom = isinstance(report.trajectory.loss, CustomLoss)
+    with_rate = "On this loss, w_2 is divided by k." if custom else ""
     weightless = report.geometry.weightless
     largest_first = weightless[np.argsort(-term.beta[weightless], kind="stable")]
     betas = [
@@ -350,7 +429,7 @@ def _second_order(report: AlphaReport, term: SecondOrder) -> list[Block]:
         for i in largest_first[: rows_shown(len(weightless))]
     ]
     return [
-        Paragraph(WEIGHTLESS),
+        Paragraph(sentences(WEIGHTLESS, with_rate)),
         Table(("", "relative error: extrapolated"), errors),
         Table(
             ("row (from 0)", "beta", "measured: extrapolated"),

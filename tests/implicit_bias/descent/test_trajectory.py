@@ -79,7 +79,6 @@ def test_split_gives_the_two_components():
         (Problem(X, Y), {"optimiser": "sgd"}, "intercept=False"),
         (Problem(X, Y, kernel=RBF(gamma=1)), {"start": [0, 0]}, "Leave out start"),
         (PROBLEM, {"optimiser": "lion"}, "one of: descent, accelerated"),
-        (Problem(X, Y, intercept=False, sample_weight=[1, 2, 1]), {}, "0 or 1"),
         (X, {}, "Expected a Problem"),
         (PROBLEM, {"step_size": 0}, "positive"),
         (PROBLEM, {"step_size": math.nan}, "finite"),
