@@ -8,8 +8,9 @@ the SVM's w, so that step is also about w_hat / t. Together these give
 
 That is the SVM's own formula for w, with a_i in place of alpha_i. So we call a the measured alpha.
 
-A sample weight c_i is a factor of q_i, and so of a_i. If the loss has the tail a exp(-k m), then
-q_i has the factor a k, and w_t grows only like (w_hat / k) log t. So in general
+A sample weight c_i is a factor of q_i, and so of a_i. A user's loss may have the tail
+a exp(-k m), for two constants a and k. Then q_i has the factor a k, and w_t grows like
+(w_hat / k) log t. So in general
 
     a_i = eta t c_i a k^2 exp(-k z_i . w_t)
 
