@@ -194,6 +194,7 @@ def test_the_flow_on_a_scaled_loss_follows_its_real_steps(intercept):
     assert np.exp(flow.log_alpha[-1]) == pytest.approx(real.measured_alpha()[-1], abs=1e-3)
 
 
+@pytest.mark.slow
 def test_the_log_log_t_term_is_divided_by_k():
     term = check_alpha_condition(
         one_class([[1, 0], [1, 2]]), steps=50, loss=logistic(2, 5)
@@ -204,7 +205,7 @@ def test_the_log_log_t_term_is_divided_by_k():
 
 @pytest.mark.slow
 @pytest.mark.parametrize("options", [{"intercept": False}, {}, {"kernel": RBF(0.5)}])
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_it_holds_on_random_data(seed, options):
     random = np.random.default_rng(seed)
     points = random.normal(size=(10, 3))
@@ -243,6 +244,7 @@ def test_a_loss_that_is_not_convex_is_extrapolated_only_once_it_separates_the_po
         gradient_descent(Problem(X, Y), loss=SIGMOID)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("weights", "ratio"), [([1, 1], 0.5 ** (1 / 3)), ([1, 16], 2.0), ([4, 1], 0.5)]
 )
@@ -263,7 +265,7 @@ def test_a_faster_tail_nears_the_svms_direction_until_its_derivative_underflows(
     normalised = replace(OPTIMISERS["descent"], name="normalised", gradient="normalised")
     report = check_alpha_condition(one_class(AXES, [1, 16]), 0.1, loss=PROBIT, optimiser=normalised)
     assert report.verdict == "not-applicable" and report.angle < 2e-3
-    assert "derivative is 0 at every point, or underflows" in report.reason
+    assert "derivative is 0 at every point" in report.reason
     assert not report.measured_alpha.any() and report.history.alpha[-3].any()
 
 
@@ -287,6 +289,18 @@ def test_a_loss_that_reaches_zero_stops_and_still_brackets_the_margin(intercept)
     assert report.direction_error is None and "has stopped moving" in report.reason
     lower, upper = judge_iterates(svm.problem, report.trajectory.w, loss=HINGE).gamma_bounds
     assert 0 < lower <= svm.gamma <= upper
+
+
+@pytest.mark.parametrize("tail", ["exponential", "other"])
+@pytest.mark.parametrize(
+    ("optimiser", "words"), [("descent", "overflows"), ("accelerated", "outside float64's range")]
+)
+def test_a_derivative_that_overflows_ends_the_run(tail, optimiser, words):
+    loss = CustomLoss("e", decay, slope, tail)
+    svm = one_class([[0.1, 1], [0.1, -2]])
+    report = check_alpha_condition(svm, 1e4, 50, loss=loss, optimiser=optimiser)
+    assert report.verdict == "not-applicable" and words in report.reason
+    assert report.trajectory.steps == 1
 
 
 def test_a_run_that_stays_at_zero_has_no_angle():

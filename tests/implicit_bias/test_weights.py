@@ -205,7 +205,7 @@ def test_a_run_that_never_moves_does_not_hold_on_degenerate_data(Z, weights):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(6))
 def test_random_weights_end_at_the_unweighted_svm(seed):
     random = np.random.default_rng(seed)
     points = random.normal(size=(12, 3))

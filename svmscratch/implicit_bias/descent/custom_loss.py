@@ -23,6 +23,8 @@ from svmscratch.implicit_bias.descent.tails import (
 TAILS = ("exponential", "polynomial", "other")
 # A derivative of 0 has no logarithm, so it gets a number below this, whose exp is 0 again.
 LOG_OF_ZERO = -2000.0
+# A derivative that overflows counts as this, so that a step overflows and nothing else does.
+LARGEST_Q = float(np.finfo(float).max)
 # Where q jumps up from 0, the ratio of its two values counts as exp(this), so that it is finite.
 LARGEST_LOG_RATIO = 30.0
 
@@ -89,7 +91,7 @@ class CustomLoss:
         """log(-loss'(m)) for each margin m."""
         tail = self.fitted_tail
         before_tail = margins if tail is None else np.minimum(margins, tail.start)
-        q = -numbers(self.derivative, "derivative", before_tail)
+        q = np.minimum(-numbers(self.derivative, "derivative", before_tail), LARGEST_Q)
         # Where q is 0, the margins still decide the order, so that a search for b has one answer.
         log_q = np.log(q, out=LOG_OF_ZERO - np.abs(margins), where=q > 0)
         if tail is None:
@@ -114,13 +116,12 @@ class CustomLoss:
             margins = np.minimum(margins, self.fitted_tail.start + self.profile.width)
         h = self.profile.difference_step(margins)
         log_q = self.log_derivatives(margins)
-        with np.errstate(invalid="ignore"):  # q may have overflowed, and then fmin drops the NaN.
-            log_before = np.fmin(self.log_derivatives(margins - h) - log_q, LARGEST_LOG_RATIO)
-            log_after = np.fmin(self.log_derivatives(margins + h) - log_q, LARGEST_LOG_RATIO)
+        log_before = np.minimum(self.log_derivatives(margins - h) - log_q, LARGEST_LOG_RATIO)
+        log_after = np.minimum(self.log_derivatives(margins + h) - log_q, LARGEST_LOG_RATIO)
         return (np.exp(log_before) - np.exp(log_after)) / (2 * h)
 
-    def has_vanished(self, margins: Array) -> bool:
-        """Whether the derivative is 0 or underflows at every margin, with no tail to stand in."""
-        if self.fitted_tail is not None:
-            return False
-        return bool(self.log_derivatives(margins).max() < np.log(SMALLEST_TRUSTED))
+    def has_shares(self, margins: Array) -> bool:
+        """Whether the derivatives can be compared: none overflows, and not all of them vanish."""
+        largest = self.log_derivatives(margins).max()
+        vanished = self.fitted_tail is None and largest < np.log(SMALLEST_TRUSTED)
+        return bool(largest < np.log(LARGEST_Q) and not vanished)

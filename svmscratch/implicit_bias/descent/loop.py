@@ -149,12 +149,7 @@ class DescentLoop:
         else:
             self.w, taken = self._optimiser_steps(steps)
         self.t += taken
-        if taken < steps and self._has_no_direction(self.w):
-            self.stopped = (
-                f"After step {self.t:,} the loss's derivative is 0 at every point, or underflows, "
-                "so the gradient cannot be normalised."
-            )
-        elif taken < steps:
+        if taken < steps and self.stopped is None:
             self.stopped = f"Step {self.t + 1:,} overflows float64. Use a smaller step size."
         return taken
 
@@ -164,9 +159,14 @@ class DescentLoop:
         w = self.w
         with np.errstate(over="ignore", invalid="ignore"):
             for taken in range(steps):
-                if self._has_no_direction(w):
+                gradient = self._gradient(w)
+                if gradient is None:
+                    self.stopped = (
+                        f"After step {self.t + taken:,} the gradient cannot be normalised, because "
+                        "the loss's derivative is 0 at every point, or is outside float64's range."
+                    )
                     return w, taken
-                answer = optimiser.update(self._gradient(w), self._state, self.t + taken + 1)
+                answer = optimiser.update(gradient, self._state, self.t + taken + 1)
                 direction, self._state = self._checked(answer)
                 next_w = w + self.descent.step_size * direction
                 if not next_w.dot(next_w) < LARGEST_WEIGHT**2:
@@ -174,16 +174,8 @@ class DescentLoop:
                 w = next_w
         return w, steps
 
-    def _has_no_direction(self, w: Array) -> bool:
-        """Whether the optimiser needs the gradient's direction at w, and there is none."""
-        descent = self.descent
-        loss = descent.loss
-        if loss.exponential_tail or not descent.optimiser.normalised:
-            return False
-        return loss.has_vanished(loss.margins(descent.Z @ w))
-
-    def _gradient(self, w: Array) -> Array:
-        """-sum_i q_i z_i, in the form that the optimiser asks for."""
+    def _gradient(self, w: Array) -> Array | None:
+        """-sum_i q_i z_i, in the form that the optimiser asks for, or None if it has none."""
         descent = self.descent
         Z = descent.Z
         loss = descent.loss
@@ -193,9 +185,10 @@ class DescentLoop:
             Z = Z[row : row + 1]
             loss = loss.of_rows(slice(row, row + 1))
             transposed = Z.T
-        log_q = loss.log_derivatives(loss.margins(Z @ w))
+        margins = loss.margins(Z @ w)
+        log_q = loss.log_derivatives(margins)
         if descent.optimiser.normalised:
-            return -(transposed @ shares_of(log_q))
+            return -(transposed @ shares_of(log_q)) if loss.has_shares(margins) else None
         return -(transposed @ np.exp(log_q)) / descent.divisor
 
     def _checked(self, answer: Any) -> tuple[Array, Any]:

@@ -103,9 +103,9 @@ class Loss(ABC):
         """log q, with the weights."""
         return self.log_weights - margins - self.log_denominators(margins)
 
-    def has_vanished(self, margins: Array) -> bool:
-        """Whether every q is 0, even as a logarithm, so that the gradient has no direction."""
-        return False
+    def has_shares(self, margins: Array) -> bool:
+        """Whether q / sum(q) is known. A user's q can overflow, or be 0 at every point."""
+        return True
 
     def total_weight(self, rows: int) -> float:
         """What the sum over that many rows is divided by, to give the mean loss."""
@@ -316,8 +316,8 @@ class Custom(Loss):
     def decay_rates(self, margins: Array, moves: Array) -> Array:
         return self.given.decay_rates(margins)[:, None] * moves
 
-    def has_vanished(self, margins: Array) -> bool:
-        return self.given.has_vanished(margins)
+    def has_shares(self, margins: Array) -> bool:
+        return self.given.has_shares(margins)
 
 
 LOSSES = {"logistic": Logistic, "exponential": Exponential}

@@ -47,9 +47,11 @@ def alpha_at(Z: Matrix, loss: Loss, optimiser: Optimiser, eta: float, t: int, w:
     """The measured alpha at step t, in the form that suits the optimiser and the loss."""
     if has_timed_alpha(optimiser, loss):
         return capped_exp(log_timed_alpha(Z, loss, eta, t, w))
-    if not loss.exponential_tail and loss.has_vanished(loss.margins(Z @ w)):
-        return np.zeros(Z.shape[0])  # There is no gradient, so no point has a share of it.
-    return step_free_alpha(*shares_and_gradient(Z, loss, w))
+    margins = loss.margins(Z @ w)
+    if not loss.has_shares(margins):
+        return np.zeros(len(margins))  # There is no gradient for a point to have a share of.
+    shares = shares_of(loss.log_derivatives(margins))
+    return step_free_alpha(shares, Z.T @ shares)
 
 
 def log_timed_alpha(Z: Matrix, loss: Loss, eta: float, t: int, w: Array) -> Array:
