@@ -124,9 +124,8 @@ def _too_sharp(descent: Descent, w: Array) -> str:
     if isinstance(loss, Logistic):
         # This loss is sharpest at w = 0, where each point's loss has the second derivative 1/4.
         # A step that does not overshoot there never does.
-        eta_times_peak = curvature.top(
-            np.full(len(log_q), log_eta - math.log(4)) + loss.log_weights
-        )
+        log_peaks = np.full(len(log_q), -math.log(4)) + loss.log_weights
+        eta_times_peak = curvature.top(log_peaks + log_eta)
         if eta_times_peak < 2:
             return ""
     return (

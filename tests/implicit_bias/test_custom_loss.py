@@ -158,7 +158,7 @@ def test_a_copy_of_a_built_in_loss_takes_the_same_steps(optimiser, intercept):
         assert ours.measured_alpha() == pytest.approx(theirs.measured_alpha())
 
 
-@pytest.mark.parametrize("loss", [LOGISTIC, CARELESS])
+@pytest.mark.parametrize("loss", [LOGISTIC, CARELESS, replace(LOGISTIC, value=CARELESS.value)])
 def test_the_tail_stands_in_where_the_functions_underflow(loss):
     margins = np.array([-5, 0, 10, 17, 20, 36, 40, 700, 800, 5000.0])
     expected = loss_named("logistic")
@@ -169,7 +169,7 @@ def test_the_tail_stands_in_where_the_functions_underflow(loss):
 
 
 @pytest.mark.parametrize("optimiser", ["descent", "accelerated"])
-@pytest.mark.parametrize(("a", "k"), [(5, 3), (1e-6, 1e-3), (1, 1e3)])
+@pytest.mark.parametrize(("a", "k"), [(5, 3), (1e-6, 1e-3), (1, 1e6)])
 def test_any_exponential_tail_has_the_svms_alpha_and_w_divided_by_k(a, k, optimiser):
     loss = logistic(a, k)
     assert (loss.fitted_tail.scale, loss.fitted_tail.rate) == pytest.approx((a, k))

@@ -187,9 +187,8 @@ def _judge_flow(
     objection = off_course(angle)
     if evidence.final.error <= TOLERANCE and not objection:
         return _holds(svm, evidence, angle), angle
-    explanation = explain_flow_miss(
-        svm, evidence.trajectory.summed_loss, flow, evidence.final, angle
-    )
+    loss = evidence.trajectory.summed_loss
+    explanation = explain_flow_miss(svm, loss, flow, evidence.final, angle)
     return judge_miss(_found(evidence, objection), run, flow, explanation), angle
 
 

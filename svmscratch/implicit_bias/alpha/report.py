@@ -82,7 +82,8 @@ class AlphaReport:
     basis : Basis or None
         What the verdict rests on. None if it follows from the data or the Solution, without a run.
     direction_error : float or None
-        The angle of the last move from the SVM's w, in radians. None if the run was not judged.
+        The angle of the last move from the SVM's w, in radians. None if the run was not judged,
+        or if w stopped moving on a loss whose tail is not exponential.
 
     Examples
     --------
