@@ -9,6 +9,7 @@ own. INK and GREY are those of lines on a light background.
 from svmscratch.views.animations.descent import animate_descent
 from svmscratch.views.animations.smo import animate_smo
 from svmscratch.views.figures.bias import plot_alpha_error, plot_alpha_history, plot_descent
+from svmscratch.views.figures.classes import plot_alphas_settling, plot_class_support
 from svmscratch.views.figures.edge import plot_loss, plot_sharpness, plot_sweep
 from svmscratch.views.figures.family import plot_contour, plot_tube
 from svmscratch.views.figures.iterate import plot_bracket
@@ -34,9 +35,11 @@ __all__ = [
     "plot_alpha_error",
     "plot_alpha_history",
     "plot_alphas",
+    "plot_alphas_settling",
     "plot_bound",
     "plot_boundary",
     "plot_bracket",
+    "plot_class_support",
     "plot_contour",
     "plot_descent",
     "plot_kkt",

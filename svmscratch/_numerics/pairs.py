@@ -115,8 +115,15 @@ class Pairs:
         """Z^T diag(weights) Z, less the sum over the points of (weights Z_i)^T (coupling Z_i).
 
         Z_i is point i's rows. The second term is what the softmax adds to a loss's Hessian. Each
-        point contributes x_i x_i^T, times one number for each two classes.
+        point contributes x_i x_i^T, times one number for each two classes. With a `coupling`, a
+        point's rows must all have one scale, and their couplings be in proportion to their weights.
         """
+        if self.basis is not None:
+            # A basis can magnify directions in which X hardly varies, and so their rounding too.
+            # Points with orthonormal columns have no such directions.
+            Q, R = np.linalg.qr(dense(self.X))
+            basis = np.vstack([R @ part for part in np.split(self.basis, self.classes)])
+            return basis.T @ replace(self, X=Q, basis=None).gram(weights, coupling) @ basis
         if self.scales is not None:
             weights = weights * self.scales**2
         d = self.X.shape[1]
@@ -133,8 +140,7 @@ class Pairs:
             X = dense(self.X[used])
             total[k, :, j] = (numbers[used] * X.T) @ X
             total[j, :, k] = total[k, :, j]
-        total = total.reshape(self.classes * d, -1)
-        return total if self.basis is None else self.basis.T @ total @ self.basis
+        return total.reshape(self.classes * d, -1)
 
     def _coefficients(self, u: Array) -> Array:
         """Each point's coefficient in each class's part of u Z."""
@@ -167,6 +173,11 @@ def stored(Z: Array | Pairs) -> Array:
     return Z.toarray() if isinstance(Z, Pairs) else Z
 
 
+def stored_if_small(Z: Array | Pairs) -> Array | Pairs:
+    """The rows as an array if they are no larger than a block, and otherwise as they were."""
+    return stored(Z) if math.prod(Z.shape) <= BLOCK_ENTRIES else Z
+
+
 def row_blocks(Z: Array | Pairs) -> Iterator[Array]:
     """The rows as arrays, a block at a time. An array is one block."""
     if not isinstance(Z, Pairs):
@@ -181,8 +192,12 @@ def in_basis(Z: Array | Pairs, basis: Array) -> Array | Pairs:
     """Z @ basis. It is stored if it is no larger than a block."""
     if not isinstance(Z, Pairs):
         return Z @ basis
-    product = replace(Z, basis=basis if Z.basis is None else Z.basis @ basis)
-    return product.toarray() if math.prod(product.shape) <= BLOCK_ENTRIES else product
+    return stored_if_small(replace(Z, basis=basis if Z.basis is None else Z.basis @ basis))
+
+
+def term_sizes(Z: Array | Pairs, w: Array) -> Array:
+    """|Z| @ |w|: the total size of the terms of each margin, which sets its rounding error."""
+    return np.concatenate([[], *(np.abs(block) @ np.abs(w) for block in row_blocks(Z))])
 
 
 def divided(Z: Array | Pairs, divisors: Array | float) -> Array | Pairs:
@@ -218,8 +233,22 @@ def gram_of(Z: Array | Pairs) -> Array:
     return total
 
 
-def triangular_factor(Z: Array | Pairs) -> Array:
-    """R in Z = Q R. It has Z's row space, singular values and lengths of columns."""
+def inner_products(Z: Array | Pairs) -> Array:
+    """Z Z^T. For two pairs it is x_i . x_j, times the classes that they share, with signs."""
+    if not isinstance(Z, Pairs) or Z.basis is not None or Z.scales is not None:
+        return stored(Z) @ stored(Z).T
+    identity = np.eye(Z.classes)
+    signs = identity[Z.labels[Z.points]] - identity[Z.rivals]
+    return dense(Z.X @ Z.X.T)[np.ix_(Z.points, Z.points)] * (signs @ signs.T)
+
+
+def compressed(Z: Array | Pairs) -> Array:
+    """An array with Z's row space, singular values and lengths of columns.
+
+    For a Pairs it is R in Z = Q R, which is built up a block at a time.
+    """
+    if not isinstance(Z, Pairs):
+        return Z
     R = np.zeros((0, Z.shape[1]))
     for block in row_blocks(Z):
         R = np.asarray(np.linalg.qr(np.vstack([R, block]), mode="r"))

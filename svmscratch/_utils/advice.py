@@ -20,6 +20,7 @@ class BareOption(Option):
 
 
 USE_A_FINITE_C = Message("Use a finite C, such as ", Option("C", 1))
+CONSTANT_FEATURE = Phrase("constant feature", "a constant feature")
 
 # This follows the verb "standardise". `solve` has no keyword for it, so Python says what it means.
 HOW_TO_STANDARDISE = Message("(", Phrase("standardising", "to mean 0 and variance 1"), ")")

@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
+from svmscratch._utils.wording import listing
 from svmscratch.cli import data_options, hard_margin, output, problem_options
 from svmscratch.errors import InputError, Message, NotSeparableError
 from svmscratch.views.blocks import Paragraph, details_only, sentences
@@ -15,7 +16,7 @@ from svmscratch.views.blocks import Paragraph, details_only, sentences
 if TYPE_CHECKING:
     from svmscratch._utils.progress import Progress
     from svmscratch.data import Dataset
-    from svmscratch.problem import Problem
+    from svmscratch.kernels import Kernel
     from svmscratch.solution import Solution
     from svmscratch.views.reports.inseparable import Inseparable
 
@@ -55,8 +56,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--optimiser",
         "--optimizer",
         choices=hard_margin.OPTIMISERS,
-        default="descent",
-        help="descent (the default) is the paper's; accelerated needs no extrapolation",
+        help="descent is the paper's; accelerated needs no extrapolation (default: descent, or "
+        "accelerated on more than two classes that have a margin)",
     )
     group.add_argument(
         "--step-size", type=float, metavar="ETA", help="default: a safe step for the data's scale"
@@ -75,7 +76,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--iterates",
         metavar="FILE",
-        help="take no steps, and judge your own: a .npy file or a table, with a row for each w",
+        help="take no steps, and judge your own: a .npy file or a table, with a row for each w; "
+        "for a softmax run, a .npy array of the shape (iterates, classes, features)",
     )
     output.add_arguments(parser, has_summary=True)
 
@@ -89,21 +91,21 @@ def run(args: argparse.Namespace) -> int:
         args.step_size = as_positive(args.step_size, "--step-size")
     if args.steps is not None:
         args.steps = as_count(args.steps, "--steps")
-    data = hard_margin.load(args, binary=not _takes_any_data(args))
+    data = hard_margin.load(args, binary=not _takes_many_classes(args))
     kernel = problem_options.kernel(args, data.X)
+    if args.iterates is not None:
+        svm, found = _iterates(args, data, kernel)
+        return hard_margin.emit(args, "Recorded iterates", data, svm, found)
     if len(data.classes) > 2:
         return hard_margin.emit(args, TITLE, data, NO_SMO_REPLAY, _limit(args, data))
 
     problem = Problem(data.X, data.y, kernel=kernel, intercept=args.intercept)
-    if args.iterates is not None:
-        svm, found = _iterates(args, data, problem)
-        return hard_margin.emit(args, "Recorded iterates", data, svm, found)
     examine = partial(_alpha_condition, args, data)
     try:
         solution, found = hard_margin.solve_and_examine(problem, examine, args.method)
     except NotSeparableError as error:
         refused = Inseparable(error, problem, args.constant_feature)
-        if _takes_any_data(args):
+        if _takes_many_classes(args) and args.optimiser != "accelerated":
             found = _limit_instead(refused, args, data)
         else:
             found = hard_margin.without_margin(refused, SUBJECT)
@@ -111,11 +113,10 @@ def run(args: argparse.Namespace) -> int:
     return hard_margin.emit(args, TITLE, data, solution, found)
 
 
-def _takes_any_data(args: argparse.Namespace) -> bool:
-    """Whether `check_limit` applies. It takes any data, but only the paper's model and descent."""
-    papers_model = args.kernel == "linear" and not args.intercept
-    papers_descent = args.loss == "logistic" and args.optimiser == "descent"
-    return papers_model and papers_descent and args.iterates is None
+def _takes_many_classes(args: argparse.Namespace) -> bool:
+    """Whether the model is the paper's, and the optimiser one that `check_limit` follows."""
+    papers_model = args.kernel == "linear" and not args.intercept and args.loss == "logistic"
+    return papers_model and args.optimiser in (None, "descent", "accelerated")
 
 
 def _alpha_condition(
@@ -132,7 +133,7 @@ def _alpha_condition(
         flow=not args.no_flow,
         loss=args.loss,
         mean=args.mean,
-        optimiser=args.optimiser,
+        optimiser=args.optimiser or "descent",
         progress=progress,
     )
     blocks = bias_report.alpha_blocks(report)
@@ -152,11 +153,17 @@ def _limit(args: argparse.Namespace, data: Dataset) -> hard_margin.Findings:
     from svmscratch.views.terminal import progress_bars
 
     eta = args.step_size
-    if eta is not None and args.mean:
+    if eta is not None and args.mean and args.optimiser != "accelerated":
         eta /= len(data.y)  # `check_limit` takes its step on the summed loss.
     with progress_bars() as progress:
         limit = check_limit(
-            data.X, data.y, eta, args.steps, flow=not args.no_flow, progress=progress
+            data.X,
+            data.y,
+            eta,
+            args.steps,
+            flow=not args.no_flow,
+            optimiser=args.optimiser or "auto",
+            progress=progress,
         )
     record = {
         "verdict": limit.verdict,
@@ -166,7 +173,7 @@ def _limit(args: argparse.Namespace, data: Dataset) -> hard_margin.Findings:
     }
     blocks = limit_blocks(limit, data.label_text)
     films = partial(output.descent_films, limit, data)
-    pictures = partial(limit_pictures, limit)
+    pictures = partial(limit_pictures, limit, data.label_text)
     return hard_margin.Findings(blocks, record, pictures, NO_DESCENT_REPLAY, films)
 
 
@@ -199,33 +206,50 @@ def _limit_instead(
 
 
 def _iterates(
-    args: argparse.Namespace, data: Dataset, problem: Problem
+    args: argparse.Namespace, data: Dataset, kernel: Kernel
 ) -> tuple[Solution | str, hard_margin.Findings]:
     """The SVM, or why there is none, and what the user's recorded weights show."""
     from svmscratch.data.iterates import read_iterates
+    from svmscratch.formulations import MulticlassProblem
     from svmscratch.implicit_bias import judge_iterates
+    from svmscratch.problem import Problem
     from svmscratch.views.reports.iterate import iterate_blocks, iterate_pictures, iterate_record
     from svmscratch.views.terminal import progress_bars
 
-    if args.steps or args.step_size or args.mean or args.optimiser != "descent":
+    if args.steps or args.step_size or args.mean or args.optimiser not in (None, "descent"):
         raise InputError(
             "--iterates judges steps that were already taken. Leave out --steps, --step-size, "
             "--mean and --optimiser."
         )
-    read = read_iterates(args.iterates, data.feature_names, args.intercept)
+    read = read_iterates(args.iterates, data.feature_names, args.intercept, len(data.classes))
+    problem: Problem | MulticlassProblem
+    notes = read.notes
+    if not read.is_softmax:
+        problem = Problem(data.X, data.y, kernel=kernel, intercept=args.intercept)
+    elif args.intercept or args.kernel != "linear":
+        raise InputError(
+            "A run with a row of weights for each class is of a linear model whose bias, if any, "
+            "is a weight. Leave out --intercept and --kernel; for a bias, use --constant-feature."
+        )
+    else:
+        problem = MulticlassProblem(data.X, data.y)
+        order = listing([data.label_text(label) for label in problem.classes])
+        notes += (f"Took the rows of each iterate as the classes {order}, in that order.",)
     with progress_bars() as progress:
         report = judge_iterates(problem, read.W, read.t, loss=args.loss, progress=progress)
     flags = None
     advice = ""
-    if report.resembles_descent is False:
+    if report.resembles_descent is False and not read.is_softmax:
         flags = _flags_that_fit(args, data)
         advice = _advice(args, flags)
-    blocks = iterate_blocks(report, read.notes, advice)
+    blocks = iterate_blocks(report, notes, advice)
     record = iterate_record(report) | {"resembles_descent_with": flags}
     pictures = partial(iterate_pictures, report)
     films = partial(output.traced_films, pictures, "The recorded iterates")
     found = hard_margin.Findings(blocks, record, pictures, NO_DESCENT_REPLAY, films)
-    return report.solution or hard_margin.NO_REPLAY, found
+    if report.solution is None:
+        return hard_margin.NO_REPLAY, found
+    return NO_SMO_REPLAY if read.is_softmax else report.solution, found
 
 
 def _flags_that_fit(args: argparse.Namespace, data: Dataset) -> str | None:

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import numpy as np
 
+from svmscratch._utils.advice import CONSTANT_FEATURE
 from svmscratch._utils.arrays import Array, as_matrix, dense
 from svmscratch._utils.wording import listing, quoted
 from svmscratch.data.names import normalised
@@ -24,23 +25,38 @@ from svmscratch.errors import InputError, Message, Option, Phrase
 STEP_NAMES = ("step", "steps", "global_step", "t", "iteration", "iter", "epoch")
 LOG_NAME = re.compile(r"(.*[ _])?(loss|acc|accuracy|norm|rate|time)|lr|seconds")
 BIAS_NAMES = ("b", "bias", "intercept")
-CONSTANT_FEATURE = Phrase("constant feature", "a constant feature")
 
 
 @dataclass(frozen=True)
 class Iterates:
-    W: Array  # a row of weights for each iterate
+    W: Array  # a row of weights for each iterate, or in a softmax run a matrix of them
     t: Array | None  # the step of each iterate, if the file gives it
     notes: tuple[str, ...]
+    is_softmax: bool = False  # whether the model had a row of weights for each class
 
 
-def read_iterates(path: str, features: Sequence[str], intercept: bool) -> Iterates:
-    """Read a .npy file, or any table that `read_dataset` takes, for data with those features."""
+def read_iterates(
+    path: str, features: Sequence[str], intercept: bool, classes: int = 2
+) -> Iterates:
+    """Read a .npy file, or any table that `read_dataset` takes, for data with those features.
+
+    A run with a row of weights for each class keeps its shape. It must be a .npy file, since a
+    table would not say which weight is which.
+    """
     file = Path(path)
     with naming(file):
         content = source.read_bytes(file)
         if content.startswith(np.lib.format.MAGIC_PREFIX):
-            return _by_position(_npy_matrix(content, len(features)), len(features))
+            array = _npy_array(content)
+            has_two_rows = array.ndim == 3 and array.shape[1] == 2
+            if classes > 2 or (has_two_rows and math.prod(array.shape[1:]) != len(features)):
+                return Iterates(array, None, (), is_softmax=True)
+            return _by_position(_as_rows(array, len(features)), len(features))
+        if classes > 2:
+            raise InputError(
+                "With more than two classes, the iterates must be in a .npy file. Save an array of "
+                "the shape (iterates, classes, features) with np.save."
+            )
     try:
         table = read_dataset(file, labelled=False)
     except InputError as error:
@@ -59,14 +75,17 @@ def read_iterates(path: str, features: Sequence[str], intercept: bool) -> Iterat
         return _by_name(dense(table.X), list(table.feature_names), features, intercept)
 
 
-def _npy_matrix(content: bytes, d: int) -> Array:
-    """The array in a .npy file, reshaped to a row for each iterate."""
+def _npy_array(content: bytes) -> Array:
     try:
-        array = np.load(io.BytesIO(content), allow_pickle=False)
+        return np.load(io.BytesIO(content), allow_pickle=False)
     except (ValueError, EOFError):
         raise InputError(
             "The file is damaged, or holds Python objects. Save an array of floats with np.save."
         ) from None
+
+
+def _as_rows(array: Array, d: int) -> Array:
+    """The array of a .npy file, reshaped to a row for each iterate."""
     if array.size and array.shape == (d,):  # It is a single iterate.
         array = array.reshape(1, d)
     elif array.size and array.ndim != 2:  # Each iterate is one number, or has a shape like (1, d).

@@ -18,6 +18,7 @@ import numpy as np
 
 from svmscratch._utils.arrays import Array
 from svmscratch._utils.progress import Progress
+from svmscratch.errors import Message
 from svmscratch.implicit_bias.descent.curvature import Curvature, top_curvature
 from svmscratch.implicit_bias.descent.loop import Descent, DescentLoop
 from svmscratch.implicit_bias.descent.losses import LEAST_RISE, Logistic, Softmax
@@ -95,7 +96,7 @@ def judge_miss(
     else:
         settled = "The run has settled there, so more steps would not help."
         cause = Judgement(Verdict.FAILS, Basis.EXTRAPOLATED, settled)
-    return Judgement(cause.verdict, cause.basis, f"{found} {cause.reason}")
+    return Judgement(cause.verdict, cause.basis, Message(found, " ", cause.reason))
 
 
 def _too_sharp(descent: Descent, w: Array) -> str:

@@ -235,7 +235,7 @@ def least_slack(Z: Array | Pairs) -> Array | None:
         hessian = gram_of(active)
         # The active rows may not span every direction, which would make the Hessian singular.
         hessian[np.diag_indices_from(hessian)] += DAMPING * len(active)
-        work += len(active) * Z.shape[1] ** 2 // 2
+        work += active.size * Z.shape[1] // 2
         margin_gains = Z @ np.linalg.solve(hessian, downhill)
         shortfall = shortfall - _best_step(shortfall, margin_gains) * margin_gains
     return slack

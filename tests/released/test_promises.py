@@ -33,6 +33,7 @@ NEW_DEFAULTS = {
 NEW_FLAGS = {
     r".* --classes": {"nargs": "+"},
     r"svmscratch train --standardi[sz]e": {"default": "None"},
+    r"svmscratch bias --optimi[sz]er": {"default": "None"},
     r"svmscratch play --kernel": {"default": "None"},
 }
 # Released programs that need an upgrade step: the code that it changes, and what that becomes.

@@ -145,9 +145,18 @@ class MarginPoints:
         """
         if self.weightless.any() or not self.basis.size:  # Noise can hide the points' whole span.
             return 0.0
+        return min(self.next_margin - 1, float(self._curvatures[-1]))
+
+    @property
+    def sharpness(self) -> float:
+        """The largest eigenvalue of sum_i p_i z_i z_i^T, where p is alpha over its sum."""
+        return float(self._curvatures[0] / self.alpha.sum())
+
+    @cached_property
+    def _curvatures(self) -> Array:
+        """The eigenvalues of sum_i alpha_i z_i z_i^T within the span of S, largest first."""
         scaled_points = np.sqrt(self.alpha[self.S])[:, None] * self.Z[self.S] @ self.basis
-        least_singular_value = np.linalg.svd(scaled_points, compute_uv=False)[-1]
-        return min(self.next_margin - 1, float(least_singular_value**2))
+        return np.linalg.svd(scaled_points, compute_uv=False) ** 2
 
     def nearest_optimum(self, alpha: Array) -> Array:
         """An optimal alpha that is close to the one given. Their difference is that one's error."""

@@ -23,7 +23,8 @@ from typing import Self
 
 import numpy as np
 
-from svmscratch._utils.arrays import EPS, Array
+from svmscratch._numerics.pairs import Pairs
+from svmscratch._utils.arrays import EPS, Array, Matrix
 from svmscratch.errors import InputError, Option
 from svmscratch.implicit_bias.descent.custom_loss import CustomLoss
 from svmscratch.implicit_bias.descent.tails import ExponentialTail
@@ -67,6 +68,10 @@ class Loss(ABC):
         The columns of Z are the changes that w's entries make, so the Hessian of L in w is
         Z^T diag(q) decay_rates(margins, Z).
         """
+
+    def hessian(self, Z: Matrix, margins: Array, q: Array) -> Array:
+        """That Hessian. Any multiple of the true q gives the same multiple of it."""
+        return Z.T @ (q[:, None] * self.decay_rates(margins, Z))
 
     @property
     def exponential_tail(self) -> bool:
@@ -242,10 +247,15 @@ class Softmax(Loss):
 
         first_rows, point_of_row = self._groups
         n = len(margins)
-        chances = np.exp(-margins - self.log_denominators(margins))
+        chances = self._chances(margins)
         # This matrix sums each point's rows, weighted by P(k | x_i).
         sum_by_point = sparse.csr_array((chances, np.arange(n), np.append(first_rows, n)))
         return moves - (sum_by_point @ moves)[point_of_row]
+
+    def hessian(self, Z: Matrix, margins: Array, q: Array) -> Array:
+        if isinstance(Z, Pairs):
+            return Z.gram(q, coupling=self._chances(margins))
+        return super().hessian(Z, margins, q)
 
     def total_weight(self, rows: int) -> float:
         first_rows, _ = self._groups
@@ -259,6 +269,10 @@ class Softmax(Loss):
         """Each point's first row, and for each row, its point's number among those present."""
         _, first_rows, point_of_row = np.unique(self.points, return_index=True, return_inverse=True)
         return first_rows, point_of_row
+
+    def _chances(self, margins: Array) -> Array:
+        """P(k | x_i), for each row."""
+        return np.exp(-margins - self.log_denominators(margins))
 
     def _soft_minima(self, margins: Array) -> Array:
         """-log sum_k exp(-m_ik), for each point. The softmax loss is the logistic loss of these."""

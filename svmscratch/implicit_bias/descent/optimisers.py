@@ -15,7 +15,8 @@ from typing import Any, cast
 
 import numpy as np
 
-from svmscratch._utils.arrays import Array, Matrix, as_positive, squared_norms
+from svmscratch._numerics.pairs import Pairs, squared_lengths
+from svmscratch._utils.arrays import Array, Matrix, as_positive
 from svmscratch.errors import InputError
 from svmscratch.implicit_bias.descent.losses import Logistic, Loss
 
@@ -52,10 +53,10 @@ def _inverse_square_size(
     Z: Matrix, weights: Array | None, combine: Callable[[Array], Any]
 ) -> float:
     """1 over the sum or the largest of the c_i |z_i|^2. If Z is all zeros, any step will do."""
-    if not abs(Z).max():
+    if not abs(Z.X if isinstance(Z, Pairs) else Z).max():
         return 1.0
     with np.errstate(over="ignore", divide="ignore"):
-        squares = squared_norms(Z)
+        squares = squared_lengths(Z)
         step = float(1 / combine(squares if weights is None else weights * squares))
     if not 0 < step < math.inf:
         raise InputError("The squares of X are outside float64's range. Scale X nearer to 1.")
@@ -162,8 +163,13 @@ def _heavy_ball(gradient: Array, velocity: Array, t: int) -> tuple[Array, Array]
 
 def _accelerate(gradient: Array, velocity: Array, t: int) -> tuple[Array, Array]:
     """Growing momentum on a normalised gradient, much as in Ji, Srebro and Telgarsky (2021)."""
-    velocity = t / (t + MOMENTUM_DELAY) * velocity - gradient
+    velocity = momentum(t) * velocity - gradient
     return velocity, velocity
+
+
+def momentum(t: int) -> float:
+    """The share of its velocity that the accelerated optimiser keeps at step t."""
+    return t / (t + MOMENTUM_DELAY)
 
 
 def _twice_row_step(Z: Matrix) -> float:
@@ -218,10 +224,11 @@ def _adam_step(Z: Matrix) -> float:
 
 
 DESCENT = Optimiser("descent", _no_state, _descend, norm="l2")
+ACCELERATED = Optimiser("accelerated", np.zeros_like, _accelerate,
+                        step_size=_twice_row_step, gradient="normalised", norm="l2")  # fmt: skip
 _BUILT_IN = (
     DESCENT,
-    Optimiser("accelerated", np.zeros_like, _accelerate,
-              step_size=_twice_row_step, gradient="normalised", norm="l2"),
+    ACCELERATED,
     Optimiser("heavy-ball", np.zeros_like, _heavy_ball, norm="l2"),
     Optimiser("sgd", _no_state, _descend, step_size=_row_step, gradient="shuffled", norm="l2"),
     Optimiser("adam", _no_moments, _adam, step_size=_adam_step, norm="l2"),

@@ -3,6 +3,7 @@
 import numpy as np
 
 from svmscratch._utils.arrays import EPS, Array, Matrix, dense, is_sparse, read_only
+from svmscratch.base_problem import BaseProblem
 from svmscratch.errors import InputError, Option, TooLargeError
 from svmscratch.problem import Problem
 
@@ -42,6 +43,11 @@ def check_descent_problem(problem: Problem) -> None:
             f"Expected a Problem, not {type(problem).__name__}. "
             "Make one with Problem(X, y, intercept=False)."
         )
+    check_size_and_weights(problem)
+
+
+def check_size_and_weights(problem: BaseProblem) -> None:
+    """Refuse too many columns, or extreme weights."""
     if problem.d > MOST_COLUMNS:
         raise TooLargeError(
             f"Gradient descent takes up to {MOST_COLUMNS:,} columns, and X has {problem.d:,}. "
@@ -55,7 +61,7 @@ def check_descent_problem(problem: Problem) -> None:
         )
 
 
-def sample_weights(problem: Problem) -> Array | None:
+def sample_weights(problem: BaseProblem) -> Array | None:
     """The weight of each of `problem.rows`, or None if they are all 1."""
     weights = problem.weights[problem.rows]
     return None if (weights == 1).all() else weights
@@ -121,7 +127,10 @@ def column_space(Z: Array, noise: float = 0.0) -> Array:
 
 def singular_pairs(Z: Array, noise: float = 0.0) -> tuple[Array, Array]:
     """That basis, and the singular value of each of its vectors once Z is equilibrated."""
-    U, singular, _ = np.linalg.svd(_equilibrated(Z, noise), full_matrices=False)
+    columns = _equilibrated(Z, noise)
+    if Z.shape[1] > 2 * len(Z):  # These few columns have the same result, which is found sooner.
+        columns = np.transpose(np.linalg.qr(columns.T, mode="r"))
+    U, singular, _ = np.linalg.svd(columns, full_matrices=False)
     kept = _above_rounding(singular, Z)
     return U[:, kept], singular[kept]
 

@@ -11,7 +11,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from svmscratch._utils.arrays import EPS, Array
+from svmscratch._numerics.pairs import term_sizes
+from svmscratch._utils.arrays import EPS, Matrix
 from svmscratch._utils.progress import Progress
 from svmscratch.implicit_bias.descent.losses import Loss
 from svmscratch.implicit_bias.flow.segment import (
@@ -58,7 +59,7 @@ RECORD_GAP = 0.1
 TOO_FEW_DIGITS = "float64 has too few digits to extrapolate any further"
 
 # A test of whether the limit is reached. It takes Z, and the states at both ends of an interval.
-Arrival = Callable[[Array, State, State], bool]
+Arrival = Callable[[Matrix, State, State], bool]
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +73,7 @@ class Integration:
 
 
 def integrate(
-    Z: Array,
+    Z: Matrix,
     loss: Loss,
     state: State,
     log_eta: float,
@@ -122,7 +123,7 @@ def integrate(
     return Integration(records)
 
 
-def alpha_has_settled(Z: Array, before: State, after: State) -> bool:
+def alpha_has_settled(Z: Matrix, before: State, after: State) -> bool:
     """Whether alpha stayed the same over a long interval, and no point's alpha is still growing.
 
     A point whose alpha is too small to count yet, but grows, will change the others in the end.
@@ -135,13 +136,15 @@ def alpha_has_settled(Z: Array, before: State, after: State) -> bool:
     old = np.exp(before.log_alpha)
     new = np.exp(after.log_alpha)
     # The terms of z_i . w can be this many times their sum, which magnifies its rounding error.
-    cancellation = (new / new.sum()) @ np.abs(Z) @ np.abs(w_move) / log_t_move
+    shares = new / new.sum()
+    counted = shares > EPS
+    cancellation = shares[counted] @ term_sizes(Z[counted], w_move) / log_t_move
     tolerance = SETTLED + 10 * EPS * cancellation
     fastest_growth = (after.log_alpha - before.log_alpha).max() / log_t_move
     return bool(np.abs(new - old).sum() <= tolerance * new.sum() and fastest_growth <= tolerance)
 
 
-def _skip_standstill(Z: Array, loss: Loss, state: State, end: float) -> State:
+def _skip_standstill(Z: Matrix, loss: Loss, state: State, end: float) -> State:
     """Advance by one Euler step to where A = STANDSTILL, if A is still below that."""
     shares, log_total = shares_and_log_total(loss, state.log_alpha, state.log_eta_t)
     log_t_move = min(math.log(STANDSTILL) - log_total, end - state.log_eta_t)

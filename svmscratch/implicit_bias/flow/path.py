@@ -23,7 +23,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.linalg import LinAlgWarning
 
-from svmscratch._utils.arrays import EPS, Array, as_positive, read_only
+from svmscratch._numerics.pairs import divided, squared_lengths
+from svmscratch._utils.arrays import EPS, Array, Matrix, as_positive, read_only
 from svmscratch._utils.frames import DataFrame, frame, numbered
 from svmscratch._utils.progress import Progress, silent
 from svmscratch._utils.threads import ONE_BLAS_THREAD
@@ -151,7 +152,7 @@ def gradient_flow(
 
 
 def flow_from(
-    Z: Array,
+    Z: Matrix,
     loss: Loss,
     margins: Array,
     eta: float,
@@ -166,7 +167,7 @@ def flow_from(
     """
     # The points are scaled so that the longest has length 1. That multiplies eta by radius^2,
     # and measuring the margins in units of 1 / k multiplies it by k^2.
-    radius = float(np.linalg.norm(Z, axis=1).max())
+    radius = math.sqrt(squared_lengths(Z).max())
     w_scale = radius * loss.tail.rate
     log_eta = math.log(eta) + 2 * math.log(w_scale)
     log_eta_t = log_eta + math.log(t)
@@ -177,7 +178,7 @@ def flow_from(
     # other down, so both keep to one thread.
     with np.errstate(all="ignore"), warnings.catch_warnings(), ONE_BLAS_THREAD:
         warnings.simplefilter("ignore", LinAlgWarning)  # A step that meets one is rejected.
-        result = integrate(Z / radius, loss, start, log_eta, end, arrived, progress)
+        result = integrate(divided(Z, radius), loss, start, log_eta, end, arrived, progress)
 
     positions = np.array([state.position for state in result.states])
     flow = Flow(

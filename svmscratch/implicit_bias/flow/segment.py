@@ -14,7 +14,8 @@ import numpy as np
 from scipy.integrate import BDF
 from scipy.optimize import brentq
 
-from svmscratch._utils.arrays import EPS, Array
+from svmscratch._numerics.pairs import Pairs, column_sizes, in_basis, stored
+from svmscratch._utils.arrays import EPS, Array, Matrix
 from svmscratch.implicit_bias.descent.losses import TAIL, Loss
 from svmscratch.implicit_bias.descent.points import recentred
 
@@ -66,7 +67,7 @@ def shares_and_log_total(loss: Loss, log_alpha: Array, log_eta_t: float) -> tupl
 
 
 def segment(
-    points: Array, loss: Loss, start: State, goal: float, end: float, tolerance: float
+    points: Matrix, loss: Loss, start: State, goal: float, end: float, tolerance: float
 ) -> Iterator[State]:
     """The state after each of a few integrator steps towards s = goal, or log(eta t) = end.
 
@@ -123,7 +124,7 @@ class _Equations:
     the steady growth: that of w along `axes`, followed by that of log(eta t).
     """
 
-    def __init__(self, points: Array, loss: Loss, start: State) -> None:
+    def __init__(self, points: Matrix, loss: Loss, start: State) -> None:
         self.start = start
         self.whole_loss = loss
         shares, _ = shares_and_log_total(loss, start.log_alpha, start.log_eta_t)
@@ -132,7 +133,7 @@ class _Equations:
 
         self.near = (shares > NEAR_SHARE) | start.becoming_near
         self.axes = _axes(points, np.flatnonzero(self.near), shares)
-        self.Z = points[self.near] @ self.axes
+        self.Z: Matrix = in_basis(points[self.near], self.axes)
         self.loss = loss.of_rows(self.near)
         self.signs = signs[self.near]
         self.far_points = points[~self.near]
@@ -147,7 +148,7 @@ class _Equations:
     def solver(self, length: float, tolerance: float) -> BDF:
         """An integrator from s = 0 to `length`, whose steps err by `tolerance` in a margin."""
         # An error of 1 in an entry of y changes a log_alpha by up to this much.
-        effect_on_margins = np.append(np.abs(self.Z).max(axis=0), 1).clip(EPS)
+        effect_on_margins = np.append(column_sizes(self.Z), 1).clip(EPS)
         # y is added to s * steady, so it is no use asking for less error than that term has.
         rounding = 10 * EPS * length * np.abs(self.steady)
         return BDF(
@@ -196,28 +197,38 @@ class _Equations:
 
     def jacobian(self, s: float, y: Array) -> Array:
         """The derivative of dy/ds in y, which a stiff integrator needs for its implicit steps."""
-        Z = self.Z
-        loss = self.loss
         log_alpha, log_eta_t, _ = self.at_near_points(s, y)
-        shares, log_total = shares_and_log_total(loss, log_alpha, log_eta_t)
-        margins = loss.margins_at(log_alpha - log_eta_t)
-        # Entry (i, j) is how fast a_i falls as w moves along axis j, divided by A.
-        decay = shares[:, None] * loss.decay_rates(margins, Z) / loss.tail.rate
-        if loss.signs is not None:  # b moves with w, so as to keep sum(y_i q_i) at 0.
-            decay_in_b = shares * loss.decay_rates(margins, self.signs[:, None])[:, 0]
-            fall_in_b = self.signs @ decay / (self.signs @ decay_in_b)  # for each axis of w
-            decay -= np.outer(decay_in_b, fall_in_b)
+        shares, log_total = shares_and_log_total(self.loss, log_alpha, log_eta_t)
+        margins = self.loss.margins_at(log_alpha - log_eta_t)
         J = np.zeros((len(y), len(y)))
 
         # dw/ds is the mean of the points, weighted by a. When a_i falls, that mean moves away from
         # z_i. It does not depend on log(eta t), which multiplies every a_i alike.
-        mean_point = shares @ Z
-        J[:-1, :-1] = (mean_point - Z).T @ decay
+        mean_point = shares @ self.Z
+        if isinstance(self.Z, Pairs):  # These are the same two sums, without `decay` itself.
+            rates = self.loss.decay_rates(margins, np.ones((len(margins), 1)))[:, 0]
+            total_decay = (shares * rates) @ self.Z
+            hessian = self.loss.hessian(self.Z, margins, shares)
+            J[:-1, :-1] = np.outer(mean_point, total_decay) - hessian
+        else:
+            decay = self._decay(shares, margins)
+            total_decay = decay.sum(axis=0)
+            J[:-1, :-1] = (mean_point - self.Z).T @ decay
 
         # d(log t)/ds is 1 / A. It rises as w makes the a_i fall, and A is in proportion to t.
         inverse_total = np.exp(min(-log_total, -math.log(NEGLIGIBLE_SHARE)))  # 1 / A, with a cap
-        J[-1] = inverse_total * np.append(decay.sum(axis=0), -1)
+        J[-1] = inverse_total * np.append(total_decay, -1)
         return np.nan_to_num(J)
+
+    def _decay(self, shares: Array, margins: Array) -> Array:
+        """Entry (i, j) is how fast a_i falls as w moves along axis j, divided by A."""
+        loss = self.loss
+        decay = shares[:, None] * loss.decay_rates(margins, self.Z) / loss.tail.rate
+        if loss.signs is not None:  # b moves with w, so as to keep sum(y_i q_i) at 0.
+            decay_in_b = shares * loss.decay_rates(margins, self.signs[:, None])[:, 0]
+            fall_in_b = self.signs @ decay / (self.signs @ decay_in_b)  # for each axis of w
+            decay -= np.outer(decay_in_b, fall_in_b)
+        return decay
 
 
 def _interpolate_to(end: float, solver: BDF, equations: _Equations) -> tuple[float, Array]:
@@ -241,7 +252,7 @@ def _change_in_intercept(loss: Loss, log_alpha: Array, log_eta_t: float) -> floa
     return tail.rate * loss.intercept(margins)
 
 
-def _axes(points: Array, near: Array, shares: Array) -> Array:
+def _axes(points: Matrix, near: Array, shares: Array) -> Array:
     """Orthonormal axes that span the near points.
 
     w moves fast along the differences between the points of largest share, and slowly in other
@@ -252,6 +263,6 @@ def _axes(points: Array, near: Array, shares: Array) -> Array:
     if len(near) > MANY_PER_DIMENSION * (d + 1):
         return np.eye(d)
     by_falling_share = near[np.argsort(-shares[near])]
-    leading = points[by_falling_share[: d + 1]]
+    leading = stored(points[by_falling_share[: d + 1]])
     directions = np.vstack([leading[1:] - leading[0], leading[0]])
     return np.linalg.qr(directions[:d].T)[0]

@@ -1,29 +1,54 @@
 """`check_limit`: predict where gradient descent goes on any data, run it, and compare."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from svmscratch._utils.arrays import Array, as_count, as_matrix, as_positive, as_vector, dense
+from svmscratch._utils.advice import BareOption
+from svmscratch._utils.arrays import Array, as_count, as_positive, as_table, as_vector, read_only
 from svmscratch._utils.progress import Progress, silent
-from svmscratch.errors import InputError
+from svmscratch.errors import InputError, Message, Option
 from svmscratch.implicit_bias.alpha.optimality import TOLERANCE
 from svmscratch.implicit_bias.alpha.second_order import SecondOrder, second_order
+from svmscratch.implicit_bias.descent.custom_loss import CustomLoss
 from svmscratch.implicit_bias.descent.loop import Descent, long_step_work
-from svmscratch.implicit_bias.descent.optimisers import safe_step
+from svmscratch.implicit_bias.descent.optimisers import ACCELERATED, DESCENT
 from svmscratch.implicit_bias.descent.records import Records
 from svmscratch.implicit_bias.descent.trajectory import DEFAULT_STEPS
 from svmscratch.implicit_bias.driver import CHEAP_WORK, take_real_steps
+from svmscratch.implicit_bias.limits.accelerated import (
+    AcceleratedRun,
+    is_affordable,
+    suggested_step,
+)
 from svmscratch.implicit_bias.limits.constraints import Constraints, constraints_of
 from svmscratch.implicit_bias.limits.flows import separable_flow, stuck_flow
 from svmscratch.implicit_bias.limits.judging import judge, judge_claim
 from svmscratch.implicit_bias.limits.parts import Part, alpha_part, direction_part, offset_part
-from svmscratch.implicit_bias.limits.prediction import Prediction
+from svmscratch.implicit_bias.limits.prediction import Prediction, can_factorise
 from svmscratch.implicit_bias.limits.report import LimitReport
+from svmscratch.implicit_bias.verdict import Judgement, Verdict
 
+OPTIMISERS = ("auto", "descent", "accelerated")
 # On large data the default run is shorter than DEFAULT_STEPS, but it has at least this many steps.
 FEWEST_DEFAULT_STEPS = 100
+TOO_LARGE_FOR_FLOW = Message(
+    "The data is too large to extrapolate by gradient flow. For real steps that reach the limit, "
+    "use ",
+    Option("optimiser", "accelerated"),
+    ".",
+)
+
+
+@dataclass(frozen=True, eq=False)
+class _Run:
+    """One run of descent, each part of the limit as it showed it, and the verdict."""
+
+    descent: Descent
+    steps: int
+    parts: dict[str, Part]
+    judged: Judgement
 
 
 def check_limit(
@@ -34,12 +59,15 @@ def check_limit(
     *,
     flow: bool = True,
     alpha: Any = None,
+    optimiser: str = "auto",
+    sample_weight: Any = None,
+    loss: str | CustomLoss = "logistic",
     progress: Progress = silent,
 ) -> LimitReport:
     """Predict where gradient descent goes on any data, then run it from w = 0 and compare.
 
     The model is linear, with no intercept. The loss is the logistic one for two classes, and the
-    softmax for more.
+    softmax for more. Then W has a row for each class, and alpha a column for each.
 
     Parameters
     ----------
@@ -51,10 +79,19 @@ def check_limit(
         The step on the summed loss. By default, one that never raises it.
     steps : int, optional
         The real steps to take: by default 2,000; fewer on large data; more while they overshoot.
+        An accelerated run ends once it has settled, and by default it waits for that.
     flow : bool
-        Whether gradient flow then extrapolates them to the limit.
+        Whether gradient flow then extrapolates plain descent to the limit.
     alpha : array of shape (n,) or (n, classes), optional
         A prediction of your own. The verdict is "fails" if descent settles anywhere else.
+    optimiser : str
+        "descent" is plain gradient descent. "accelerated" reaches the limit by real steps alone,
+        on separable data. "auto" tries that on more than two classes, unless `step_size` is given
+        or the margin is so thin that it would take too long.
+    sample_weight : array of shape (n,), optional
+        Multiplies each point's loss. Zero drops the row and keeps the numbering.
+    loss : str or CustomLoss
+        For two classes: "logistic", "exponential", or your own with an exponential tail.
     progress : callable
         Called with (task, done, total).
 
@@ -71,33 +108,49 @@ def check_limit(
     """
     if steps is not None:
         steps = as_count(steps, "steps")
-    data = constraints_of(X, y)
+    if step_size is not None:
+        step_size = as_positive(step_size, "step_size")
+    if optimiser not in OPTIMISERS:
+        raise InputError(BareOption("optimiser"), f" must be one of {OPTIMISERS} on this data.")
+    data = constraints_of(X, y, sample_weight, loss)
     claim = None if alpha is None else _checked_claim(alpha, data.has_row.shape)
-    eta = _checked_step(step_size, data.Z)
+    if not data.loss.exponential_tail:
+        raise InputError(
+            "A limit is predicted only for a loss with an exponential tail. For another, "
+            "check_alpha_condition gives the angle between descent and the SVM."
+        )
+    DESCENT.default_step(data.Z, data.loss)  # This refuses data whose squares overflow.
 
     # 1. Predict the limit: which points are stuck, their offset, and the SVM of the others.
     prediction = Prediction(data.Z, data.loss, progress)
 
-    # 2. Take real steps from w = 0, and more of them while they are not stable.
-    steps, most_steps = _step_counts(steps, prediction, eta)
-    descent = Descent(data.Z, data.loss, eta)
-    run = take_real_steps(descent, steps, most_steps, progress, separable=False)
+    # 2. Reach it by accelerated steps if they suit, and else by plain descent and its flow.
+    may_extrapolate = flow and can_factorise(data.Z)
+    if optimiser == "accelerated":
+        run = _accelerated_run(data, prediction, step_size, steps, progress)
+    elif optimiser == "auto" and not step_size and _suits(data, prediction, may_extrapolate):
+        run = _accelerated_run(data, prediction, None, steps, progress)
+        if run.judged.verdict is Verdict.TOO_EARLY and may_extrapolate:
+            unsettled = f"The accelerated optimiser had not arrived after {run.steps:,} steps."
+            run = _plain_run(data, prediction, None, steps, flow, progress)
+            run = replace(run, judged=_with(run.judged, unsettled))
+    else:
+        run = _plain_run(data, prediction, step_size, steps, flow, progress)
 
-    # 3. Extrapolate stable steps by gradient flow, and measure each part of the limit.
-    can_reach_limit = not (prediction.inexact or prediction.step_is_too_large(eta))
-    extrapolate = flow and run.stable and can_reach_limit
-    parts = _follow_parts(prediction, eta, run.records, extrapolate, progress)
-    term = _second_order(data, prediction, parts, progress)
-
-    # 4. Give the verdict.
-    judged = judge(prediction, eta, run, parts)
+    # 3. Add what is known of any log log t term, and judge the caller's own alpha.
+    parts = run.parts
+    judged = run.judged
     if claim is not None:
         judged = judge_claim(judged, claim, data.by_row(prediction.alpha))
+    term = _second_order(data, prediction, parts, progress)
+    if term is not None:
+        judged = _with(judged, term.reason)
 
+    history = parts["alpha"].history if "alpha" in parts else None
     n, d = data.Z.shape
     return LimitReport(
         verdict=judged.verdict,
-        reason=judged.reason if term is None else f"{judged.reason} {term.reason}",
+        reason=judged.reason,
         classes=data.classes,
         separable=data.by_row(~prediction.stuck),
         stuck=data.by_row(prediction.stuck),
@@ -109,37 +162,87 @@ def check_limit(
         measured_alpha=data.by_row(_measured(parts, "alpha", n)),
         errors={name: part.approach for name, part in parts.items()},
         tolerance=TOLERANCE,
-        step_size=eta,
-        steps=run.records.steps,
+        step_size=run.descent.step_size,
+        steps=run.steps,
         second_order=term,
         basis=judged.basis,
+        optimiser=run.descent.optimiser.name,
+        loss="softmax" if len(data.classes) > 2 else str(loss),
+        labels=read_only(data.labels),
+        alpha_history=read_only(np.zeros((0, 0)) if history is None else history),
     )
+
+
+def _suits(data: Constraints, prediction: Prediction, may_extrapolate: bool) -> bool:
+    """Whether to try accelerated steps, when the caller has left the choice open."""
+    if len(data.classes) <= 2 or prediction.stuck.any() or prediction.inexact:
+        return False
+    assert prediction.svm is not None
+    return not may_extrapolate or is_affordable(prediction.svm)
+
+
+def _accelerated_run(
+    data: Constraints,
+    prediction: Prediction,
+    step_size: float | None,
+    steps: int | None,
+    progress: Progress,
+) -> _Run:
+    """Take accelerated steps from w = 0 until they settle, and judge where they went."""
+    if prediction.stuck.any():
+        raise InputError(
+            "The accelerated optimiser has a limit only on separable data, and this is not. Use ",
+            Option("optimiser", "descent"),
+            ".",
+        )
+    assert prediction.svm is not None
+    step_size = step_size or suggested_step(prediction.svm) / data.loss.tail.rate
+    run = AcceleratedRun(prediction, Descent(data.Z, data.loss, step_size, ACCELERATED))
+    judged = run.run(steps, progress)
+    return _Run(run.descent, run.t[-1], run.parts, judged)
+
+
+def _plain_run(
+    data: Constraints,
+    prediction: Prediction,
+    step_size: float | None,
+    steps: int | None,
+    flow: bool,
+    progress: Progress,
+) -> _Run:
+    """Take plain steps from w = 0, extrapolate them once they are stable, and judge that."""
+    eta = step_size or DESCENT.default_step(data.Z, data.loss)
+    descent = Descent(data.Z, data.loss, eta)
+    steps, most_steps = _step_counts(steps, descent, prediction)
+    run = take_real_steps(descent, steps, most_steps, progress, separable=False)
+    if flow and not can_factorise(data.Z):
+        run = replace(run, stable=False, advice=TOO_LARGE_FOR_FLOW)
+
+    can_reach_limit = not (prediction.inexact or prediction.step_is_too_large(eta))
+    extrapolate = flow and run.stable and can_reach_limit
+    parts = _follow_parts(prediction, eta, run.records, extrapolate, progress)
+    return _Run(descent, run.records.steps, parts, judge(prediction, eta, run, parts))
+
+
+def _with(judged: Judgement, remark: str) -> Judgement:
+    """The same verdict, with a remark after its reason."""
+    return replace(judged, reason=Message(judged.reason, " ", remark))
 
 
 def _checked_claim(alpha: Any, shape: tuple[int, ...]) -> Array:
     if len(shape) == 1:
         return as_vector(alpha, "alpha", shape[0])
-    claim = dense(as_matrix(alpha, "alpha"))
-    if claim.shape != shape:
-        raise InputError(f"alpha has shape {claim.shape}. Give it the shape (n, classes), {shape}.")
-    return claim
+    return as_table(alpha, "alpha", (shape[0], shape[1]), "(n, classes)")
 
 
-def _checked_step(step_size: float | None, Z: Array) -> float:
-    if not Z.any():
-        raise InputError("X is all zeros, so there is no gradient to follow. Check the data.")
-    default = safe_step(Z)  # This also refuses data whose squares overflow.
-    return default if step_size is None else as_positive(step_size, "step_size")
-
-
-def _step_counts(steps: int | None, prediction: Prediction, eta: float) -> tuple[int, int]:
+def _step_counts(steps: int | None, descent: Descent, prediction: Prediction) -> tuple[int, int]:
     """The real steps to take at first, and the most that the run may be lengthened to."""
     if steps is not None:
         return steps, steps
-    step_work = long_step_work(prediction.Z, prediction.loss)
+    step_work = long_step_work(descent.Z, descent.loss)
     affordable = max(FEWEST_DEFAULT_STEPS, int(CHEAP_WORK / step_work))
     steps = min(DEFAULT_STEPS, affordable)
-    if prediction.step_is_too_large(eta):  # No number of such steps becomes stable.
+    if prediction.step_is_too_large(descent.eta):  # No number of such steps becomes stable.
         return steps, steps
     return steps, affordable
 
@@ -172,15 +275,17 @@ def _second_order(
     flow = parts["alpha"].flow
     if flow is None:
         return None
-    term = second_order(svm, flow.log_t, flow.w[:, svm.columns], flow.log_alpha, progress)
+    w = flow.w[:, svm.columns]
+    log_alpha = flow.log_alpha[:, prediction.near]
+    term = second_order(svm, flow.log_t, w, log_alpha, progress, prediction.loss.tail.rate)
     if term is None:
         return None
     return replace(
         term,
         w=data.by_column(prediction.unprojected(term.w)),
         measured_w=data.by_column(prediction.unprojected(term.measured_w)),
-        beta=data.by_row(prediction.with_stuck_rows(term.beta)),
-        measured_beta=data.by_row(prediction.with_stuck_rows(term.measured_beta)),
+        beta=data.by_row(prediction.in_all_rows(term.beta)),
+        measured_beta=data.by_row(prediction.in_all_rows(term.measured_beta)),
     )
 
 

@@ -10,7 +10,8 @@ on with the separable points, projected orthogonally to the stuck ones. Both flo
 prediction which points are stuck, and nothing else.
 """
 
-from svmscratch._utils.arrays import Array
+from svmscratch._numerics.pairs import in_basis
+from svmscratch._utils.arrays import Array, Matrix
 from svmscratch._utils.progress import Progress
 from svmscratch.implicit_bias.descent.records import Records
 from svmscratch.implicit_bias.flow.integration import alpha_has_settled
@@ -29,13 +30,13 @@ def stuck_flow(prediction: Prediction, eta: float, records: Records, progress: P
     stuck_loss = prediction.stuck_loss
     assert stuck_loss is not None
 
-    def arrived(Z: Array, before: State, after: State) -> bool:
+    def arrived(Z: Matrix, before: State, after: State) -> bool:
         nearly_still = margin_error(before.margins, after.margins) <= NEARLY_STILL
         return nearly_still and stuck_loss.is_minimised_at(after.margins)
 
     Z = prediction.Z[prediction.stuck]
     margins = Z @ records.w[-1]
-    points = Z @ prediction.stuck_basis
+    points = in_basis(Z, prediction.stuck_basis)
     return flow_from(points, stuck_loss.loss, margins, eta, records.steps, arrived, progress)
 
 

@@ -5,7 +5,8 @@ It is the v that minimises the loss of the stuck points, which are those that ca
 
 import numpy as np
 
-from svmscratch._utils.arrays import EPS, Array
+from svmscratch._numerics.pairs import in_basis
+from svmscratch._utils.arrays import EPS, Array, Matrix
 from svmscratch._utils.progress import Progress
 from svmscratch.implicit_bias.descent.losses import Loss
 
@@ -22,16 +23,16 @@ class StuckLoss:
     the columns do not affect its rounding.
     """
 
-    def __init__(self, Z: Array, loss: Loss) -> None:
+    def __init__(self, Z: Matrix, column_norms: Array, loss: Loss) -> None:
         self.loss = loss
-        self.column_norms = np.linalg.norm(Z, axis=0)
-        self.U = Z / self.column_norms
+        self.column_norms = column_norms
+        self.U = in_basis(Z, np.diag(1 / column_norms))
 
     def newton_step(self, margins: Array) -> tuple[Array, float]:
         """Newton's step along the columns of U, and how far rounding could move the margins."""
         U = self.U
         q = np.exp(self.loss.log_derivatives(margins))
-        hessian = U.T @ (q[:, None] * self.loss.decay_rates(margins, U))
+        hessian = self.loss.hessian(U, margins, q)
         curvatures, axes = np.linalg.eigh(hessian)
         curvatures = np.maximum(curvatures, EPS * curvatures[-1])  # They are in rising order.
         negative_gradient = q @ U

@@ -4,11 +4,12 @@ Each is measured at real steps, and then along its flow if there is one, and com
 prediction.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from svmscratch._numerics.pairs import term_sizes
 from svmscratch._utils.arrays import EPS, Array, read_only
 from svmscratch.implicit_bias.descent.measured_alpha import capped_exp, relative_l1
 from svmscratch.implicit_bias.descent.records import (
@@ -36,6 +37,7 @@ class Part:
     approach: Approach
     flow: Flow | None
     error_bound: float  # An error up to this may be only rounding, or motion too slow to see.
+    history: Array | None = None  # for alpha: the support vectors' measured ones, at each time
 
 
 def offset_part(prediction: Prediction, records: Records, flow: Flow | None) -> Part:
@@ -56,18 +58,22 @@ def alpha_part(
     prediction: Prediction, eta: float, records: Records, flow: Flow | None, offset: Array
 ) -> Part:
     """eta t q on the separable points. `offset` is the measured one."""
-    svm = prediction.svm
-    assert svm is not None
     log_t, W = _real_steps(records)
-    log_alphas = []
-    for log_eta_t, w in zip(np.log(eta) + log_t, W, strict=True):
-        log_alphas.append(log_eta_t - prediction.separable_margins(w))
-    if flow is not None:
-        log_alphas.extend(flow.log_alpha[_flow_records(flow)])
-    errors = [relative_l1(capped_exp(log_alpha), svm.alpha) for log_alpha in log_alphas]
-    measured = prediction.with_stuck_rows(capped_exp(log_alphas[-1]))
+
+    def log_alphas() -> Iterator[Array]:
+        for log_eta_t, w in zip(np.log(eta) + log_t, W, strict=True):
+            yield log_eta_t - prediction.offsets_at(w)
+        if flow is not None:
+            yield from (flow.log_alpha[k] for k in _flow_records(flow))
+
+    errors = []
+    history = []
+    for log_alpha in log_alphas():
+        alpha = prediction.with_stuck_rows(capped_exp(log_alpha))
+        errors.append(relative_l1(alpha, prediction.alpha))
+        history.append(alpha[prediction.alpha > 0])
     error_bound = _alpha_error_bound(prediction, W, flow, offset)
-    return Part(measured, _approach(log_t, flow, errors), flow, error_bound)
+    return Part(alpha, _approach(log_t, flow, errors), flow, error_bound, np.array(history))
 
 
 def direction_part(prediction: Prediction, records: Records, alpha: Part) -> Part:
@@ -92,7 +98,7 @@ def direction_part(prediction: Prediction, records: Records, alpha: Part) -> Par
 
     # The direction is sum_i alpha_i z_i. Its terms can be this many times as long as their sum,
     # which magnifies an error in alpha.
-    cancellation = prediction.svm.radius * length
+    cancellation = prediction.svm.radius / prediction.svm.solution.gamma
     error_bound = cancellation * (alpha.error_bound + alpha.approach.final)
     return Part(slopes[-1], _approach(real_log_t, flow, errors), flow, error_bound)
 
@@ -113,13 +119,14 @@ def _alpha_error_bound(prediction: Prediction, W: Array, flow: Flow | None, offs
     if flow is not None:
         flow_move = np.abs(prediction.unprojected(flow.w[-1]))
     largest_w = np.abs(W).max(axis=0) + flow_move
-    margin_terms = np.abs(prediction.Z[~prediction.stuck][svm.S]) @ largest_w
+    on_margin = prediction.near[svm.S]
+    margin_terms = term_sizes(prediction.Z[~prediction.stuck][on_margin], largest_w)
     # 1. Rounding in the terms of z_i . w.
-    from_products = 100 * EPS * margin_terms.max()
+    from_products = 100 * EPS * prediction.loss.tail.rate * margin_terms.max()
     # 2. The error in each entry of the projected points, multiplied by how far the flow moved w.
     from_projection = 10 * svm.noise * flow_move.sum()
     # 3. The difference between the margins that the measured and the predicted offset give.
-    from_offset = 2 * np.abs(prediction.separable_margins(offset) - svm.offsets)[svm.S].max()
+    from_offset = 2 * np.abs(prediction.offsets_at(offset)[on_margin] - svm.offsets[svm.S]).max()
     return from_products + from_projection + from_offset
 
 

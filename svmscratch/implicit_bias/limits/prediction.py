@@ -1,23 +1,46 @@
 """The limit that the theory predicts for descent on any data. No step of descent is taken here."""
 
+import math
+from contextlib import suppress
+
 import numpy as np
 
-from svmscratch._utils.arrays import NOISE, Array
+from svmscratch._numerics.pairs import Pairs, column_sizes, compressed, in_basis, stored_if_small
+from svmscratch._utils.arrays import NOISE, Array, Matrix
 from svmscratch._utils.progress import Progress
+from svmscratch.errors import NotSeparableError, TooLargeError
+from svmscratch.formulations import MulticlassProblem
 from svmscratch.implicit_bias.alpha.margin_points import MarginPoints
+from svmscratch.implicit_bias.alpha.near_margin import near_margin, solve_near_margin
 from svmscratch.implicit_bias.alpha.optimality import not_exact
 from svmscratch.implicit_bias.descent.curvature import top_curvature
 from svmscratch.implicit_bias.descent.losses import Loss
-from svmscratch.implicit_bias.descent.points import among_zeros, column_space, principal_axes
+from svmscratch.implicit_bias.descent.points import (
+    MOST_DENSE_ENTRIES,
+    among_zeros,
+    column_space,
+    principal_axes,
+)
 from svmscratch.implicit_bias.limits.offset import StuckLoss
-from svmscratch.implicit_bias.limits.split import split
-from svmscratch.problem import Problem
+from svmscratch.implicit_bias.limits.split import Split, split
 from svmscratch.solution import Solution
-from svmscratch.solvers.methods import FEW_FEATURES, Options, refusal
+from svmscratch.solvers.farkas import SEPARATED
+from svmscratch.solvers.methods import Options
 from svmscratch.solvers.solve import solve_quietly
 
-# At this margin exp(-margin) underflows, so a point adds exactly nothing to a denominator.
+# This far into the loss's tail, exp(-margin) underflows, and adds exactly nothing to a denominator.
 HUGE_MARGIN = 1e3
+# Row steps get this many epochs to solve a large multiclass SVM. Well-scaled data needs fewer.
+MOST_EPOCHS = 3000
+# The split and the flow factorise matrices with a row for each weight. On a Z that is too large to
+# store, they are tried only if one such factorisation takes no more operations than this.
+MOST_FACTOR_WORK = 5e10
+
+
+def can_factorise(Z: Array | Pairs) -> bool:
+    """Whether there are few enough points and weights for the split, the offset and the flow."""
+    entries = math.prod(Z.shape)
+    return entries <= MOST_DENSE_ENTRIES or entries * Z.shape[1] <= MOST_FACTOR_WORK
 
 
 class Prediction:
@@ -27,11 +50,12 @@ class Prediction:
     that this data does not have is 0.
     """
 
-    def __init__(self, Z: Array, loss: Loss, progress: Progress) -> None:
+    def __init__(self, Z: Array | Pairs, loss: Loss, progress: Progress) -> None:
         n, d = Z.shape
-        self.Z = Z
+        self.Z: Matrix = stored_if_small(Z)
         self.loss = loss
-        self.split = split(Z, progress)
+        by_rows = _by_row_steps(self.Z, progress) if isinstance(self.Z, Pairs) else None
+        self.split = _split(self.Z, by_rows, progress)
         self.stuck = self.split.stuck
 
         # Within V: the offset, which minimises the stuck points' loss.
@@ -46,41 +70,51 @@ class Prediction:
         # Orthogonally to V: the SVM of the separable points.
         # Orthonormal columns that span their parts orthogonal to V. None if V has no dimensions.
         self.separable_basis: Array | None = None
-        self.projected = Z[~self.stuck]  # those points, in that basis
+        self.projected = self.Z[~self.stuck]  # those points, in that basis
         self.svm: MarginPoints | None = None
+        self.near = np.arange(0)  # which of them `svm` has: the others are clear of its margin
         self.direction = np.zeros(d)
         self.alpha = np.zeros(n)
         if not self.stuck.all():
-            self._find_svm(progress)
+            self._find_svm(by_rows, progress)
 
     def _find_offset(self, progress: Progress) -> None:
         points = self.Z[self.stuck]
         loss = self.loss.of_rows(self.stuck)
+        few = compressed(points)
         # This is `row_space(points)`, but with the rank that the split found.
-        leading_combinations = column_space(points)[:, : self.split.stuck_rank]
-        span, _ = np.linalg.qr(points.T @ leading_combinations)
+        leading_combinations = column_space(few)[:, : self.split.stuck_rank]
+        span, _ = np.linalg.qr(few.T @ leading_combinations)
         # Along their principal axes the points' columns are orthogonal, as StuckLoss needs.
-        self.stuck_basis = span @ principal_axes(points @ span)
-        self.stuck_loss = StuckLoss(points @ self.stuck_basis, loss)
+        self.stuck_basis = span @ principal_axes(few @ span)
+        column_norms = np.linalg.norm(few @ self.stuck_basis, axis=0)
+        self.stuck_loss = StuckLoss(in_basis(points, self.stuck_basis), column_norms, loss)
         v, self.offset_error_bound = self.stuck_loss.minimiser(progress)
         self.offset = self.stuck_basis @ v
         self.sharpness = top_curvature(points, loss, self.offset)
 
-    def _find_svm(self, progress: Progress) -> None:
-        noise = 0.0
-        if self.split.stuck_rank:
-            points = self.Z[~self.stuck]
-            orthogonal = points - points @ self.stuck_basis @ self.stuck_basis.T
-            self.separable_basis = principal_axes(orthogonal)[:, : self.split.added_rank]
-            self.projected = orthogonal @ self.separable_basis
-            # The stuck points should project to 0. What they leave shows the projection's error,
-            # and we allow ten times that in each entry of the other points.
-            projection_error = np.abs(self.Z[self.stuck] @ self.separable_basis).max()
-            noise = 10 * projection_error + NOISE * np.abs(self.Z).max()
-        solution = _solve_svm(self.projected, progress)
-        self.svm = MarginPoints(solution, self.separable_margins(self.offset), noise)
-        self.direction = self.unprojected(self.svm.w_hat)
-        self.alpha = self.with_stuck_rows(self.svm.alpha)
+    def _find_svm(self, by_rows: Solution | None, progress: Progress) -> None:
+        noise = self._project() if self.split.stuck_rank else 0.0
+        if by_rows is None or self.stuck.any():
+            solution, self.near = solve_near_margin(self.projected, None, progress)
+        else:
+            is_rival = self.Z.labels[:, None] != np.arange(self.Z.classes)
+            solution, self.near = near_margin(self.Z, by_rows, is_rival, progress)
+        self.svm = MarginPoints(solution, self.offsets_at(self.offset)[self.near], noise)
+        self.direction = self.unprojected(self.svm.w_hat) / self.loss.tail.rate
+        self.alpha = self.in_all_rows(self.svm.alpha)
+
+    def _project(self) -> float:
+        """Project the separable points orthogonally to V, and return the error in each entry."""
+        V = self.stuck_basis
+        few = compressed(self.projected)
+        basis = principal_axes(few - few @ V @ V.T)[:, : self.split.added_rank]
+        self.separable_basis = basis
+        self.projected = in_basis(self.projected, basis - V @ (V.T @ basis))
+        # The stuck points should project to 0. What they leave shows the projection's error,
+        # and we allow ten times that in each entry of the other points.
+        projection_error = column_sizes(in_basis(self.Z[self.stuck], basis)).max()
+        return float(10 * projection_error + NOISE * column_sizes(self.Z).max())
 
     @property
     def inexact(self) -> str:
@@ -100,8 +134,21 @@ class Prediction:
         ones. While they stay fixed, that is the same as adding a constant to those margins.
         """
         margins = self.Z @ w
-        from_stuck = self.loss.log_denominators(np.where(self.stuck, margins, HUGE_MARGIN))
+        huge = self.loss.tail.start + HUGE_MARGIN / self.loss.tail.rate
+        from_stuck = self.loss.log_denominators(np.where(self.stuck, margins, huge))
         return (margins + from_stuck)[~self.stuck]
+
+    def offsets_at(self, w: Array) -> Array:
+        """log(eta t) less the logarithm of each separable point's measured alpha, at w.
+
+        With no weights, and a built-in loss, these are the margins.
+        """
+        loss = self.loss.of_rows(~self.stuck)
+        return -loss.log_tails(self.separable_margins(w)) - 2 * math.log(loss.tail.rate)
+
+    def in_all_rows(self, values: Array) -> Array:
+        """A value for each of the SVM's points, with a 0 put in for every other."""
+        return self.with_stuck_rows(among_zeros(values, self.near, len(self.projected)))
 
     def with_stuck_rows(self, values: Array) -> Array:
         """A value for each separable point, with a 0 put in for each stuck one."""
@@ -112,10 +159,26 @@ class Prediction:
         return w if self.separable_basis is None else w @ self.separable_basis.T
 
 
-def _solve_svm(points: Array, progress: Progress) -> Solution:
-    """The hard-margin SVM of points z_i. They already include their labels, so each is given +1."""
-    problem = Problem(points, np.ones(len(points)), intercept=False)
-    # SMO converges slowly on many classes, and one step of the primal QP costs no more than one
-    # step of the flow that follows.
-    primal_suits = problem.n > problem.d > FEW_FEATURES and not refusal(problem, "primal")
-    return solve_quietly(problem, Options("primal" if primal_suits else "auto", progress=progress))
+def _by_row_steps(Z: Pairs, progress: Progress) -> Solution | None:
+    """The multiclass SVM, as far as row steps get, or None if there is seen to be none."""
+    with suppress(NotSeparableError):
+        problem = MulticlassProblem(Z.X, Z.labels)
+        if len(problem.classes) == Z.classes:  # Weights of 0 can leave a class with no points.
+            options = Options("fast-smo", max_iter=MOST_EPOCHS * problem.n, progress=progress)
+            return solve_quietly(problem, options)
+    return None
+
+
+def _split(Z: Array | Pairs, by_rows: Solution | None, progress: Progress) -> Split:
+    """Which points are stuck. None is, if row steps have already separated them all."""
+    if by_rows is not None and by_rows.margins.min() > SEPARATED:
+        return Split(np.zeros(len(Z), dtype=bool), 0, 0, uncertain=False)
+    if not can_factorise(Z):
+        pairs, weights = Z.shape
+        raise TooLargeError(
+            "No hard margin was found between these classes. To check data without one, the pairs "
+            "of a point and a wrong class, times the square of the number of weights, must be at "
+            f"most {MOST_FACTOR_WORK:.0e}. Here there are {pairs:,} pairs and {weights:,} weights. "
+            "Use fewer rows, columns or classes, or standardise the columns."
+        )
+    return split(Z, progress)

@@ -59,22 +59,33 @@ class LimitReport:
         That SVM's alpha; of many optimal ones, the one that descent picks. A stuck point has 0.
     measured_direction : array
         The slope of w against log t, orthogonally to the stuck points, at the last time reached.
+        For the accelerated optimiser it is the last move, over the margins' gain during it.
     measured_offset : array
         The part of w in the span of the stuck points, at the last time reached.
     measured_alpha : array
-        eta t q on the separable points, at the last time reached.
+        eta t q on the separable points, at the last time reached. For the accelerated optimiser it
+        is p / |g|^2, where p is each one's share of the gradient and g = sum(p z).
     errors : dict of Approach
         For each of "offset", "direction" and "alpha" that this data has, its error over time.
     tolerance : float
         The error up to which a part counts as reached.
     step_size : float
-        eta, on the summed loss.
+        eta, on the summed loss, or the accelerated optimiser's step on the normalised gradient.
     steps : int
         How many real steps were taken. Anything later is extrapolated.
     second_order : SecondOrder or None
         If some margin points are weightless: the log log t term that they add.
     basis : Basis or None
         What the verdict rests on. None if the step or the run rules out a limit.
+    optimiser : str
+        What took the steps: "descent", which is plain gradient descent, or "accelerated".
+    loss : str
+        The loss's name, such as "logistic" or "softmax".
+    labels : array
+        The index in `classes` of each row's label.
+    alpha_history : array
+        The measured alphas over time, with a row for each time in `errors["alpha"]`, and a column
+        for each of `alpha[alpha > 0]`. It is empty if nothing is separable.
 
     Examples
     --------
@@ -100,7 +111,11 @@ class LimitReport:
     step_size: float
     steps: int
     second_order: SecondOrder | None
-    basis: Basis | None = None
+    basis: Basis | None
+    optimiser: str
+    loss: str
+    labels: Array
+    alpha_history: Array
 
     @property
     def outcome(self) -> str:

@@ -9,11 +9,13 @@ Every point in the span of stuck points is stuck too. So we project that span ou
 until what is left is separable. This is done in float64, so a very thin margin can pass for none.
 """
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from svmscratch._utils.arrays import NOISE, Array
+from svmscratch._numerics.pairs import Pairs, compressed, divided, in_basis, squared_lengths
+from svmscratch._utils.arrays import NOISE, Array, dense
 from svmscratch._utils.progress import Progress
 from svmscratch.errors import InputError
 from svmscratch.implicit_bias.descent.points import ROW_ROUNDING, singular_pairs
@@ -32,34 +34,28 @@ class Split:
 
     stuck: Array  # True for each stuck point
     stuck_rank: int  # the dimension of their span
-    added_rank: int  # the dimensions that the other points add to it
+    added_rank: int  # the dimensions that the other points add to it, if any is stuck
     uncertain: bool  # whether a stuck point is out of that span by more than rounding
 
 
-def split(Z: Array, progress: Progress) -> Split:
+def split(Z: Array | Pairs, progress: Progress) -> Split:
     """Find the stuck points among the rows of Z."""
     # `residuals` holds each point's part outside the span of the stuck points found so far.
-    # A change of basis does not alter which points are stuck. So we start from a basis in which
-    # the columns are orthonormal, which removes their units.
-    residuals, singular = singular_pairs(Z)
-    rank = residuals.shape[1]
-    # That change magnifies the rounding in Z by Z's condition number.
-    condition = singular[0] / singular[-1]
-    in_span = max(IN_SPAN, NOISE * condition)
-    stuck = ~Z.any(axis=1)
-    lengths = np.linalg.norm(residuals[~stuck], axis=1).clip(np.finfo(float).tiny)
-    residuals[~stuck] /= lengths[:, None]
+    residuals, rank, condition = _whitened(Z)
+    dimensions = residuals.shape[1]
+    in_span = max(IN_SPAN, NOISE * condition)  # Whitening magnifies the rounding in Z by that much.
+    stuck = np.zeros(len(Z), dtype=bool)
     while True:
-        added_rank = residuals.shape[1]
-        progress("Finding the separable points", rank - added_rank, rank)
-        lengths = np.linalg.norm(residuals, axis=1)
+        stuck_rank = dimensions - residuals.shape[1]
+        progress("Finding the separable points", stuck_rank, rank)
+        lengths = np.sqrt(squared_lengths(residuals))
         stuck |= lengths < in_span
         rest = np.flatnonzero(~stuck)
-        points = residuals[rest] / lengths[rest, None]
+        points = divided(residuals[rest], lengths[rest])
         slack = least_slack(points) if len(rest) else None
         if slack is None:  # What is left is separable.
             uncertain = bool(lengths[stuck].max(initial=0) > ROW_ROUNDING * condition)
-            return Split(stuck, rank - added_rank, added_rank, uncertain)
+            return Split(stuck, stuck_rank, rank - stuck_rank, uncertain)
         # If sum_i slack_i z_i is not 0, then the minimum was not reached.
         if np.linalg.norm(slack @ points) > in_span * slack.sum():
             raise InputError(
@@ -68,7 +64,25 @@ def split(Z: Array, progress: Progress) -> Split:
             )
         found = rest[slack > CLEAR_SLACK]
         stuck[found] = True
-        residuals = residuals @ _orthogonal_complement(residuals[found], in_span)
+        outside = _orthogonal_complement(compressed(residuals[found]), in_span)
+        residuals = in_basis(residuals, outside)
+
+
+def _whitened(Z: Array | Pairs) -> tuple[Array | Pairs, int, float]:
+    """The points in a basis that removes the columns' units, each of length 1 or 0.
+
+    Their rank and their condition number follow. A change of basis does not alter which points are
+    stuck, and nor does scaling one.
+    """
+    X = dense(Z.X) if isinstance(Z, Pairs) else Z
+    U, singular = singular_pairs(X)
+    U[~X.any(axis=1)] = 0.0
+    U /= np.linalg.norm(U, axis=1, keepdims=True).clip(np.finfo(float).tiny)
+    condition = singular[0] / singular[-1]
+    if not isinstance(Z, Pairs):
+        return U, U.shape[1], condition
+    # A pair holds its point twice. The pairs span every W whose classes' rows add up to 0.
+    return replace(Z, X=U / math.sqrt(2)), (Z.classes - 1) * U.shape[1], condition
 
 
 def _orthogonal_complement(points: Array, tolerance: float) -> Array:

@@ -63,8 +63,8 @@ def plot_iterate_errors(report: IterateReport, ax: Axes | None = None) -> Axes:
         (report.angles, GREEN, "angle (radians)"),
         (report.alpha_errors, BLUE, "alpha error (relative l1)"),
     ):
-        assert values is not None
-        _curve(ax, report, clipped_errors(values), colour, label)
+        if values is not None:
+            _curve(ax, report, clipped_errors(values), colour, label)
     ax.set(yscale="log", ylabel="distance", title="The recorded iterates against the SVM")
     fit(ax)
     return ax

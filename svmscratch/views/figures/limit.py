@@ -32,7 +32,7 @@ def plot_limit(limit: LimitReport, ax: Axes | None = None) -> Axes:
     --------
     >>> from svmscratch.implicit_bias import check_limit
     >>> plot_limit(check_limit([[1, 0], [0, 1], [-1, -1]], [0, 1, 2])).get_title()
-    'Predicted limit: holds by extrapolation'
+    'Predicted limit: holds by real steps'
     """
     ax = axes(ax)
     for name, part in limit.errors.items():

@@ -80,8 +80,9 @@ def _history(report: IterateReport) -> Table:
         "gamma at most": [_rounded(bound, math.ceil) for bound in report.upper[shown]],
     }
     caption = ""
-    if report.angles is not None and report.alpha_errors is not None:
+    if report.angles is not None:
         columns["angle (radians)"] = [number(angle, 2) for angle in report.angles[shown]]
+    if report.alpha_errors is not None:
         columns["alpha error"] = [number(error, 2) for error in report.alpha_errors[shown]]
         caption = FROM_THE_SVM
     return Table(list(columns), list(zip(*columns.values(), strict=True)), caption)
@@ -109,10 +110,10 @@ def _findings(report: IterateReport, advice: str) -> str:
 
 def _against_the_svm(report: IterateReport) -> str:
     if report.inseparable is None:
-        return (
-            f"It is {number(report.angle, 2)} radians from the SVM's w, and its alpha error is "
-            f"{number(report.alpha_error, 2)}."
-        )
+        angle = f"It is {number(report.angle, 2)} radians from the SVM's w"
+        if report.alpha_error is None:  # The loss's tail is not exponential.
+            return f"{angle}."
+        return f"{angle}, and its alpha error is {number(report.alpha_error, 2)}."
     why = "The margin, if there is one, is too thin for float64"
     if report.inseparable.proved:
         why = "The data is not separable"

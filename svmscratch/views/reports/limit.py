@@ -45,7 +45,7 @@ TWO_STAGE_FLOW = (
     "the separable ones. It takes from the prediction which {0}s are stuck, and nothing else."
 )
 NOT_SHOWN = {
-    Verdict.FAILS: "No: gradient descent does not go where the theory predicts.",
+    Verdict.FAILS: "No: descent does not go where the theory predicts.",
     Verdict.TOO_EARLY: "This run cannot tell whether descent goes where the theory predicts.",
     Verdict.NOT_APPLICABLE: "There is no verdict.",
 }
@@ -65,6 +65,7 @@ def limit_record(limit: LimitReport) -> dict[str, Any]:
         "error",
         "tolerance",
         "extrapolated",
+        "optimiser",
         "step_size",
         "steps",
         "classes",
@@ -89,7 +90,8 @@ def limit_record(limit: LimitReport) -> dict[str, Any]:
     return record | {"errors": errors, "second_order": second_order_record(limit.second_order)}
 
 
-def limit_pictures(limit: LimitReport) -> list[Picture]:
+def limit_pictures(limit: LimitReport, class_name: Callable[[Any], str] = str) -> list[Picture]:
+    from svmscratch.views.figures.classes import plot_alphas_settling, plot_class_support
     from svmscratch.views.figures.limit import plot_limit
 
     caption = "How far each part of the limit is from its prediction."
@@ -99,7 +101,15 @@ def limit_pictures(limit: LimitReport) -> list[Picture]:
         caption += (
             " The alpha can jump where they start, as the offset is then frozen at its limit."
         )
-    return [Picture(partial(plot_limit, limit), caption)]
+    pictures = [Picture(partial(plot_limit, limit), caption)]
+    if _multiclass(limit) and limit.alpha.any():
+        support = partial(plot_class_support, limit, class_name=class_name)
+        settling = partial(plot_alphas_settling, limit, class_name=class_name)
+        pictures += [
+            Picture(support, "A ring is a predicted alpha, and a dot is what descent gave it."),
+            Picture(settling, "Each measured alpha should end on the dotted line of its colour."),
+        ]
+    return pictures
 
 
 def _summary(limit: LimitReport) -> list[Block]:
@@ -141,6 +151,11 @@ def _freezes_the_offset(limit: LimitReport) -> bool:
     return bool(limit.extrapolated and limit.stuck.any() and limit.separable.any())
 
 
+def _who(limit: LimitReport) -> str:
+    """What took the steps."""
+    return "gradient descent" if limit.optimiser == "descent" else "accelerated descent"
+
+
 def _title(limit: LimitReport) -> str:
     return f"Predicted limit: {limit.outcome}"
 
@@ -157,7 +172,7 @@ def _how_it_holds(limit: LimitReport) -> str:
     if limit.extrapolated:
         reached_by = "That is extrapolated, along the smooth path that small steps take."
     return sentences(
-        "Yes: gradient descent goes where the theory predicts, to a relative error of "
+        f"Yes: {_who(limit)} goes where the theory predicts, to a relative error of "
         f"{number(limit.error, 2)}: {where}.",
         reached_by,
         limit.second_order.reason if limit.second_order else "",
@@ -193,6 +208,12 @@ def _theory(limit: LimitReport) -> str:
     stuck = np.count_nonzero(limit.stuck)
     separable = np.count_nonzero(limit.separable)
     meaning = "no w raises the margin of one without lowering another's"
+    if limit.optimiser != "descent":
+        return (
+            f"All {separable:,} {noun}s can be separated. So w should grow along the direction, "
+            "which is the hard-margin SVM's w. Call each one's share of the gradient p, and the "
+            "normalised gradient g. Then p / |g|^2 should tend to its alpha."
+        )
     if not stuck:
         return (
             f"All {separable:,} {noun}s can be separated. So w should grow as direction log t, "
@@ -214,8 +235,13 @@ def _theory(limit: LimitReport) -> str:
 
 def _steps_taken(limit: LimitReport) -> str:
     steps = counted(limit.steps, "real step")
-    loss = "softmax" if _multiclass(limit) else "logistic"
-    return f"We took {steps} of size eta = {number(limit.step_size, 3)} on the summed {loss} loss."
+    size = number(limit.step_size, 3)
+    if limit.optimiser == "descent":
+        return f"We took {steps} of size eta = {size} on the summed {limit.loss} loss."
+    return (
+        f"We took {steps} of size {size} on the {limit.loss} loss. They were accelerated: each "
+        "follows the normalised gradient, with momentum, since plain descent is far too slow."
+    )
 
 
 def _run(limit: LimitReport) -> str:
@@ -237,6 +263,8 @@ def _errors(limit: LimitReport) -> Table:
             extrapolated = (number(part.final, 2), format_time(part.log_t[-1]))
         rows.append((name, number(part.after_real_steps, 2), *extrapolated))
     caption = f"Relative errors. A part counts as reached at {limit.tolerance:g}."
+    if not limit.extrapolated:
+        return Table(("part", "error: real steps"), [row[:2] for row in rows], caption)
     return Table(("part", "error: real steps", "error: extrapolated", "at step"), rows, caption)
 
 

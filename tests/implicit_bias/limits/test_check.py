@@ -12,9 +12,11 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC
 
 from svmscratch import Problem, load_dataset, solve
+from svmscratch._numerics.pairs import stored
 from svmscratch.errors import InputError, TooLargeError
 from svmscratch.implicit_bias import check_limit
-from svmscratch.implicit_bias.limits import check, offset, prediction
+from svmscratch.implicit_bias.alpha import near_margin
+from svmscratch.implicit_bias.limits import check, offset
 from svmscratch.implicit_bias.limits.constraints import constraints_of
 
 MIXED = np.array([[1, 0], [1, 0], [-1, 0], [0, 1], [1, 1]]), np.ones(5)
@@ -72,7 +74,7 @@ def test_the_wait_after_a_huge_step_is_no_part_of_the_direction(eta):
 
 
 def test_the_reference_with_three_classes():
-    limit = check_limit(*THREE)
+    limit = check_limit(*THREE, optimiser="descent")
     assert limit.verdict == "holds"
     assert limit.direction == pytest.approx(np.array([[2, -1], [-1, 2], [-1, -1]]) / 3)
     a = 0.410802707
@@ -184,18 +186,18 @@ def test_a_prediction_that_is_one_percent_off_fails(part, monkeypatch):
     class Spoiled(check.Prediction):
         def __init__(self, *arguments):
             super().__init__(*arguments)
-            owner = self.svm if part == "alpha" else self
-            setattr(owner, part, 1.01 * getattr(owner, part))
+            setattr(self, part, 1.01 * getattr(self, part))
 
     monkeypatch.setattr(check, "Prediction", Spoiled)
     limit = check_limit(*MIXED)
     assert limit.verdict == "fails" and f"the {part} is" in limit.reason
 
 
-def test_an_svm_that_was_not_solved_exactly_predicts_nothing(monkeypatch):
-    right = prediction.solve_quietly
-    monkeypatch.setattr(prediction, "solve_quietly", lambda *a: replace(right(*a), warning="No."))
-    limit = check_limit(*MIXED)
+@pytest.mark.parametrize("case", [MIXED, THREE])
+def test_an_svm_that_was_not_solved_exactly_predicts_nothing(case, monkeypatch):
+    right = near_margin.solve_quietly
+    monkeypatch.setattr(near_margin, "solve_quietly", lambda *a: replace(right(*a), warning="No."))
+    limit = check_limit(*case)
     assert limit.verdict == "not-applicable" and "not be solved exactly" in limit.reason
 
 
@@ -210,7 +212,7 @@ def test_random_data_holds_and_is_split_as_the_linear_programme_splits_it(seed):
     X = random.integers(-2, 3, (14, 5))
     X[random.random((14, 5)) >= 0.4] = 0
     y = random.integers(2 + seed % 2, size=14)
-    Z = constraints_of(X, y).Z
+    Z = stored(constraints_of(X, y).Z)
     n, d = Z.shape
     bounds = [(None, None)] * d + [(0, 1)] * n
     lifted = linprog([0] * d + [-1] * n, np.c_[-Z, np.eye(n)], np.zeros(n), bounds=bounds).x[d:]
@@ -235,6 +237,10 @@ def test_a_row_of_zeros_is_stuck():
         (1e200 * THREE[0], THREE[1], {}, "Scale X"),
         (*THREE, {"step_size": 0}, "positive"),
         (*THREE, {"steps": 0}, "at least 1"),
+        (*THREE, {"optimiser": "adam"}, "optimiser must be one of"),
+        (*THREE, {"loss": "exponential"}, "softmax"),
+        (*THREE, {"sample_weight": [1, -1, 1]}, "negative"),
+        (*MIXED, {"optimiser": "accelerated"}, "only on separable data"),
         (*THREE, {"alpha": np.ones((3, 2))}, r"\(n, classes\)"),
     ],
 )
@@ -244,5 +250,5 @@ def test_bad_input_is_refused(X, y, options, words):
 
 
 def test_too_many_classes_are_refused():
-    with pytest.raises(TooLargeError, match="With 5,000 classes"):
-        check_limit(np.ones((5000, 2)), np.arange(5000))
+    with pytest.raises(TooLargeError, match="With 6,000 classes"):
+        check_limit(np.ones((6000, 2)), np.arange(6000))
