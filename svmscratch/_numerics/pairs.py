@@ -219,6 +219,13 @@ def squared_lengths(Z: Matrix | Pairs) -> Array:
 
 def column_sizes(Z: Array | Pairs) -> Array:
     """The size of each column's largest entry."""
+    if isinstance(Z, Pairs) and Z.basis is None:
+        factors = np.zeros((len(Z.labels), Z.classes))  # how much of each point each class gets
+        scales = np.ones(len(Z)) if Z.scales is None else np.abs(Z.scales)
+        factors[Z.points, Z.rivals] = scales
+        np.maximum.at(factors, (Z.points, Z.labels[Z.points]), scales)
+        sizes = np.abs(dense(Z.X))
+        return np.concatenate([(part[:, None] * sizes).max(axis=0) for part in factors.T])
     return np.max([np.abs(block).max(axis=0) for block in row_blocks(Z)], axis=0)
 
 

@@ -19,7 +19,7 @@ from svmscratch.solvers.solve import solve_quietly
 
 # A point this near to the margin may be on it but for rounding, so it must be in the working set.
 NEAR = 1e-4
-# A round adds up to this many points, or as many as there are dimensions if that is more.
+# A round adds at least this many points. It adds more if more fall short, up to one per dimension.
 FEWEST_ADDED = 200
 
 
@@ -69,7 +69,8 @@ def solve_near_margin(
             nearest = np.argsort(margins[working])[: 2 * len(solution.support)]
             working = np.union1d(working[nearest], np.flatnonzero(is_support))
         others = np.setdiff1d(np.arange(len(Z)), working)
-        working = np.union1d(working, others[np.argsort(margins[others])[:most_added]])
+        count = np.clip(len(missing), FEWEST_ADDED, most_added)
+        working = np.union1d(working, others[np.argsort(margins[others])[:count]])
 
 
 def _near(margins: Array, is_support: Array) -> Array:

@@ -133,13 +133,17 @@ class _Equations:
 
         self.near = (shares > NEAR_SHARE) | start.becoming_near
         self.axes = _axes(points, np.flatnonzero(self.near), shares)
-        self.Z: Matrix = in_basis(points[self.near], self.axes)
+        self.Z: Matrix = points[self.near]
+        w_velocity = start.velocity[:-1]
+        if self.axes is not None:
+            self.Z = in_basis(self.Z, self.axes)
+            w_velocity = w_velocity @ self.axes
         self.loss = loss.of_rows(self.near)
         self.signs = signs[self.near]
         self.far_points = points[~self.near]
         self.far_signs = signs[~self.near]
 
-        self.steady = np.append(start.velocity[:-1] @ self.axes, start.velocity[-1])
+        self.steady = np.append(w_velocity, start.velocity[-1])
         self.first_log_alpha = start.log_alpha[self.near]
         self.log_alpha_slope = self.steady[-1] - self.Z @ self.steady[:-1]
         rank = self.Z.shape[1]
@@ -187,6 +191,8 @@ class _Equations:
 
     def in_all_coordinates(self, vector: Array) -> Array:
         """A vector like y, with its part for w in the points' coordinates and not along `axes`."""
+        if self.axes is None:
+            return vector
         return np.append(self.axes @ vector[:-1], vector[-1])
 
     def derivative(self, s: float, y: Array) -> Array:
@@ -252,16 +258,18 @@ def _change_in_intercept(loss: Loss, log_alpha: Array, log_eta_t: float) -> floa
     return tail.rate * loss.intercept(margins)
 
 
-def _axes(points: Matrix, near: Array, shares: Array) -> Array:
-    """Orthonormal axes that span the near points.
+def _axes(points: Matrix, near: Array, shares: Array) -> Array | None:
+    """Orthonormal axes that span the near points, or None to keep the points' own coordinates.
 
     w moves fast along the differences between the points of largest share, and slowly in other
     directions. Those differences come first, so that no coordinate mixes fast and slow motion.
-    If very many points are near, the points' own coordinates are kept.
+    That matters little while very many points are near. Pairs that are not stored are far quicker
+    in their own coordinates, so for those it is enough that they outnumber the dimensions.
     """
     d = points.shape[1]
-    if len(near) > MANY_PER_DIMENSION * (d + 1):
-        return np.eye(d)
+    many = 1 if isinstance(points, Pairs) else MANY_PER_DIMENSION
+    if len(near) > many * (d + 1):
+        return None
     by_falling_share = near[np.argsort(-shares[near])]
     leading = stored(points[by_falling_share[: d + 1]])
     directions = np.vstack([leading[1:] - leading[0], leading[0]])
