@@ -10,5 +10,6 @@ except ImportError as error:
 
 from svmscratch.estimator.classifiers import SVC, NuSVC
 from svmscratch.estimator.functions import SVR, NuSVR, OneClassSVM
+from svmscratch.estimator.linear import LinearSVC, LinearSVR
 
-__all__ = ["SVC", "SVR", "NuSVC", "NuSVR", "OneClassSVM"]
+__all__ = ["SVC", "SVR", "LinearSVC", "LinearSVR", "NuSVC", "NuSVR", "OneClassSVM"]

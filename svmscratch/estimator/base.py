@@ -1,4 +1,4 @@
-"""The base class of the five estimators: their parameters, fitted attributes, warnings and copies.
+"""The base class of the kernel estimators: their parameters, fitted attributes, warnings and copies.
 
 `fit` checks the input, calls `fitting.fit` with a subclass's Spec, and sets the attributes that
 scikit-learn's estimators have. What prediction needs is kept in `_model`.
@@ -72,7 +72,7 @@ class BaseSVM(BaseEstimator, ABC):
     max_iter: int = -1
     pickle_training_data: bool = False
 
-    # These are the allowed values of each parameter that has only a few. Errors name the first two.
+    # These are the allowed values of each parameter that has only a few.
     _choices: ClassVar[dict[str, tuple[Any, ...]]] = {"pickle_training_data": (True, False)}
     _has_y: ClassVar[bool] = True
 
@@ -155,7 +155,7 @@ class BaseSVM(BaseEstimator, ABC):
         if weights is None:
             raise AttributeError("coef_ is only available when using a linear kernel.")
         if is_sparse(weights):
-            return _in_chosen_type(self._sign * weights)
+            return in_chosen_type(self._sign * weights)
         return read_only(self._sign * np.atleast_2d(weights))
 
     @abstractmethod
@@ -172,7 +172,7 @@ class BaseSVM(BaseEstimator, ABC):
         if isinstance(model.kernel, Precomputed):
             vectors = np.empty((0, 0))
         elif is_sparse(vectors):
-            vectors = _in_chosen_type(vectors)
+            vectors = in_chosen_type(vectors)
         coefficients = self._sign * np.atleast_2d(model.coefficients)
         if is_sparse(vectors):
             coefficients = _with_every_entry_stored(coefficients)
@@ -224,10 +224,7 @@ class BaseSVM(BaseEstimator, ABC):
             as_count(self.max_iter, "max_iter (-1 for no limit)")
 
     def _check_choice(self, name: str) -> None:
-        allowed = self._choices[name]
-        value = getattr(self, name)
-        if value not in allowed:
-            raise InputError(f"{name} must be {allowed[0]!r} or {allowed[1]!r}, not {value!r}.")
+        inputs.check_choice(name, getattr(self, name), self._choices[name])
 
     @property
     def _is_precomputed(self) -> bool:
@@ -330,7 +327,7 @@ class BaseSVM(BaseEstimator, ABC):
         return copied
 
 
-def _in_chosen_type(*arguments: Any) -> Matrix:
+def in_chosen_type(*arguments: Any) -> Matrix:
     """A CSR matrix made from those arguments, in the type that scikit-learn is set to use."""
     if get_config().get("sparse_interface") == "sparray":
         return sparse.csr_array(*arguments)
@@ -342,4 +339,4 @@ def _with_every_entry_stored(values: Array) -> Matrix:
     rows, columns = values.shape
     indices = np.tile(np.arange(columns, dtype=np.int32), rows)
     row_starts = columns * np.arange(rows + 1, dtype=np.int32)
-    return _in_chosen_type((values.ravel(), indices, row_starts), values.shape)
+    return in_chosen_type((values.ravel(), indices, row_starts), values.shape)

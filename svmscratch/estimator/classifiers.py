@@ -94,13 +94,7 @@ class BaseClassifier(ClassifierMixin, LibsvmAttributes, BaseSVM):
         labels = np.searchsorted(classes, y)
         class_weights = inputs.class_weights(self.class_weight, classes, labels)
         weights = class_weights[labels] * sample_weights
-        weighted_classes = np.bincount(labels[weights > 0]).nonzero()[0]
-        if len(weighted_classes) == 1 and len(classes) > 1:
-            raise InputError(
-                "Invalid input - all samples with positive weights belong to the same class. "
-                "Give rows of a second class a positive weight."
-            )
-        self.class_weight_ = class_weights[weighted_classes]
+        self.class_weight_ = class_weights[inputs.weighted_classes(labels, weights)]
         return weights
 
     def _calibration(self) -> Calibration | None:

@@ -22,6 +22,13 @@ MATRIX_FORMAT: dict[str, Any] = {"accept_sparse": "csr", "dtype": np.float64, "o
 NUMBERS = "biuf"  # NumPy's codes for booleans, signed and unsigned integers, and floats
 
 
+def check_choice(name: str, value: Any, allowed: tuple[Any, ...]) -> None:
+    """Refuse a parameter that has none of its few allowed values."""
+    if value not in allowed:
+        *others, last = (repr(choice) for choice in allowed if choice != "deprecated")
+        raise InputError(f"{name} must be {', '.join(others)} or {last}, not {value!r}.")
+
+
 def training_data(estimator: Any, X: Any, y: Any, has_y: bool) -> tuple[Matrix, Array | None]:
     """X as a matrix of numbers, and a checked copy of y. It sets the estimator's feature names.
 
@@ -80,7 +87,7 @@ def labels_alone(estimator: Any, y: Any, n: int) -> Array:
     return labels.copy()
 
 
-def sample_weights(sample_weight: Any, n: int) -> Array:
+def sample_weights(sample_weight: Any, n: int, stacklevel: int = 4) -> Array:
     """A weight for each row. As in scikit-learn, a negative weight drops its row."""
     if sample_weight is None:
         return np.ones(n)
@@ -92,7 +99,8 @@ def sample_weights(sample_weight: Any, n: int) -> Array:
         )
     if weights.min() < 0:
         rows = f"{np.count_nonzero(weights < 0):,} of {n:,} rows"
-        warnings.warn(f"sample_weight is negative in {rows}, which are dropped.", stacklevel=4)
+        message = f"sample_weight is negative in {rows}, which are dropped."
+        warnings.warn(message, stacklevel=stacklevel)
     return np.maximum(weights, 0)
 
 
@@ -111,12 +119,29 @@ def classes_of(y: Array) -> Array:
     return np.unique(y)
 
 
-def class_weights(class_weight: Any, classes: Array, labels: Array) -> Array:
-    """The weight of each class. `labels` has the index of each row's class."""
+def weighted_classes(labels: Array, weights: Array) -> Array:
+    """The indices of the classes that have any weight. Weights may not leave just one of them."""
+    weighted = np.bincount(labels[weights > 0]).nonzero()[0]
+    if len(weighted) == 1 and labels.any():
+        raise InputError(
+            "Invalid input - all samples with positive weights belong to the same class. "
+            "Give rows of a second class a positive weight."
+        )
+    return weighted
+
+
+def class_weights(
+    class_weight: Any, classes: Array, labels: Array, row_weights: Array | None = None
+) -> Array:
+    """The weight of each class. `labels` has the index of each row's class.
+
+    "balanced" evens out the classes' totals of `row_weights`, or else their counts of rows.
+    """
     if class_weight is None:
         return np.ones(len(classes))
     if isinstance(class_weight, str) and class_weight == "balanced":
-        return len(labels) / (len(classes) * np.bincount(labels))
+        totals = np.bincount(labels, row_weights)
+        return totals.sum() / (len(classes) * np.where(totals > 0, totals, np.inf))
     names = classes.tolist()
     if type(class_weight) is dict and class_weight.keys() <= set(names):
         weights = np.array([class_weight.get(name, 1) for name in names], dtype=np.float64)

@@ -9,6 +9,9 @@ A step in one variable cannot keep a group's sum fixed, so the method of multipl
 the objective gets the term -penalty * imbalance^2 / 2, where the imbalance is the error in the sum,
 and the group's b moves by penalty * imbalance after each epoch. Unlike a constant feature, this
 leaves the intercept unregularised, so the problem solved is the true one.
+
+`Descent` can also subtract ridge_i beta_i^2 / 2 + epsilon |beta_i| from the objective. The first
+term comes from a squared loss, and the second from a regression's tube or from an L1 penalty.
 """
 
 import math
@@ -16,7 +19,7 @@ import math
 import numpy as np
 from scipy import sparse
 
-from svmscratch._utils.arrays import Array, Matrix, squared_norms
+from svmscratch._utils.arrays import Array, Matrix, read_only, squared_norms
 from svmscratch._utils.compiled import jit
 from svmscratch.solvers.dual import Answer, DualQP, Settings, status_of
 
@@ -35,12 +38,12 @@ MOST_STAGES = 20
 STAGE_TOL = 0.1
 
 # What a visit needs is kept in one row of a table, to cost one read from memory. Its columns are:
-P, LOWER, UPPER, CURVATURE, BETA = range(5)
+P, LOWER, UPPER, RIDGE, CURVATURE, BETA = range(6)
 
 
 def solve_linear(dual: DualQP, start: Array, settings: Settings) -> Answer:
     """Run epochs to a goal, check every variable, and lower the goal until `tol` is met."""
-    descent = _Descent(dual, start, settings)
+    descent = Descent(dual, start, settings)
     if not start.any():
         descent.approach_C()
     tol = settings.tol
@@ -64,12 +67,20 @@ def solve_linear(dual: DualQP, start: Array, settings: Settings) -> Answer:
         goal = max(min(goal, violation) / 10, lowest_goal)
 
 
-class _Descent:
+class Descent:
     """The state that the compiled loop works on. order[:active] are the active variables."""
 
-    def __init__(self, dual: DualQP, start: Array, settings: Settings) -> None:
+    def __init__(
+        self,
+        dual: DualQP,
+        start: Array,
+        settings: Settings,
+        ridge: Array | float = 0.0,
+        epsilon: float = 0.0,
+    ) -> None:
         self.dual = dual
         self.settings = settings
+        self.epsilon = epsilon
         self.steps = 0
         X = dual.K.X
         self.matrix = _row_storage(X)
@@ -88,8 +99,9 @@ class _Descent:
             b_distance = min(b_distance, dual.violations(start, gradient, multipliers).max())
         self.penalty = self._penalty(b_distance)
 
-        curvature = squared_lengths + self.penalty
-        self.table = np.column_stack([dual.p, dual.lower, dual.upper, curvature, start])
+        ridge = np.broadcast_to(ridge, dual.n)
+        curvature = squared_lengths + self.penalty + ridge
+        self.table = np.column_stack([dual.p, dual.lower, dual.upper, ridge, curvature, start])
         self.bounds = self.table[:, LOWER : UPPER + 1]
         self.beta = self.table[:, BETA]
         self.order = np.arange(dual.n)
@@ -142,11 +154,12 @@ class _Descent:
             shrink_limits,
             self.random_state,
         )
+        terms = (self.penalty, self.epsilon)
         violation = math.inf
         while violation > goal and self.steps < self.settings.max_iter:
             max_steps = min(steps_per_call, self.settings.max_iter - self.steps)
             self.active, violation, taken = _epochs(
-                *self.matrix, self.group, state, self.penalty, self.active, goal, max_steps
+                *self.matrix, self.group, state, *terms, self.active, goal, max_steps
             )
             self.steps += taken
             self.settings.progress("Coordinate steps", self.steps, None)
@@ -154,10 +167,12 @@ class _Descent:
     def unshrink(self, gradient: Array, within: float) -> None:
         """Make active the variables that violate the KKT conditions, or are `within` that of it."""
         slope = gradient - self.b[0 if self.group is None else self.group]
+        slope -= self.table[:, RIDGE] * self.beta + self.epsilon * np.sign(self.beta)
         lower, upper = self.bounds.T
         may_leave_lower = (self.beta > lower) | (slope > -within)
         may_leave_upper = (self.beta < upper) | (slope < within)
-        near = may_leave_lower & may_leave_upper
+        may_leave_zero = (self.beta != 0) | (np.abs(slope) > self.epsilon - within)
+        near = may_leave_lower & may_leave_upper & may_leave_zero
         self.order = np.argsort(~near, kind="stable")  # This puts the near ones first.
         self.active = int(near.sum())
 
@@ -166,7 +181,7 @@ def _row_storage(X: Matrix) -> tuple[Array, Array | None, Array]:
     """X as the `values`, `columns` and `starts` that `_epochs` takes."""
     if sparse.issparse(X):
         values = X.data.view()
-        columns = X.indices.astype(np.uint32)
+        columns = read_only(X.indices.astype(np.int32, copy=False).view(np.uint32))
         starts = X.indptr.astype(np.int64)
     else:
         values = X.ravel()
@@ -185,6 +200,7 @@ def _epochs(
     group: Array | None,
     state: tuple[Array, ...],
     penalty: float,
+    epsilon: float,
     active: int,
     goal: float,
     max_steps: int,
@@ -224,7 +240,16 @@ def _epochs(
                 x_columns = columns[starts[i] : starts[i + 1]]
                 for k in range(len(x)):
                     score += x[k] * w[x_columns[k]]
-            slope = table[i, P] - score - b[g]
+            slope = table[i, P] - score - b[g] - table[i, RIDGE] * beta
+
+            # epsilon |beta| has a corner at 0. That acts as a bound of the side that beta is on, or
+            # that it is about to enter.
+            if epsilon > 0 and (beta > 0 or (beta == 0 and slope > 0)):
+                lower = 0.0
+                slope -= epsilon
+            elif epsilon > 0:
+                upper = 0.0
+                slope += epsilon
 
             # Shrink a variable whose slope pushes it against its bound harder than any slope that
             # violated in the last epoch. Move the others to the front, where they stay active.

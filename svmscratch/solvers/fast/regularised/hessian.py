@@ -1,0 +1,167 @@
+"""Solving Newton's equations (I + X.T diag(curvatures) X) direction = -gradient.
+
+Only the rows that have curvature count. Conjugate gradients need just products with those rows, but
+are slow on badly scaled or correlated features. A Cholesky factorisation is not, but needs a matrix
+with a row for each feature, or for each of those rows. So conjugate gradients are given as much
+work as factoring would take, and once they have failed in that, factoring takes over.
+"""
+
+import numpy as np
+from scipy import linalg
+
+from svmscratch._utils.arrays import NOISE, Array, Matrix, dense, is_sparse
+from svmscratch._utils.products import dense_if_quicker
+from svmscratch._utils.progress import Progress
+
+# No matrix with more rows than this is factored. It takes 128 MB.
+MOST_FACTORED = 4000
+# With up to this many features, their matrix is used however few the rows. It loses fewer digits.
+FEW_FEATURES = 100
+# A product of two dense matrices does this many multiply-adds in the time that one takes in a
+# product with a vector, which waits for memory.
+MATRIX_PRODUCT_SPEED = 8
+# A product of two sparse matrices takes this many times as long for each multiply-add.
+SPARSE_PRODUCT_COST = 8
+# Conjugate gradients stop once the residual is this share of the gradient.
+RESIDUAL_SHARE = 0.05
+# They are not tried if factoring costs less than this many of their steps.
+FEWEST_CG_STEPS = 10
+MOST_CG_STEPS = 500
+# Rows are copied in blocks of about this many values, which stay in the processor's cache.
+BLOCK_VALUES = 2**17
+
+
+class Hessian:
+    """The equations' solver. It keeps X.T diag(curvatures) X, as few curvatures change each time."""
+
+    def __init__(self, X: Matrix, progress: Progress) -> None:
+        self.X = X
+        self.progress = progress
+        self.tries_cg = True
+        self.matrix = np.zeros((0, 0))
+        self.curvatures = np.zeros(X.shape[0])  # those that `matrix` was made with
+
+    def solve(self, curvatures: Array, right: Array) -> Array:
+        """The vector that the Hessian maps to `right`, or one near it."""
+        rows = np.flatnonzero(curvatures > 0)
+        if len(rows) == 0:
+            return right
+        d = self.X.shape[1]
+        can_factor = min(len(rows), d) <= MOST_FACTORED
+        steps = MOST_CG_STEPS
+        if can_factor:
+            steps = min(steps, int(factoring_cost(self.X, len(rows)) / 2))
+        if not can_factor or (self.tries_cg and steps >= FEWEST_CG_STEPS):
+            A = weighted_rows(self.X, rows, curvatures)
+            found, converged = _conjugate_gradients(A, right, steps, self.progress)
+            if converged or not can_factor:
+                return found
+            self.tries_cg = False
+
+        if d <= max(min(len(rows), MOST_FACTORED), FEW_FEATURES):
+            self._update(curvatures, rows)
+            return solve_shifted(self.matrix, 1.0, right)
+        # By Woodbury's identity, the inverse of I + A.T A is I - A.T (I + A A.T)^-1 A.
+        A = dense_if_quicker(weighted_rows(self.X, rows, curvatures))
+        return right - A.T @ solve_shifted(dense(A @ A.T), 1.0, A @ right)
+
+    def _update(self, curvatures: Array, rows: Array) -> None:
+        change = curvatures - self.curvatures
+        gained = np.flatnonzero(change > 0)
+        lost = np.flatnonzero(change < 0)
+        if len(gained) + len(lost) >= len(rows):
+            self.matrix = weighted_gram(self.X, rows, curvatures)
+        else:
+            self.matrix += weighted_gram(self.X, gained, change)
+            self.matrix -= weighted_gram(self.X, lost, -change)
+        self.curvatures = curvatures
+
+
+def factoring_cost(X: Matrix, rows: int) -> float:
+    """The time to form and factor the matrix of that many rows of X, in products with them."""
+    n, d = X.shape
+    values_each = max(X.size / n, 1)  # The size of a sparse array counts its stored entries.
+    size = min(rows, d)
+    forming = rows * d * size / 2 / MATRIX_PRODUCT_SPEED
+    if is_sparse(X):
+        forming = min(forming, SPARSE_PRODUCT_COST * (rows * values_each**2 + size**2))
+    factoring = size**3 / 3 / MATRIX_PRODUCT_SPEED
+    return (forming + factoring) / (rows * values_each)
+
+
+def weighted_rows(X: Matrix, rows: Array, weights: Array) -> Matrix:
+    """A copy of those rows, each times the square root of its weight."""
+    factors = np.sqrt(weights[rows])
+    if is_sparse(X):
+        A = X[rows]
+        A.data *= np.repeat(factors, np.diff(A.indptr))
+    else:
+        A = X.take(rows, axis=0)
+        A *= factors[:, None]
+    return A
+
+
+def weighted_gram(X: Matrix, rows: Array, weights: Array) -> Array:
+    """The sum of weight_i x_i x_i.T over those rows."""
+    n, d = X.shape
+    total = np.zeros((d, d))
+    # A block has at least d^2 values, or adding its result would take longer than computing it.
+    block = max(BLOCK_VALUES, d * d) * n // max(X.size, n)
+    for first in range(0, len(rows), block):
+        A = dense_if_quicker(weighted_rows(X, rows[first : first + block], weights))
+        total += dense(A.T @ A)
+    return total
+
+
+def shifted_factor(matrix: Array, shift: float) -> Array:
+    """The upper Cholesky factor of a semidefinite matrix plus shift * I, or NaN if it overflowed.
+
+    Rounding can outweigh the shift. The diagonal is then raised by a growing share of itself.
+    """
+    diagonal = np.abs(matrix.diagonal())
+    share = NOISE
+    while share < 1:
+        shifted = matrix.copy()
+        np.fill_diagonal(shifted, (1 + share) * diagonal + shift)
+        factor, failed = linalg.lapack.dpotrf(shifted.T, overwrite_a=True)
+        if not failed:
+            return factor
+        share *= 100
+    return np.full_like(matrix, np.nan)
+
+
+def solve_shifted(matrix: Array, shift: float, right: Array) -> Array:
+    """The x with (matrix + shift * I) x = right."""
+    return linalg.lapack.dpotrs(shifted_factor(matrix, shift), right)[0]
+
+
+def _conjugate_gradients(
+    A: Matrix, right: Array, steps: int, progress: Progress
+) -> tuple[Array, bool]:
+    """An x with (I + A.T A) x near `right`, and whether it came near enough in that many steps."""
+    transposed = A.T
+    if is_sparse(A):
+        diagonal = np.bincount(A.indices, A.data**2, A.shape[1])
+    else:
+        diagonal = np.einsum("ij,ij->j", A, A)
+    # The whole diagonal as a preconditioner would spread out the many eigenvalues that are 1.
+    preconditioner = 1 / (1 + 0.01 * diagonal)
+
+    x = np.zeros(len(right))
+    residual = right.copy()
+    direction = preconditioner * residual
+    size = residual @ direction
+    small_enough = RESIDUAL_SHARE**2 * size
+    for step in range(steps):
+        progress("Conjugate gradients", step, None)
+        product = direction + transposed @ (A @ direction)
+        length = size / (direction @ product)
+        x += length * direction
+        residual -= length * product
+        preconditioned = preconditioner * residual
+        last_size = size
+        size = residual @ preconditioned
+        if not size > small_enough:
+            return x, True
+        direction = preconditioned + (size / last_size) * direction
+    return x, False

@@ -1,0 +1,76 @@
+"""One run of the solvers: its count of iterations, its best checked answer, and when it ends."""
+
+import math
+
+import numpy as np
+
+from svmscratch._utils.arrays import NOISE, Array
+from svmscratch._utils.progress import Progress, silent
+from svmscratch.solvers.fast.regularised.gap import duality_gap
+from svmscratch.solvers.fast.regularised.problem import LinearProblem
+
+# A gap of `tol` leaves w uncertain by about its square root. So the solvers aim at this share of
+# `tol`, which makes w about as accurate as LIBLINEAR's is at the same `tol`.
+GOAL_PER_TOL = 0.01
+# Float64's rounding hides a relative gap that is smaller than this.
+LEAST_GOAL = 1e-14
+# Once `tol` is met, reaching the goal may take as many iterations again, and this many more.
+SPARE_ITERATIONS = 20
+
+
+class Run:
+    """Solvers count their iterations here, offer their answers, and go on until it is `over`.
+
+    Attributes
+    ----------
+    w, objective : array, float
+        The offer with the lowest primal objective, and that objective.
+    beta, bound : array, float
+        The offer with the highest dual objective, and that lower bound on the optimum.
+    """
+
+    def __init__(
+        self, problem: LinearProblem, tol: float, max_iter: int, progress: Progress = silent
+    ) -> None:
+        self.problem = problem
+        self.tol = tol
+        self.goal = max(GOAL_PER_TOL * tol, LEAST_GOAL)
+        self.max_iter = max_iter
+        self.progress = progress
+        self.iterations = 0
+        self.w = np.zeros(problem.X.shape[1])
+        self.objective = math.inf
+        self.beta = np.zeros(problem.X.shape[0])
+        self.bound = 0.0
+
+    @property
+    def gap(self) -> float:
+        """The duality gap, as a share of the primal objective."""
+        if self.objective == 0:
+            return 0.0
+        return max(1 - self.bound / self.objective, 0.0)
+
+    @property
+    def over(self) -> bool:
+        return self.gap <= self.goal or self.iterations >= self.max_iter
+
+    def count(self, iterations: int = 1) -> None:
+        self.iterations += iterations
+        self.progress("Iterations", self.iterations, None)
+
+    def offer(self, w: Array, beta: Array) -> None:
+        """Check an answer, and keep whichever of its halves is the best so far."""
+        checked = duality_gap(self.problem, w, beta)
+        if not math.isfinite(checked.objective):
+            return
+        rounding = NOISE * checked.objective
+        # Of two objectives that only rounding tells apart, the later has the better w.
+        if checked.objective - rounding <= self.objective:
+            self.w = w.copy()
+            self.objective = checked.objective
+        bound = checked.objective - checked.gap - rounding
+        if bound > self.bound:
+            self.beta = beta.copy()
+            self.bound = bound
+        if self.gap <= self.tol:
+            self.max_iter = min(self.max_iter, 2 * self.iterations + SPARE_ITERATIONS)
