@@ -12,12 +12,11 @@ from concurrent.futures import CancelledError
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
 
 from svmscratch._utils.arrays import Array, Matrix, is_sparse
 from svmscratch._utils.progress import Progress
 from svmscratch._utils.threads import ONE_BLAS_THREAD, thread_pool
-from svmscratch.solvers.fast.regularised.problem import LinearProblem
+from svmscratch.solvers.fast.regularised.problem import Features, LinearProblem
 
 # Sparse X is made dense if it has at most this many entries for each stored value. That takes at
 # most twice the memory.
@@ -82,14 +81,14 @@ def _fit_each(
     """Fit that many SVMs to the same rows, on several threads if they are large."""
     from svmscratch.solvers.fast.regularised.solve import solve  # This loads Numba.
 
-    features = _Features(X, spec.constant)
-    w = np.zeros((count, features.X.shape[1]))
+    prepared = _Prepared(X, spec.constant)
+    w = np.zeros((count, prepared.features.shape[1]))
     iterations = np.zeros(count, dtype=int)
     gaps = np.zeros(count)
 
     def fit_one(k: int, progress: Progress) -> None:
         y, weights = targets_and_weights(k)
-        problem = _problem(spec, features.X, y, spec.C * weights)
+        problem = _problem(spec, prepared.features, y, spec.C * weights)
         if problem is None:
             return
         run = solve(problem, spec.tol, spec.max_iter, spec.dual, progress)
@@ -98,17 +97,19 @@ def _fit_each(
         gaps[k] = run.gap
 
     _for_each(fit_one, count, serial=count == 1 or X.size < FEWEST_VALUES_FOR_THREADS)
-    return LinearFit(*features.weights_and_intercepts(w), iterations, gaps)
+    return LinearFit(*prepared.weights_and_intercepts(w), iterations, gaps)
 
 
-def _problem(spec: LinearSpec, X: Matrix, y: Array, C: Array) -> LinearProblem | None:
+def _problem(spec: LinearSpec, features: Features, y: Array, C: Array) -> LinearProblem | None:
     """The problem on the rows that have a cost. If none has, there is none, and w is 0."""
     if not C.all():
         rows = np.flatnonzero(C)
         if len(rows) == 0:
             return None
-        X, y, C = X[rows], y[rows], C[rows]
-    return LinearProblem(X, y, C, spec.squared, spec.l1, spec.epsilon)
+        features = Features(features.X[rows], features.constant)
+        y = y[rows]
+        C = C[rows]
+    return LinearProblem(features, y, C, spec.squared, spec.l1, spec.epsilon)
 
 
 def _for_each(work: Callable[[int, Progress], None], count: int, serial: bool) -> None:
@@ -130,7 +131,7 @@ def _for_each(work: Callable[[int, Progress], None], count: int, serial: bool) -
             stopped.set()
 
 
-class _Features:
+class _Prepared:
     """X as the solvers take it: with the constant feature, and without many empty columns."""
 
     def __init__(self, X: Matrix, constant: float) -> None:
@@ -145,11 +146,7 @@ class _Features:
                 X = X[:, self.columns]
             if n * X.shape[1] <= ENTRIES_PER_VALUE * X.nnz:
                 X = X.toarray()
-        if constant and is_sparse(X):
-            X = sparse.hstack([X, sparse.csr_array(np.full((n, 1), constant))], format="csr")
-        elif constant:
-            X = np.column_stack([X, np.full(n, constant)])
-        self.X = X
+        self.features = Features(X, constant)
 
     def weights_and_intercepts(self, w: Array) -> tuple[Array, Array]:
         """Each row of w, as the weights of the original features and an intercept."""

@@ -10,11 +10,11 @@ the objective gets the term -penalty * imbalance^2 / 2, where the imbalance is t
 and the group's b moves by penalty * imbalance after each epoch. Unlike a constant feature, this
 leaves the intercept unregularised, so the problem solved is the true one.
 
-`Descent` can also subtract ridge_i beta_i^2 / 2 + epsilon |beta_i| from the objective. The first
-term comes from a squared loss, and the second from a regression's tube or from an L1 penalty.
+`Descent` also serves the SVMs of `regularised/`, whose duals have the `Terms` below.
 """
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
@@ -22,6 +22,7 @@ from scipy import sparse
 from svmscratch._utils.arrays import Array, Matrix, read_only, squared_norms
 from svmscratch._utils.compiled import jit
 from svmscratch.solvers.dual import Answer, DualQP, Settings, status_of
+from svmscratch.solvers.fast.prefetch import prefetch
 
 # The penalty on an imbalance is this share of the median |x|^2.
 RELATIVE_PENALTY = 0.1
@@ -37,8 +38,33 @@ MOST_STAGES = 20
 # A stage only gives the next its start, so it is solved to this rough tolerance.
 STAGE_TOL = 0.1
 
+# In `regularised/`, steps overshoot by this factor, and so need about a quarter fewer epochs.
+RELAXATION = 1.3
+
 # What a visit needs is kept in one row of a table, to cost one read from memory. Its columns are:
 P, LOWER, UPPER, RIDGE, CURVATURE, BETA = range(6)
+# A row is fetched from memory this many visits before its own. Only its first few values are, as
+# the processor then foresees the rest. A cache line holds LINE of them.
+AHEAD = 4
+VALUES_FETCHED = 128
+LINE = 8
+
+
+@dataclass(frozen=True)
+class Terms:
+    """What is subtracted from a DualQP's objective, besides beta.K.beta / 2:
+
+    sum(ridge_i beta_i^2) / 2 + epsilon sum(|beta_i|) + (constant * sum(beta))^2 / 2
+    """
+
+    ridge: Array | float = 0.0  # from a squared loss
+    epsilon: float = 0.0  # from a regression's tube, or from an L1 penalty
+    # This is a constant feature, in a dual that has no sums. It makes b = constant^2 sum(beta), so
+    # the imbalance is sum(beta) - b / constant^2. As a column of X it would shorten every step.
+    constant: float = 0.0
+
+
+NO_TERMS = Terms()
 
 
 def solve_linear(dual: DualQP, start: Array, settings: Settings) -> Answer:
@@ -75,12 +101,13 @@ class Descent:
         dual: DualQP,
         start: Array,
         settings: Settings,
-        ridge: Array | float = 0.0,
-        epsilon: float = 0.0,
+        terms: Terms = NO_TERMS,
+        relaxation: float = 1.0,
     ) -> None:
+        """Each step goes `relaxation` times as far as the best value. Below 2, it still gains."""
         self.dual = dual
         self.settings = settings
-        self.epsilon = epsilon
+        self.terms = terms
         self.steps = 0
         X = dual.K.X
         self.matrix = _row_storage(X)
@@ -99,8 +126,8 @@ class Descent:
             b_distance = min(b_distance, dual.violations(start, gradient, multipliers).max())
         self.penalty = self._penalty(b_distance)
 
-        ridge = np.broadcast_to(ridge, dual.n)
-        curvature = squared_lengths + self.penalty + ridge
+        ridge = np.broadcast_to(terms.ridge, dual.n)
+        curvature = (squared_lengths + self.penalty + ridge) / relaxation
         self.table = np.column_stack([dual.p, dual.lower, dual.upper, ridge, curvature, start])
         self.bounds = self.table[:, LOWER : UPPER + 1]
         self.beta = self.table[:, BETA]
@@ -110,11 +137,13 @@ class Descent:
 
     def _penalty(self, b_distance: float) -> float:
         """The weight of imbalance^2 / 2 in the objective, if b has about that far to move."""
-        if not len(self.dual.sums):
+        if not (len(self.dual.sums) or self.terms.constant):
             return 0.0  # There is no sum to keep, and b stays 0.
         # In a narrow box the imbalance stays small, so b needs a larger penalty to move that far.
         widest = (self.dual.upper - self.dual.lower).max()
         penalty = max(RELATIVE_PENALTY * self.typical_squared_length, 0.01 * b_distance / widest)
+        if self.terms.constant:  # At this limit the steps are those that its column would give.
+            return float(min(penalty or 1.0, self.terms.constant**2))
         return float(penalty or 1.0)
 
     def approach_C(self) -> None:
@@ -136,12 +165,20 @@ class Descent:
             self.order = np.arange(self.dual.n)
             self.active = self.dual.n
 
-    def run_epochs(self, goal: float) -> None:
-        """Step until the violation among the active variables is `goal` or less."""
+    def run_epochs(self, goal: float, pause_at: float = math.inf) -> bool:
+        """Step until the violation among the active variables is `goal` or less, and say if it is.
+
+        It also stops once the count of steps has reached `pause_at`, or the settings' limit.
+        """
         dual = self.dual
+        limit = int(min(self.settings.max_iter, pause_at))
         steps_per_call = int(MULTIPLY_ADDS_PER_CALL / (dual.K.X.size / dual.n + VISIT_OVERHEAD))
         imbalance = np.zeros_like(self.b)
         imbalance[: len(dual.sums)] = dual.members @ self.beta - dual.sums
+        balance_per_b = 0.0  # how much the imbalance falls as b rises
+        if self.terms.constant:
+            balance_per_b = 1 / self.terms.constant**2
+            imbalance[0] = self.beta.sum() - balance_per_b * self.b[0]
         # These are the slopes beyond which a variable at its upper or its lower bound is shrunk.
         shrink_limits = np.array([np.inf, -np.inf])  # The first epoch shrinks nothing.
         state = (
@@ -154,24 +191,26 @@ class Descent:
             shrink_limits,
             self.random_state,
         )
-        terms = (self.penalty, self.epsilon)
+        terms = (self.penalty, balance_per_b, self.terms.epsilon)
         violation = math.inf
-        while violation > goal and self.steps < self.settings.max_iter:
-            max_steps = min(steps_per_call, self.settings.max_iter - self.steps)
+        while violation > goal and self.steps < limit:
+            max_steps = min(steps_per_call, limit - self.steps)
             self.active, violation, taken = _epochs(
                 *self.matrix, self.group, state, *terms, self.active, goal, max_steps
             )
             self.steps += taken
             self.settings.progress("Coordinate steps", self.steps, None)
+        return violation <= goal
 
     def unshrink(self, gradient: Array, within: float) -> None:
         """Make active the variables that violate the KKT conditions, or are `within` that of it."""
+        epsilon = self.terms.epsilon
         slope = gradient - self.b[0 if self.group is None else self.group]
-        slope -= self.table[:, RIDGE] * self.beta + self.epsilon * np.sign(self.beta)
+        slope -= self.table[:, RIDGE] * self.beta + epsilon * np.sign(self.beta)
         lower, upper = self.bounds.T
         may_leave_lower = (self.beta > lower) | (slope > -within)
         may_leave_upper = (self.beta < upper) | (slope < within)
-        may_leave_zero = (self.beta != 0) | (np.abs(slope) > self.epsilon - within)
+        may_leave_zero = (self.beta != 0) | (np.abs(slope) > epsilon - within)
         near = may_leave_lower & may_leave_upper & may_leave_zero
         self.order = np.argsort(~near, kind="stable")  # This puts the near ones first.
         self.active = int(near.sum())
@@ -200,6 +239,7 @@ def _epochs(
     group: Array | None,
     state: tuple[Array, ...],
     penalty: float,
+    balance_per_b: float,
     epsilon: float,
     active: int,
     goal: float,
@@ -227,6 +267,18 @@ def _epochs(
         top, bottom = 0.0, 0.0  # the extreme slopes of the variables that can move
         kept = 0
         for place in range(active):
+            if place + 2 * AHEAD < active:
+                later = order[place + 2 * AHEAD]
+                prefetch(table, later * table.shape[1])
+                prefetch(table, later * table.shape[1] + BETA)
+                prefetch(starts, later)
+                soon = order[place + AHEAD]
+                end = min(starts[soon + 1], starts[soon] + VALUES_FETCHED)
+                for k in range(starts[soon], end + LINE - 1, LINE):
+                    prefetch(values, k)
+                    if columns is not None:
+                        prefetch(columns, k)
+
             i = order[place]
             lower, upper = table[i, LOWER], table[i, UPPER]
             beta = table[i, BETA]
@@ -275,7 +327,7 @@ def _epochs(
                 for k in range(len(x)):
                     w[x_columns[k]] += change * x[k]
             # b includes the penalty's slope, penalty * imbalance, so it follows each change.
-            imbalance[g] += change
+            imbalance[g] += change - balance_per_b * penalty * change
             b[g] += penalty * change
 
         taken += max(active, 1)
@@ -285,6 +337,7 @@ def _epochs(
         shrink_limits[1] = bottom if bottom < 0 else -np.inf
         for k in range(len(b)):
             b[k] += penalty * imbalance[k]
+            imbalance[k] -= balance_per_b * penalty * imbalance[k]
             # An imbalance counts as a violation, by about how much removing it would move a slope.
             imbalance_violation = abs(imbalance[k]) * penalty / RELATIVE_PENALTY
             if imbalance_violation > goal and imbalance[k] == last_imbalance[k]:

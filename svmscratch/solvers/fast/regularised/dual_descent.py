@@ -11,13 +11,16 @@ import numpy as np
 
 from svmscratch._utils.arrays import Array
 from svmscratch.solvers.dual import DualQP, Settings
-from svmscratch.solvers.fast.linear import Descent
+from svmscratch.solvers.fast.linear import RELAXATION, Descent, Terms
 from svmscratch.solvers.fast.regularised.problem import LinearProblem
 from svmscratch.solvers.fast.regularised.run import Run
 from svmscratch.solvers.gram import LinearGram
 
 # The first check of the gap comes at this KKT violation, or at a smaller one for a small goal.
 LOOSEST_VIOLATION = 0.5
+# The gap can fall sooner than the violation. So it is also checked after this many epochs, and
+# whenever their count has doubled.
+FIRST_CHECK = 25
 # Between two checks the violation is lowered by a factor in this range.
 LEAST_FACTOR = 1e-3
 GREATEST_FACTOR = 0.5
@@ -32,20 +35,21 @@ def descend_dual(problem: LinearProblem, run: Run, most_epochs: int) -> tuple[Ar
     # The steps' tolerances assume scores of about 1. A power of two scales without rounding.
     unit = 2.0 ** math.frexp(np.abs(problem.y).mean() / 2)[1]
     lower, upper = problem.bounds
-    K = LinearGram(problem.X, centre=False)
+    K = LinearGram(problem.features.X, centre=False)
     dual = DualQP(K, problem.y / unit, lower / unit, upper / unit, np.zeros(n, int), np.zeros(0))
-    most_epochs = min(most_epochs, run.max_iter)
     settings = Settings(run.tol, most_epochs * n, run.progress)
     ridge = 1 / (2 * problem.C) if problem.squared else 0.0
-    descent = Descent(dual, np.zeros(n), settings, ridge, (problem.epsilon or 0.0) / unit)
+    constant = problem.features.constant
+    terms = Terms(ridge, (problem.epsilon or 0.0) / unit, constant)
+    descent = Descent(dual, np.zeros(n), settings, terms, RELAXATION)
     descent.approach_C()
 
     # The gap falls as the violation does with the hinge, and as its square with the squared loss.
     power = 0.5 if problem.squared else 1.0
     violation = min((100 * run.goal) ** power, LOOSEST_VIOLATION)
     while True:
-        descent.run_epochs(violation)
-        w = unit * descent.w
+        is_met = descent.run_epochs(violation, pause_at=2 * descent.steps + FIRST_CHECK * n)
+        w = unit * (np.append(descent.w, descent.b / constant) if constant else descent.w)
         beta = unit * descent.beta
         epochs = min(math.ceil(descent.steps / n), most_epochs)
         run.count(epochs - run.iterations)
@@ -54,7 +58,8 @@ def descend_dual(problem: LinearProblem, run: Run, most_epochs: int) -> tuple[Ar
             return w, beta
 
         if descent.active < n:
-            descent.unshrink(dual.p - problem.X @ descent.w, within=max(violation, 0.01))
-        factor = (run.goal / run.gap) ** power / 2
-        violation *= min(max(factor, LEAST_FACTOR), GREATEST_FACTOR)
+            descent.unshrink(dual.p - problem.features.X @ descent.w, within=max(violation, 0.01))
+        if is_met:
+            factor = (run.goal / run.gap) ** power / 2
+            violation *= min(max(factor, LEAST_FACTOR), GREATEST_FACTOR)
         descent.steps += n  # A check costs as much as an epoch, and so counts as one.

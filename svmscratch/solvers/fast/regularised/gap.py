@@ -28,7 +28,7 @@ def duality_gap(problem: LinearProblem, w: Array, beta: Array) -> Gap:
     """The gap between any w and any beta. If beta is not feasible, it is first made so."""
     lower, upper = problem.bounds
     beta = np.minimum(np.maximum(beta, lower), upper)
-    dual_w = problem.X.T @ beta
+    dual_w = problem.features.combination(beta)
     if problem.l1:
         # This dual also requires that no entry of X.T beta is beyond 1.
         excess = max(1.0, np.abs(dual_w).max())
@@ -40,7 +40,7 @@ def duality_gap(problem: LinearProblem, w: Array, beta: Array) -> Gap:
         penalty = w @ w / 2
         penalty_gap = difference @ difference / 2
 
-    scores = problem.X @ w
+    scores = problem.features.scores(w)
     below = problem.low - scores
     above = scores - problem.high
     distance = np.maximum(np.maximum(below, above), 0)

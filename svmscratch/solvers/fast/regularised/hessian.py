@@ -7,11 +7,11 @@ work as factoring would take, and once they have failed in that, factoring takes
 """
 
 import numpy as np
-from scipy import linalg
 
-from svmscratch._utils.arrays import NOISE, Array, Matrix, dense, is_sparse
+from svmscratch._utils.arrays import Array, Matrix, dense, is_sparse
 from svmscratch._utils.products import dense_if_quicker
 from svmscratch._utils.progress import Progress
+from svmscratch.solvers.fast.regularised.cholesky import Cholesky
 
 # No matrix with more rows than this is factored. It takes 128 MB.
 MOST_FACTORED = 4000
@@ -27,19 +27,20 @@ RESIDUAL_SHARE = 0.05
 # They are not tried if factoring costs less than this many of their steps.
 FEWEST_CG_STEPS = 10
 MOST_CG_STEPS = 500
+# A matrix that takes fewer multiply-adds than this is formed afresh, and not updated.
+FEW_PRODUCTS = 500_000
 # Rows are copied in blocks of about this many values, which stay in the processor's cache.
 BLOCK_VALUES = 2**17
 
 
 class Hessian:
-    """The equations' solver. It keeps X.T diag(curvatures) X, as few curvatures change each time."""
+    """The equations' solver. It remembers whether conjugate gradients have failed."""
 
     def __init__(self, X: Matrix, progress: Progress) -> None:
         self.X = X
         self.progress = progress
         self.tries_cg = True
-        self.matrix = np.zeros((0, 0))
-        self.curvatures = np.zeros(X.shape[0])  # those that `matrix` was made with
+        self.of_losses = LossHessian(X)
 
     def solve(self, curvatures: Array, right: Array) -> Array:
         """The vector that the Hessian maps to `right`, or one near it."""
@@ -59,22 +60,32 @@ class Hessian:
             self.tries_cg = False
 
         if d <= max(min(len(rows), MOST_FACTORED), FEW_FEATURES):
-            self._update(curvatures, rows)
-            return solve_shifted(self.matrix, 1.0, right)
+            return Cholesky(self.of_losses.at(curvatures), shift=1.0).solve(right)
         # By Woodbury's identity, the inverse of I + A.T A is I - A.T (I + A A.T)^-1 A.
         A = dense_if_quicker(weighted_rows(self.X, rows, curvatures))
-        return right - A.T @ solve_shifted(dense(A @ A.T), 1.0, A @ right)
+        return right - A.T @ Cholesky(dense(A @ A.T), shift=1.0).solve(A @ right)
 
-    def _update(self, curvatures: Array, rows: Array) -> None:
+
+class LossHessian:
+    """X.T diag(curvatures) X as a matrix. It is kept, since few curvatures change at each step."""
+
+    def __init__(self, X: Matrix) -> None:
+        self.X = X
+        self.matrix = np.zeros((0, 0))
+        self.curvatures = np.zeros(X.shape[0])  # those that `matrix` was made with
+
+    def at(self, curvatures: Array) -> Array:
+        rows = np.flatnonzero(curvatures > 0)
         change = curvatures - self.curvatures
         gained = np.flatnonzero(change > 0)
         lost = np.flatnonzero(change < 0)
-        if len(gained) + len(lost) >= len(rows):
-            self.matrix = weighted_gram(self.X, rows, curvatures)
+        if len(gained) + len(lost) >= len(rows) or len(rows) * self.matrix.size < FEW_PRODUCTS:
+            self.matrix = _weighted_gram(self.X, rows, curvatures)
         else:
-            self.matrix += weighted_gram(self.X, gained, change)
-            self.matrix -= weighted_gram(self.X, lost, -change)
+            self.matrix += _weighted_gram(self.X, gained, change)
+            self.matrix -= _weighted_gram(self.X, lost, -change)
         self.curvatures = curvatures
+        return self.matrix
 
 
 def factoring_cost(X: Matrix, rows: int) -> float:
@@ -101,7 +112,7 @@ def weighted_rows(X: Matrix, rows: Array, weights: Array) -> Matrix:
     return A
 
 
-def weighted_gram(X: Matrix, rows: Array, weights: Array) -> Array:
+def _weighted_gram(X: Matrix, rows: Array, weights: Array) -> Array:
     """The sum of weight_i x_i x_i.T over those rows."""
     n, d = X.shape
     total = np.zeros((d, d))
@@ -111,28 +122,6 @@ def weighted_gram(X: Matrix, rows: Array, weights: Array) -> Array:
         A = dense_if_quicker(weighted_rows(X, rows[first : first + block], weights))
         total += dense(A.T @ A)
     return total
-
-
-def shifted_factor(matrix: Array, shift: float) -> Array:
-    """The upper Cholesky factor of a semidefinite matrix plus shift * I, or NaN if it overflowed.
-
-    Rounding can outweigh the shift. The diagonal is then raised by a growing share of itself.
-    """
-    diagonal = np.abs(matrix.diagonal())
-    share = NOISE
-    while share < 1:
-        shifted = matrix.copy()
-        np.fill_diagonal(shifted, (1 + share) * diagonal + shift)
-        factor, failed = linalg.lapack.dpotrf(shifted.T, overwrite_a=True)
-        if not failed:
-            return factor
-        share *= 100
-    return np.full_like(matrix, np.nan)
-
-
-def solve_shifted(matrix: Array, shift: float, right: Array) -> Array:
-    """The x with (matrix + shift * I) x = right."""
-    return linalg.lapack.dpotrs(shifted_factor(matrix, shift), right)[0]
 
 
 def _conjugate_gradients(

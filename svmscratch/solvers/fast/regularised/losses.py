@@ -13,7 +13,7 @@ from svmscratch._utils.compiled import jit
 from svmscratch.solvers.fast.regularised.problem import LinearProblem
 
 # The line search ends once the slope is this share of what it was. It usually lands on 0 exactly.
-FLAT_ENOUGH = 1e-3
+FLAT_ENOUGH = 0.01
 # Each trial halves the bracket at worst, so this many leave nothing of it.
 MOST_TRIALS = 60
 

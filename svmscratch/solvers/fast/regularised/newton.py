@@ -23,9 +23,9 @@ from svmscratch.solvers.fast.regularised.run import Run
 # At first the hinge is rounded over this share of a typical distance from the corner.
 FIRST_WIDTH = 0.3
 # Each round makes the corner this many times as sharp.
-SHARPENING = 4.0
+SHARPENING = 2.5
 # A round ends once the gradient's part of the duality gap is this share of the rows' part.
-ROUND_SHARE = 0.3
+ROUND_SHARE = 1.0
 # A step is idle if it lowers the objective by less than this share, which is below its rounding.
 IDLE_DECREASE = 1e-20
 # After this many idle steps, or rounds that do not lower the gap, rounding has ended all progress.
@@ -71,12 +71,12 @@ class _Newton:
         self.problem = problem
         self.run = run
         self.w = w.copy()
-        self.losses = Losses(problem, problem.X @ w)
-        self.hessian = Hessian(problem.X, run.progress)
+        self.losses = Losses(problem, problem.features.matrix @ w)
+        self.hessian = Hessian(problem.features.matrix, run.progress)
 
     def minimise(self) -> float:
         """Take Newton steps on the losses as they are. Return an estimate of the relative gap."""
-        X = self.problem.X
+        X = self.problem.features.matrix
         transposed = X.T
         losses = self.losses
         run = self.run

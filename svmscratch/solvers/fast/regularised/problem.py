@@ -17,15 +17,57 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy import sparse
 
-from svmscratch._utils.arrays import Array, Matrix
+from svmscratch._utils.arrays import Array, Matrix, is_sparse
+
+
+@dataclass(frozen=True, eq=False)
+class Features:
+    """X, and the value of a constant last feature, or 0 for none. Several SVMs may share them."""
+
+    X: Matrix
+    constant: float = 0.0
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """The number of rows, and of weights."""
+        n, d = self.X.shape
+        return n, d + 1 if self.constant else d
+
+    @cached_property
+    def matrix(self) -> Matrix:
+        """X with the constant as a column."""
+        if not self.constant:
+            return self.X
+        column = np.full((self.X.shape[0], 1), self.constant)
+        if is_sparse(self.X):
+            return sparse.hstack([self.X, sparse.csr_array(column)], format="csr")
+        return np.hstack([self.X, column])
+
+    @cached_property
+    def by_columns(self) -> Matrix:
+        """`matrix`, stored by columns if it is sparse."""
+        return self.matrix.tocsc() if is_sparse(self.X) else self.matrix
+
+    def scores(self, w: Array) -> Array:
+        """matrix @ w, without that copy of X."""
+        if not self.constant:
+            return self.X @ w
+        return self.X @ w[:-1] + self.constant * w[-1]
+
+    def combination(self, beta: Array) -> Array:
+        """matrix.T @ beta, without that copy of X."""
+        if not self.constant:
+            return self.X.T @ beta
+        return np.append(self.X.T @ beta, self.constant * beta.sum())
 
 
 @dataclass(frozen=True, eq=False)
 class LinearProblem:
     """The problem at the top of this file."""
 
-    X: Matrix
+    features: Features
     y: Array  # -1 or +1 for a classifier
     C: Array  # a positive number for each row
     squared: bool = False

@@ -38,9 +38,9 @@ class Run:
         self.max_iter = max_iter
         self.progress = progress
         self.iterations = 0
-        self.w = np.zeros(problem.X.shape[1])
+        self.w = np.zeros(problem.features.shape[1])
         self.objective = math.inf
-        self.beta = np.zeros(problem.X.shape[0])
+        self.beta = np.zeros(problem.features.shape[0])
         self.bound = 0.0
 
     @property

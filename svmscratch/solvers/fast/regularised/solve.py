@@ -2,7 +2,9 @@
 
 import numpy as np
 
+from svmscratch._utils.arrays import is_sparse
 from svmscratch._utils.progress import Progress, silent
+from svmscratch.solvers.fast.linear import VISIT_OVERHEAD
 from svmscratch.solvers.fast.regularised.dual_descent import descend_dual
 from svmscratch.solvers.fast.regularised.hessian import factoring_cost
 from svmscratch.solvers.fast.regularised.newton import newton
@@ -13,9 +15,17 @@ from svmscratch.solvers.fast.regularised.run import Run
 # With the squared loss, Newton's method goes first if its Hessian costs at most this many products
 # with X. Coordinate descent needs about as many on easy data, and far more on any other.
 CHEAP_HESSIAN = 30
-# Otherwise coordinate descent has about the time that Newton's method would take, in this range.
-FEWEST_EPOCHS = 10
-MOST_EPOCHS = 200
+# On tall data, the epochs of coordinate descent grow with C |x|^2. Up to this, they are few.
+EASY_FOR_DESCENT = 3.0
+# Coordinate descent hands over to Newton's method after about the time that this would take. With
+# the squared loss that is about this many epochs.
+SQUARED_EPOCHS = 60
+# With the hinge it is the time of this many Newton steps, within this range of epochs.
+HINGE_NEWTON_STEPS = 25
+FEWEST_EPOCHS = 15
+MOST_EPOCHS = 500
+# Python's own time in a Newton step is that of this many multiply-adds.
+STEP_OVERHEAD = 200_000
 
 
 def solve(
@@ -29,7 +39,7 @@ def solve(
 
     `dual` says whether a squared loss with the L2 penalty starts on the dual. None chooses.
     """
-    n, d = problem.X.shape
+    n, d = problem.features.shape
     run = Run(problem, tol, max_iter, progress)
     # An overflow leaves an answer that is not finite, which the run does not accept.
     with np.errstate(all="ignore"):
@@ -37,14 +47,35 @@ def solve(
             descend_primal(problem, run)
             return run
 
-        cost = factoring_cost(problem.X, n)
         if dual is None or not problem.squared:
-            dual = not problem.squared or d > n or cost > CHEAP_HESSIAN
+            dual = _starts_on_dual(problem)
         w = np.zeros(d)
         beta = np.zeros(n)
         if dual:
-            epochs = int(min(FEWEST_EPOCHS + 2 * cost, MOST_EPOCHS))
-            w, beta = descend_dual(problem, run, epochs)
+            w, beta = descend_dual(problem, run, min(_epochs(problem), (max_iter + 1) // 2))
         if not (dual and run.over):
             newton(problem, run, w, beta)
     return run
+
+
+def _starts_on_dual(problem: LinearProblem) -> bool:
+    X = problem.features.X
+    n, d = X.shape
+    if not problem.squared or d > n:
+        return True
+    if factoring_cost(X, n) <= CHEAP_HESSIAN:
+        return False
+    values = X.data if is_sparse(X) else X.ravel()
+    return bool(problem.C.mean() * (values @ values) / n <= EASY_FOR_DESCENT)
+
+
+def _epochs(problem: LinearProblem) -> int:
+    """How long coordinate descent may run. This reads no clock, so a fit is repeatable."""
+    if problem.squared:
+        return SQUARED_EPOCHS
+    X = problem.features.X
+    n, d = X.shape
+    rows = min(n, d)  # At the optimum, at most about this many are at the hinge's corner.
+    step_cost = STEP_OVERHEAD + factoring_cost(X, rows) * rows * X.size / n
+    epoch_cost = X.size + VISIT_OVERHEAD * n
+    return int(min(max(HINGE_NEWTON_STEPS * step_cost / epoch_cost, FEWEST_EPOCHS), MOST_EPOCHS))

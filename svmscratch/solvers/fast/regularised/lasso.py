@@ -1,0 +1,87 @@
+"""The lasso that each iteration of `primal_descent.py` solves:
+
+    minimise    sum(|v_j|) - pull.(v - old) + |A.T (v - old)|^2 / 2
+
+It has the form of a regression's dual with epsilon = 1, so its coordinate steps are those of
+`linear.py`. They are slow on correlated features. So once they have done as much work as a
+factorisation takes, Newton steps on the features in use finish the lasso.
+"""
+
+import numpy as np
+
+from svmscratch._utils.arrays import Array, Matrix, dense
+from svmscratch._utils.products import dense_if_quicker
+from svmscratch._utils.progress import Progress
+from svmscratch.solvers.dual import DualQP, Settings
+from svmscratch.solvers.fast.linear import RELAXATION, Descent, Terms
+from svmscratch.solvers.fast.regularised.cholesky import Cholesky
+from svmscratch.solvers.fast.regularised.hessian import MOST_FACTORED, factoring_cost
+from svmscratch.solvers.gram import LinearGram
+
+# Coordinate descent takes at most this many epochs on one lasso.
+MOST_EPOCHS = 100
+# Newton steps raise the Hessian's diagonal by this share. If features depend on each other, the
+# corrections for those that reach 0 then still have about half of their digits.
+DAMPING = 1e-9
+# No more features than this are fixed at 0 after one factorisation.
+MOST_FIXED = 200
+
+
+class Lasso:
+    """Solves one lasso after another, and counts the epochs since its last Newton steps."""
+
+    def __init__(self, progress: Progress) -> None:
+        self.progress = progress
+        self.epochs = 0
+
+    def solve(self, A: Matrix, old: Array, pull: Array, violation: float) -> Array:
+        """A v that has about that KKT violation, or else one that is better than `old`."""
+        count = len(old)
+        no_bound = np.full(count, np.inf)
+        K = LinearGram(A, centre=False)
+        lasso = DualQP(K, pull, -no_bound, no_bound, np.zeros(count, int), np.zeros(0))
+        settings = Settings(violation, MOST_EPOCHS * count, self.progress)
+        descent = Descent(lasso, np.zeros(count), settings, Terms(epsilon=1.0), RELAXATION)
+        # The descent's own w stays 0 here. So it holds A.T (v - old), in which little cancels.
+        descent.beta[:] = old
+        converged = descent.run_epochs(violation)
+        v = descent.beta.copy()
+        if converged:
+            return v
+
+        self.epochs += MOST_EPOCHS
+        used = np.flatnonzero(v)
+        if not 0 < len(used) <= MOST_FACTORED:
+            return v
+        rows = A[used]
+        if self.epochs < factoring_cost(rows.T, A.shape[1]):
+            return v
+        self.epochs = 0
+        slopes = pull[used] - rows @ descent.w - np.sign(v[used])
+        rows = dense_if_quicker(rows)
+        v[used] = self._newton_steps(dense(rows @ rows.T), v[used], slopes)
+        return v
+
+    def _newton_steps(self, hessian: Array, v: Array, slopes: Array) -> Array:
+        """Head for the minimum with v's signs. A weight that reaches 0 on the way stays there."""
+        cholesky = Cholesky(hessian, share=DAMPING)
+        direction = cholesky.solve(slopes)
+        # With some weights fixed, the inverse is the Hessian's less corrections.T @ corrections.
+        corrections = np.zeros((min(len(v), MOST_FIXED), len(v)))
+        for fixed in range(len(corrections)):
+            self.progress("Newton steps", fixed, None)
+            if not np.isfinite(direction).all():
+                break
+            steps_to_zero = np.where(direction * v < 0, -v / direction, np.inf)
+            j = steps_to_zero.argmin()
+            step = steps_to_zero[j]
+            if step >= 1:
+                return v + direction
+            v = np.where(steps_to_zero == step, 0.0, v + step * direction)
+
+            column = cholesky.solve(np.arange(len(v)) == j)
+            column -= corrections[:fixed, j] @ corrections[:fixed]
+            corrections[fixed] = column / np.sqrt(column[j])
+            direction = (1 - step) * (direction - column * direction[j] / column[j])
+            direction[v == 0] = 0.0
+        return v
