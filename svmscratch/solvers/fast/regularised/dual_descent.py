@@ -9,7 +9,6 @@ import math
 
 import numpy as np
 
-from svmscratch._utils.arrays import Array
 from svmscratch.solvers.dual import DualQP, Settings
 from svmscratch.solvers.fast.linear import RELAXATION, Descent, Terms
 from svmscratch.solvers.fast.regularised.problem import LinearProblem
@@ -26,8 +25,8 @@ LEAST_FACTOR = 1e-3
 GREATEST_FACTOR = 0.5
 
 
-def descend_dual(problem: LinearProblem, run: Run, most_epochs: int) -> tuple[Array, Array]:
-    """Descend until the run is over, or for that many epochs. Return the last w and beta.
+def descend_dual(problem: LinearProblem, run: Run, most_epochs: int) -> None:
+    """Descend until the run is over, or for that many epochs.
 
     An epoch is counted for every n steps, so a pass over a shrunken set counts as part of one.
     """
@@ -55,7 +54,7 @@ def descend_dual(problem: LinearProblem, run: Run, most_epochs: int) -> tuple[Ar
         run.count(epochs - run.iterations)
         run.offer(w, beta)
         if run.over or epochs == most_epochs:
-            return w, beta
+            return
 
         if descent.active < n:
             descent.unshrink(dual.p - problem.features.X @ descent.w, within=max(violation, 0.01))

@@ -22,6 +22,7 @@ class Gap:
 
     objective: float
     gap: float
+    worst_distance: float  # of any score from its interval
 
 
 def duality_gap(problem: LinearProblem, w: Array, beta: Array) -> Gap:
@@ -54,4 +55,4 @@ def duality_gap(problem: LinearProblem, w: Array, beta: Array) -> Gap:
     else:
         loss = C @ distance
         row_gaps = (C - alpha) * distance + alpha * (distance - past_end)
-    return Gap(float(penalty + loss), float(penalty_gap + row_gaps.sum()))
+    return Gap(float(penalty + loss), float(penalty_gap + row_gaps.sum()), float(distance.max()))

@@ -1,8 +1,8 @@
 """The lasso that each iteration of `primal_descent.py` solves:
 
-    minimise    sum(|v_j|) - pull.(v - old) + |A.T (v - old)|^2 / 2
+    minimise    penalty * sum(|v_j|) - pull.(v - old) + |A.T (v - old)|^2 / 2
 
-It has the form of a regression's dual with epsilon = 1, so its coordinate steps are those of
+It has the form of a regression's dual with epsilon = penalty, so its coordinate steps are those of
 `linear.py`. They are slow on correlated features. So once they have done as much work as a
 factorisation takes, Newton steps on the features in use finish the lasso.
 """
@@ -34,14 +34,14 @@ class Lasso:
         self.progress = progress
         self.epochs = 0
 
-    def solve(self, A: Matrix, old: Array, pull: Array, violation: float) -> Array:
+    def solve(self, A: Matrix, old: Array, pull: Array, penalty: float, violation: float) -> Array:
         """A v that has about that KKT violation, or else one that is better than `old`."""
         count = len(old)
         no_bound = np.full(count, np.inf)
         K = LinearGram(A, centre=False)
         lasso = DualQP(K, pull, -no_bound, no_bound, np.zeros(count, int), np.zeros(0))
         settings = Settings(violation, MOST_EPOCHS * count, self.progress)
-        descent = Descent(lasso, np.zeros(count), settings, Terms(epsilon=1.0), RELAXATION)
+        descent = Descent(lasso, np.zeros(count), settings, Terms(epsilon=penalty), RELAXATION)
         # The descent's own w stays 0 here. So it holds A.T (v - old), in which little cancels.
         descent.beta[:] = old
         converged = descent.run_epochs(violation)
@@ -57,7 +57,7 @@ class Lasso:
         if self.epochs < factoring_cost(rows.T, A.shape[1]):
             return v
         self.epochs = 0
-        slopes = pull[used] - rows @ descent.w - np.sign(v[used])
+        slopes = pull[used] - rows @ descent.w - penalty * np.sign(v[used])
         rows = dense_if_quicker(rows)
         v[used] = self._newton_steps(dense(rows @ rows.T), v[used], slopes)
         return v

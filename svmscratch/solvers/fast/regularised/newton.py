@@ -5,112 +5,135 @@ heads for the minimum of that quadratic, and an exact line search says how far t
 are the right ones, which takes a few steps however many there are, the step lands on the optimum.
 
 The hinge has a corner, and no curvature anywhere else. The method of multipliers, also called the
-augmented Lagrangian method, rounds that corner off. Newton's method minimises the rounded problem,
-and each row's force there becomes its force at the corner in the next round. The true optimum is a
-fixed point of this at any rounding. Making the corner sharper in each round gets there sooner.
+augmented Lagrangian method, softens it. Newton's method minimises the softened problem, and each
+row's force there is where its force starts from in the next round. In the dual, a round maximises
+the objective less softness_i (beta_i - last beta_i)^2 / 2, so the true optimum is a fixed point
+at any softness. Lowering the softness in each round gets there sooner.
+
+A squared loss with a huge C is nearly a corner too, and on wide data it is softened in the same way.
 """
 
 import math
 
 import numpy as np
 
-from svmscratch._utils.arrays import Array, squared_norms
+from svmscratch._utils.arrays import Array
 from svmscratch.solvers.fast.regularised.hessian import Hessian
 from svmscratch.solvers.fast.regularised.losses import Losses
 from svmscratch.solvers.fast.regularised.problem import LinearProblem
 from svmscratch.solvers.fast.regularised.run import Run
 
-# At first the hinge is rounded over this share of a typical distance from the corner.
+# At first the hinge is softened over this share of a typical distance from its corner.
 FIRST_WIDTH = 0.3
-# Each round makes the corner this many times as sharp.
-SHARPENING = 2.5
-# A round ends once the gradient's part of the duality gap is this share of the rows' part.
-ROUND_SHARE = 1.0
-# A step is idle if it lowers the objective by less than this share, which is below its rounding.
+# The first softness is also at least this share of |x|^2. That keeps the Hessian well conditioned,
+# and data that can be fitted without loss seldom needs much less.
+LEAST_FIRST_SOFTNESS = 1e-4
+# Each round divides the softness by this. It divides by the square after a round of one step.
+HARDENING = 2.5
+# A step is idle if it lowers the objective by less than this share, which is far below rounding.
 IDLE_DECREASE = 1e-20
 # After this many idle steps, or rounds that do not lower the gap, rounding has ended all progress.
 MOST_IDLE_STEPS = 3
 MOST_IDLE_ROUNDS = 8
-# Past this stiffness times |x|^2, rounding leaves too little of the identity in the Hessian.
-MOST_CONDITION = 1e12
 
 
-def newton(problem: LinearProblem, run: Run, w: Array, beta: Array) -> None:
-    """Go on from that w and beta, until the run is over or rounding stops all progress."""
-    state = _Newton(problem, run, w)
-    if problem.squared:
-        state.minimise()
+def newton(problem: LinearProblem, run: Run) -> None:
+    """Go on from the run's best answer, until it is over or rounding stops all progress."""
+    state = _Newton(problem, run)
+    n, d = problem.features.shape
+    if problem.squared and n > d:
+        state.minimise(np.zeros(n))
         run.offer(state.w, state.losses.beta)
-        return
+    else:
+        _method_of_multipliers(problem, run, state)
 
+
+def _method_of_multipliers(problem: LinearProblem, run: Run, state: "_Newton") -> None:
     losses = state.losses
+    # This is the softness that suits the loss. A squared loss has it already.
+    ridge = 1 / (2 * problem.C) if problem.squared else 0.0
     from_corner = np.abs(np.maximum(losses.below, losses.above))
     width = FIRST_WIDTH * (np.median(from_corner) or from_corner.max() or 1.0)
-    stiffness = problem.C / width
+    suitable = ridge if problem.squared else width / problem.C
+    least = LEAST_FIRST_SOFTNESS * problem.features.mean_squared_length()
+    softness = np.maximum(suitable, least) - ridge
+
+    beta = run.beta
+    best = (state.w, beta)
     least_gap = math.inf
     idle_rounds = 0
     while not run.over and idle_rounds < MOST_IDLE_ROUNDS:
-        losses.reshape(stiffness, beta)
-        gap = state.minimise()
+        stiffness = 1 / (softness + ridge)
+        losses.reshape(stiffness, start=softness * stiffness * beta)
+        steps = state.minimise(softness, beta)
         beta = losses.beta
-        if gap <= run.goal:
+
+        gap = state.estimated_gap()
+        has_no_loss = losses.distances().max() <= run.tol * np.abs(problem.y).max()
+        if gap <= run.goal or has_no_loss:
             run.offer(state.w, beta)
-        idle_rounds = 0 if gap < least_gap else idle_rounds + 1
-        least_gap = min(gap, least_gap)
-        stiffness = SHARPENING * stiffness
-        if gap <= run.goal / 1000:
-            break
+        if gap < least_gap:
+            best = (state.w, beta)
+            least_gap = gap
+            idle_rounds = 0
+        if gap <= run.goal or (gap > least_gap and (softness <= suitable).all()):
+            idle_rounds += 1
+        softness = softness / (HARDENING if steps > 1 else HARDENING**2)
     if run.gap > run.goal:
+        run.offer(*best)
         run.offer(state.w, beta)
 
 
 class _Newton:
-    """w, the losses at its scores, and the Hessian."""
+    """w, the losses at its scores, their sum's gradient, and the Hessian."""
 
-    def __init__(self, problem: LinearProblem, run: Run, w: Array) -> None:
+    def __init__(self, problem: LinearProblem, run: Run) -> None:
         self.problem = problem
         self.run = run
-        self.w = w.copy()
-        self.losses = Losses(problem, problem.features.matrix @ w)
-        self.hessian = Hessian(problem.features.matrix, run.progress)
+        self.X = problem.features.matrix
+        self.w = run.w
+        self.gradient = np.zeros(len(self.w))
+        self.losses = Losses(problem, self.X @ self.w)
+        self.hessian = Hessian(self.X, run.progress)
 
-    def minimise(self) -> float:
-        """Take Newton steps on the losses as they are. Return an estimate of the relative gap."""
-        X = self.problem.features.matrix
-        transposed = X.T
+    def minimise(self, softness: Array, last_beta: Array | float = 0.0) -> int:
+        """Take Newton steps on the losses as they are, and return how many."""
+        transposed = self.X.T
         losses = self.losses
         run = self.run
         idle_steps = 0
         steps = 0
         while True:
-            gradient = self.w - transposed @ losses.beta
-            objective, rows_gap = self._objective_and_rows_gap()
-            gradient_gap = gradient @ gradient / 2
-            gap = (gradient_gap + rows_gap) / objective
-            round_is_over = steps > 0 and gradient_gap <= ROUND_SHARE * rows_gap
-            if not gap > run.goal / 2 or round_is_over or idle_steps == MOST_IDLE_STEPS or run.over:
-                return gap
+            self.gradient = self.w - transposed @ losses.beta
+            # These two are twice the duality gap, and about twice the objective.
+            error = self.gradient @ self.gradient
+            size = self.w @ self.w + losses.beta @ (losses.beta / losses.stiffness)
+            # A round is accurate enough once its error is less than the move that it has made.
+            move = softness @ (losses.beta - last_beta) ** 2
+            is_solved = steps > 0 and not error > max(move, run.goal * size / 4)
+            if is_solved or idle_steps == MOST_IDLE_STEPS or run.over:
+                return steps
 
-            direction = self.hessian.solve(losses.curvatures, -gradient)
-            change = X @ direction
-            slope = gradient @ direction
+            direction = self.hessian.solve(losses.curvatures, -self.gradient)
+            change = self.X @ direction
+            slope = self.gradient @ direction
             step = losses.best_step(change, slope, direction @ direction) if slope < 0 else 0.0
             if step > 0:
-                self.w += step * direction
+                self.w = self.w + step * direction
                 losses.move(change, step)
-            if not -step * slope > IDLE_DECREASE * objective:
+            if not -step * slope > IDLE_DECREASE * size:
                 idle_steps += 1
             steps += 1
             run.count()
 
-    def _objective_and_rows_gap(self) -> tuple[float, float]:
-        """The true objective, and the part of the gap that comes from rounding the hinge off."""
+    def estimated_gap(self) -> float:
+        """The relative duality gap, as the running sums have it. It says when to check."""
         C = self.problem.C
-        beta = self.losses.beta
-        distances = self.losses.distances()
-        penalty = self.w @ self.w / 2
+        losses = self.losses
+        beta = losses.beta
+        past_end = np.where(beta > 0, losses.below, np.where(beta < 0, losses.above, 0))
+        loss = C @ losses.distances() ** (2 if self.problem.squared else 1)
+        gap = self.gradient @ self.gradient / 2 + loss - np.abs(beta) @ past_end
         if self.problem.squared:
-            return penalty + C @ distances**2, 0.0
-        loss = C @ distances
-        past_end = np.where(beta > 0, self.losses.below, np.where(beta < 0, self.losses.above, 0))
-        return penalty + loss, loss - np.abs(beta) @ past_end
+            gap += beta @ (beta / C) / 4
+        return gap / (self.w @ self.w / 2 + loss)

@@ -25,6 +25,9 @@ MOST_COMPRESSED = 500
 VIOLATION_SHARE = 0.1
 # A compressed lasso costs little beside a pass over the data, so it is solved more closely.
 COMPRESSED_VIOLATION_SHARE = 1e-3
+STAGE_GROWTH = 5.0
+STAGE_VIOLATION = 0.5
+STAGED_ROWS_PER_FEATURE = 5
 # After this many iterations that lower neither the objective nor the violation, rounding has won.
 MOST_IDLE_ITERATIONS = 5
 
@@ -32,31 +35,33 @@ MOST_IDLE_ITERATIONS = 5
 def descend_primal(problem: LinearProblem, run: Run) -> None:
     """Go from w = 0 until the run is over, or rounding stops all progress."""
     state = _PrimalDescent(problem, run)
-    w = state.w
-    objective = state.objective()
     least_violation = math.inf
     idle_iterations = 0
     while idle_iterations < MOST_IDLE_ITERATIONS:
-        # At the optimum this is sign(w_j) for a feature in use, and within 1 of 0 for any other.
+        w = state.w
         pull = state.X.T @ state.losses.beta
-        violations = np.where(w == 0, np.abs(pull) - 1, np.abs(pull - np.sign(w)))
+        violations = state.violations(pull)
+        if state.penalty > 1 and violations.max() <= STAGE_VIOLATION * state.penalty:
+            state.penalty = max(state.penalty / STAGE_GROWTH, 1.0)
+            least_violation = math.inf
+            violations = state.violations(pull)
         violation = violations.max()
+        objective = state.objective(w)
         # The gap is at most about twice this product, and checking it takes two passes over X.
-        if w.any() and violation * np.abs(w).sum() <= run.tol * objective:
+        if state.penalty == 1 and w.any() and violation * np.abs(w).sum() <= run.tol * objective:
             run.offer(w, state.losses.beta)
-        if run.over or not violation > 0:
+        if run.over or not (violation > 0 or state.penalty > 1):
             break
 
-        state.step(_working_set(w, violations), pull, violation, objective)
+        if violation > 0:
+            state.step(_working_set(w, violations), pull, violation, objective)
         run.count()
 
-        last_objective = objective
-        objective = state.objective()
-        has_gained = objective < last_objective * (1 - NOISE) or violation < least_violation
+        has_gained = state.objective(w) < objective * (1 - NOISE) or violation < least_violation
         idle_iterations = 0 if has_gained else idle_iterations + 1
         least_violation = min(violation, least_violation)
     if run.gap > run.goal:
-        run.offer(w, state.losses.beta)
+        run.offer(state.w, state.losses.beta)
 
 
 def _working_set(w: Array, violations: Array) -> Array:
@@ -81,25 +86,37 @@ class _PrimalDescent:
         self.lasso = Lasso(run.progress)
         self.is_compressed = not is_sparse(self.X) and d <= min(n, MOST_COMPRESSED)
         self.hessian = LossHessian(self.X)
+        # At this weight on the penalty, w = 0 is the optimum.
+        self.penalty = 1.0
+        if n < STAGED_ROWS_PER_FEATURE * d:
+            self.penalty = max(np.abs(self.X.T @ self.losses.beta).max(), 1.0)
 
-    def objective(self) -> float:
-        return np.abs(self.w).sum() + self.C @ self.losses.distances() ** 2
+    def objective(self, w: Array, change: Array | float = 0.0) -> float:
+        """The objective at those weights, whose scores differ from the present ones by `change`."""
+        return self.penalty * np.abs(w).sum() + self.C @ self.losses.distances(change) ** 2
+
+    def violations(self, pull: Array) -> Array:
+        """How far each entry of X.T beta is from what the KKT conditions require.
+
+        That is penalty * sign(w_j) for a feature in use, and anything smaller for the others.
+        """
+        in_use = np.abs(pull - self.penalty * np.sign(self.w))
+        return np.where(self.w == 0, in_use - self.penalty, in_use)
 
     def step(self, features: Array, pull: Array, violation: float, objective: float) -> None:
         """Solve the lasso on those features, and move towards its answer."""
         old = self.w[features]
         share = COMPRESSED_VIOLATION_SHARE if self.is_compressed else VIOLATION_SHARE
         A = self._lasso_rows(features)
-        new = self.lasso.solve(A, old, pull[features], share * violation)
+        new = self.lasso.solve(A, old, pull[features], self.penalty, share * violation)
         direction = np.zeros(len(self.w))
         direction[features] = new - old
         change = self.X @ direction
 
         step = 1.0  # Only a whole step leaves weights at exactly 0, so that is tried first.
-        whole_step_objective = np.abs(new).sum() + self.C @ self.losses.distances(change) ** 2
-        if not whole_step_objective <= objective * (1 + NOISE):
+        if not self.objective(new, change) <= objective * (1 + NOISE):
             # Along the way, the penalty is at most the straight line between its two ends.
-            slope = (np.abs(new) - np.abs(old)).sum() - pull @ direction
+            slope = self.penalty * (np.abs(new) - np.abs(old)).sum() - pull @ direction
             step = min(self.losses.best_step(change, slope, 0.0), 1.0) if slope < 0 else 0.0
         if step > 0:
             self.w += step * direction

@@ -50,6 +50,11 @@ class Features:
         """`matrix`, stored by columns if it is sparse."""
         return self.matrix.tocsc() if is_sparse(self.X) else self.matrix
 
+    def mean_squared_length(self) -> float:
+        """The mean of |x|^2 over the rows of X."""
+        values = self.X.data if is_sparse(self.X) else self.X.ravel()
+        return float(values @ values / self.X.shape[0])
+
     def scores(self, w: Array) -> Array:
         """matrix @ w, without that copy of X."""
         if not self.constant:

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from svmscratch._utils.arrays import NOISE, Array
+from svmscratch._utils.arrays import NOISE, ROUNDING, Array
 from svmscratch._utils.progress import Progress, silent
-from svmscratch.solvers.fast.regularised.gap import duality_gap
+from svmscratch.solvers.fast.regularised.gap import Gap, duality_gap
 from svmscratch.solvers.fast.regularised.problem import LinearProblem
 
 # A gap of `tol` leaves w uncertain by about its square root. So the solvers aim at this share of
@@ -24,7 +24,7 @@ class Run:
     Attributes
     ----------
     w, objective : array, float
-        The offer with the lowest primal objective, and that objective.
+        The offer with the lowest primal objective, and that objective. It starts from 0.
     beta, bound : array, float
         The offer with the highest dual objective, and that lower bound on the optimum.
     """
@@ -39,7 +39,8 @@ class Run:
         self.progress = progress
         self.iterations = 0
         self.w = np.zeros(problem.features.shape[1])
-        self.objective = math.inf
+        distances = np.maximum(np.maximum(problem.low, -problem.high), 0)
+        self.objective = float(problem.C @ distances ** (2 if problem.squared else 1))
         self.beta = np.zeros(problem.features.shape[0])
         self.bound = 0.0
 
@@ -60,9 +61,18 @@ class Run:
 
     def offer(self, w: Array, beta: Array) -> None:
         """Check an answer, and keep whichever of its halves is the best so far."""
+        shortfall = self._check(w, beta).worst_distance
+        # If every margin is nearly 1, a large C makes much of the little that is missing. It is
+        # then cheaper to lengthen w until nothing is.
+        if self.problem.epsilon is None and self.gap > self.goal and 0 < shortfall < self.gap / 8:
+            self._check(w * (1 + 2 * shortfall + ROUNDING), beta)
+        if self.gap <= self.tol:
+            self.max_iter = min(self.max_iter, 2 * self.iterations + SPARE_ITERATIONS)
+
+    def _check(self, w: Array, beta: Array) -> Gap:
         checked = duality_gap(self.problem, w, beta)
         if not math.isfinite(checked.objective):
-            return
+            return checked
         rounding = NOISE * checked.objective
         # Of two objectives that only rounding tells apart, the later has the better w.
         if checked.objective - rounding <= self.objective:
@@ -72,5 +82,4 @@ class Run:
         if bound > self.bound:
             self.beta = beta.copy()
             self.bound = bound
-        if self.gap <= self.tol:
-            self.max_iter = min(self.max_iter, 2 * self.iterations + SPARE_ITERATIONS)
+        return checked

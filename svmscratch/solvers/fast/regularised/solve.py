@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from svmscratch._utils.arrays import is_sparse
 from svmscratch._utils.progress import Progress, silent
 from svmscratch.solvers.fast.linear import VISIT_OVERHEAD
 from svmscratch.solvers.fast.regularised.dual_descent import descend_dual
@@ -39,7 +38,6 @@ def solve(
 
     `dual` says whether a squared loss with the L2 penalty starts on the dual. None chooses.
     """
-    n, d = problem.features.shape
     run = Run(problem, tol, max_iter, progress)
     # An overflow leaves an answer that is not finite, which the run does not accept.
     with np.errstate(all="ignore"):
@@ -49,12 +47,10 @@ def solve(
 
         if dual is None or not problem.squared:
             dual = _starts_on_dual(problem)
-        w = np.zeros(d)
-        beta = np.zeros(n)
         if dual:
-            w, beta = descend_dual(problem, run, min(_epochs(problem), (max_iter + 1) // 2))
-        if not (dual and run.over):
-            newton(problem, run, w, beta)
+            descend_dual(problem, run, min(_epochs(problem), (max_iter + 1) // 2))
+        if not run.over:
+            newton(problem, run)
     return run
 
 
@@ -65,8 +61,7 @@ def _starts_on_dual(problem: LinearProblem) -> bool:
         return True
     if factoring_cost(X, n) <= CHEAP_HESSIAN:
         return False
-    values = X.data if is_sparse(X) else X.ravel()
-    return bool(problem.C.mean() * (values @ values) / n <= EASY_FOR_DESCENT)
+    return bool(problem.C.mean() * problem.features.mean_squared_length() <= EASY_FOR_DESCENT)
 
 
 def _epochs(problem: LinearProblem) -> int:
