@@ -9,6 +9,7 @@ import warnings
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 from sklearn.utils import check_array, check_X_y, compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import validate_data
@@ -46,6 +47,15 @@ def training_data(estimator: Any, X: Any, y: Any, has_y: bool) -> tuple[Matrix, 
         return validate_data(estimator, _protected(X), y, **MATRIX_FORMAT), None
     X, y = validate_data(estimator, _protected(X), y, **MATRIX_FORMAT)
     return X, y.copy()
+
+
+def uncopied_matrix(X: Matrix) -> Matrix:
+    """X as a float64 array or CSR array, which shares its memory if it is already in that form."""
+    if is_sparse(X) and X.format == "csr" and X.dtype == np.float64:
+        shared = sparse.csr_array((X.data, X.indices, X.indptr), shape=X.shape)
+        if shared.data.flags.c_contiguous and shared.has_canonical_format:
+            return shared
+    return as_matrix(X, copy=False, finite=False)
 
 
 def new_points(estimator: Any, X: Any) -> Matrix:

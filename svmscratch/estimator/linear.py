@@ -17,7 +17,6 @@ from svmscratch._utils.arrays import (
     Array,
     Matrix,
     as_count,
-    as_matrix,
     as_number,
     as_positive,
     as_vector,
@@ -100,7 +99,7 @@ class BaseLinear(BaseEstimator):
 
     def _training_data(self, X: Any, y: Any) -> tuple[Matrix, Any]:
         X, y = inputs.training_data(self, X, y, has_y=True)
-        X = as_matrix(X, copy=False, finite=False)
+        X = inputs.uncopied_matrix(X)
         inputs.check_values(self, X)
         return X, y
 

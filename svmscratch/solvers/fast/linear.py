@@ -113,7 +113,8 @@ class Descent:
         self.matrix = _row_storage(X)
         self.group = dual.groups if len(dual.sums) > 1 else None
         squared_lengths = squared_norms(X)
-        self.typical_squared_length = float(np.median(squared_lengths))
+        middle = dual.n // 2
+        self.typical_squared_length = float(np.partition(squared_lengths, middle)[middle])
 
         self.w = np.zeros(X.shape[1])
         self.b = np.zeros(len(dual.sums) or 1)
@@ -126,9 +127,10 @@ class Descent:
             b_distance = min(b_distance, dual.violations(start, gradient, multipliers).max())
         self.penalty = self._penalty(b_distance)
 
-        ridge = np.broadcast_to(terms.ridge, dual.n)
-        curvature = (squared_lengths + self.penalty + ridge) / relaxation
-        self.table = np.column_stack([dual.p, dual.lower, dual.upper, ridge, curvature, start])
+        curvature = (squared_lengths + self.penalty + terms.ridge) / relaxation
+        self.table = np.empty((dual.n, BETA + 1))
+        for k, column in enumerate([dual.p, dual.lower, dual.upper, terms.ridge, curvature, start]):
+            self.table[:, k] = column
         self.bounds = self.table[:, LOWER : UPPER + 1]
         self.beta = self.table[:, BETA]
         self.order = np.arange(dual.n)
@@ -173,8 +175,9 @@ class Descent:
         dual = self.dual
         limit = int(min(self.settings.max_iter, pause_at))
         steps_per_call = int(MULTIPLY_ADDS_PER_CALL / (dual.K.X.size / dual.n + VISIT_OVERHEAD))
-        imbalance = np.zeros_like(self.b)
-        imbalance[: len(dual.sums)] = dual.members @ self.beta - dual.sums
+        imbalance = np.zeros(len(self.b))
+        if len(dual.sums):
+            imbalance = dual.members @ self.beta - dual.sums
         balance_per_b = 0.0  # how much the imbalance falls as b rises
         if self.terms.constant:
             balance_per_b = 1 / self.terms.constant**2
@@ -273,25 +276,21 @@ def _epochs(
                 prefetch(table, later * table.shape[1] + BETA)
                 prefetch(starts, later)
                 soon = order[place + AHEAD]
-                end = min(starts[soon + 1], starts[soon] + VALUES_FETCHED)
-                for k in range(starts[soon], end + LINE - 1, LINE):
-                    prefetch(values, k)
+                fetched = min(starts[soon + 1], starts[soon] + VALUES_FETCHED)
+                for entry in range(starts[soon], fetched + LINE - 1, LINE):
+                    prefetch(values, entry)
                     if columns is not None:
-                        prefetch(columns, k)
+                        prefetch(columns, entry)
 
             i = order[place]
             lower, upper = table[i, LOWER], table[i, UPPER]
             beta = table[i, BETA]
             g = 0 if group is None else group[i]
-            x = values[starts[i] : starts[i + 1]]
+            # Unsigned indices need no test for a negative one, and a slice would count references.
+            first, end = np.uint64(starts[i]), np.uint64(starts[i + 1])
             score = 0.0
-            if columns is None:
-                for k in range(len(x)):
-                    score += x[k] * w[k]
-            else:
-                x_columns = columns[starts[i] : starts[i + 1]]
-                for k in range(len(x)):
-                    score += x[k] * w[x_columns[k]]
+            for k in range(first, end):
+                score += values[k] * w[k - first if columns is None else columns[k]]
             slope = table[i, P] - score - b[g] - table[i, RIDGE] * beta
 
             # epsilon |beta| has a corner at 0. That acts as a bound of the side that beta is on, or
@@ -320,12 +319,8 @@ def _epochs(
             unclipped = beta + slope / max(table[i, CURVATURE], 1e-300)
             table[i, BETA] = min(max(unclipped, lower), upper)
             change = table[i, BETA] - beta
-            if columns is None:
-                for k in range(len(x)):
-                    w[k] += change * x[k]
-            else:
-                for k in range(len(x)):
-                    w[x_columns[k]] += change * x[k]
+            for k in range(first, end):
+                w[k - first if columns is None else columns[k]] += change * values[k]
             # b includes the penalty's slope, penalty * imbalance, so it follows each change.
             imbalance[g] += change - balance_per_b * penalty * change
             b[g] += penalty * change
@@ -335,14 +330,14 @@ def _epochs(
         violation = top - bottom
         shrink_limits[0] = top if top > 0 else np.inf
         shrink_limits[1] = bottom if bottom < 0 else -np.inf
-        for k in range(len(b)):
-            b[k] += penalty * imbalance[k]
-            imbalance[k] -= balance_per_b * penalty * imbalance[k]
+        for g in range(len(b)):
+            b[g] += penalty * imbalance[g]
+            imbalance[g] -= balance_per_b * penalty * imbalance[g]
             # An imbalance counts as a violation, by about how much removing it would move a slope.
-            imbalance_violation = abs(imbalance[k]) * penalty / RELATIVE_PENALTY
-            if imbalance_violation > goal and imbalance[k] == last_imbalance[k]:
+            imbalance_violation = abs(imbalance[g]) * penalty / RELATIVE_PENALTY
+            if imbalance_violation > goal and imbalance[g] == last_imbalance[g]:
                 active = len(order)  # No active variable could reduce it, so try them all.
             violation = max(violation, imbalance_violation)
-            last_imbalance[k] = imbalance[k]
+            last_imbalance[g] = imbalance[g]
     random_state[0] = random
     return active, violation, taken

@@ -14,14 +14,15 @@ SHARE_GROWTH = 100
 class Cholesky:
     """An upper triangle with factor.T @ factor = matrix + shift * I, or NaN if that overflows.
 
-    The diagonal is also raised by that `share` of itself, or by more if it has to be.
+    The diagonal is also raised by that `share` of itself, or by more if it has to be. Only the
+    matrix's lower triangle is read.
     """
 
     def __init__(self, matrix: Array, shift: float = LEAST_SHIFT, share: float = NOISE) -> None:
         diagonal = np.abs(matrix.diagonal())
         while share < 1:
             shifted = matrix.copy()
-            np.fill_diagonal(shifted, (1 + share) * diagonal + shift)
+            shifted.flat[:: len(matrix) + 1] = (1 + share) * diagonal + shift
             # LAPACK stores by columns, so it takes the transpose without another copy.
             self.factor, failed = lapack.dpotrf(shifted.T, overwrite_a=True)
             if not failed:

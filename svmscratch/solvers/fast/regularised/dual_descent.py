@@ -18,8 +18,9 @@ from svmscratch.solvers.gram import LinearGram
 # The first check of the gap comes at this KKT violation, or at a smaller one for a small goal.
 LOOSEST_VIOLATION = 0.5
 # The gap can fall sooner than the violation. So it is also checked after this many epochs, and
-# whenever their count has doubled.
+# whenever their count has grown by this factor.
 FIRST_CHECK = 25
+CHECK_GROWTH = 1.25
 # Between two checks the violation is lowered by a factor in this range.
 LEAST_FACTOR = 1e-3
 GREATEST_FACTOR = 0.5
@@ -47,8 +48,9 @@ def descend_dual(problem: LinearProblem, run: Run, most_epochs: int) -> None:
     power = 0.5 if problem.squared else 1.0
     violation = min((100 * run.goal) ** power, LOOSEST_VIOLATION)
     while True:
-        is_met = descent.run_epochs(violation, pause_at=2 * descent.steps + FIRST_CHECK * n)
-        w = unit * (np.append(descent.w, descent.b / constant) if constant else descent.w)
+        is_met = descent.run_epochs(violation, pause_at=CHECK_GROWTH * descent.steps + FIRST_CHECK * n)
+        w = np.concatenate([descent.w, descent.b / constant if constant else []])
+        w *= unit
         beta = unit * descent.beta
         epochs = min(math.ceil(descent.steps / n), most_epochs)
         run.count(epochs - run.iterations)

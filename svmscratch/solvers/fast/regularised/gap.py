@@ -37,7 +37,7 @@ def duality_gap(problem: LinearProblem, w: Array, beta: Array) -> Gap:
         penalty = np.abs(w).sum()
         penalty_gap = (np.abs(w) - w * dual_w / excess).sum()
     else:
-        difference = w - dual_w
+        difference = np.subtract(w, dual_w, out=dual_w)
         penalty = w @ w / 2
         penalty_gap = difference @ difference / 2
 

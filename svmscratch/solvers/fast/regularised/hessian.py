@@ -6,16 +6,19 @@ with a row for each feature, or for each of those rows. So conjugate gradients a
 work as factoring would take, and once they have failed in that, factoring takes over.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 
-from svmscratch._utils.arrays import Array, Matrix, dense, is_sparse
+from svmscratch._utils.arrays import Array, Matrix, dense, is_sparse, read_only
+from svmscratch._utils.compiled import jit
 from svmscratch._utils.products import dense_if_quicker
 from svmscratch._utils.progress import Progress
 from svmscratch.solvers.fast.regularised.cholesky import Cholesky
 
 # No matrix with more rows than this is factored. It takes 128 MB.
 MOST_FACTORED = 4000
-# With up to this many features, their matrix is used however few the rows. It loses fewer digits.
+# With up to this many features, their matrix is always factored. That is quick, and loses few digits.
 FEW_FEATURES = 100
 # A product of two dense matrices does this many multiply-adds in the time that one takes in a
 # product with a vector, which waits for memory.
@@ -27,8 +30,8 @@ RESIDUAL_SHARE = 0.05
 # They are not tried if factoring costs less than this many of their steps.
 FEWEST_CG_STEPS = 10
 MOST_CG_STEPS = 500
-# A matrix that takes fewer multiply-adds than this is formed afresh, and not updated.
-FEW_PRODUCTS = 500_000
+# Up to this many dense features, a plain loop forms their matrix sooner than BLAS does.
+MOST_LOOPED = 24
 # Rows are copied in blocks of about this many values, which stay in the processor's cache.
 BLOCK_VALUES = 2**17
 
@@ -44,10 +47,13 @@ class Hessian:
 
     def solve(self, curvatures: Array, right: Array) -> Array:
         """The vector that the Hessian maps to `right`, or one near it."""
+        d = self.X.shape[1]
+        if d <= FEW_FEATURES:
+            return Cholesky(self.of_losses.at(curvatures), shift=1.0).solve(right)
+
         rows = np.flatnonzero(curvatures > 0)
         if len(rows) == 0:
             return right
-        d = self.X.shape[1]
         can_factor = min(len(rows), d) <= MOST_FACTORED
         steps = MOST_CG_STEPS
         if can_factor:
@@ -59,7 +65,7 @@ class Hessian:
                 return found
             self.tries_cg = False
 
-        if d <= max(min(len(rows), MOST_FACTORED), FEW_FEATURES):
+        if d <= len(rows):
             return Cholesky(self.of_losses.at(curvatures), shift=1.0).solve(right)
         # By Woodbury's identity, the inverse of I + A.T A is I - A.T (I + A A.T)^-1 A.
         A = dense_if_quicker(weighted_rows(self.X, rows, curvatures))
@@ -75,15 +81,19 @@ class LossHessian:
         self.curvatures = np.zeros(X.shape[0])  # those that `matrix` was made with
 
     def at(self, curvatures: Array) -> Array:
-        rows = np.flatnonzero(curvatures > 0)
+        """The matrix for those curvatures. Only its lower triangle is sure to be filled in."""
+        d = self.X.shape[1]
         change = curvatures - self.curvatures
-        gained = np.flatnonzero(change > 0)
-        lost = np.flatnonzero(change < 0)
-        if len(gained) + len(lost) >= len(rows) or len(rows) * self.matrix.size < FEW_PRODUCTS:
-            self.matrix = _weighted_gram(self.X, rows, curvatures)
+        if np.count_nonzero(change != 0) >= np.count_nonzero(curvatures > 0):
+            self.matrix = np.zeros((d, d))
+            change = curvatures
+        if d <= MOST_LOOPED and not is_sparse(self.X):
+            _add_outer_products(self.matrix, read_only(self.X.view()), change)
         else:
-            self.matrix += _weighted_gram(self.X, gained, change)
-            self.matrix -= _weighted_gram(self.X, lost, -change)
+            for A in _weighted_blocks(self.X, change):
+                self.matrix += dense(A.T @ A)
+            for A in _weighted_blocks(self.X, -change):
+                self.matrix -= dense(A.T @ A)
         self.curvatures = curvatures
         return self.matrix
 
@@ -112,16 +122,25 @@ def weighted_rows(X: Matrix, rows: Array, weights: Array) -> Matrix:
     return A
 
 
-def _weighted_gram(X: Matrix, rows: Array, weights: Array) -> Array:
-    """The sum of weight_i x_i x_i.T over those rows."""
+def _weighted_blocks(X: Matrix, weights: Array) -> Iterator[Matrix]:
+    """The `weighted_rows` of those whose weight is positive, a block at a time."""
     n, d = X.shape
-    total = np.zeros((d, d))
-    # A block has at least d^2 values, or adding its result would take longer than computing it.
+    rows = np.flatnonzero(weights > 0)
+    # A block has at least d^2 values, or adding its product would take longer than computing it.
     block = max(BLOCK_VALUES, d * d) * n // max(X.size, n)
     for first in range(0, len(rows), block):
-        A = dense_if_quicker(weighted_rows(X, rows[first : first + block], weights))
-        total += dense(A.T @ A)
-    return total
+        yield dense_if_quicker(weighted_rows(X, rows[first : first + block], weights))
+
+
+@jit
+def _add_outer_products(matrix: Array, X: Array, weights: Array) -> None:
+    """Add weight_i x_i x_i.T to the lower triangle of the matrix, for each row of X."""
+    for i in range(len(weights)):
+        if weights[i] != 0:
+            for j in range(len(matrix)):
+                factor = weights[i] * X[i, j]
+                for k in range(j + 1):
+                    matrix[j, k] += factor * X[i, k]
 
 
 def _conjugate_gradients(

@@ -36,7 +36,7 @@ class Losses:
         """Change the losses, and keep the scores."""
         self.stiffness = stiffness
         self.start = start
-        self.move(np.zeros(len(start)), 0.0)
+        self.beta, self.curvatures, _, _ = self._trial(start, 0.0)
 
     def distances(self, change: Array | float = 0.0) -> Array:
         """How far each score is from its interval, after that change."""

@@ -25,6 +25,7 @@ MOST_COMPRESSED = 500
 VIOLATION_SHARE = 0.1
 # A compressed lasso costs little beside a pass over the data, so it is solved more closely.
 COMPRESSED_VIOLATION_SHARE = 1e-3
+TIGHTENING = 0.7
 STAGE_GROWTH = 5.0
 STAGE_VIOLATION = 0.5
 STAGED_ROWS_PER_FEATURE = 5
@@ -36,6 +37,7 @@ def descend_primal(problem: LinearProblem, run: Run) -> None:
     """Go from w = 0 until the run is over, or rounding stops all progress."""
     state = _PrimalDescent(problem, run)
     least_violation = math.inf
+    lasso_violation = math.inf
     idle_iterations = 0
     while idle_iterations < MOST_IDLE_ITERATIONS:
         w = state.w
@@ -44,6 +46,7 @@ def descend_primal(problem: LinearProblem, run: Run) -> None:
         if state.penalty > 1 and violations.max() <= STAGE_VIOLATION * state.penalty:
             state.penalty = max(state.penalty / STAGE_GROWTH, 1.0)
             least_violation = math.inf
+            lasso_violation = math.inf
             violations = state.violations(pull)
         violation = violations.max()
         objective = state.objective(w)
@@ -54,7 +57,8 @@ def descend_primal(problem: LinearProblem, run: Run) -> None:
             break
 
         if violation > 0:
-            state.step(_working_set(w, violations), pull, violation, objective)
+            lasso_violation = min(state.share * violation, TIGHTENING * lasso_violation)
+            state.step(violations, pull, lasso_violation, objective)
         run.count()
 
         has_gained = state.objective(w) < objective * (1 - NOISE) or violation < least_violation
@@ -64,11 +68,11 @@ def descend_primal(problem: LinearProblem, run: Run) -> None:
         run.offer(state.w, state.losses.beta)
 
 
-def _working_set(w: Array, violations: Array) -> Array:
+def _working_set(w: Array, violations: Array, rows: int) -> Array:
     """The features in use, and those of the others that violate the KKT conditions most."""
     in_use = np.flatnonzero(w != 0)
     new = np.flatnonzero((w == 0) & (violations > 0))
-    most = max(len(in_use), FEWEST_NEW_FEATURES)
+    most = max(len(in_use), min(FEWEST_NEW_FEATURES, rows // 4 + 1))
     if len(new) > most:
         new = new[np.argpartition(-violations[new], most)[:most]]
     return np.sort(np.concatenate([in_use, new]))
@@ -85,6 +89,7 @@ class _PrimalDescent:
         self.losses = Losses(problem, np.zeros(n))
         self.lasso = Lasso(run.progress)
         self.is_compressed = not is_sparse(self.X) and d <= min(n, MOST_COMPRESSED)
+        self.share = COMPRESSED_VIOLATION_SHARE if self.is_compressed else VIOLATION_SHARE
         self.hessian = LossHessian(self.X)
         # At this weight on the penalty, w = 0 is the optimum.
         self.penalty = 1.0
@@ -103,12 +108,12 @@ class _PrimalDescent:
         in_use = np.abs(pull - self.penalty * np.sign(self.w))
         return np.where(self.w == 0, in_use - self.penalty, in_use)
 
-    def step(self, features: Array, pull: Array, violation: float, objective: float) -> None:
-        """Solve the lasso on those features, and move towards its answer."""
+    def step(self, violations: Array, pull: Array, violation: float, objective: float) -> None:
+        """Solve the lasso to that violation, and move towards its answer."""
+        features = _working_set(self.w, violations, len(self.C))
         old = self.w[features]
-        share = COMPRESSED_VIOLATION_SHARE if self.is_compressed else VIOLATION_SHARE
         A = self._lasso_rows(features)
-        new = self.lasso.solve(A, old, pull[features], self.penalty, share * violation)
+        new = self.lasso.solve(A, old, pull[features], self.penalty, violation)
         direction = np.zeros(len(self.w))
         direction[features] = new - old
         change = self.X @ direction
