@@ -148,7 +148,7 @@ class Descent:
             return float(min(penalty or 1.0, self.terms.constant**2))
         return float(penalty or 1.0)
 
-    def approach_C(self) -> None:
+    def approach_C(self, stage_tol: float = STAGE_TOL) -> None:
         """Solve roughly for a rising sequence of smaller Cs, which leaves a good start."""
         steps_across_box = (self.dual.upper - self.dual.lower).mean() * self.typical_squared_length
         if not 1 < steps_across_box < math.inf:
@@ -156,7 +156,7 @@ class Descent:
         stages = min(int(math.log(steps_across_box, STAGE_GROWTH)), MOST_STAGES)
         self.bounds /= STAGE_GROWTH**stages  # This is a power of two, so nothing is rounded.
         for _ in range(stages):
-            self.run_epochs(STAGE_TOL)
+            self.run_epochs(stage_tol)
             at_C = np.abs(self.beta) == np.abs(self.bounds).max(axis=1)
             self.bounds *= STAGE_GROWTH
             # If most support vectors are at C, most will stay there, so the answer grows with C.

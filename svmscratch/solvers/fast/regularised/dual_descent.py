@@ -15,6 +15,8 @@ from svmscratch.solvers.fast.regularised.problem import LinearProblem
 from svmscratch.solvers.fast.regularised.run import Run
 from svmscratch.solvers.gram import LinearGram
 
+# The stages on the way to C are solved only this roughly, as Newton's method can finish the work.
+STAGE_TOL = 1.0
 # The first check of the gap comes at this KKT violation, or at a smaller one for a small goal.
 LOOSEST_VIOLATION = 0.5
 # The gap can fall sooner than the violation. So it is also checked after this many epochs, and
@@ -42,7 +44,8 @@ def descend_dual(problem: LinearProblem, run: Run, most_epochs: int) -> None:
     constant = problem.features.constant
     terms = Terms(ridge, (problem.epsilon or 0.0) / unit, constant)
     descent = Descent(dual, np.zeros(n), settings, terms, RELAXATION)
-    descent.approach_C()
+    if n > len(descent.w):  # On wide data, few variables reach C.
+        descent.approach_C(STAGE_TOL)
 
     # The gap falls as the violation does with the hinge, and as its square with the squared loss.
     power = 0.5 if problem.squared else 1.0

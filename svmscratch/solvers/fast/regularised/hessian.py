@@ -23,6 +23,8 @@ FEW_FEATURES = 100
 # A product of two dense matrices does this many multiply-adds in the time that one takes in a
 # product with a vector, which waits for memory.
 MATRIX_PRODUCT_SPEED = 8
+# A sparse matrix's product with a vector takes this many times as long for each value.
+SPARSE_VALUE_COST = 2
 # A product of two sparse matrices takes this many times as long for each multiply-add.
 SPARSE_PRODUCT_COST = 8
 # Conjugate gradients stop once the residual is this share of the gradient.
@@ -43,6 +45,7 @@ class Hessian:
         self.X = X
         self.progress = progress
         self.tries_cg = True
+        self.cg_steps = 0
         self.of_losses = LossHessian(X)
 
     def solve(self, curvatures: Array, right: Array) -> Array:
@@ -55,13 +58,12 @@ class Hessian:
         if len(rows) == 0:
             return right
         can_factor = min(len(rows), d) <= MOST_FACTORED
-        steps = MOST_CG_STEPS
-        if can_factor:
-            steps = min(steps, int(factoring_cost(self.X, len(rows)) / 2))
+        steps = self._affordable_steps(len(rows)) if can_factor else MOST_CG_STEPS
         if not can_factor or (self.tries_cg and steps >= FEWEST_CG_STEPS):
             A = weighted_rows(self.X, rows, curvatures)
-            found, converged = _conjugate_gradients(A, right, steps, self.progress)
-            if converged or not can_factor:
+            found, taken = _conjugate_gradients(A, right, steps, self.progress)
+            self.cg_steps += taken
+            if taken < steps or not can_factor:
                 return found
             self.tries_cg = False
 
@@ -70,6 +72,14 @@ class Hessian:
         # By Woodbury's identity, the inverse of I + A.T A is I - A.T (I + A A.T)^-1 A.
         A = dense_if_quicker(weighted_rows(self.X, rows, curvatures))
         return right - A.T @ Cholesky(dense(A @ A.T), shift=1.0).solve(A @ right)
+
+    def _affordable_steps(self, rows: int) -> int:
+        """The steps of conjugate gradients, of two products each, that cost what factoring does."""
+        products = factoring_cost(self.X, rows)
+        if rows >= self.X.shape[1]:  # This matrix is formed only once, so the earlier steps count.
+            least = factoring_cost(self.X, rows, is_formed=True)
+            products = max(products - 2 * self.cg_steps, least)
+        return min(int(products / 2), MOST_CG_STEPS)
 
 
 class LossHessian:
@@ -98,7 +108,7 @@ class LossHessian:
         return self.matrix
 
 
-def factoring_cost(X: Matrix, rows: int) -> float:
+def factoring_cost(X: Matrix, rows: int, is_formed: bool = False) -> float:
     """The time to form and factor the matrix of that many rows of X, in products with them."""
     n, d = X.shape
     values_each = max(X.size / n, 1)  # The size of a sparse array counts its stored entries.
@@ -107,7 +117,8 @@ def factoring_cost(X: Matrix, rows: int) -> float:
     if is_sparse(X):
         forming = min(forming, SPARSE_PRODUCT_COST * (rows * values_each**2 + size**2))
     factoring = size**3 / 3 / MATRIX_PRODUCT_SPEED
-    return (forming + factoring) / (rows * values_each)
+    product = rows * values_each * (SPARSE_VALUE_COST if is_sparse(X) else 1)
+    return (factoring if is_formed else forming + factoring) / product
 
 
 def weighted_rows(X: Matrix, rows: Array, weights: Array) -> Matrix:
@@ -145,8 +156,8 @@ def _add_outer_products(matrix: Array, X: Array, weights: Array) -> None:
 
 def _conjugate_gradients(
     A: Matrix, right: Array, steps: int, progress: Progress
-) -> tuple[Array, bool]:
-    """An x with (I + A.T A) x near `right`, and whether it came near enough in that many steps."""
+) -> tuple[Array, int]:
+    """An x with (I + A.T A) x near `right`, and the steps taken. It takes all only if it fails."""
     transposed = A.T
     if is_sparse(A):
         diagonal = np.bincount(A.indices, A.data**2, A.shape[1])
@@ -170,6 +181,6 @@ def _conjugate_gradients(
         last_size = size
         size = residual @ preconditioned
         if not size > small_enough:
-            return x, True
+            return x, step
         direction = preconditioned + (size / last_size) * direction
-    return x, False
+    return x, steps

@@ -17,10 +17,11 @@ CHEAP_HESSIAN = 30
 # On tall data, the epochs of coordinate descent grow with C |x|^2. Up to this, they are few.
 EASY_FOR_DESCENT = 3.0
 # Coordinate descent hands over to Newton's method after about the time that this would take. With
-# the squared loss that is about this many epochs.
+# the squared loss that is about this many epochs, each with Python's overhead.
 SQUARED_EPOCHS = 60
-# With the hinge it is the time of this many Newton steps, within this range of epochs.
+# With the hinge it is the time of this many Newton steps.
 HINGE_NEWTON_STEPS = 25
+# Either way, its epochs are within this range.
 FEWEST_EPOCHS = 15
 MOST_EPOCHS = 500
 # Python's own time in a Newton step is that of this many multiply-adds.
@@ -66,11 +67,13 @@ def _starts_on_dual(problem: LinearProblem) -> bool:
 
 def _epochs(problem: LinearProblem) -> int:
     """How long coordinate descent may run. This reads no clock, so a fit is repeatable."""
-    if problem.squared:
-        return SQUARED_EPOCHS
     X = problem.features.X
     n, d = X.shape
-    rows = min(n, d)  # At the optimum, at most about this many are at the hinge's corner.
-    step_cost = STEP_OVERHEAD + factoring_cost(X, rows) * rows * X.size / n
     epoch_cost = X.size + VISIT_OVERHEAD * n
-    return int(min(max(HINGE_NEWTON_STEPS * step_cost / epoch_cost, FEWEST_EPOCHS), MOST_EPOCHS))
+    if problem.squared:
+        newton_cost = SQUARED_EPOCHS * (epoch_cost + STEP_OVERHEAD)
+    else:
+        rows = min(n, d)  # At the optimum, at most about this many are at the hinge's corner.
+        step_cost = STEP_OVERHEAD + factoring_cost(X, rows) * rows * X.size / n
+        newton_cost = HINGE_NEWTON_STEPS * step_cost
+    return int(min(max(newton_cost / epoch_cost, FEWEST_EPOCHS), MOST_EPOCHS))
