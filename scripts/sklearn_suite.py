@@ -1,4 +1,4 @@
-"""Run the installed scikit-learn's test_svm.py with our five estimators in place of its own.
+"""Run the installed scikit-learn's test_svm.py with our estimators in place of its own.
 
     python scripts/sklearn_suite.py [pytest's options]
 
@@ -17,6 +17,7 @@ from sklearn import svm
 
 from svmscratch import estimator
 from svmscratch.estimator.base import BaseSVM
+from svmscratch.estimator.linear import BaseLinear
 
 # docs/estimator.md lists these too. A test may fail in only some of its cases.
 EXPECTED_FAILURES = {
@@ -30,6 +31,7 @@ EXPECTED_FAILURES = {
     "test_svc_raises_error_internal_representation": "changes to _n_support are not looked for",
     "test_negative_weights_svc_leave_just_one_label": "NuSVC's error is worded as SVC's is",
     "test_svc_nonfinite_params": "the error for X near float64's limit is worded differently",
+    "test_linear_svm_convergence_warnings": "it expects a warning that names LIBLINEAR",
 }
 
 
@@ -41,6 +43,7 @@ class Tally:
         self.passed: dict[str, bool] = {}
         for name in ("_fit", "__sklearn_is_fitted__"):
             setattr(BaseSVM, name, self.watched(getattr(BaseSVM, name)))
+        BaseLinear._begin_fit = self.watched(BaseLinear._begin_fit)
 
     def watched(self, method):
         @wraps(method)

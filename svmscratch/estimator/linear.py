@@ -38,6 +38,8 @@ FITTED_ATTRIBUTES = (
     "n_features_in_",
     "n_iter_",
 )
+# The solvers multiply and divide by the square of `intercept_scaling`, which must not overflow.
+LARGEST_SCALING = 1e100
 
 
 class BaseLinear(BaseEstimator):
@@ -71,6 +73,11 @@ class BaseLinear(BaseEstimator):
         constant = 0.0
         if self.fit_intercept:
             constant = as_positive(self.intercept_scaling, "intercept_scaling")
+            if not 1 / LARGEST_SCALING <= constant <= LARGEST_SCALING:
+                raise InputError(
+                    f"intercept_scaling must be between {1 / LARGEST_SCALING:g} and "
+                    f"{LARGEST_SCALING:g}, not {constant:g}."
+                )
         return LinearSpec(
             C=as_positive(self.C, "C"),
             squared=self.loss.startswith("squared"),
@@ -121,14 +128,15 @@ class BaseLinear(BaseEstimator):
         gap = f"{subject}: the duality gap is {self.duality_gap_:.2g} of the objective, above "
         if found.iterations[failed].max() >= self.max_iter:
             cause = Message("It stopped at ", Option("max_iter", self.max_iter), ". ")
-            way_out = Message("Raise ", BareOption("max_iter"))
+            first_resort = Message("Raise ", BareOption("max_iter"))
+            last_resort = Message("lower ", BareOption("C"))
         else:
             cause = Message("Rounding errors stopped its progress. ")
-            way_out = Message("Raise ", BareOption("tol"))
-        if standardising_may_help(X):
-            way_out = Message(way_out, ", standardise the features")
-        ending = Message(", or lower ", BareOption("C"), ".")
-        return Message(gap, Option("tol", self.tol), ". ", cause, way_out, ending)
+            first_resort = Message("Lower ", BareOption("C"))
+            last_resort = Message("raise ", BareOption("tol"))
+        scaling = ", standardise the features" if standardising_may_help(X) else ""
+        way_out = Message(first_resort, scaling, ", or ", last_resort, ".")
+        return Message(gap, Option("tol", self.tol), ". ", cause, way_out)
 
     def _scores(self, X: Any) -> Array:
         """X coef_.T + intercept_, once X is checked."""

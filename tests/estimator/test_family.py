@@ -236,7 +236,7 @@ def test_scikit_learns_own_suite_passes_but_for_the_documented_differences():
     page = (ROOT / "docs" / "estimator.md").read_text(encoding="utf-8")
     passed, total = map(int, re.search(r"(\d+) of (\d+) pass", output).groups())
     differing = re.findall(r"Differs as expected: (\w+)", output)
-    assert total - passed == len(differing) <= 14
+    assert total - passed == len(differing) <= 15
     assert total > 55
     assert [name for name in differing if name not in page] == []
 

@@ -5,7 +5,8 @@ which chooses among three methods:
 
 - `dual_descent` is coordinate descent on the dual, for the L2 penalty.
 - `newton` is Newton's method on the primal, for the L2 penalty. `hessian` solves its equations.
-- `primal_descent` is coordinate descent on the primal, for the L1 penalty.
+- `primal_descent` is coordinate descent on the primal, for the L1 penalty. Each of its iterations
+  solves a `lasso`.
 
-No method judges its own answer. Each offers its answers to a `run`, which keeps the best.
+The last two share `losses`, which has the line search, and `cholesky`. No method judges its own answer. Each offers its answers to a `run`, which keeps the best.
 """

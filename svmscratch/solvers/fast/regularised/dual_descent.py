@@ -51,7 +51,9 @@ def descend_dual(problem: LinearProblem, run: Run, most_epochs: int) -> None:
     power = 0.5 if problem.squared else 1.0
     violation = min((100 * run.goal) ** power, LOOSEST_VIOLATION)
     while True:
-        is_met = descent.run_epochs(violation, pause_at=CHECK_GROWTH * descent.steps + FIRST_CHECK * n)
+        is_met = descent.run_epochs(
+            violation, pause_at=CHECK_GROWTH * descent.steps + FIRST_CHECK * n
+        )
         w = np.concatenate([descent.w, descent.b / constant if constant else []])
         w *= unit
         beta = unit * descent.beta

@@ -21,8 +21,8 @@ from svmscratch.solvers.gram import LinearGram
 # Coordinate descent takes at most this many epochs on one lasso.
 MOST_EPOCHS = 100
 # Newton steps raise the Hessian's diagonal by this share. If features depend on each other, the
-# corrections for those that reach 0 then still have about half of their digits.
-DAMPING = 1e-9
+# corrections for those that reach 0 then still have a third of their digits.
+DAMPING = 1e-11
 # No more features than this are fixed at 0 after one factorisation.
 MOST_FIXED = 200
 

@@ -3,6 +3,9 @@
 Each iteration holds fixed which rows have a loss. That leaves least squares with an L1 penalty,
 which is a lasso, over a working set of features: those in use, and those that most want to be.
 `lasso.py` solves it roughly, one weight at a time, and a line search moves w towards its answer.
+
+On wide data, a weak penalty would let in far more features at first than stay in the end. So the
+penalty starts with the weight that makes w = 0 the optimum, and is lowered to 1 in stages.
 """
 
 import math
@@ -17,7 +20,8 @@ from svmscratch.solvers.fast.regularised.losses import Losses
 from svmscratch.solvers.fast.regularised.problem import LinearProblem
 from svmscratch.solvers.fast.regularised.run import Run
 
-# As many features may join the working set as are in use, or this many if that is more.
+# As many features may join the working set as are in use. While those are few, this many may, but
+# no more than a quarter of the number of rows.
 FEWEST_NEW_FEATURES = 500
 # Tall dense data of up to this many features is replaced in each lasso by its Hessian's factor.
 MOST_COMPRESSED = 500
@@ -25,10 +29,14 @@ MOST_COMPRESSED = 500
 VIOLATION_SHARE = 0.1
 # A compressed lasso costs little beside a pass over the data, so it is solved more closely.
 COMPRESSED_VIOLATION_SHARE = 1e-3
+# Each lasso is also solved to this share of the last one's violation. Otherwise, rows can go on
+# gaining and losing a loss by turns.
 TIGHTENING = 0.7
-STAGE_GROWTH = 5.0
-STAGE_VIOLATION = 0.5
+# With fewer rows than this for each feature, the penalty is lowered in stages.
 STAGED_ROWS_PER_FEATURE = 5
+# A stage divides it by this, and ends once the violation is this share of it.
+STAGE_FACTOR = 5.0
+STAGE_VIOLATION = 0.5
 # After this many iterations that lower neither the objective nor the violation, rounding has won.
 MOST_IDLE_ITERATIONS = 5
 
@@ -40,19 +48,19 @@ def descend_primal(problem: LinearProblem, run: Run) -> None:
     lasso_violation = math.inf
     idle_iterations = 0
     while idle_iterations < MOST_IDLE_ITERATIONS:
-        w = state.w
         pull = state.X.T @ state.losses.beta
         violations = state.violations(pull)
         if state.penalty > 1 and violations.max() <= STAGE_VIOLATION * state.penalty:
-            state.penalty = max(state.penalty / STAGE_GROWTH, 1.0)
+            state.penalty = max(state.penalty / STAGE_FACTOR, 1.0)
             least_violation = math.inf
             lasso_violation = math.inf
             violations = state.violations(pull)
         violation = violations.max()
-        objective = state.objective(w)
-        # The gap is at most about twice this product, and checking it takes two passes over X.
-        if state.penalty == 1 and w.any() and violation * np.abs(w).sum() <= run.tol * objective:
-            run.offer(w, state.losses.beta)
+        objective = state.objective(state.w)
+        # The gap is about this, unless w is 0. Checking it takes two passes over X.
+        likely_gap = violation * np.abs(state.w).sum() / objective
+        if state.penalty == 1 and 0 < likely_gap <= run.tol:
+            run.offer(state.w, state.losses.beta)
         if run.over or not (violation > 0 or state.penalty > 1):
             break
 
@@ -61,7 +69,9 @@ def descend_primal(problem: LinearProblem, run: Run) -> None:
             state.step(violations, pull, lasso_violation, objective)
         run.count()
 
-        has_gained = state.objective(w) < objective * (1 - NOISE) or violation < least_violation
+        has_gained = (
+            state.objective(state.w) < objective * (1 - NOISE) or violation < least_violation
+        )
         idle_iterations = 0 if has_gained else idle_iterations + 1
         least_violation = min(violation, least_violation)
     if run.gap > run.goal:
@@ -79,7 +89,7 @@ def _working_set(w: Array, violations: Array, rows: int) -> Array:
 
 
 class _PrimalDescent:
-    """w, which is changed in place, and the losses at its scores."""
+    """w, and the losses at its scores."""
 
     def __init__(self, problem: LinearProblem, run: Run) -> None:
         n, d = problem.features.shape
@@ -91,8 +101,7 @@ class _PrimalDescent:
         self.is_compressed = not is_sparse(self.X) and d <= min(n, MOST_COMPRESSED)
         self.share = COMPRESSED_VIOLATION_SHARE if self.is_compressed else VIOLATION_SHARE
         self.hessian = LossHessian(self.X)
-        # At this weight on the penalty, w = 0 is the optimum.
-        self.penalty = 1.0
+        self.penalty = 1.0  # the weight of sum(|w_j|) in the present stage
         if n < STAGED_ROWS_PER_FEATURE * d:
             self.penalty = max(np.abs(self.X.T @ self.losses.beta).max(), 1.0)
 

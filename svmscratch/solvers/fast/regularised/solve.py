@@ -5,7 +5,7 @@ import numpy as np
 from svmscratch._utils.progress import Progress, silent
 from svmscratch.solvers.fast.linear import VISIT_OVERHEAD
 from svmscratch.solvers.fast.regularised.dual_descent import descend_dual
-from svmscratch.solvers.fast.regularised.hessian import factoring_cost
+from svmscratch.solvers.fast.regularised.hessian import FEW_FEATURES, factoring_cost
 from svmscratch.solvers.fast.regularised.newton import newton
 from svmscratch.solvers.fast.regularised.primal_descent import descend_primal
 from svmscratch.solvers.fast.regularised.problem import LinearProblem
@@ -58,9 +58,9 @@ def solve(
 def _starts_on_dual(problem: LinearProblem) -> bool:
     X = problem.features.X
     n, d = X.shape
-    if not problem.squared or d > n:
+    if not problem.squared or d > max(n, FEW_FEATURES):
         return True
-    if factoring_cost(X, n) <= CHEAP_HESSIAN:
+    if d <= FEW_FEATURES or factoring_cost(X, n) <= CHEAP_HESSIAN:
         return False
     return bool(problem.C.mean() * problem.features.mean_squared_length() <= EASY_FOR_DESCENT)
 
