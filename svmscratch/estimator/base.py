@@ -1,4 +1,4 @@
-"""The base class of the kernel estimators: their parameters, fitted attributes, warnings and copies.
+"""The kernel estimators' base class: their parameters, fitted attributes, warnings and copies.
 
 `fit` checks the input, calls `fitting.fit` with a subclass's Spec, and sets the attributes that
 scikit-learn's estimators have. What prediction needs is kept in `_model`.

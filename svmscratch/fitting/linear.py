@@ -150,7 +150,8 @@ class _Prepared:
 
     def weights_and_intercepts(self, w: Array) -> tuple[Array, Array]:
         """Each row of w, as the weights of the original features and an intercept."""
-        weights = np.zeros((len(w), self.d))
+        # In this order, a sparse matrix can multiply the transpose without copying it.
+        weights = np.zeros((len(w), self.d), order="F")
         if not self.constant:
             weights[:, self.columns] = w
             return weights, np.zeros(len(w))

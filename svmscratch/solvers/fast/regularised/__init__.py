@@ -8,5 +8,6 @@ which chooses among three methods:
 - `primal_descent` is coordinate descent on the primal, for the L1 penalty. Each of its iterations
   solves a `lasso`.
 
-The last two share `losses`, which has the line search, and `cholesky`. No method judges its own answer. Each offers its answers to a `run`, which keeps the best.
+The last two share `losses`, which has the line search, and `cholesky`. No method judges its own
+answer. Each offers its answers to a `run`, which keeps the best.
 """

@@ -18,7 +18,7 @@ from svmscratch.solvers.fast.regularised.cholesky import Cholesky
 
 # No matrix with more rows than this is factored. It takes 128 MB.
 MOST_FACTORED = 4000
-# With up to this many features, their matrix is always factored. That is quick, and loses few digits.
+# The matrix of up to this many features is always factored. That is quick, and loses few digits.
 FEW_FEATURES = 100
 # A product of two dense matrices does this many multiply-adds in the time that one takes in a
 # product with a vector, which waits for memory.

@@ -10,7 +10,7 @@ row's force there is where its force starts from in the next round. In the dual,
 the objective less softness_i (beta_i - last beta_i)^2 / 2, so the true optimum is a fixed point
 at any softness. Lowering the softness in each round gets there sooner.
 
-A squared loss with a huge C is nearly a corner too, and on wide data it is softened in the same way.
+A squared loss with a huge C is nearly a corner too, and on wide data it is softened likewise.
 """
 
 import math
@@ -117,7 +117,8 @@ class _Newton:
             direction = self.hessian.solve(losses.curvatures, -self.gradient)
             change = self.X @ direction
             slope = self.gradient @ direction
-            step = losses.best_step(change, slope, direction @ direction) if slope < 0 else 0.0
+            squared_length = float(direction @ direction)
+            step = losses.best_step(change, slope, squared_length) if slope < 0 else 0.0
             if step > 0:
                 self.w = self.w + step * direction
                 losses.move(change, step)
