@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 from scipy import sparse
 
 from svmscratch._utils.progress import silent
-from svmscratch.solvers.fast.regularised import hessian
+from svmscratch.solvers.fast.regularised import hessian, lasso
 from svmscratch.solvers.fast.regularised.cholesky import Cholesky
 from svmscratch.solvers.fast.regularised.dual_descent import descend_dual
 from svmscratch.solvers.fast.regularised.gap import duality_gap
@@ -181,6 +181,16 @@ def test_the_l1_penalty_leaves_exact_zeros(store, shape, C):
     assert_solved(problem, run, 1e-7)
     pull = problem.features.combination(run.beta)
     assert not run.w[np.abs(pull) < 0.999].any()
+
+
+@pytest.mark.parametrize("store", [np.array, sparse.csr_array])
+@pytest.mark.parametrize("most_factored", [0, 100])
+def test_newton_steps_finish_a_lasso_of_correlated_features(store, most_factored, monkeypatch):
+    monkeypatch.setattr(lasso, "MOST_FACTORED", most_factored)
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(200, 1)) + 0.02 * rng.normal(size=(200, 20))
+    problem = problem_of("l1", store(X), np.sign(X[:, 0] - X[:, 1] + 0.02 * X[::-1, 2]))
+    assert_solved(problem, solve(problem, 1e-6, 60), 1e-6)
 
 
 @pytest.mark.parametrize("store", [np.array, sparse.csr_array])

@@ -29,6 +29,9 @@ SPARSE_VALUE_COST = 2
 SPARSE_PRODUCT_COST = 8
 # Conjugate gradients stop once the residual is this share of the gradient.
 RESIDUAL_SHARE = 0.05
+# Their preconditioner has this share of the diagonal. All of it would spread out the eigenvalues
+# that are 1, which they otherwise deal with in one step.
+DIAGONAL_SHARE = 0.01
 # They are not tried if factoring costs less than this many of their steps.
 FEWEST_CG_STEPS = 10
 MOST_CG_STEPS = 500
@@ -61,7 +64,7 @@ class Hessian:
         steps = self._affordable_steps(len(rows)) if can_factor else MOST_CG_STEPS
         if not can_factor or (self.tries_cg and steps >= FEWEST_CG_STEPS):
             A = weighted_rows(self.X, rows, curvatures)
-            found, taken = _conjugate_gradients(A, right, steps, self.progress)
+            found, taken = conjugate_gradients(A, right, _preconditioner(A), steps, self.progress)
             self.cg_steps += taken
             if taken < steps or not can_factor:
                 return found
@@ -154,18 +157,20 @@ def _add_outer_products(matrix: Array, X: Array, weights: Array) -> None:
                     matrix[j, k] += factor * X[i, k]
 
 
-def _conjugate_gradients(
-    A: Matrix, right: Array, steps: int, progress: Progress
-) -> tuple[Array, int]:
-    """An x with (I + A.T A) x near `right`, and the steps taken. It takes all only if it fails."""
-    transposed = A.T
+def _preconditioner(A: Matrix) -> Array:
+    """The inverse of a diagonal matrix that is roughly I + A.T A."""
     if is_sparse(A):
         diagonal = np.bincount(A.indices, A.data**2, A.shape[1])
     else:
         diagonal = np.einsum("ij,ij->j", A, A)
-    # The whole diagonal as a preconditioner would spread out the many eigenvalues that are 1.
-    preconditioner = 1 / (1 + 0.01 * diagonal)
+    return 1 / (1 + DIAGONAL_SHARE * diagonal)
 
+
+def conjugate_gradients(
+    A: Matrix, right: Array, preconditioner: Array | float, steps: int, progress: Progress
+) -> tuple[Array, int]:
+    """An x with (I + A.T A) x near `right`, and the steps taken. It takes all only if it fails."""
+    transposed = A.T
     x = np.zeros(len(right))
     residual = right.copy()
     direction = preconditioner * residual

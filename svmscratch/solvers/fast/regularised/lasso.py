@@ -3,32 +3,43 @@
     minimise    penalty * sum(|v_j|) - pull.(v - old) + |A.T (v - old)|^2 / 2
 
 It has the form of a regression's dual with epsilon = penalty, so its coordinate steps are those of
-`linear.py`. They are slow on correlated features. So once they have done as much work as a
-factorisation takes, Newton steps on the features in use finish the lasso.
+`linear.py`. They soon find which features to use, but are slow on correlated ones. So if they fall
+short, Newton's method goes on with those features. It factors their Hessian once coordinate steps
+have done as much work as that takes, and otherwise uses conjugate gradients.
 """
 
 import numpy as np
 
-from svmscratch._utils.arrays import Array, Matrix, dense
+from svmscratch._utils.arrays import Array, Matrix, dense, squared_norms
 from svmscratch._utils.products import dense_if_quicker
 from svmscratch._utils.progress import Progress
 from svmscratch.solvers.dual import DualQP, Settings
 from svmscratch.solvers.fast.linear import RELAXATION, Descent, Terms
 from svmscratch.solvers.fast.regularised.cholesky import Cholesky
-from svmscratch.solvers.fast.regularised.hessian import MOST_FACTORED, factoring_cost
+from svmscratch.solvers.fast.regularised.hessian import (
+    MOST_FACTORED,
+    conjugate_gradients,
+    factoring_cost,
+    weighted_rows,
+)
 from svmscratch.solvers.gram import LinearGram
 
 # Coordinate descent takes at most this many epochs on one lasso.
-MOST_EPOCHS = 100
+MOST_EPOCHS = 25
 # Newton steps raise the Hessian's diagonal by this share. If features depend on each other, the
 # corrections for those that reach 0 then still have a third of their digits.
 DAMPING = 1e-11
 # No more features than this are fixed at 0 after one factorisation.
 MOST_FIXED = 200
+# Conjugate gradients take at most this many steps, and need more damping to converge in them.
+CG_STEPS = 100
+CG_DAMPING = 1e-4
+# Their step is halved at most this many times in search of a lower objective.
+MOST_HALVINGS = 8
 
 
 class Lasso:
-    """Solves one lasso after another, and counts the epochs since its last Newton steps."""
+    """Solves one lasso after another, and counts the epochs since its last factorisation."""
 
     def __init__(self, progress: Progress) -> None:
         self.progress = progress
@@ -51,15 +62,32 @@ class Lasso:
 
         self.epochs += MOST_EPOCHS
         used = np.flatnonzero(v)
-        if not 0 < len(used) <= MOST_FACTORED:
+        if len(used) == 0:
             return v
         rows = A[used]
-        if self.epochs < factoring_cost(rows.T, A.shape[1]):
-            return v
-        self.epochs = 0
         slopes = pull[used] - rows @ descent.w - penalty * np.sign(v[used])
-        rows = dense_if_quicker(rows)
-        v[used] = self._newton_steps(dense(rows @ rows.T), v[used], slopes)
+        if len(used) <= MOST_FACTORED and self.epochs >= factoring_cost(rows.T, A.shape[1]):
+            self.epochs = 0
+            rows = dense_if_quicker(rows)
+            v[used] = self._newton_steps(dense(rows @ rows.T), v[used], slopes)
+        else:
+            v[used] = self._rough_newton_step(rows, v[used], slopes)
+        return v
+
+    def _rough_newton_step(self, rows: Matrix, v: Array, slopes: Array) -> Array:
+        """A damped step by conjugate gradients. A weight that would change its sign becomes 0."""
+        # In these units, the identity that conjugate gradients add is the damping.
+        weights = 1 / (CG_DAMPING * squared_norms(rows))
+        scaled = weighted_rows(rows, np.arange(len(v)), weights)
+        units = np.sqrt(weights)
+        found, _ = conjugate_gradients(scaled.T, units * slopes, 1.0, CG_STEPS, self.progress)
+        direction = units * found
+        for _ in range(MOST_HALVINGS):
+            change = np.where(v * (v + direction) > 0, direction, -v)
+            moved = rows.T @ change
+            if moved @ moved / 2 < slopes @ change:
+                return v + change
+            direction = direction / 2
         return v
 
     def _newton_steps(self, hessian: Array, v: Array, slopes: Array) -> Array:
