@@ -104,7 +104,7 @@ class Descent:
         terms: Terms = NO_TERMS,
         relaxation: float = 1.0,
     ) -> None:
-        """Each step goes `relaxation` times as far as the best value. Below 2, it still gains."""
+        """A step goes up to `relaxation` times as far as the best value. Below 2, it still gains."""
         self.dual = dual
         self.settings = settings
         self.terms = terms
@@ -127,7 +127,7 @@ class Descent:
             b_distance = min(b_distance, dual.violations(start, gradient, multipliers).max())
         self.penalty = self._penalty(b_distance)
 
-        curvature = (squared_lengths + self.penalty + terms.ridge) / relaxation
+        curvature = (squared_lengths + self.penalty) / relaxation + terms.ridge
         self.table = np.empty((dual.n, BETA + 1))
         for k, column in enumerate([dual.p, dual.lower, dual.upper, terms.ridge, curvature, start]):
             self.table[:, k] = column

@@ -69,7 +69,7 @@ class Lasso:
         if len(used) <= MOST_FACTORED and self.epochs >= factoring_cost(rows.T, A.shape[1]):
             self.epochs = 0
             rows = dense_if_quicker(rows)
-            v[used] = self._newton_steps(dense(rows @ rows.T), v[used], slopes)
+            v[used] = self.newton_steps(dense(rows @ rows.T), v[used], slopes)
         else:
             v[used] = self._rough_newton_step(rows, v[used], slopes)
         return v
@@ -90,7 +90,7 @@ class Lasso:
             direction = direction / 2
         return v
 
-    def _newton_steps(self, hessian: Array, v: Array, slopes: Array) -> Array:
+    def newton_steps(self, hessian: Array, v: Array, slopes: Array) -> Array:
         """Head for the minimum with v's signs. A weight that reaches 0 on the way stays there."""
         cholesky = Cholesky(hessian, share=DAMPING)
         direction = cholesky.solve(slopes)

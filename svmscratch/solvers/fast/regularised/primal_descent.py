@@ -44,6 +44,7 @@ MOST_IDLE_ITERATIONS = 5
 def descend_primal(problem: LinearProblem, run: Run) -> None:
     """Go from w = 0 until the run is over, or rounding stops all progress."""
     state = _PrimalDescent(problem, run)
+    objective = state.objective(state.w)
     least_violation = math.inf
     lasso_violation = math.inf
     idle_iterations = 0
@@ -55,8 +56,8 @@ def descend_primal(problem: LinearProblem, run: Run) -> None:
             least_violation = math.inf
             lasso_violation = math.inf
             violations = state.violations(pull)
+            objective = state.objective(state.w)
         violation = violations.max()
-        objective = state.objective(state.w)
         # The gap is about this, unless w is 0. Checking it takes two passes over X.
         likely_gap = violation * np.abs(state.w).sum() / objective
         if state.penalty == 1 and 0 < likely_gap <= run.tol:
@@ -64,14 +65,13 @@ def descend_primal(problem: LinearProblem, run: Run) -> None:
         if run.over or not (violation > 0 or state.penalty > 1):
             break
 
+        last_objective = objective
         if violation > 0:
             lasso_violation = min(state.share * violation, TIGHTENING * lasso_violation)
-            state.step(violations, pull, lasso_violation, objective)
+            objective = state.step(violations, pull, lasso_violation, objective)
         run.count()
 
-        has_gained = (
-            state.objective(state.w) < objective * (1 - NOISE) or violation < least_violation
-        )
+        has_gained = objective < last_objective * (1 - NOISE) or violation < least_violation
         idle_iterations = 0 if has_gained else idle_iterations + 1
         least_violation = min(violation, least_violation)
     if run.gap > run.goal:
@@ -80,12 +80,13 @@ def descend_primal(problem: LinearProblem, run: Run) -> None:
 
 def _working_set(w: Array, violations: Array, rows: int) -> Array:
     """The features in use, and those of the others that violate the KKT conditions most."""
-    in_use = np.flatnonzero(w != 0)
-    new = np.flatnonzero((w == 0) & (violations > 0))
-    most = max(len(in_use), min(FEWEST_NEW_FEATURES, rows // 4 + 1))
+    is_chosen = w != 0
+    new = (~is_chosen & (violations > 0)).nonzero()[0]
+    most = max(np.count_nonzero(is_chosen), min(FEWEST_NEW_FEATURES, rows // 4 + 1))
     if len(new) > most:
         new = new[np.argpartition(-violations[new], most)[:most]]
-    return np.sort(np.concatenate([in_use, new]))
+    is_chosen[new] = True
+    return is_chosen.nonzero()[0]
 
 
 class _PrimalDescent:
@@ -117,31 +118,42 @@ class _PrimalDescent:
         in_use = np.abs(pull - self.penalty * np.sign(self.w))
         return np.where(self.w == 0, in_use - self.penalty, in_use)
 
-    def step(self, violations: Array, pull: Array, violation: float, objective: float) -> None:
-        """Solve the lasso to that violation, and move towards its answer."""
+    def step(self, violations: Array, pull: Array, violation: float, objective: float) -> float:
+        """Solve the lasso to that violation, move towards its answer, and return the objective."""
         features = _working_set(self.w, violations, len(self.C))
         old = self.w[features]
-        A = self._lasso_rows(features)
-        new = self.lasso.solve(A, old, pull[features], self.penalty, violation)
+        if self.is_compressed and old.all():  # No feature joins, so the signs are probably right.
+            slopes = pull[features] - self.penalty * np.sign(old)
+            new = self.lasso.newton_steps(self._hessian_of(features), old, slopes)
+        else:
+            A = self._lasso_rows(features)
+            new = self.lasso.solve(A, old, pull[features], self.penalty, violation)
         direction = np.zeros(len(self.w))
         direction[features] = new - old
         change = self.X @ direction
 
-        step = 1.0  # Only a whole step leaves weights at exactly 0, so that is tried first.
-        if not self.objective(new, change) <= objective * (1 + NOISE):
+        # Only a whole step leaves weights at exactly 0, so that is tried first.
+        step = 1.0
+        new_objective = self.objective(new, change)
+        if not new_objective <= objective * (1 + NOISE):
             # Along the way, the penalty is at most the straight line between its two ends.
             slope = self.penalty * (np.abs(new) - np.abs(old)).sum() - pull @ direction
-            step = min(self.losses.best_step(change, slope, 0.0), 1.0) if slope < 0 else 0.0
-        if step > 0:
-            self.w += step * direction
-            self.losses.move(change, step)
+            if not slope < 0:
+                return objective
+            step = min(self.losses.best_step(change, slope, 0.0), 1.0)
+            new_objective = self.objective(old + step * (new - old), step * change)
+        self.w[features] += step * (new - old)
+        self.losses.move(change, step)
+        return new_objective
+
+    def _hessian_of(self, features: Array) -> Array:
+        return self.hessian.at(self.losses.curvatures)[features[:, None], features]
 
     def _lasso_rows(self, features: Array) -> Matrix:
         """A matrix A with a row for each of those features, where A A.T is the losses' Hessian."""
         curvatures = self.losses.curvatures
         if self.is_compressed:
-            block = self.hessian.at(curvatures)[np.ix_(features, features)]
-            return np.ascontiguousarray(Cholesky(block).factor.T)
+            return np.ascontiguousarray(Cholesky(self._hessian_of(features)).factor.T)
         if is_sparse(self.X):
             A = self.X.T[features]
             A.data *= np.sqrt(curvatures)[A.indices]
