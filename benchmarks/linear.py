@@ -28,6 +28,7 @@ MODELS: dict[str, tuple[str, dict[str, Any]]] = {
     "squared": ("LinearSVC", {}),
     "hinge": ("LinearSVC", {"loss": "hinge"}),
     "l1": ("LinearSVC", {"penalty": "l1"}),
+    "crammer-singer": ("LinearSVC", {"multi_class": "crammer_singer"}),
     "svr": ("LinearSVR", {}),
     "squared-svr": ("LinearSVR", {"loss": "squared_epsilon_insensitive", "epsilon": 0.1}),
 }
@@ -93,6 +94,11 @@ def objectives(model: Any, X: Any, y: np.ndarray) -> np.ndarray:
     """The primal objective of each of a fitted model's SVMs."""
     W = np.atleast_2d(model.coef_)
     scores = X @ W.T + model.intercept_
+    if getattr(model, "multi_class", "ovr") == "crammer_singer":  # It is one SVM.
+        is_own = y[:, None] == model.classes_
+        slack = (scores + ~is_own).max(axis=1) - scores[is_own]
+        penalty = (np.sum(W**2) + np.sum(model.intercept_**2)) / 2
+        return np.array([penalty + model.C * slack.sum()])
     if hasattr(model, "classes_"):
         signs = np.where(y[:, None] == model.classes_[-len(W) :], 1, -1)
         losses = np.maximum(1 - signs * scores, 0)
@@ -156,6 +162,8 @@ def main() -> None:
             X, y = SETS[name]()
             storage = "sparse" if sparse.issparse(X) else "dense"
             for model in args.models:
+                if model == "crammer-singer" and len(np.unique(y)) == 2:
+                    continue  # With two classes, it is the hinge with another C.
                 for C in args.C:
                     cells, ratio, default_ratio = compare(X, y, model, C)
                     for group in ("all", storage, model):

@@ -26,7 +26,13 @@ from svmscratch._utils.arrays import (
 from svmscratch.errors import InputError, Message, Option
 from svmscratch.estimator import inputs, pickling
 from svmscratch.estimator.base import ConvergenceWarning, in_chosen_type
-from svmscratch.fitting.linear import LinearFit, LinearSpec, fit_one_against_rest, fit_regression
+from svmscratch.fitting.linear import (
+    LinearFit,
+    LinearSpec,
+    fit_crammer_singer,
+    fit_one_against_rest,
+    fit_regression,
+)
 
 # These are all that `fit` sets in either of the two. A subclass's own attributes are left alone.
 FITTED_ATTRIBUTES = (
@@ -248,7 +254,8 @@ class LinearSVC(ClassifierMixin, BaseLinear):
         inputs.weighted_classes(labels, weights)
         class_weights = inputs.class_weights(self.class_weight, classes, labels, weights)
 
-        found = fit_one_against_rest(spec, X, labels, weights, class_weights)
+        fit = fit_one_against_rest if self.multi_class == "ovr" else fit_crammer_singer
+        found = fit(spec, X, labels, weights, class_weights)
         self.classes_ = classes
         self._end_fit(found, found.w, X)
         return self

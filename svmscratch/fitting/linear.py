@@ -16,6 +16,7 @@ import numpy as np
 from svmscratch._utils.arrays import Array, Matrix, is_sparse
 from svmscratch._utils.progress import Progress
 from svmscratch._utils.threads import ONE_BLAS_THREAD, thread_pool
+from svmscratch.formulations import MulticlassProblem
 from svmscratch.solvers.fast.regularised.problem import Features, LinearProblem
 
 # Sparse X is made dense if it has at most this many entries for each stored value. That takes at
@@ -70,6 +71,26 @@ def fit_one_against_rest(
         return np.where(is_own, 1.0, -1.0), np.where(is_own, class_weights[k] * weights, weights)
 
     return _fit_each(spec, X, len(class_weights), against_rest)
+
+
+def fit_crammer_singer(
+    spec: LinearSpec, X: Matrix, labels: Array, weights: Array, class_weights: Array
+) -> LinearFit:
+    """One SVM with a score for each class, or their difference if there are two.
+
+    It has the hinge and the L2 penalty, whatever the spec says.
+    """
+    from svmscratch.fitting.crammer_singer import solve_to_gap  # This loads Numba.
+
+    prepared = _Prepared(X, spec.constant)
+    weights = weights * class_weights[labels]
+    problem = MulticlassProblem(prepared.features.matrix, labels, spec.C, sample_weight=weights)
+    with ONE_BLAS_THREAD, np.errstate(all="ignore"):
+        run = solve_to_gap(problem, spec.tol, spec.max_iter)
+    w = run.w[1:] - run.w[:1] if len(run.w) == 2 else run.w
+    return LinearFit(
+        *prepared.weights_and_intercepts(w), np.array([run.iterations]), np.array([run.gap])
+    )
 
 
 def _fit_each(

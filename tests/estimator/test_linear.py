@@ -75,7 +75,7 @@ def assert_same_weights(ours, theirs, atol=1e-5):
 
 def expected_failures(model):
     """scikit-learn's own fail these two checks with every loss."""
-    if isinstance(model, LinearSVC) and model.loss == "squared_hinge" and model.penalty == "l2":
+    if model.get_params() == LinearSVC().get_params():
         return {}
     names = [f"check_sample_weight_equivalence_on_{kind}_data" for kind in ("dense", "sparse")]
     return dict.fromkeys(names, "they ask for more digits than the default tol gives")
@@ -83,7 +83,8 @@ def expected_failures(model):
 
 @pytest.mark.slow
 @estimator_checks.parametrize_with_checks(
-    [make(name) for name in ("squared", "hinge", "l1", "svr")],
+    [make(name) for name in ("squared", "hinge", "l1", "svr")]
+    + [LinearSVC(multi_class="crammer_singer")],
     expected_failed_checks=expected_failures,
 )
 def test_check_estimator(estimator, check):
@@ -125,6 +126,38 @@ def test_weights_and_scores_are_scikit_learns(name, store, classes, options):
     assert_allclose(*scores, atol=1e-3, strict=True)
     assert type(ours.n_iter_) is int
     assert set(vars(ours)) - set(vars(theirs)) == {"duality_gap_"}
+
+
+@quiet_oracle
+@pytest.mark.parametrize("store", [np.array, sparse.csr_matrix])
+@pytest.mark.parametrize("classes", [2, 4])
+@pytest.mark.parametrize("options", [{"fit_intercept": False}, {"intercept_scaling": 3, "C": 0.3}])
+def test_crammer_singer_is_scikit_learns(store, classes, options):
+    X, y = blobs(classes, d=12)
+    X[:, ::2] = 0
+    weights = np.random.default_rng(0).choice([0, 0.5, 2], len(y))
+    # These three would be refused together, but Crammer and Singer's problem ignores them.
+    ours = LinearSVC("l1", "hinge", dual=True, multi_class="crammer_singer", tol=1e-9, **options)
+    ours.set_params(class_weight={0: 3, 1: 0.5}).fit(store(X), y, weights)
+    assert_same_weights(ours, oracle(ours).fit(store(X), y, weights), atol=1e-4)
+
+
+@pytest.mark.parametrize("load", [datasets.load_iris, datasets.load_wine])
+def test_crammer_singer_converges_on_unscaled_data_or_says_that_it_did_not(load):
+    X, y = load(return_X_y=True)
+
+    def objective(model):
+        scores = model.decision_function(X)
+        slack = (scores + (y[:, None] != [0, 1, 2])).max(axis=1) - scores[np.arange(len(y)), y]
+        return (np.sum(model.coef_**2) + np.sum(model.intercept_**2)) / 2 + slack.sum()
+
+    best = LinearSVC(multi_class="crammer_singer").fit(X, y)
+    assert best.duality_gap_ <= 1e-4
+    for max_iter in (0, 4):
+        with pytest.warns(ConvergenceWarning, match=f"max_iter={max_iter}"):
+            model = LinearSVC(multi_class="crammer_singer", max_iter=max_iter).fit(X, y)
+        assert model.n_iter_ == max_iter
+        assert 1e-4 < 1 - objective(best) / objective(model) <= model.duality_gap_
 
 
 def awkward(name):
@@ -183,9 +216,10 @@ def test_balanced_evens_out_the_classes_total_weights():
 
 
 @pytest.mark.parametrize("class_weight", [None, "balanced"])
-def test_a_class_without_weight_keeps_its_row_and_is_not_predicted(class_weight):
+@pytest.mark.parametrize("multi_class", ["ovr", "crammer_singer"])
+def test_a_class_without_weight_keeps_its_row_and_is_not_predicted(class_weight, multi_class):
     X, y = blobs()
-    model = LinearSVC(class_weight=class_weight).fit(X, y, y != 1)
+    model = LinearSVC(class_weight=class_weight, multi_class=multi_class).fit(X, y, y != 1)
     assert model.coef_.shape == (3, 4)
     assert set(model.predict(X)) == {0, 2}
 

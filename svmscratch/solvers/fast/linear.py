@@ -104,7 +104,7 @@ class Descent:
         terms: Terms = NO_TERMS,
         relaxation: float = 1.0,
     ) -> None:
-        """A step goes up to `relaxation` times as far as the best value. Below 2, it still gains."""
+        """A step goes up to `relaxation` times as far as the best value. Any below 2 gains."""
         self.dual = dual
         self.settings = settings
         self.terms = terms

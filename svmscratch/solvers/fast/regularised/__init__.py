@@ -4,7 +4,8 @@ Read `problem` first, then `gap`, which checks any answer by its duality gap, an
 which chooses among three methods:
 
 - `dual_descent` is coordinate descent on the dual, for the L2 penalty.
-- `newton` is Newton's method on the primal, for the L2 penalty. `hessian` solves its equations.
+- `newton` is Newton's method on the primal, for the L2 penalty. `hessian` solves its equations,
+  and `class_newton` is its form for Crammer and Singer's SVM.
 - `primal_descent` is coordinate descent on the primal, for the L1 penalty. Each of its iterations
   solves a `lasso`.
 

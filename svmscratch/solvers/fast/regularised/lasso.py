@@ -4,8 +4,8 @@
 
 It has the form of a regression's dual with epsilon = penalty, so its coordinate steps are those of
 `linear.py`. They soon find which features to use, but are slow on correlated ones. So if they fall
-short, Newton's method goes on with those features. It factors their Hessian once coordinate steps
-have done as much work as that takes, and otherwise uses conjugate gradients.
+short, Newton's method goes on with those features. It factors their Hessian once as much work has
+been done as that takes, and until then uses conjugate gradients.
 """
 
 import numpy as np
@@ -28,7 +28,7 @@ from svmscratch.solvers.gram import LinearGram
 MOST_EPOCHS = 25
 # Newton steps raise the Hessian's diagonal by this share. If features depend on each other, the
 # corrections for those that reach 0 then still have a third of their digits.
-DAMPING = 1e-11
+DAMPING = 1e-13
 # No more features than this are fixed at 0 after one factorisation.
 MOST_FIXED = 200
 # Conjugate gradients take at most this many steps, and need more damping to converge in them.
@@ -39,7 +39,7 @@ MOST_HALVINGS = 8
 
 
 class Lasso:
-    """Solves one lasso after another, and counts the epochs since its last factorisation."""
+    """Solves one lasso after another, and counts the epochs of work since it last factored."""
 
     def __init__(self, progress: Progress) -> None:
         self.progress = progress
@@ -80,7 +80,8 @@ class Lasso:
         weights = 1 / (CG_DAMPING * squared_norms(rows))
         scaled = weighted_rows(rows, np.arange(len(v)), weights)
         units = np.sqrt(weights)
-        found, _ = conjugate_gradients(scaled.T, units * slopes, 1.0, CG_STEPS, self.progress)
+        found, steps = conjugate_gradients(scaled.T, units * slopes, 1.0, CG_STEPS, self.progress)
+        self.epochs += 2 * steps  # Each step is two products.
         direction = units * found
         for _ in range(MOST_HALVINGS):
             change = np.where(v * (v + direction) > 0, direction, -v)

@@ -6,6 +6,8 @@ reaches `cap`. The squared loss has stiffness 2 C and no cap. A smoothed hinge h
 its force at the interval's end is `start`.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
 from svmscratch._utils.arrays import Array
@@ -16,6 +18,32 @@ from svmscratch.solvers.fast.regularised.problem import LinearProblem
 FLAT_ENOUGH = 0.01
 # Each trial halves the bracket at worst, so this many leave nothing of it.
 MOST_TRIALS = 60
+
+
+def line_search(
+    trial: Callable[[float], tuple[float, float]], first_slope: float, penalty_curvature: float
+) -> float:
+    """The step that minimises a quadratic penalty plus losses that are quadratic in pieces.
+
+    trial(step) gives how much the losses' slope has risen there, and their curvature. Newton's
+    method finds the slope's root, and bisection takes over whenever that would leave the bracket.
+    """
+    shortest = 0.0
+    longest = np.inf
+    step = 1.0
+    for _ in range(MOST_TRIALS):
+        rise, curvature = trial(step)
+        slope = first_slope + penalty_curvature * step + rise
+        if abs(slope) <= FLAT_ENOUGH * abs(first_slope):
+            return step
+        if slope < 0:
+            shortest = step
+        else:
+            longest = step
+        step -= np.divide(slope, penalty_curvature + curvature)
+        if not shortest < step < longest:
+            step = min((shortest + longest) / 2, 2 * shortest + 1)
+    return shortest
 
 
 class Losses:
@@ -50,27 +78,10 @@ class Losses:
         self.above += moved
 
     def best_step(self, change: Array, first_slope: float, penalty_curvature: float) -> float:
-        """The step along that change of scores which minimises a quadratic penalty plus the losses.
-
-        The slope rises from `first_slope` in straight pieces. Newton's method finds its root, and
-        bisection takes over whenever that would leave the bracket.
-        """
-        shortest = 0.0
-        longest = np.inf
-        step = 1.0
-        for _ in range(MOST_TRIALS):
-            _, _, rise, curvature = self._trial(change, step)
-            slope = first_slope + penalty_curvature * step + rise
-            if abs(slope) <= FLAT_ENOUGH * abs(first_slope):
-                return step
-            if slope < 0:
-                shortest = step
-            else:
-                longest = step
-            step -= np.divide(slope, penalty_curvature + curvature)
-            if not shortest < step < longest:
-                step = min((shortest + longest) / 2, 2 * shortest + 1)
-        return shortest
+        """The best step along that change of the scores, if the penalty has that curvature."""
+        return line_search(
+            lambda step: self._trial(change, step)[2:], first_slope, penalty_curvature
+        )
 
     def _trial(self, change: Array, step: float) -> tuple[Array, Array, float, float]:
         beta = np.empty(len(change))

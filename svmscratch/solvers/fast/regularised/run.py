@@ -18,6 +18,11 @@ LEAST_GOAL = 1e-14
 SPARE_ITERATIONS = 20
 
 
+def goal_for(tol: float) -> float:
+    """The relative gap that a solver aims at."""
+    return max(GOAL_PER_TOL * tol, LEAST_GOAL)
+
+
 class Run:
     """Solvers count their iterations here, offer their answers, and go on until it is `over`.
 
@@ -34,7 +39,7 @@ class Run:
     ) -> None:
         self.problem = problem
         self.tol = tol
-        self.goal = max(GOAL_PER_TOL * tol, LEAST_GOAL)
+        self.goal = goal_for(tol)
         self.max_iter = max_iter
         self.progress = progress
         self.iterations = 0
