@@ -7,8 +7,10 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import sparse
 
+from svmscratch import MulticlassProblem
 from svmscratch._utils.progress import silent
-from svmscratch.solvers.fast.regularised import hessian, lasso
+from svmscratch.fitting.crammer_singer import ClassRun
+from svmscratch.solvers.fast.regularised import class_newton, hessian, lasso
 from svmscratch.solvers.fast.regularised.cholesky import Cholesky
 from svmscratch.solvers.fast.regularised.dual_descent import descend_dual
 from svmscratch.solvers.fast.regularised.gap import duality_gap
@@ -227,3 +229,34 @@ def test_the_line_search_finds_the_minimum(length):
     step = losses.best_step(X @ direction, gradient @ direction, direction @ direction)
     near = [step * factor * direction for factor in (0.95, 1, 1.05)]
     assert np.argmin([textbook_objectives(problem, w, losses.beta)[0] for w in near]) == 1
+
+
+@pytest.mark.parametrize("store", [np.array, sparse.csr_array])
+@pytest.mark.parametrize("shape", [(90, 4), (30, 40)], ids=str)
+def test_newtons_method_alone_solves_crammer_and_singers_svm(store, shape):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=shape) * np.geomspace(0.1, 100, shape[1])
+    problem = MulticlassProblem(store(X), np.arange(len(X)) % 4, 2.0)
+    run = ClassRun(problem)
+    for W, beta, _ in class_newton.rounds(problem.X, 2.0 * problem.is_own, run.w, run.beta, 200):
+        run.offer(W, beta)
+        if run.gap < 1e-9:
+            break
+    assert run.gap < 1e-9
+
+
+def test_the_multiclass_gap_rejects_wrong_answers():
+    # With one row to a class on the axes, the optimum has W = beta = I - 1/3.
+    problem = MulticlassProblem(np.eye(3), [0, 1, 2], 1.0)
+    best = np.eye(3) - 1 / 3
+
+    def gap(W, beta):
+        run = ClassRun(problem)
+        run.offer(W, beta)
+        return run.gap
+
+    assert gap(best, best) < 1e-15
+    for factor in (0.0, 0.8, 1.2, 50.0, np.nan):
+        assert gap(factor * best, best) > 0.03
+        assert gap(best, factor * best) > 0.03
+        assert gap(factor * best, factor * best) > 0.03

@@ -90,8 +90,7 @@ class _Forces:
             return -gradient
         shares = -(self.is_free[rows] / self.counts[rows])
         shares[np.arange(len(rows)), classes] += 1
-        points = X[rows]
-        A = sparse.hstack([sparse.diags_array(share) @ points for share in shares.T], format="csr")
+        A = _row_products(shares, X[rows])
         direction = Hessian(A, silent).solve(self.stiffness[rows, 0], -gradient.ravel())
         return direction.reshape(gradient.shape)
 
@@ -108,3 +107,15 @@ class _Forces:
             return float(np.vdot(change, self.beta - moved.beta)), float(curvature)
 
         return line_search(trial, slope, float(np.vdot(direction, direction)))
+
+
+def _row_products(shares: Array, X: Matrix) -> Matrix:
+    """The sparse matrix whose row i is shares[i, 0] x_i, then shares[i, 1] x_i, and so on."""
+    n, d = X.shape
+    rows, classes = np.nonzero(shares)
+    pieces = X[rows]
+    lengths = np.diff(pieces.indptr)
+    values = pieces.data * np.repeat(shares[rows, classes], lengths)
+    columns = pieces.indices + np.repeat(d * classes, lengths)
+    starts = pieces.indptr[np.searchsorted(rows, np.arange(n + 1))]
+    return sparse.csr_array((values, columns, starts), shape=(n, d * shares.shape[1]))
