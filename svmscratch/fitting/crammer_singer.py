@@ -8,9 +8,8 @@ import numpy as np
 
 from svmscratch._utils.arrays import Array
 from svmscratch.formulations import MulticlassProblem
-from svmscratch.solution import Status
 from svmscratch.solvers.class_reduction import reduction_of
-from svmscratch.solvers.dual import Answer, Settings
+from svmscratch.solvers.dual import Settings
 from svmscratch.solvers.fast import fast_smo
 from svmscratch.solvers.fast.regularised.class_newton import rounds
 from svmscratch.solvers.fast.regularised.run import SPARE_ITERATIONS, goal_for
@@ -32,7 +31,6 @@ class ClassRun:
 
     def __init__(self, problem: MulticlassProblem) -> None:
         self.problem = problem
-        self.reduction = reduction_of(problem)
         self.iterations = 0
         self.w = np.zeros((problem.sides, problem.d))
         self.objective = float(problem.bounds.sum())  # At W = 0, every slack is 1.
@@ -46,16 +44,23 @@ class ClassRun:
 
     def offer(self, w: Array, beta: Array) -> None:
         """Check an answer on the data, and keep whichever of its halves is the best so far."""
-        if not (np.isfinite(w).all() and np.isfinite(beta).all()):
-            return
         problem = self.problem
-        answer = Answer(beta.T.ravel(), np.zeros(len(beta)), Status.UNCHECKED, w=w.ravel())
-        solution = self.reduction.solution(answer)
-        if solution.primal_objective < self.objective:
+        is_own = problem.is_own
+        scores = problem.X @ w.T
+        slack = np.maximum(1 - scores[is_own] + problem.best_rival(scores), 0)
+        objective = float(np.vdot(w, w) / 2 + problem.bounds @ slack)
+        if objective < self.objective:
             self.w = w
-            self.objective = solution.primal_objective
-        dual_w = problem.X.T @ problem.beta(solution.alpha)
-        bound = problem.dual_objective(solution.alpha, float(np.vdot(dual_w, dual_w)))
+            self.objective = objective
+
+        # Make alpha feasible: not negative, and with each row's sum within its C.
+        alpha = np.zeros(is_own.shape)
+        alpha[problem.rows] = np.maximum(-beta, 0)
+        alpha[is_own] = 0.0
+        excess = alpha[problem.rows].sum(axis=1) / problem.bounds[problem.rows]
+        alpha[problem.rows] /= np.maximum(excess, 1)[:, None]
+        dual_w = problem.X.T @ problem.beta(alpha)
+        bound = problem.dual_objective(alpha, float(np.vdot(dual_w, dual_w)))
         if bound > self.bound:
             self.beta = beta
             self.bound = bound
@@ -74,10 +79,11 @@ def solve_to_gap(problem: MulticlassProblem, tol: float, max_iter: int) -> Class
 def _row_steps(run: ClassRun, goal: float, most_epochs: int) -> None:
     n, classes = run.beta.shape
     violation = min(VIOLATION_PER_GAP * goal, LOOSEST_VIOLATION)
+    dual = reduction_of(run.problem).dual
     beta = np.zeros(classes * n)
     while run.gap > goal and run.iterations < most_epochs:
         epochs = most_epochs - run.iterations
-        answer = fast_smo(run.reduction.dual, beta, Settings(violation, epochs * n))
+        answer = fast_smo(dual, beta, Settings(violation, epochs * n))
         assert answer.w is not None
         beta = answer.beta
         run.iterations += min(answer.iterations // n + 1, epochs)

@@ -75,7 +75,7 @@ def assert_same_weights(ours, theirs, atol=1e-5):
 
 def expected_failures(model):
     """scikit-learn's own fail these two checks with every loss."""
-    if model.get_params() == LinearSVC().get_params():
+    if model.loss == "squared_hinge" and model.multi_class == "ovr":
         return {}
     names = [f"check_sample_weight_equivalence_on_{kind}_data" for kind in ("dense", "sparse")]
     return dict.fromkeys(names, "they ask for more digits than the default tol gives")
@@ -91,7 +91,7 @@ def test_check_estimator(estimator, check):
     check(estimator)
 
 
-@pytest.mark.parametrize("name", ["hinge", "l1", "svr"])
+@pytest.mark.parametrize("name", ["hinge", "svr"])
 @pytest.mark.parametrize("storage", ["dense", "sparse"])
 def test_the_weight_checks_pass_with_a_small_tol(name, storage):
     check = getattr(estimator_checks, f"check_sample_weight_equivalence_on_{storage}_data")

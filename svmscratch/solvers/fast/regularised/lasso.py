@@ -26,9 +26,11 @@ from svmscratch.solvers.gram import LinearGram
 
 # Coordinate descent takes at most this many epochs on one lasso.
 MOST_EPOCHS = 25
-# Newton steps raise the Hessian's diagonal by this share. If features depend on each other, the
-# corrections for those that reach 0 then still have a third of their digits.
-DAMPING = 1e-13
+# Newton steps raise the Hessian's diagonal by a share of itself. Otherwise, if features depend on
+# each other, rounding would decide how they share their weight. Nearly dependent ones need less
+# of this damping to converge, so it is halved at each factorisation.
+FIRST_DAMPING = 1e-8
+LEAST_DAMPING = 1e-13
 # No more features than this are fixed at 0 after one factorisation.
 MOST_FIXED = 200
 # Conjugate gradients take at most this many steps, and need more damping to converge in them.
@@ -43,6 +45,7 @@ class Lasso:
 
     def __init__(self, progress: Progress) -> None:
         self.progress = progress
+        self.damping = FIRST_DAMPING
         self.epochs = 0
 
     def solve(self, A: Matrix, old: Array, pull: Array, penalty: float, violation: float) -> Array:
@@ -93,7 +96,8 @@ class Lasso:
 
     def newton_steps(self, hessian: Array, v: Array, slopes: Array) -> Array:
         """Head for the minimum with v's signs. A weight that reaches 0 on the way stays there."""
-        cholesky = Cholesky(hessian, share=DAMPING)
+        cholesky = Cholesky(hessian, share=self.damping)
+        self.damping = max(self.damping / 2, LEAST_DAMPING)
         direction = cholesky.solve(slopes)
         # With some weights fixed, the inverse is the Hessian's less corrections.T @ corrections.
         corrections = np.zeros((min(len(v), MOST_FIXED), len(v)))

@@ -82,7 +82,7 @@ def _working_set(w: Array, violations: Array, rows: int) -> Array:
     """The features in use, and those of the others that violate the KKT conditions most."""
     is_chosen = w != 0
     new = (~is_chosen & (violations > 0)).nonzero()[0]
-    most = max(np.count_nonzero(is_chosen), min(FEWEST_NEW_FEATURES, rows // 4 + 1))
+    most = max(int(is_chosen.sum()), min(FEWEST_NEW_FEATURES, rows // 4 + 1))
     if len(new) > most:
         new = new[np.argpartition(-violations[new], most)[:most]]
     is_chosen[new] = True
