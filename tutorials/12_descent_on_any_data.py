@@ -17,9 +17,9 @@
 import matplotlib.pyplot as plt
 import numpy as np
 from scipy.optimize import brentq
-from scipy.special import expit
+from scipy.special import expit, softmax
 
-from svmscratch import RBF, Problem, solve
+from svmscratch import RBF, MulticlassProblem, Problem, solve
 from svmscratch.data import make_circles
 from svmscratch.figures import (
     BLUE,
@@ -27,7 +27,9 @@ from svmscratch.figures import (
     INK,
     VERMILION,
     plot_alpha_history,
+    plot_alphas_settling,
     plot_boundary,
+    plot_class_support,
     plot_limit,
 )
 from svmscratch.implicit_bias import check_alpha_condition, check_limit
@@ -145,6 +147,44 @@ plt.show()
 # This is not the soft-margin SVM, for any $C$. The stuck points are fitted by the logistic loss,
 # and not by the hinge.
 #
+# ## With many classes
+#
+# A network's last layer has a row of weights $w_k$ for each class, and the softmax turns the scores
+# $w_k \cdot x$ into chances $P(k \mid x)$. A point now has a margin against each wrong class,
+# $(w_{y_i} - w_k) \cdot x_i$. The least $W$ that makes them all 1 or more is *Crammer and Singer's
+# SVM*, and it has an $\alpha_{ik}$ for each point and wrong class.
+#
+# Point $i$ pushes against class $k$ as hard as $P(k \mid x_i)$. So the alpha condition becomes
+# $\eta\, t\, P(k \mid x_i) \to \alpha_{ik}$. Plain steps come near it. `check_limit` adds momentum,
+# and gets all the way with no extrapolation.
+
+# %%
+X = np.array([[2, 0], [3, 2], [0, 1], [-1, 3], [-1, -1], [0, -3]])
+y = np.repeat([0, 1, 2], 2)
+svm = solve(MulticlassProblem(X, y))
+is_own = np.eye(3)[y]
+
+W = np.zeros((3, 2))
+eta = 0.2
+steps = 20_000
+for _ in range(steps):
+    P = softmax(X @ W.T, axis=1)
+    W = W + eta * (is_own - P).T @ X
+measured = eta * steps * P * (1 - is_own)
+
+limit = check_limit(X, y)
+print("the SVM's alpha:", limit.alpha.round(3), "measured:", measured.round(3), sep="\n")
+print(f"With momentum, the error after {limit.steps} real steps is {limit.error:.0e}.")
+assert np.allclose(measured, limit.alpha, atol=0.03) and np.allclose(limit.direction, svm.w)
+assert limit.outcome == "holds by real steps"
+
+fig, (left, middle, right) = plt.subplots(1, 3, figsize=(15, 4.6), layout="constrained")
+plot_boundary(svm, left)
+plot_class_support(limit, middle)
+plot_alphas_settling(limit, right)
+plt.show()
+
+# %% [markdown]
 # **Try it.** `svmscratch bias DATA` takes `--intercept`, `--kernel`, and [any
 # data](../docs/any-data.md), with any number of classes. The manual says [which of this is
 # proved](../docs/alpha-condition.md#what-is-proved), and which is only checked by computing.

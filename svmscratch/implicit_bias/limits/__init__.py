@@ -8,6 +8,7 @@ w_hat. Descent follows the ray
     w_t = v + w_hat log t + ...
 
 and on the separable points, eta t q_i tends to that SVM's alpha_i. Start with `check.py`.
+Many separable classes reach that limit by real steps, in `accelerated.py`.
 
 Where other optimisers go is the subject of `optimiser_comparison.py` and `norms.py`.
 """
