@@ -8,6 +8,7 @@ from typing import Any
 from svmscratch._utils.arrays import NOISE, dense
 from svmscratch.base_problem import BaseProblem
 from svmscratch.formulations import (
+    MulticlassProblem,
     NuProblem,
     NuRegressionProblem,
     OneClassProblem,
@@ -15,7 +16,7 @@ from svmscratch.formulations import (
 )
 from svmscratch.kernels import RBF, Linear, Polynomial
 from svmscratch.problem import Problem
-from svmscratch.proof.checker import KERNEL_SETTINGS, MODEL_SETTINGS, decimal
+from svmscratch.proof.checker import KERNEL_SETTINGS, MODEL_SETTINGS, VERSIONS, decimal
 from svmscratch.solution import Solution
 
 MODELS: dict[type, str] = {
@@ -24,6 +25,7 @@ MODELS: dict[type, str] = {
     RegressionProblem: "epsilon-SVR",
     NuRegressionProblem: "nu-SVR",
     OneClassProblem: "one-class",
+    MulticlassProblem: "Crammer-Singer",
 }
 KERNELS: dict[type, str] = {Linear: "linear", Polynomial: "polynomial", RBF: "rbf"}
 
@@ -50,7 +52,7 @@ def stated_problem(problem: Any) -> dict[str, Any]:
     kernel |= {key: getattr(problem.kernel, key) for key in sorted(KERNEL_SETTINGS[kernel["name"]])}
     return {
         "format": "svmscratch certificate",
-        "version": 1,
+        "version": VERSIONS[model["name"]],
         "model": model,
         "kernel": kernel,
         "X": dense(problem.X).tolist(),
@@ -65,7 +67,9 @@ def written(value: Fraction) -> str:
 
 
 def _targets(problem: BaseProblem) -> list[Any] | None:
-    """The certificate's y: the signs of a classifier, the targets of a regression, or None."""
+    """The certificate's y: a classifier's signs or class numbers, the targets, or None."""
+    if isinstance(problem, MulticlassProblem):
+        return problem.labels.tolist()
     if isinstance(problem, Problem | NuProblem):
         return problem.signs.astype(int).tolist()
     if isinstance(problem, RegressionProblem | NuRegressionProblem):

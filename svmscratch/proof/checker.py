@@ -3,7 +3,7 @@
 It exits 0 if the certificate holds, 1 if it does not, and 2 if the file is not a certificate.
 
 A certificate has a problem, an `answer` in decimals, and an `optimum` in fractions. Nothing in it
-is trusted, and nothing is solved here. Each of the five SVMs has a dual of one form:
+is trusted, and nothing is solved here. Each of the six SVMs has a dual of one form:
 
     maximise    sum(level alpha) - |w|^2 / 2,   where w = sum(sign alpha phi(x))
     subject to  0 <= alpha <= bound,   and in each group a fixed sum(sign alpha)
@@ -11,6 +11,11 @@ is trusted, and nothing is solved here. Each of the five SVMs has a dual of one 
 There is one alpha for each of the primal's constraints, sign * f(x) >= level, where
 f(x) = w.phi(x) + b. In the usual classifier the sign is y, the level is 1 and the bound is C. All
 its alphas form one group, with sum(y alpha) = 0, and the Lagrange multiplier of that sum is b.
+
+Crammer and Singer's multiclass SVM has a w and an f for each class, which are its `outputs`. It has
+an alpha for each row and class, with a sign and a level of 1 in the row's own class, and otherwise
+a sign of -1 and a level of 0. Each row's alphas are a group, whose multiplier is added to that
+row's scores as b would be. It cancels from the lead of one class over another.
 
 `check_optimum` shows that the claimed optimum really is optimal, and it is then called `best`, or
 w* in formulas. `errors` then bounds the distance of the answer from it, relative to the sizes that
@@ -22,7 +27,7 @@ import json
 import math
 import re
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from decimal import Context, Decimal
 from fractions import Fraction
 from operator import mul
@@ -38,6 +43,7 @@ ZERO = Fraction(0)
 ONE = Fraction(1)
 
 # These limits keep the time and the memory of a check within bounds, whatever the file holds.
+# In a multiclass problem, each row of X counts once for each class.
 MOST_BYTES = 100_000_000
 MOST_ROWS = 10_000
 MOST_VALUES = 2_000_000  # the most entries of X, and the most kernel values to compute
@@ -55,8 +61,11 @@ MODEL_SETTINGS = {
     "epsilon-SVR": {"C", "epsilon", "intercept"},
     "nu-SVR": {"C", "nu"},
     "one-class": {"nu"},
+    "Crammer-Singer": {"C"},
 }
 KERNEL_SETTINGS = {"linear": set(), "polynomial": {"gamma", "coef0", "degree"}, "rbf": {"gamma"}}
+# A certificate has the first version of the format that had its model, so older checkers take it.
+VERSIONS = dict.fromkeys(MODEL_SETTINGS, 1) | {"Crammer-Singer": 2}
 
 
 class NotACertificate(Exception):
@@ -96,6 +105,12 @@ def list_of_length(values: Any, length: int) -> Any:
     """Those values, which must be a list of that length."""
     expect(isinstance(values, list) and len(values) == length, "a list has the wrong length")
     return values
+
+
+def table(values: Any, rows: int, columns: int) -> list[list[Fraction]]:
+    """The numbers in those values, which must be a list of lists of that shape."""
+    lists = [list_of_length(row, columns) for row in list_of_length(values, rows)]
+    return [[decimal(entry) for entry in row] for row in lists]
 
 
 def integers(values: Sequence[Fraction]) -> tuple[list[int], int]:
@@ -211,6 +226,7 @@ class Variable(NamedTuple):
     level: Fraction
     bound: Fraction | None  # A hard margin has none, and a row of weight 0 has a bound of 0.
     group: int  # which of the dual's fixed sums it is in
+    place: int  # where its f(x_row) is, in a list of one output's values after another's
 
 
 class Dual:
@@ -225,11 +241,16 @@ class Dual:
         self.name = model["name"]
         expected_keys = {"name"} | MODEL_SETTINGS[self.name]
         expect(set(model) == expected_keys, "the model has the wrong settings")
-        expect(len(X) <= MOST_ROWS, f"X has more than {MOST_ROWS:,} rows")
-        expect(0 < len(X) * len(X[0]) <= MOST_VALUES, f"X must have 1 to {MOST_VALUES:,} values")
         self.is_regression = self.name.endswith("SVR")
+        self.is_multiclass = self.name == "Crammer-Singer"
+        self.outputs = len(set(certificate["y"])) if self.is_multiclass else 1
+        self.places = self.outputs * len(X)
+        counted = ", counted once for each class" if self.is_multiclass else ""
+        expect(self.places <= MOST_ROWS, f"X has more than {MOST_ROWS:,} rows{counted}")
+        values = self.places * len(X[0])
+        expect(0 < values <= MOST_VALUES, f"X must have 1 to {MOST_VALUES:,} values{counted}")
         self.kernel = kernel_type(certificate["kernel"], X)
-        self.most_digits = MOST_DIGITS * 1000 // max(len(X), 1000)
+        self.most_digits = MOST_DIGITS * 1000 // max(self.places, 1000)
 
         # A setting that the model lacks gets a value that has no effect.
         hard = "nu" not in model and model["C"] == "inf"
@@ -243,7 +264,8 @@ class Dual:
         expect(isinstance(intercept, bool), "the intercept is not true or false")
         bounds = [None if hard and weight > 0 else C * weight for weight in weights]
 
-        # A nu model has a group for each sign. Any other has one group, if it has an intercept.
+        # A nu model has a group for each sign, and a multiclass one for each row. Any other has
+        # one group, if it has an intercept.
         # nu-SVR's epsilon is left free to be negative, which gains nothing while nu <= 1.
         by_sign = self.name.startswith("nu")
         total = nu * C * sum(weights)
@@ -251,6 +273,8 @@ class Dual:
             self.totals = [total / 2, -total / 2]
         elif self.name == "one-class":
             self.totals = [total]
+        elif self.is_multiclass:
+            self.totals = [ZERO] * len(X)
         elif intercept:
             self.totals = [ZERO]
         else:
@@ -261,12 +285,23 @@ class Dual:
         else:
             self.y = [decimal(label) for label in list_of_length(certificate["y"], len(X))]
         self.variables = []
-        for row, sign, level in self._constraints(epsilon):
-            group = 1 if by_sign and sign < 0 else 0
-            self.variables.append(Variable(row, sign, level, bounds[row], group))
+        for place, sign, level in self._constraints(epsilon):
+            row = place % len(X)
+            group = row if self.is_multiclass else int(by_sign and sign < 0)
+            self.variables.append(Variable(row, sign, level, bounds[row], group, place))
 
     def _constraints(self, epsilon: Fraction) -> list[tuple[int, int, Fraction]]:
-        """The row, the sign and the level of each constraint sign * f(x_row) >= level."""
+        """The place, the sign and the level of each constraint sign * f(x_row) >= level.
+
+        With one output, the place is the row.
+        """
+        if self.is_multiclass:
+            classes = range(self.outputs)
+            expect(self.kernel.name == "linear", "a multiclass SVM's kernel must be linear")
+            expect(set(self.y) == set(classes), "the classes are not numbered 0, 1, 2 and so on")
+            expect(len(classes) > 1, "there is only one class")
+            is_own = [y == k for k in classes for y in self.y]
+            return [(i, 1, ONE) if own else (i, -1, ZERO) for i, own in enumerate(is_own)]
         if self.name == "one-class":
             return [(row, 1, ZERO) for row in range(len(self.kernel.X))]
         if self.is_regression:  # Each row has two, one for each side of the tube.
@@ -278,11 +313,20 @@ class Dual:
         return [(row, int(y), level) for row, y in enumerate(self.y)]
 
     def beta(self, alpha: Sequence[Fraction]) -> list[Fraction]:
-        """Each row's coefficient in w."""
-        beta = [ZERO] * len(self.kernel.X)
+        """Each row's coefficient in each output's w."""
+        beta = [ZERO] * self.places
         for v, a in zip(self.variables, alpha, strict=True):
-            beta[v.row] += v.sign * a
+            beta[v.place] += v.sign * a
         return beta
+
+    def by_output(self, values: list[Any]) -> list[list[Any]]:
+        """A list of one output's values after another's, cut into a list for each output."""
+        length = len(values) // self.outputs
+        return [values[k * length : (k + 1) * length] for k in range(self.outputs)]
+
+    def for_each_output(self, function: Callable[[Any], list[Any]], values: list[Any]) -> list[Any]:
+        """The function's results for each output's values, one after another."""
+        return [entry for part in self.by_output(values) for entry in function(part)]
 
 
 class Optimum(NamedTuple):
@@ -294,9 +338,9 @@ class Optimum(NamedTuple):
 
     alpha: list[Fraction]
     margin: Fraction  # It is rho in nu-SVC, whose answers are divided by it, and otherwise 1.
-    b: Fraction  # the mean of the groups' multipliers
+    b: Fraction  # the mean of the groups' multipliers, or 0 in a multiclass SVM
     width: Fraction  # half of their difference, which is rho in nu-SVC and -epsilon in nu-SVR
-    scores: list[Fraction]  # w.phi(x) for each row
+    scores: list[Fraction]  # w.phi(x) for each output and row
     shortfalls: list[Fraction]  # level - sign * f for each constraint: above 0 if it is violated
     radius: Fraction  # An exact optimum has its w, b and f within this. It is 0 except for RBF.
 
@@ -314,9 +358,11 @@ def check_optimum(dual: Dual, claimed: dict[str, Any]) -> Optimum:
 
     if not multipliers:  # With no intercept, b is 0.
         multipliers = [ZERO]
-    scores = dual.kernel.sums(dual.beta(alpha))
+    scores = dual.for_each_output(dual.kernel.sums, dual.beta(alpha))
     score_error = dual.kernel.rounding * sum(alpha)
-    shortfalls = [v.level - v.sign * (scores[v.row] + multipliers[v.group]) for v in dual.variables]
+    shortfalls = []
+    for v in dual.variables:
+        shortfalls.append(v.level - v.sign * (scores[v.place] + multipliers[v.group]))
     gap, violation = check_slackness(dual, alpha, shortfalls, score_error)
 
     # The radius bounds the distance from an exact optimum. With an exact kernel each of its terms
@@ -328,6 +374,8 @@ def check_optimum(dual: Dual, claimed: dict[str, Any]) -> Optimum:
     #   quantile moves no further than its data does, so b is within sqrt(2 gap) + violation.
     # - f is a score plus b, so it has both of those errors, and the rounding of the score too.
     radius = 2 * root(2 * gap) + violation + score_error
+    if dual.is_multiclass:  # Its multipliers belong to the rows, and are no part of f.
+        multipliers = [ZERO]
     b = (multipliers[-1] + multipliers[0]) / 2
     width = (multipliers[-1] - multipliers[0]) / 2
     if dual.name == "nu-SVC" and width <= 2 * radius:
@@ -338,12 +386,13 @@ def check_optimum(dual: Dual, claimed: dict[str, Any]) -> Optimum:
 
 def check_feasible(dual: Dual, alpha: list[Fraction]) -> None:
     """Each alpha must be within its bounds, and each group must have its sum."""
-    pairs = list(zip(dual.variables, alpha, strict=True))
-    for v, a in pairs:
+    sums: dict[int, Fraction] = {}
+    for v, a in zip(dual.variables, alpha, strict=True):
         if a < 0 or (v.bound is not None and a > v.bound):
             raise Refuted(f"the optimum's alpha is outside its bounds at row {v.row}")
+        sums[v.group] = sums.get(v.group, ZERO) + v.sign * a
     for group, total in enumerate(dual.totals):
-        if sum(v.sign * a for v, a in pairs if v.group == group) != total:
+        if sums.get(group, ZERO) != total:
             raise Refuted("the optimum's alphas do not have the sum that they must")
 
 
@@ -391,8 +440,9 @@ def error_scales(dual: Dual, best: Optimum) -> Scales:
     """
     kernel = dual.kernel
     beta = dual.beta(best.alpha)
-    rows = {v.row for v in dual.variables if v.bound != 0}  # Rows of weight 0 do not count.
-    support = [i for i in rows if beta[i]]
+    counted = [v for v in dual.variables if v.bound != 0]  # Rows of weight 0 do not count.
+    rows = {v.row for v in counted}
+    support = {v.row for v in counted if beta[v.place]}
     # This is the largest k(x, x) = |phi(x)|^2 of a support vector, or of any row if there are none.
     diagonal = max(kernel.value(i, i, kernel.squares[i]) for i in support or rows)
     largest_k = Fraction(diagonal, kernel.denominator) if diagonal else ONE
@@ -417,7 +467,7 @@ def error_scales(dual: Dual, best: Optimum) -> Scales:
     # small share of them is the floor. For f and a stated w, it is never more than one unit.
     floor = NEGLIGIBLE * alpha_sum * largest_k
     capped_floor = min(unit, floor)
-    largest_f = max(abs(best.scores[i] + best.b) for i in rows)
+    largest_f = max(abs(best.scores[v.place] + best.b) for v in counted)
     squared_norm = dot(beta, best.scores)  # |w|^2
     # |w|^2 * largest_k bounds the square of a score, so a floor on f gives one on |w|.
     return Scales(
@@ -458,13 +508,14 @@ def errors(
 
     # w is sum(sign alpha phi(x)). A linear answer states its own w too, and that one gives its f.
     found = {}
-    scores = kernel.sums(beta)
+    scores = dual.for_each_output(kernel.sums, beta)
     found["w from alpha"] = distance_from_best_w(dot(beta, scores), scores) / scales.w_from_alpha
     expect((answer["w"] is None) == (kernel.name != "linear"), "only a linear answer has a w")
     if kernel.name == "linear":
-        stated_w = list_of_length(answer["w"], len(kernel.X[0]))
-        w = [best.margin * decimal(entry) for entry in stated_w]
-        scores = kernel.scores(w)
+        each_w = answer["w"] if dual.is_multiclass else [answer["w"]]
+        stated_w = table(each_w, dual.outputs, len(kernel.X[0]))
+        w = [best.margin * entry for row in stated_w for entry in row]
+        scores = dual.for_each_output(kernel.scores, w)
         found["w"] = distance_from_best_w(dot(w, w), scores) / scales.w
 
     b = best.margin * decimal(answer["b"])
@@ -481,6 +532,13 @@ def errors(
 
 def answer_alpha(dual: Dual, best: Optimum, answer: dict[str, Any]) -> list[Fraction]:
     """The answer's alpha in the optimum's scale, with an entry for each variable of the dual."""
+    if dual.is_multiclass:  # Its answer has 0 in a row's own class, where the dual has their sum.
+        by_class = table(answer["alpha"], len(dual.y), dual.outputs)
+        for row, (alphas, y) in enumerate(zip(by_class, dual.y, strict=True)):
+            if alphas[int(y)] != 0:
+                raise Refuted(f"the answer's alpha is not 0 in the own class of row {row}")
+            alphas[int(y)] = sum(alphas, ZERO)
+        return [alphas[k] for k in range(dual.outputs) for alphas in by_class]
     stated = list_of_length(answer["alpha"], len(dual.kernel.X))
     by_row = [best.margin * decimal(a) for a in stated]
     if dual.is_regression:  # Its answer has alpha - alpha* for each row, and one of them is 0.
@@ -500,7 +558,7 @@ def f_error(
     for v, shortfall in zip(dual.variables, best.shortfalls, strict=True):
         if v.bound == 0:  # A row of weight 0 does not count.
             continue
-        error = abs(f[v.row] - (best.scores[v.row] + best.b)) + rounding_error
+        error = abs(f[v.place] - (best.scores[v.place] + best.b)) + rounding_error
         scale = min(scales.f, max(scales.unit, abs(shortfall)))
         worst = max(worst, error / scale)
     return worst
@@ -529,7 +587,7 @@ def sum_errors(
     if dual.totals:
         signed_sum = sum(dual.beta(alpha), ZERO)
         found["signed sum of alphas"] = abs(signed_sum - sum(dual.totals)) / scales.alpha_sum
-    if len(dual.totals) == 2:
+    if dual.name.startswith("nu"):
         # A nu model fixes the plain sum too. More than that is always an error. Less is none in
         # a tube of no width, where nu-SVR need not use all of nu, so it counts by the width.
         unused = 1 - sum(alpha) / (2 * dual.totals[0])
@@ -551,7 +609,9 @@ def read(path: str) -> dict[str, Any]:
     expect(text.count(b",") <= 3 * MOST_VALUES, "it has too many numbers")
     certificate = json.loads(text, parse_float=Decimal, object_pairs_hook=without_repeats)
     expect(certificate["format"] == "svmscratch certificate", "it has another format")
-    expect(decimal(certificate["version"]) == 1, "its version is not 1, so get a newer checker")
+    version = decimal(certificate["version"])
+    expect(version in VERSIONS.values(), "its version is not 1 or 2, so get a newer checker")
+    expect(version == VERSIONS[certificate["model"]["name"]], "its model has another version")
     keys = [set(part) for part in (certificate, certificate["answer"], certificate["optimum"])]
     expect(keys == [KEYS, ANSWER_KEYS, OPTIMUM_KEYS], "it has too many keys, or too few")
     return certificate

@@ -15,7 +15,7 @@ import numpy as np
 from svmscratch._utils.progress import Progress, silent
 from svmscratch.base_problem import BaseProblem
 from svmscratch.errors import InputError, TooLargeError
-from svmscratch.formulations import NuProblem
+from svmscratch.formulations import MulticlassProblem, NuProblem
 from svmscratch.formulations.nu import AT_BOUND
 from svmscratch.kernels import Polynomial, Sigmoid
 from svmscratch.kkt import check_kkt
@@ -48,7 +48,7 @@ def prove(solution: Solution, *, progress: Progress = silent) -> Proof:
     Parameters
     ----------
     solution : Solution
-        An answer to any of the five problems, from any solver or made by hand.
+        An answer to any of the six problems, from any solver or made by hand.
     progress : callable
         Called with (task, done, total).
 
@@ -91,7 +91,7 @@ def obstacle(problem: BaseProblem) -> str | None:
     """Why no answer to this problem can be proved, or None. It raises if that is its size."""
     kernel = problem.kernel
     if type(problem) not in MODELS:
-        return f"A proof takes the package's five models, and not a {type(problem).__name__}."
+        return f"A proof takes the package's six models, and not a {type(problem).__name__}."
     if isinstance(kernel, Sigmoid | Polynomial) and not kernel.always_semidefinite:
         return (
             f"{kernel} can be indefinite. Unless a kernel is positive semidefinite, the KKT "
@@ -102,10 +102,15 @@ def obstacle(problem: BaseProblem) -> str | None:
             "The values of a precomputed or custom kernel come rounded, and their errors cannot "
             "be bounded. A proof needs the linear, polynomial or RBF kernel."
         )
-    if problem.n > checker.MOST_ROWS or problem.n * problem.d > checker.MOST_VALUES:
+    rows = problem.n
+    counted = ""
+    if isinstance(problem, MulticlassProblem):
+        rows *= problem.sides
+        counted = f", and each counts once for each of the {problem.sides:,} classes"
+    if rows > checker.MOST_ROWS or rows * problem.d > checker.MOST_VALUES:
         raise TooLargeError(
             f"{problem.n:,} x {problem.d:,} values are too large to prove. The limit is "
-            f"{checker.MOST_ROWS:,} rows and {checker.MOST_VALUES:,} values. Use fewer."
+            f"{checker.MOST_ROWS:,} rows and {checker.MOST_VALUES:,} values{counted}. Use fewer."
         )
     return None
 
@@ -131,12 +136,13 @@ def _optimum_record(alpha: list[Fraction], multipliers: list[Fraction]) -> dict[
 def _middles(found: Found) -> list[Fraction]:
     """The middle of each multiplier's range, or its one end if it has no other.
 
-    A multiplier belongs to one of the dual's fixed sums. In the usual classifier it is b.
+    A multiplier belongs to one of the dual's fixed sums. In the usual classifier it is b. That of a
+    multiclass row of weight 0 may be anything, and is taken as 0.
     """
     middles = []
     for low, high in found.ranges:
         ends = [end for end in (low, high) if end is not None]
-        middles.append(sum(ends, Fraction(0)) / len(ends))
+        middles.append(sum(ends, Fraction(0)) / max(len(ends), 1))
     return middles
 
 
@@ -194,8 +200,11 @@ def _start(solution: Solution, dual: checker.Dual, progress: Progress) -> list[F
             solution = solve_quietly(problem, Options(progress=progress))
         except InputError as error:
             raise NotFound(f"No optimum was found to compare this with. {error}") from None
-    # The dual has an alpha for each constraint, and a row of a regression has two, or two `sides`.
-    alpha = problem.split(solution.alpha).ravel()
+    # The dual has an alpha for each of a row's `sides`: two in a regression, or one for each class.
+    if isinstance(problem, MulticlassProblem):
+        alpha = np.abs(solution.beta).T.ravel()
+    else:
+        alpha = problem.split(solution.alpha).ravel()
     if isinstance(problem, NuProblem):  # Its Solution is divided by rho, which makes C = 1 / rho.
         alpha = alpha / solution.C
     at_bound = alpha >= np.tile(problem.bounds, problem.sides) * (1 - AT_BOUND)
@@ -224,6 +233,8 @@ def _multipliers_to_try(
         return value
 
     middles = _middles(found)
+    if dual.is_multiclass:  # Its multipliers are no part of its answer.
+        return [middles]
     b = checker.decimal(solution.b)
     if dual.name == "nu-SVC":
         # The multipliers are (b - 1) rho and (b + 1) rho. The answer's alphas are divided by rho,
@@ -246,9 +257,14 @@ def _multipliers_to_try(
 
 def _in_fractions(
     dual: checker.Dual, best: checker.Optimum
-) -> tuple[list[Fraction], Fraction, list[Fraction] | None]:
-    """The optimum's alpha, b and w, in the scale of a Solution."""
+) -> tuple[list[Any], Fraction, list[Any] | None]:
+    """The optimum's alpha, b and w, in the scale and the shapes of a Solution."""
     beta = [coefficient / best.margin for coefficient in dual.beta(best.alpha)]
+    if dual.is_multiclass:  # Only a wrong class has a negative beta, and it is -alpha.
+        by_class = dual.by_output(beta)
+        by_row = zip(*by_class, strict=True)
+        alphas = [[max(-coefficient, Fraction(0)) for coefficient in row] for row in by_row]
+        return alphas, best.b, [dual.kernel.weights(part) for part in by_class]
     alpha = beta if dual.is_regression else [abs(coefficient) for coefficient in beta]
     w = dual.kernel.weights(beta) if dual.kernel.name == "linear" else None
     return alpha, best.b / best.margin, w

@@ -32,6 +32,7 @@ class Proof:
     alpha, b, w
         The exact optimum's, even if the Solution is wrong. They are Fractions, or for the RBF
         kernel Intervals. Only the linear kernel has a w, and the duality gap gives no alpha.
+        For a MulticlassProblem, alpha and w are lists of lists, in the Solution's shapes.
     certificate : dict or None
         What `save` writes, if the Solution was proved.
     """
@@ -40,9 +41,9 @@ class Proof:
     reason: str
     error: float = math.inf
     method: str | None = None
-    alpha: Sequence[Fraction | Interval] | None = None
+    alpha: Sequence[Any] | None = None
     b: Fraction | Interval | None = None
-    w: list[Fraction] | None = None
+    w: list[Any] | None = None
     certificate: dict[str, Any] | None = None
 
     def save(self, path: str | os.PathLike[str]) -> None:

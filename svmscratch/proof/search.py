@@ -76,10 +76,11 @@ class Search:
             self.lower.append(fmpq(0) if v.sign > 0 else far_end)
             self.upper.append(far_end if v.sign > 0 else fmpq(0))
 
-        self.groups: list[list[int]] = []
-        for group, total in enumerate(dual.totals):
-            members = [k for k, v in enumerate(self.variables) if v.group == group]
-            self.groups.append(members)
+        self.groups: list[list[int]] = [[] for _ in dual.totals]
+        if self.groups:
+            for k, v in enumerate(self.variables):
+                self.groups[v.group].append(k)
+        for members, total in zip(self.groups, dual.totals, strict=True):
             self._meet_sum(members, to_flint(total))
 
     def run(self, progress: Progress) -> Found:
@@ -125,18 +126,28 @@ class Search:
 
     def _gradient(self) -> list[fmpq]:
         """p - K beta."""
-        by_row = [fmpq(0)] * len(self.kernel.X)
+        by_place = [fmpq(0)] * self.dual.places
         for v, beta in zip(self.variables, self.beta, strict=True):
-            by_row[v.row] += beta
-        scores = self.kernel.times(by_row)
-        return [p - scores[v.row] for v, p in zip(self.variables, self.p, strict=True)]
+            by_place[v.place] += beta
+        scores = self.dual.for_each_output(self.kernel.times, by_place)
+        return [p - scores[v.place] for v, p in zip(self.variables, self.p, strict=True)]
+
+    def _block(self, free: list[int]) -> fmpz_mat:
+        """K for those variables, times the kernel's denominator. It is 0 between two outputs."""
+        K = self.kernel.block([self.variables[k].row for k in free])
+        outputs = [self.variables[k].place // len(self.kernel.X) for k in free]
+        for values, mine in zip(K, outputs, strict=True):
+            for j, theirs in enumerate(outputs):
+                if theirs != mine:
+                    values[j] = 0
+        return fmpz_mat(K)
 
     def _step(self, free: list[int]) -> int | None:
         """Move the free variables to their optimum, or else return one that met a bound first."""
         independent, basis = self._feasible_directions(free)
         if not independent:
             return None
-        K = fmpz_mat(self.kernel.block([self.variables[k].row for k in free]))
+        K = self._block(free)
         if self.exact:
             self._check_digits(K)
 
@@ -163,7 +174,8 @@ class Search:
         if self.groups:
             for k in free:
                 first_of_group.setdefault(self.variables[k].group, k)
-        independent = [k for k in free if k not in first_of_group.values()]
+        firsts = set(first_of_group.values())
+        independent = [k for k in free if k not in firsts]
         if len(independent) > MOST_FREE:
             raise TooLargeError(
                 f"A proof takes up to {MOST_FREE:,} free support vectors, and this has "
@@ -224,13 +236,14 @@ class Search:
         """
         violations: list[tuple[fmpq, list[int]]] = [(fmpq(0), [])]
         everyone = list(range(len(gradient)))
+        free_set = set(free)
         for group in self.groups or [everyone]:
             # Each entry is a number, with a list of the variable that has it as its gradient. That
             # list is empty for a multiplier of 0, which belongs to no variable.
             can_rise = [(gradient[k], [k]) for k in group if self.beta[k] != self.upper[k]]
             can_fall = [(gradient[k], [k]) for k in group if self.beta[k] != self.lower[k]]
             # Pair up the lists, with the one that should be lower first.
-            free_members = list(set(free) & set(group))
+            free_members = list(free_set & set(group))
             if not self.groups:  # With no intercept, the multiplier is 0.
                 multiplier: list[tuple[fmpq, list[int]]] = [(fmpq(0), [])]
                 comparisons = [(can_rise, multiplier), (multiplier, can_fall)]

@@ -16,17 +16,7 @@ from svmscratch.proof.arithmetic import FlintKernel
 from svmscratch.proof.certificate import written
 from tests.proof.problems import DEGENERATE, HALVES, KERNELS, MODELS, XOR, ordinary
 
-SAMPLES = sorted(Path(__file__).parent.glob("format-1-*.json"))
-
-
-@pytest.fixture
-def verify(tmp_path):
-    def run(certificate):
-        text = certificate if isinstance(certificate, str) else json.dumps(certificate)
-        (tmp_path / "c.json").write_text(text, encoding="utf-8")
-        return checker.verify(tmp_path / "c.json")
-
-    return run
+SAMPLES = sorted(Path(__file__).parent.glob("format-*.json"))
 
 
 def certificate_of(problem):
@@ -197,7 +187,8 @@ def test_a_certificate_as_windows_saves_it(encoding, tmp_path):
         (("X",), str([[1]] * 10_001), "10,000 rows"),
         (("X",), str([[1] * 1_000_001] * 2), "2,000,000 values"),
         (("X",), str([1] * 6_000_001), "too many numbers"),
-        (("version",), "2", "newer checker"),
+        (("version",), "3", "newer checker"),
+        (("version",), "2", "another version"),
     ],
     ids=lambda value: str(value)[:30],
 )
@@ -246,5 +237,5 @@ def test_a_copy_runs_alone_on_the_stored_samples(tmp_path):
     runs = [[sample] for sample in SAMPLES] + [["wrong.json"], [copied], []]
     command = [sys.executable, "-I", "-S", copied]
     results = [subprocess.run(command + run, cwd=tmp_path, capture_output=True) for run in runs]
-    assert [result.returncode for result in results] == [0, 0, 0, 0, 0, 1, 2, 2]
+    assert [result.returncode for result in results] == [0, 0, 0, 0, 0, 0, 1, 2, 2]
     assert not any(result.stderr for result in results)
