@@ -14,6 +14,7 @@ from matplotlib.path import Path
 from svmscratch._utils.arrays import Array
 from svmscratch.base_problem import BaseProblem
 from svmscratch.data import Dataset
+from svmscratch.formulations import MulticlassProblem
 from svmscratch.views.figures import style
 from svmscratch.views.plane import Plane, Window
 from svmscratch.views.plane.moving import MovingPlane
@@ -21,6 +22,8 @@ from svmscratch.views.plane.points import class_in_legend, class_name, rows_by_c
 
 CLASS_COLOURS = {-1: style.BLUE, +1: style.VERMILION}
 CLASS_MARKERS = {-1: "o", +1: "^"}
+# More classes take these in turn. There are more of them than of colours, so the pairs differ.
+MANY_CLASS_MARKERS = "o^sDvPX<>*"
 LONGEST_CLASS_NAME = 20  # characters, so that both classes fit in one row of a legend
 SUPPORT_LABEL = r"support, sized by $\alpha$"
 LEGEND_RING_AREA = 70  # square points
@@ -70,6 +73,23 @@ def class_markers(
         colour = CLASS_COLOURS[sign]
         drawn.append((rows, markers(ax, points[rows], area, colour, CLASS_MARKERS[sign], label)))
     return drawn
+
+
+def multiclass_markers(
+    ax: Axes, problem: MulticlassProblem, points: Array, data: Dataset | None
+) -> list[str]:
+    """Draw the points of any number of classes under their names. It returns their colours."""
+    names = [label if data is None else data.label_text(label) for label in problem.classes]
+    palette = style.colours(ax)
+    area = point_area(problem.n)
+    colours = []
+    for k, name in enumerate(style.literals(names, LONGEST_CLASS_NAME)):
+        rows = problem.rows[problem.labels[problem.rows] == k]
+        colour = palette[k % len(palette)]
+        marker = MANY_CLASS_MARKERS[k % len(MANY_CLASS_MARKERS)]
+        markers(ax, points[rows], area, colour, marker, f"y = {name}")
+        colours.append(colour)
+    return colours
 
 
 def rings(ax: Axes, points: Array, areas: Array | float, **look: Any) -> PathCollection:

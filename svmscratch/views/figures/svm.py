@@ -12,7 +12,7 @@ from matplotlib.patches import Rectangle
 from svmscratch._utils.arrays import Array, dense
 from svmscratch.data import Dataset
 from svmscratch.errors import InputError
-from svmscratch.formulations import NuProblem
+from svmscratch.formulations import MulticlassProblem, NuProblem
 from svmscratch.kkt import KKTReport, check_kkt
 from svmscratch.problem import Problem
 from svmscratch.solution import Solution
@@ -22,12 +22,14 @@ from svmscratch.views.model_words import constant_title, kkt_verdict
 from svmscratch.views.plane import Window, plane_of, touching_rows
 from svmscratch.views.plane.levels import level_curves, region_between
 from svmscratch.views.plane.points import largest_first, ring_areas, violating_rows
-from svmscratch.views.plane.surface import Surface, f_in_plane
+from svmscratch.views.plane.surface import STILL_GRID, Surface, f_in_plane, leads_on_grid
 
 # A projection shows f at least this far to each side of 0, so that both margins are in view.
 PAST_THE_MARGIN = 1.2
 # A dashed ring is as large as that of a support vector with this share of the largest alpha.
 TOUCHING_SHARE = 0.1
+# The opacity of the colour on a class's region.
+REGION_TINT = 0.2
 # A margin below this is inside the margin by enough to be seen in the KKT figure.
 VISIBLY_INSIDE = 0.999
 # The colour, the marker and the label of each kind of point in the KKT figure.
@@ -54,6 +56,7 @@ def plot_boundary(
 
     A point on the margin with alpha = 0 has a dashed ring.
     Above two dimensions this is a projection, and says so.
+    A MulticlassProblem must have two features, and its classes' regions are always tinted.
 
     Parameters
     ----------
@@ -80,6 +83,8 @@ def plot_boundary(
     '12 support vectors'
     >>> ax = plot_boundary(solve(problem), regions=True)
     """
+    if isinstance(solution.problem, MulticlassProblem):
+        return _plot_class_regions(solution, solution.problem, ax, data)
     if not isinstance(solution.problem, Problem | NuProblem):
         raise InputError("Only a classifier has this boundary. Use plot_tube or plot_contour.")
     plane = plane_of(solution, data)
@@ -94,7 +99,7 @@ def plot_boundary(
     _ring_margin_points(ax, solution, plane.points, touching)
     if regions:
         sides = [region_between(f, -np.inf, 0), region_between(f, 0, np.inf)]
-        draw.tinted_regions(ax, sides, list(draw.CLASS_COLOURS.values()), 0.2, zorder=0.4)
+        draw.tinted_regions(ax, sides, list(draw.CLASS_COLOURS.values()), REGION_TINT, zorder=0.4)
     if not solution.constant:
         _draw_street(ax, f)
     if not plane.projected and window.suits_one_scale:
@@ -105,12 +110,53 @@ def plot_boundary(
     return ax
 
 
+def _plot_class_regions(
+    solution: Solution, problem: MulticlassProblem, ax: Axes | None, data: Dataset | None
+) -> Axes:
+    """`plot_boundary` for a multiclass SVM. A class's margin is where it leads the others by 1."""
+    if problem.d != 2:
+        raise InputError(
+            f"A MulticlassProblem's regions can be drawn for two features, and this has "
+            f"{problem.d:,}. Solve it on two columns, or use plot_kkt."
+        )
+    assert solution.w is not None
+    plane = plane_of(solution, data)
+    window = Window.around(plane.points)
+    touching = touching_rows(check_kkt(solution))
+
+    ax = style.axes(ax)
+    colours = draw.multiclass_markers(ax, problem, plane.points, data)
+    _ring_margin_points(ax, solution, plane.points, touching)
+    if solution.constant:
+        ax.set_title("Every class has the same score (W = 0)")
+    else:
+        leads = leads_on_grid(solution.w, *window.grid(STILL_GRID, STILL_GRID))
+        regions = [region_between(lead, 0, np.inf) for lead in leads]
+        draw.tinted_regions(ax, regions, colours, REGION_TINT, zorder=0.4)
+        for level, label, linestyle in (0, "boundaries", "solid"), (1, "margins", "dashed"):
+            curves = [curve for lead in leads for curve in level_curves(lead, level)]
+            draw.named_lines(ax, curves, label, linestyle)
+        ax.set_title(_boundary_title(solution, len(touching), plane.description))
+    if window.suits_one_scale:
+        ax.set_aspect("equal")
+    draw.show_window(ax, window, plane)
+    style.fit(ax)
+    return ax
+
+
+def _alpha_of_each_row(solution: Solution) -> Array:
+    """A row's alpha, or the sum of them if it has one for each class."""
+    alpha = solution.alpha
+    return alpha if alpha.ndim == 1 else alpha.sum(axis=1)
+
+
 def _ring_margin_points(ax: Axes, solution: Solution, points: Array, touching: Array) -> None:
     """A ring on each support vector, and a dashed one on each other point on the margin."""
     support = solution.support
     areas = draw.support_areas(len(support))
     if len(support):
-        draw.rings(ax, points[support], ring_areas(solution.alpha[support], areas))
+        alpha = _alpha_of_each_row(solution)
+        draw.rings(ax, points[support], ring_areas(alpha[support], areas))
         draw.rings(ax, draw.no_points(), draw.LEGEND_RING_AREA, label=draw.SUPPORT_LABEL)
     touching_area = ring_areas(np.array(TOUCHING_SHARE), areas, largest=1.0)
     draw.dashed_rings(ax, points[touching], touching_area, "on the margin")
@@ -180,6 +226,8 @@ def plot_kkt(report: KKTReport, ax: Axes | None = None) -> Axes:
         )
 
     meaning = "$y_i f(x_i)$" if isinstance(problem, Problem | NuProblem) else "(1 on the edge)"
+    if isinstance(problem, MulticlassProblem):
+        meaning = "(lead over the nearest rival)"
     ax.set_xlabel(f"margin {meaning}")
     ax.set_ylabel(r"$\alpha_i / C_i$" if shows_bound else r"$\alpha_i$")
     ax.set_title(f"{kkt_verdict(report)} (worst {report.worst_violation:.0e})")
@@ -229,14 +277,17 @@ def plot_alphas(first: Solution, second: Solution, ax: Axes | None = None) -> Ax
     >>> problem = Problem(data.X, data.y, C=10, kernel=RBF())
     >>> ax = plot_alphas(solve(problem, "qp"), solve(problem, "smo"))
     """
-    if first.problem.n != second.problem.n:
-        raise InputError("The two Solutions have different rows. Solve one Problem twice.")
+    if first.alpha.shape != second.alpha.shape:
+        raise InputError(
+            "The two Solutions have different rows or classes. Solve one Problem twice."
+        )
     ax = style.axes(ax)
     x = first.raw.alpha
     y = second.raw.alpha
     ends = [min(x.min(), y.min(), 0), max(x.max(), y.max())]
     ax.plot(ends, ends, color=style.GREY, lw=1, label="equal")
-    ax.scatter(x, y, s=22, c=style.BLUE, label="one point", zorder=3)
+    label = "one point" if x.ndim == 1 else "one point and class"
+    ax.scatter(x, y, s=22, c=style.BLUE, label=label, zorder=3)
     x_method, y_method = style.literals([first.method, second.method])
     ax.set(xlabel=rf"$\alpha$ by {x_method}", ylabel=rf"$\alpha$ by {y_method}")
     ax.set_title(f"Each solver's own alphas differ by up to {np.abs(x - y).max():.0e}")
@@ -279,7 +330,8 @@ def plot_support_images(
             f"Pictures need support vectors, and a shape with {problem.d} pixels, not {shape}."
         )
     ax = style.axes(ax)
-    shown = largest_first(support, solution.alpha, most)
+    alphas = _alpha_of_each_row(solution)
+    shown = largest_first(support, alphas, most)
     images = dense(problem.X[shown])
     columns = min(IMAGES_IN_A_ROW, len(shown))
     shades: dict[str, Any] = {"cmap": "gray_r", "vmin": images.min(), "vmax": images.max()}
@@ -288,15 +340,17 @@ def plot_support_images(
         left = IMAGE_SPACING * (place % columns)
         top = IMAGE_ROW_SPACING * (place // columns)
         ax.imshow(image.reshape(shape), extent=(left, left + 1, top + 1, top), **shades)
-        positive = solution.beta[row] > 0
+        positive = solution.alpha.ndim == 1 and solution.beta[row] > 0
         colour = style.VERMILION if positive else style.BLUE
         dashes = "--" if positive else "-"
         ax.add_patch(Rectangle((left, top), 1, 1, fill=False, ec=colour, ls=dashes))
-        alpha = f"{solution.alpha[row]:.2g}"
+        alpha = f"{alphas[row]:.2g}"
         notes.append(ax.text(left + 0.5, top + 1.08, alpha, ha="center", va="top", size="small"))
     ax.set(xlim=(-0.1, IMAGE_SPACING * columns), ylim=(top + 1.5, -0.1), xticks=[], yticks=[])
     if isinstance(problem, Problem | NuProblem):
         ax.set_xlabel("solid frame: y = -1; dashed frame: y = +1")
+    elif isinstance(problem, MulticlassProblem):
+        ax.set_xlabel("each alpha is summed over the wrong classes")
     else:
         ax.set_xlabel("solid frame: alpha < 0; dashed frame: alpha > 0")
     which = counted(len(support), "support vector")

@@ -82,6 +82,16 @@ def f_on_grid(solution: Solution, x: Array, y: Array) -> Surface:
     return Surface(x, y, values + solution.b)
 
 
+def leads_on_grid(W: Array, x: Array, y: Array) -> list[Surface]:
+    """For each class of a multiclass SVM on two features, its score less the best of the others.
+
+    That lead is positive in the class's region, and 1 on its margin.
+    """
+    scores = np.array([w[0] * x + w[1] * y[:, None] for w in W])
+    second, first = np.sort(scores, axis=0)[-2:]
+    return [Surface(x, y, own - np.where(own == first, second, first)) for own in scores]
+
+
 def residual_on_grid(solution: Solution, x: Array, y: Array) -> Surface:
     """y - f(x), for a regression on one feature.
 
