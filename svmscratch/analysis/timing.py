@@ -24,7 +24,7 @@ SHARED_MODULES = (
 )
 CVXOPT_MODULES = ("cvxopt.coneprog", "cvxopt.misc", "cvxopt.solvers")
 OWN_MODULES = {
-    "primal": ("svmscratch.solvers.primal", *CVXOPT_MODULES),
+    "primal": ("svmscratch.solvers.primal", "svmscratch.solvers.class_primal", *CVXOPT_MODULES),
     "qp": ("svmscratch.solvers.qp", *CVXOPT_MODULES),
     "smo": (),
     "fast-smo": ("svmscratch.solvers.fast.large", "svmscratch.solvers.fast.linear"),

@@ -20,11 +20,12 @@ So there is a variable for each point and class, and each point's variables are 
 
 import math
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from svmscratch._utils.arrays import ROUNDING, Array, Matrix, as_table
+from svmscratch._utils.arrays import ROUNDING, Array, Matrix, as_table, read_only
 from svmscratch.base_problem import BaseProblem
 from svmscratch.errors import InputError, TooLargeError
 from svmscratch.forms import Dual, Primal, Statements
@@ -94,10 +95,10 @@ class MulticlassProblem(BaseProblem):
         """The dual has a variable for each class of each row."""
         return len(self.classes)
 
-    @property
+    @cached_property
     def is_own(self) -> Array:
         """For each row and class, whether it is that row's own class."""
-        return self.labels[:, None] == np.arange(len(self.classes))
+        return read_only(self.labels[:, None] == np.arange(len(self.classes)))
 
     def dual(self) -> Dual:
         """The dual at the top of this file. Its arrays have a row for each class."""

@@ -15,7 +15,7 @@ from svmscratch.solvers.gram import ClassGram, Gram, SmallClassGram
 from svmscratch.solvers.reduction import Reduction
 
 # The features of a multiclass problem's variables are stored if they have up to this many entries.
-# The primal QP and the most accurate polishing need them, and badly scaled data needs those.
+# The most accurate polishing needs them, and very badly scaled data needs that.
 MOST_STORED_FEATURES = 2_000_000
 
 
@@ -24,11 +24,6 @@ def reduction_of(problem: BaseProblem) -> Reduction:
     if isinstance(problem, MulticlassProblem):
         return ClassReduction(problem)
     return Reduction(problem)
-
-
-def has_stored_features(problem: MulticlassProblem) -> bool:
-    """Whether the problem is small enough for its dual to have a SmallClassGram."""
-    return problem.sides**2 * len(problem.rows) * problem.d <= MOST_STORED_FEATURES
 
 
 class ClassReduction(Reduction):
@@ -57,7 +52,10 @@ class ClassReduction(Reduction):
 
     def function(self, answer: Answer) -> tuple[Array, float, Array]:
         """Each row's beta in each class, then b, which is 0, and then W."""
-        return self.spread(answer.beta), 0.0, self._W(answer)
+        # The classes' weights add up to 0, as each row's betas do. Rounding in large alphas can add
+        # one vector to them all, which spoils the scores although no margin shows it.
+        W = self._W(answer)
+        return self.spread(answer.beta), 0.0, W - W.mean(axis=0)
 
     def _W(self, answer: Answer) -> Array:
         if answer.w is None:
@@ -79,9 +77,10 @@ class ClassReduction(Reduction):
         if earlier.alpha.shape[1:] == alpha.shape[1:]:
             shared = min(len(alpha), len(earlier.alpha))
             alpha[:shared] = earlier.alpha[:shared]
-        alpha[problem.is_own] = 0.0
-        return self.variables(problem.beta(alpha).T)
+        within_bounds = self._alpha(-alpha)
+        return self.variables(problem.beta(within_bounds).T)
 
     def _gram(self, rows: Array | slice, may_centre: bool) -> Gram:
-        kind = SmallClassGram if has_stored_features(self.problem) else ClassGram
+        entries = self.problem.sides**2 * len(self.rows) * self.problem.d
+        kind = SmallClassGram if entries <= MOST_STORED_FEATURES else ClassGram
         return kind(self.problem.X[rows], self.problem.sides)

@@ -9,8 +9,7 @@ This is the one place that chooses among them. `choose` does so for one problem.
 `batch_rows` first picks those that `fast/small.py` solves together.
 
 Sizes here count the dual's variables: one for each row, in regression two, and in a multiclass
-problem one for each class. The formulas for
-times and iteration limits are empirical.
+problem one for each class. The formulas for times and iteration limits are empirical.
 """
 
 import math
@@ -29,9 +28,9 @@ from svmscratch.kernels import Kernel, Linear, Precomputed
 from svmscratch.kkt import DEFAULT_TOL
 from svmscratch.problem import classifier
 from svmscratch.solution import Solution
-from svmscratch.solvers.class_reduction import has_stored_features
 from svmscratch.solvers.dual import Answer, DualQP, Settings
 from svmscratch.solvers.fast import fast_smo
+from svmscratch.solvers.gram import ClassGram, SmallClassGram
 from svmscratch.solvers.smo import smo
 
 # Up to this many variables, an answer is polished whatever `tol` allows. That takes milliseconds.
@@ -53,7 +52,8 @@ MOST_BATCHED_POINTS = 4500
 # A larger SVM that has a quicker solver to go to is tried in a batch with this many kernel rows.
 TRIAL_ROWS = 600
 
-# Row steps that have not converged in this many epochs leave a multiclass problem to polishing.
+# Row steps that have not converged in this many epochs leave a multiclass problem to the primal
+# QP, or to polishing if it is too large for that.
 EPOCHS_BEFORE_POLISHING = 4000
 
 # Both of these solvers hold n by n matrices, and cvxopt factors one in every iteration.
@@ -62,14 +62,17 @@ MOST_ROWS = {"smo": 10_000, "qp": 5_000}
 MOST_PRIMAL_UNKNOWNS = 5_000
 # It also holds X as a dense array.
 MOST_PRIMAL_VALUES = 50_000_000
-# For a multiclass problem it also has an unknown for each row, so its cost grows faster.
+# For a multiclass problem it has that many unknowns for each class, and needs more iterations.
 MOST_CLASS_UNKNOWNS = 1500
 
 
 # The two QP solvers need SciPy and cvxopt, so each is imported only when it is run.
 def _primal(dual: DualQP, start: Array, settings: Settings) -> Answer:
+    from svmscratch.solvers.class_primal import solve_class_primal
     from svmscratch.solvers.primal import solve_primal
 
+    if isinstance(dual.K, ClassGram | SmallClassGram):
+        return solve_class_primal(dual, start, settings)
     return solve_primal(dual, start, settings)
 
 
@@ -327,9 +330,8 @@ def refusal(problem: BaseProblem, method: str) -> InputError | None:
                 ".",
             )
         if isinstance(problem, MulticlassProblem):
-            # Each row's group has a multiplier, which is one more unknown.
-            unknowns = problem.sides * problem.d + n
-            if unknowns > MOST_CLASS_UNKNOWNS or not has_stored_features(problem):
+            unknowns = problem.sides * min(problem.d, n)
+            if unknowns > MOST_CLASS_UNKNOWNS:
                 return TooLargeError(f"{problem} is too large for the primal QP. ", way_out)
         d = min(problem.d, problem.X.size)  # The size of a sparse array counts its stored entries.
         if min(n, d) > MOST_PRIMAL_UNKNOWNS or _variables(problem) * d > MOST_PRIMAL_VALUES:
