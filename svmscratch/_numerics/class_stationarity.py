@@ -23,19 +23,23 @@ class ClassResidual:
         self.primal = primal
         self.alpha = alpha
         self.W = W
-        self.magnitudes = abs(problem.X)
         # A change in a margin beyond 1 is taken relative to it, and a dropped row does not count.
         margin_sizes = np.maximum(1, np.abs(primal.margins[0]))
-        self.row_weights = np.where(problem.bounds > 0, 1 / margin_sizes, 0)
+        row_weights = np.where(problem.bounds > 0, 1 / margin_sizes, 0)
 
-        beta = problem.beta(alpha)
-        rebuilt = problem.X.T @ beta
-        error = np.abs(W.T - rebuilt)
-        term_sizes = self.magnitudes.T @ np.abs(beta)
+        magnitudes = abs(problem.X)
+        beta = problem.beta(alpha).T
+        rebuilt = beta @ problem.X
+        error = np.abs(W - rebuilt)
+        term_sizes = np.abs(beta) @ magnitudes
         size_of_w = max(np.abs(W).max(), np.abs(rebuilt).max(), np.finfo(float).tiny)
         self.relative = float((error - ROUNDING * term_sizes).max() / size_of_w)
-        self.effect = self._most_effect(error)
-        self.rounding = ROUNDING * self._most_effect(term_sizes)
+
+        # Find the most that errors of each size could move a margin, which involves two scores.
+        in_scores = np.vstack([error, ROUNDING * term_sizes]) @ magnitudes.T
+        in_margins = 2 * in_scores * row_weights
+        self.effect = float(in_margins[: len(W)].max())
+        self.rounding = float(in_margins[len(W) :].max())
 
     def exact_effect(self, on_margin: Array, enough: float) -> float:
         """`effect` by exact sums, after correcting the alphas that are free to move.
@@ -64,8 +68,3 @@ class ClassResidual:
         primal = pairs.primal(alpha, 0.0, Z @ w)
         residual = WeightResidual(pairs, primal, w, Z, np.zeros(len(w)), largest_diagonal=0.0)
         return residual.exact_effect(may_move[None, :], enough)
-
-    def _most_effect(self, error: Array) -> float:
-        """The most that errors of these sizes could move a margin, which involves two scores."""
-        in_scores = (self.magnitudes @ error).max(axis=1)
-        return float(2 * (in_scores * self.row_weights).max())

@@ -46,8 +46,8 @@ class Margins:
         if w is None or w_is_rebuilt:
             scores, term_sizes = problem.kernel.combine(X, X, beta)
         else:
-            scores = X @ w.T
-            term_sizes = abs(X) @ np.abs(w).T
+            scores = (w @ X.T).T
+            term_sizes = (np.abs(w) @ abs(X).T).T
         if term_sizes.ndim == 2:  # With a score for each class, a margin is the difference of two.
             term_sizes = 2 * term_sizes.max(axis=1)
         self.scores = scores

@@ -97,8 +97,12 @@ class MulticlassProblem(BaseProblem):
 
     @cached_property
     def is_own(self) -> Array:
-        """For each row and class, whether it is that row's own class."""
-        return read_only(self.labels[:, None] == np.arange(len(self.classes)))
+        """For each row and class, whether it is that row's own class.
+
+        Like alpha, it is stored a class at a time. NumPy then finds each row's sum or maximum
+        several times as quickly.
+        """
+        return read_only(np.arange(len(self.classes))[:, None] == self.labels).T
 
     def dual(self) -> Dual:
         """The dual at the top of this file. Its arrays have a row for each class."""
@@ -114,7 +118,7 @@ class MulticlassProblem(BaseProblem):
 
     def primal(self, alpha: Array, b: float, f: Array) -> Primal:
         """Each point's hardest constraint, given the scores f, with the sum of its alphas."""
-        lead = f[self.is_own] - self.best_rival(f)
+        lead = f[np.arange(self.n), self.labels] - self.best_rival(f)
         return Primal(
             f=lead,
             signs=np.ones((1, self.n)),
@@ -140,7 +144,7 @@ class MulticlassProblem(BaseProblem):
     def split(self, alpha: Array) -> Array:
         """The sum of each row's alphas, which C bounds. Within rounding of C, it is C."""
         totals = alpha.sum(axis=1)
-        at_bound = np.isclose(totals, self.bounds, rtol=ROUNDING, atol=0)
+        at_bound = np.abs(totals - self.bounds) < ROUNDING * self.bounds
         return np.where(at_bound, self.bounds, totals)[None, :]
 
     def beta(self, alpha: Array) -> Array:
@@ -150,7 +154,7 @@ class MulticlassProblem(BaseProblem):
     def as_alpha(self, values: Any) -> Array:
         """A checked copy of a claimed alpha, which has a column for each class."""
         alpha = as_table(values, "alpha", (self.n, len(self.classes)), "(n, classes)")
-        in_own_class = np.flatnonzero(alpha[self.is_own])
+        in_own_class = np.flatnonzero(alpha[np.arange(self.n), self.labels])
         if len(in_own_class):
             raise InputError(
                 f"alpha is not 0 at row {in_own_class[0]}'s own class. Only a point's wrong "

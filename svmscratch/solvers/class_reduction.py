@@ -33,9 +33,9 @@ class ClassReduction(Reduction):
 
     def spread(self, values: Array) -> Array:
         """A value for each of the problem's rows and classes, or 0 in a dropped row."""
-        full = np.zeros((self.problem.n, self.problem.sides))
-        full[self.rows] = values.reshape(-1, len(self.rows)).T
-        return full
+        full = np.zeros((self.problem.sides, self.problem.n))
+        full[:, self.rows] = values.reshape(-1, len(self.rows))
+        return full.T
 
     def netted(self, beta: Array) -> Array:
         return beta

@@ -44,7 +44,8 @@ def solve_multiclass(dual: DualQP, start: Array, settings: Settings) -> Answer:
     p = dual.p.reshape(-1, n)
     upper = dual.upper.reshape(-1, n)
     beta = start.reshape(-1, n).copy()
-    W = np.ascontiguousarray(beta @ X)
+    used = np.flatnonzero(beta.any(axis=0))
+    W = np.ascontiguousarray(beta[:, used] @ X[used])
 
     step_sizes = RELAXATION / np.maximum(squared_norms(X), 1e-300)  # A point may be at the origin.
     constants = (*_row_storage(X), step_sizes, p, upper)
@@ -63,10 +64,10 @@ def solve_multiclass(dual: DualQP, start: Array, settings: Settings) -> Answer:
 
         # Point i's active classes are classes[firsts[i] : firsts[i] + counts[i]].
         is_active = gradient <= highest + SHRINK_MARGIN * violation
-        _, classes = np.nonzero(is_active.T)
+        classes = np.flatnonzero(is_active.T) % len(W)
         counts = is_active.sum(axis=0)
         firsts = np.cumsum(counts) - counts
-        state = (beta, W, np.ascontiguousarray(classes), firsts, counts, random_state)
+        state = (beta, W, classes, firsts, counts, random_state)
         order = np.flatnonzero(counts > 1)
         # Go below the tolerance only a little at a time.
         goal = max(min(goal, violation) / GOAL_FALL, 0.8 * min(goal, tol))
