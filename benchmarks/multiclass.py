@@ -9,6 +9,9 @@ The reference's alpha is feasible, so the gap is an upper bound on how far W is 
 The two mean different things by `tol`. So each goes down one ladder of tolerances, and is timed at
 the first that meets the gap. A time is the least of a few runs, taken in turns, with input checks
 and our KKT check included, and compiling left out. Pixels are scaled to run from 0 to 1.
+
+LIBLINEAR goes no further down once a run that misses the gap has taken some seconds, and twice our
+time. That run's time is shown after ">", and the summary counts it as it is.
 """
 
 import argparse
@@ -33,11 +36,13 @@ SETS = {
 GAPS = (1e-2, 1e-4)
 # These fall by half a power of ten, from 1 to 1e-8.
 TOLERANCES = [10 ** (-step / 2) for step in range(17)]
-# The reference is solved to this, which leaves its own gap far below those above.
-REFERENCE_TOL = 1e-8
+# The reference is solved to this. Any error that is left in it only makes both gaps look larger.
+REFERENCE_TOL = 1e-4
 # Runs are repeated this many times, or until they have taken this many seconds.
 TURNS = 5
-ENOUGH_SECONDS = 2.0
+ENOUGH_SECONDS = 1.0
+# LIBLINEAR is never given up on after a run of less than this many seconds.
+LONG_RUN = 4.0
 
 Fit = Callable[[np.ndarray, np.ndarray, float, float], np.ndarray]
 
@@ -90,23 +95,29 @@ def rows_of(name: str, clock: Callable[[], float], ratios: list[float]) -> Itera
         W = fit(X, y, C, tol)
         return clock() - started, primal_objective(X, y, C, W)
 
-    def first_to_meet(fit: Fit, C: float, objective: float) -> float:
+    def first_to_meet(fit: Fit, C: float, objective: float, patience: float) -> float:
+        """The first tolerance that reaches that objective, or takes over `patience` seconds."""
         for tol in TOLERANCES:
-            if run(fit, C, tol, 0)[1] <= objective:
+            seconds, reached = run(fit, C, tol, 0)
+            if reached <= objective or seconds > patience:
                 return tol
         raise SystemExit(f"{fit.__name__} did not reach the gap on {name} at C = {C:g}.")
 
     for C in values_of_C:
         bound = lower_bound(X, y, C)  # This also compiles our solver.
         for gap in GAPS:
-            tols = {fit: first_to_meet(fit, C, bound * (1 + gap)) for fit in (ours, liblinear)}
+            objective = bound * (1 + gap)
+            tols = {ours: first_to_meet(ours, C, objective, np.inf)}
+            patience = max(LONG_RUN, 2 * run(ours, C, tols[ours], 0)[0])
+            tols[liblinear] = first_to_meet(liblinear, C, objective, patience)
             turns: list[list[float]] = []
             while len(turns) < TURNS and np.sum(turns) < ENOUGH_SECONDS:
                 turns.append([run(fit, C, tol, len(turns))[0] for fit, tol in tols.items()])
             our_time, their_time = np.min(turns, axis=0)
             ratios.append(their_time / our_time)
             reached = [f"{run(fit, C, tol, 0)[1] / bound - 1:.1e}" for fit, tol in tols.items()]
-            times = f"{our_time:.3g}", f"{their_time:.3g}", f"{ratios[-1]:.2f}"
+            sign = "> " if run(liblinear, C, tols[liblinear], 0)[1] > objective else ""
+            times = f"{our_time:.3g}", f"{sign}{their_time:.3g}", f"{sign}{ratios[-1]:.2f}"
             yield [name, f"{C:g}", f"{gap:.0e}", *reached, *times]
 
 
