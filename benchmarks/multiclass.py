@@ -31,7 +31,7 @@ SETS = {
     "digits-600": ("digits", 600, (0.01, 1, 100)),
     "digits-1797": ("digits", 1797, (0.01, 1, 100)),
     "mnist-1000": ("mnist", 1000, (0.01, 0.1, 1)),
-    "mnist-5000": ("mnist", 5000, (0.01, 0.1, 1)),
+    "mnist-5000": ("mnist", 5000, (0.001, 0.01, 0.1)),
 }
 GAPS = (1e-2, 1e-4)
 # These fall by half a power of ten, from 1 to 1e-8.

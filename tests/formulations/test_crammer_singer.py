@@ -170,6 +170,7 @@ def test_the_primal_qp_takes_over_on_badly_scaled_columns(either_gram):
     assert prove(solution).proved
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", METHODS)
 def test_huge_alphas_leave_no_common_shift_in_the_weights(method):
     X = [[3.19e-3], [1.633e-4], [-384.7], [-23770], [1.733e-3], [-32800], [5.62e-5], [-14930]]

@@ -155,6 +155,7 @@ def test_altering_any_field_that_matters_is_caught(verify):
     assert tried == set(certificate) and is_free.any()
 
 
+@pytest.mark.slow
 def test_a_missing_or_mistyped_field_is_no_certificate(verify):
     certificate = json.loads(SAMPLE.read_text())
     for path in list(places(certificate))[1:]:
