@@ -297,8 +297,8 @@ def _default_limit(problem: BaseProblem, method: str, polish: bool) -> float:
     Well-scaled data needs a fraction of these, and past them polishing is faster.
     """
     n = _variables(problem)
-    if method in ("primal", "qp"):
-        return 100
+    if method in ("primal", "qp"):  # Many classes need more: 130 for 20,000 rows of 26 letters.
+        return 200 if isinstance(problem, MulticlassProblem) else 100
     if method == "smo":
         return 2000 + 100 * n
     if not problem.linear:
