@@ -148,6 +148,8 @@ def plots():
         partial(figures.plot_sharpness, sweep.runs),
         partial(figures.plot_sweep, sweep),
         partial(figures.plot_limit, limit),
+        partial(figures.plot_class_support, limit),
+        partial(figures.plot_alphas_settling, limit),
         partial(figures.plot_bracket, iterates),
         partial(iterate_figures.plot_iterate_errors, iterates),
         partial(figures.plot_bound, theorems["B.10 sharp"]),

@@ -17,19 +17,20 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
 
-from svmscratch._utils.arrays import Array, Matrix, read_only, squared_norms
+from svmscratch._utils.arrays import Array, squared_norms
 from svmscratch._utils.compiled import jit
 from svmscratch.solvers.dual import Answer, DualQP, Settings, status_of
+from svmscratch.solvers.fast.epochs import (
+    MULTIPLY_ADDS_PER_CALL,
+    VISIT_OVERHEAD,
+    row_storage,
+    shuffle,
+)
 from svmscratch.solvers.fast.prefetch import prefetch
 
 # The penalty on an imbalance is this share of the median |x|^2.
 RELATIVE_PENALTY = 0.1
-# Compiled code returns to Python, where Ctrl-C is noticed, after this many multiply-adds.
-MULTIPLY_ADDS_PER_CALL = 1e8
-# A visit to a variable costs as much as this many multiply-adds, besides its inner products.
-VISIT_OVERHEAD = 30
 
 # A step moves alpha by about 1 / |x|^2, so a large C would take many epochs to reach. It is
 # approached in stages instead, and each stage has this many times the C of the one before.
@@ -110,7 +111,7 @@ class Descent:
         self.terms = terms
         self.steps = 0
         X = dual.K.X
-        self.matrix = _row_storage(X)
+        self.matrix = row_storage(X)
         self.group = dual.groups if len(dual.sums) > 1 else None
         squared_lengths = squared_norms(X)
         middle = dual.n // 2
@@ -219,21 +220,6 @@ class Descent:
         self.active = int(near.sum())
 
 
-def _row_storage(X: Matrix) -> tuple[Array, Array | None, Array]:
-    """X as the `values`, `columns` and `starts` that `_epochs` takes."""
-    if sparse.issparse(X):
-        values = X.data.view()
-        columns = read_only(X.indices.astype(np.int32, copy=False).view(np.uint32))
-        starts = X.indptr.astype(np.int64)
-    else:
-        values = X.ravel()
-        columns = None
-        starts = np.arange(X.shape[0] + 1) * X.shape[1]
-    # Numba would compile once for writeable values and again for read-only ones.
-    values.flags.writeable = False
-    return values, columns, starts
-
-
 @jit
 def _epochs(
     values: Array,
@@ -255,18 +241,10 @@ def _epochs(
     if that is None. `group` is each variable's group, or None if there are not several.
     """
     table, order, w, b, imbalance, last_imbalance, shrink_limits, random_state = state
-    random = random_state[0]
     taken = 0
     violation = np.inf
     while violation > goal and taken < max_steps:
-        # Shuffle by Fisher and Yates's method, with a linear congruential generator.
-        for place in range(active):
-            random = random * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
-            # The top 32 bits are a fraction of 2^32, which picks one of the places that remain.
-            scaled = (random >> np.uint64(32)) * np.uint64(active - place)
-            other = place + np.int64(scaled >> np.uint64(32))
-            order[place], order[other] = order[other], order[place]
-
+        shuffle(order[:active], random_state)
         top, bottom = 0.0, 0.0  # the extreme slopes of the variables that can move
         kept = 0
         for place in range(active):
@@ -339,5 +317,4 @@ def _epochs(
                 active = len(order)  # No active variable could reduce it, so try them all.
             violation = max(violation, imbalance_violation)
             last_imbalance[g] = imbalance[g]
-    random_state[0] = random
     return active, violation, taken

@@ -21,7 +21,12 @@ from scipy import sparse
 from svmscratch._utils.arrays import Array, Matrix, squared_norms
 from svmscratch._utils.compiled import inlined, jit
 from svmscratch.solvers.dual import Answer, DualQP, Settings, status_of
-from svmscratch.solvers.fast.linear import MULTIPLY_ADDS_PER_CALL, VISIT_OVERHEAD, _row_storage
+from svmscratch.solvers.fast.epochs import (
+    MULTIPLY_ADDS_PER_CALL,
+    VISIT_OVERHEAD,
+    row_storage,
+    shuffle,
+)
 from svmscratch.solvers.gram import ClassGram, SmallClassGram
 
 # A step goes this many times as far as the best values. Anything below 2 converges, and on digits
@@ -48,7 +53,7 @@ def solve_multiclass(dual: DualQP, start: Array, settings: Settings) -> Answer:
     W = np.ascontiguousarray(beta[:, used] @ X[used])
 
     step_sizes = RELAXATION / np.maximum(squared_norms(X), 1e-300)  # A point may be at the origin.
-    constants = (*_row_storage(X), step_sizes, p, upper)
+    constants = (*row_storage(X), step_sizes, p, upper)
     random_state = np.ones(1, dtype=np.uint64)
     steps_per_call = math.ceil(MULTIPLY_ADDS_PER_CALL / len(W) / (X.size / n + VISIT_OVERHEAD))
     # A pair's violation can count twice in the KKT check: in its alpha, and in its point's slack.
@@ -130,7 +135,7 @@ def _epochs(
 
     Return how many points are still active, which are moved to the front of `order`, then the
     violation, and the steps taken. The arrays of `state` are updated in place. The first three
-    arguments are X, as in `linear.py`.
+    arguments are X, as `row_storage` gives it.
     """
     beta, W, classes, firsts, counts, random_state = state
     gradient = np.empty(len(W))
@@ -138,7 +143,7 @@ def _epochs(
     active = len(order)
     taken = 0
     while violation > goal and taken < max_steps:
-        _shuffle(order[:active], random_state)
+        shuffle(order[:active], random_state)
         shrink_margin = SHRINK_MARGIN * violation
         violation = 0.0
         kept = 0
@@ -244,16 +249,3 @@ def _add(
         x_columns = columns[start:stop]
         for j in range(len(x)):
             w[x_columns[j]] += amount * x[j]
-
-
-@inlined
-def _shuffle(order: Array, random_state: Array) -> None:
-    """Fisher and Yates's method, with a linear congruential generator."""
-    random = random_state[0]
-    for place in range(len(order)):
-        random = random * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
-        # The top 32 bits are a fraction of 2^32, which picks one of the places that remain.
-        scaled = (random >> np.uint64(32)) * np.uint64(len(order) - place)
-        other = place + np.int64(scaled >> np.uint64(32))
-        order[place], order[other] = order[other], order[place]
-    random_state[0] = random

@@ -61,6 +61,8 @@ def plot_class_support(
     for row, label in enumerate(shown):
         places = np.linspace(-0.5, 0.5, np.count_nonzero(own == label) + 2)[1:-1]
         heights[own == label] = row + ROW_HEIGHT * places
+    for row in range(1, len(shown)):
+        ax.axhline(row - 0.5, color=GREY, linewidth=0.4)
     size = 70 if len(points) <= FEW_ALPHAS else 14
     measured = "measured (extrapolated)" if limit.extrapolated else "measured (real steps)"
     alpha = limit.alpha[support]
