@@ -241,7 +241,7 @@ def _limit_of_descent(
     if not isinstance(points.Z, Pairs):
         svm = MarginPoints(solution)
         return svm.w_hat, svm.alpha
-    restated, near = near_margin(points.Z, solution, points.has_row, progress)
+    restated, near = near_margin(points.Z, solution, progress)
     offsets = -np.broadcast_to(points.loss.log_weights, len(points.Z))
     svm = MarginPoints(restated, offsets[near])
     return svm.w_hat, among_zeros(svm.alpha, near, len(points.Z))

@@ -21,20 +21,20 @@ from svmscratch.solvers.solve import solve_quietly
 NEAR = 1e-4
 # A round adds at least this many points. It adds more if more fall short, up to one per dimension.
 FEWEST_ADDED = 200
+# It never adds more than this, since a solve takes the cube of the working set's size.
+MOST_ADDED = 2000
 
 
-def near_margin(
-    Z: Pairs, solution: Solution, has_row: Array, progress: Progress
-) -> tuple[Solution, Array]:
+def near_margin(Z: Pairs, solution: Solution, progress: Progress) -> tuple[Solution, Array]:
     """A MulticlassProblem's SVM, restated on the pairs near its margin, and their indices in Z.
 
-    `has_row` marks the entries of its alpha that Z has. An answer that is not exact is finished.
+    Z has the pairs of the rows whose weight is not 0. An answer that is not exact is finished.
     """
     assert solution.w is not None
     w = solution.w.ravel()
     if solution.status is not Status.OPTIMAL:
         return solve_near_margin(Z, w, progress)
-    alpha = solution.alpha[has_row]
+    alpha = solution.alpha[solution.problem.rows[Z.points], Z.rivals]
     near = _near(Z @ w, alpha > 0)
     return Solution(_problem(Z[near]), alpha[near], w=w, exact=True), near
 
@@ -47,7 +47,7 @@ def solve_near_margin(
     if not isinstance(Z, Pairs):
         return _solve(Z, progress), np.arange(len(Z))
 
-    most_added = max(FEWEST_ADDED, Z.shape[1])
+    most_added = np.clip(Z.shape[1], FEWEST_ADDED, MOST_ADDED)
     if guess is None:
         guess = np.ones(len(Z)) @ Z
     working = np.sort(np.argsort(Z @ guess)[:most_added])

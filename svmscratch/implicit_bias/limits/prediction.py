@@ -1,7 +1,6 @@
 """The limit that the theory predicts for descent on any data. No step of descent is taken here."""
 
 import math
-from contextlib import suppress
 
 import numpy as np
 
@@ -24,7 +23,6 @@ from svmscratch.implicit_bias.descent.points import (
 from svmscratch.implicit_bias.limits.offset import StuckLoss
 from svmscratch.implicit_bias.limits.split import Split, split
 from svmscratch.solution import Solution
-from svmscratch.solvers.farkas import SEPARATED
 from svmscratch.solvers.methods import Options
 from svmscratch.solvers.solve import solve_quietly
 
@@ -32,6 +30,14 @@ from svmscratch.solvers.solve import solve_quietly
 HUGE_MARGIN = 1e3
 # Row steps get this many epochs to solve a large multiclass SVM. Well-scaled data needs fewer.
 MOST_EPOCHS = 3000
+# One pass over the data costs its entries for each class, and this much more for each pair.
+PAIR_WORK = 64
+# Real steps need some thousands of such passes, so one may cost no more than this.
+MOST_PASS_WORK = 1e8
+# Row steps must separate the classes within this much work, which is some seconds.
+MOST_ROW_WORK = 5e9
+# They aim at margins of 1, and have separated the classes once every margin is above this.
+CLEAR_MARGIN = 0.01
 # The split and the flow factorise matrices with a row for each weight. On a Z that is too large to
 # store, they are tried only if one such factorisation takes no more operations than this.
 MOST_FACTOR_WORK = 5e10
@@ -98,8 +104,7 @@ class Prediction:
         if by_rows is None or self.stuck.any():
             solution, self.near = solve_near_margin(self.projected, None, progress)
         else:
-            is_rival = self.Z.labels[:, None] != np.arange(self.Z.classes)
-            solution, self.near = near_margin(self.Z, by_rows, is_rival, progress)
+            solution, self.near = near_margin(self.Z, by_rows, progress)
         self.svm = MarginPoints(solution, self.offsets_at(self.offset)[self.near], noise)
         self.direction = self.unprojected(self.svm.w_hat) / self.loss.tail.rate
         self.alpha = self.in_all_rows(self.svm.alpha)
@@ -159,19 +164,44 @@ class Prediction:
         return w if self.separable_basis is None else w @ self.separable_basis.T
 
 
+def _pass_work(Z: Pairs) -> int:
+    return Z.size + PAIR_WORK * len(Z)
+
+
 def _by_row_steps(Z: Pairs, progress: Progress) -> Solution | None:
     """The multiclass SVM, as far as row steps get, or None if there is seen to be none."""
-    with suppress(NotSeparableError):
-        problem = MulticlassProblem(Z.X, Z.labels)
-        if len(problem.classes) == Z.classes:  # Weights of 0 can leave a class with no points.
-            options = Options("fast-smo", max_iter=MOST_EPOCHS * problem.n, progress=progress)
-            return solve_quietly(problem, options)
-    return None
+    if _pass_work(Z) > MOST_PASS_WORK and not can_factorise(Z):
+        raise TooLargeError(
+            f"With {Z.classes:,} classes, rows x classes x (features + {PAIR_WORK}) is about "
+            f"{_pass_work(Z):.1e}, and this check takes up to {MOST_PASS_WORK:.0e}. Use fewer "
+            "rows, columns or classes."
+        )
+    # Sample weights can leave a class with no points. It is still a rival, so it gets a row of
+    # weight 0.
+    n = len(Z.labels)
+    missing = np.setdiff1d(np.arange(Z.classes), Z.labels)
+    rows = np.append(np.arange(n), np.zeros_like(missing))
+    weights = np.arange(len(rows)) < n
+    problem = MulticlassProblem(Z.X[rows], np.append(Z.labels, missing), sample_weight=weights)
+
+    most_steps = math.ceil(n * min(MOST_EPOCHS, MOST_ROW_WORK / _pass_work(Z)))
+    try:
+        solution = solve_quietly(problem, Options("fast-smo", None, most_steps, progress=progress))
+    except NotSeparableError:
+        return None
+    # A working set can finish the job, but with very many weights it is quicker to go on.
+    if solution.warning and _separates(solution) and not can_factorise(Z):
+        return solve_quietly(problem, Options("fast-smo", start=solution, progress=progress))
+    return solution
+
+
+def _separates(solution: Solution) -> bool:
+    return bool(solution.margins[solution.problem.rows].min() > CLEAR_MARGIN)
 
 
 def _split(Z: Array | Pairs, by_rows: Solution | None, progress: Progress) -> Split:
     """Which points are stuck. None is, if row steps have already separated them all."""
-    if by_rows is not None and by_rows.margins.min() > SEPARATED:
+    if by_rows is not None and _separates(by_rows):
         return Split(np.zeros(len(Z), dtype=bool), 0, 0, uncertain=False)
     if not can_factorise(Z):
         pairs, weights = Z.shape

@@ -249,6 +249,7 @@ def test_bad_input_is_refused(X, y, options, words):
         check_limit(X, y, **options)
 
 
-def test_too_many_classes_are_refused():
-    with pytest.raises(TooLargeError, match="With 6,000 classes"):
-        check_limit(np.ones((6000, 2)), np.arange(6000))
+@pytest.mark.parametrize("classes", [1500, 6000])
+def test_too_many_classes_are_refused(classes):
+    with pytest.raises(TooLargeError, match=f"With {classes:,} classes"):
+        check_limit(np.ones((classes, 2)), np.arange(classes))

@@ -179,6 +179,16 @@ def test_large_data_with_no_margin_is_refused_with_the_limit(never_stored, monke
     assert limit.verdict == "too-early" and "optimiser='accelerated'" in limit.reason
 
 
+def test_a_class_of_weight_zero_is_still_a_rival_on_large_data(never_stored, monkeypatch):
+    X, y = clusters(9)
+    monkeypatch.setattr(prediction, "MOST_DENSE_ENTRIES", 10)
+    monkeypatch.setattr(prediction, "MOST_FACTOR_WORK", 1e3)
+    limit = check_limit(X, y, sample_weight=y != 1)
+    svm = solve(MulticlassProblem(X, y, sample_weight=y != 1), "qp")
+    assert limit.outcome == "holds by real steps" and limit.measured_alpha[:, 1].any()
+    assert limit.measured_direction == pytest.approx(svm.w, abs=1e-5)
+
+
 @pytest.mark.parametrize("case", [THREE, MIXED, CASES["partly separable"]])
 def test_a_whole_weight_is_a_repeated_row(case):
     X, y = map(np.asarray, case)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from svmscratch._utils.progress import Progress, silent
-from svmscratch.solvers.fast.linear import VISIT_OVERHEAD
+from svmscratch.solvers.fast.epochs import VISIT_OVERHEAD
 from svmscratch.solvers.fast.regularised.dual_descent import descend_dual
 from svmscratch.solvers.fast.regularised.hessian import FEW_FEATURES, factoring_cost
 from svmscratch.solvers.fast.regularised.newton import newton
