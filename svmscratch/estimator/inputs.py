@@ -101,6 +101,8 @@ def sample_weights(sample_weight: Any, n: int, stacklevel: int = 4) -> Array:
     """A weight for each row. As in scikit-learn, a negative weight drops its row."""
     if sample_weight is None:
         return np.ones(n)
+    if np.isscalar(sample_weight):  # One number is every row's weight.
+        sample_weight = np.full(n, sample_weight)
     weights = as_vector(sample_weight, "sample_weight", n)
     if not weights.max() > 0:
         raise InputError(

@@ -448,3 +448,9 @@ LinearSVC(loss="hinge").fit(X, y)
             assert "KeyboardInterrupt" in process.communicate(timeout=30)[1]
         finally:
             process.kill()
+
+
+def test_one_number_weighs_every_row():
+    X = [[-1], [0.5], [1]]
+    weighted = LinearSVC().fit(X, [0, 0, 1], sample_weight=2.0)
+    assert weighted.coef_ == pytest.approx(LinearSVC(C=2).fit(X, [0, 0, 1]).coef_)

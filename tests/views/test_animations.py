@@ -125,7 +125,7 @@ def test_a_real_frame_has_the_boundary_of_that_step(figure, name):
 
 
 def test_a_limit_is_traced_up_to_the_time_in_its_caption(figure):
-    limit = check_limit([[1, 0], [0, 1], [-1, -1]], [0, 1, 2])
+    limit = check_limit([[1, 0], [0, 1], [-1, -1]], [0, 1, 2], optimiser="descent")
     film, flags = animate_descent(limit, frames=8, figure=figure), []
     (ax,) = figure.axes
     for caption in frames_of(film):

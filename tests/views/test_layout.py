@@ -115,6 +115,9 @@ def plots():
     theorems = implicit_bias.check_theorems(svm, steps=50)
     iterates = implicit_bias.judge_iterates(svm.problem, report.trajectory.w[::10])
     limit = implicit_bias.check_limit([[1, 0], [1, 0], [-1, 0], [0, 1], [1, 1]], [1] * 5)
+    cultivars = np.array(["Barolo", "Grignolino", "Barbera"])
+    wine = load_dataset("wine").standardised()
+    classes = implicit_bias.check_limit(wine.X, cultivars[wine.y])
     with pytest.raises(NotSeparableError) as refusal:
         solve(Problem(MOONS.X, MOONS.y))
     gammas = 2.0 ** np.arange(-15, 4, 2)
@@ -148,7 +151,8 @@ def plots():
         partial(figures.plot_sharpness, sweep.runs),
         partial(figures.plot_sweep, sweep),
         partial(figures.plot_limit, limit),
-        partial(figures.plot_class_support, limit),
+        partial(figures.plot_class_support, classes),
+        partial(figures.plot_alphas_settling, classes),
         partial(figures.plot_alphas_settling, limit),
         partial(figures.plot_bracket, iterates),
         partial(iterate_figures.plot_iterate_errors, iterates),

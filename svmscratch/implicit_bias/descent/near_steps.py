@@ -13,11 +13,11 @@ import numpy as np
 from svmscratch._numerics.pairs import inner_products
 from svmscratch._utils.arrays import Array
 from svmscratch.implicit_bias.descent.loop import (
-    BURST_WORK,
     CALL_WORK,
     LARGEST_WEIGHT,
     Descent,
     DescentLoop,
+    long_step_work,
 )
 from svmscratch.implicit_bias.descent.losses import shares_of
 from svmscratch.implicit_bias.descent.optimisers import momentum
@@ -39,6 +39,7 @@ class NearLoop(DescentLoop):
         super().__init__(descent, np.zeros(descent.Z.shape[1]), planned)
         self.work = 0.0  # as `loop.py` counts it
         self._full_burst = self.burst
+        self._step_work = long_step_work(descent.Z, descent.loss, descent.optimiser)
 
     def _optimiser_steps(self, steps: int) -> tuple[Array, int]:
         near = self._near_points(steps)
@@ -49,7 +50,7 @@ class NearLoop(DescentLoop):
                 self.burst = LONG_BURST
                 self._state = velocity
                 return w, steps
-        self.work += steps * BURST_WORK / self._full_burst
+        self.work += steps * self._step_work
         self.burst = self._full_burst
         return super()._optimiser_steps(steps)
 
@@ -61,7 +62,8 @@ class NearLoop(DescentLoop):
         if not margins.min() > descent.loss.tail.start + NEGLIGIBLE:
             return None  # Before its tail, the loss is not a plain exponential.
         is_near = self._within(NEAR, margins) | self._within(NEAR, descent.Z @ coasted)
-        most = min(MOST_NEAR, math.sqrt(BURST_WORK / self._full_burst))  # More would save nothing.
+        # G is worth having only if a product with it is well under the work of a whole step.
+        most = min(MOST_NEAR, math.sqrt(self._step_work / 2))
         return np.flatnonzero(is_near) if np.count_nonzero(is_near) <= most else None
 
     def _near_steps(self, near: Array, steps: int) -> tuple[Array, Array]:

@@ -13,7 +13,6 @@ import numpy as np
 
 from svmscratch._utils.arrays import Array, read_only
 from svmscratch._utils.progress import Progress
-from svmscratch.implicit_bias.alpha.margin_points import MarginPoints
 from svmscratch.implicit_bias.alpha.optimality import TOLERANCE
 from svmscratch.implicit_bias.descent.ending import (
     FEWEST_FOR_TREND,
@@ -29,7 +28,7 @@ from svmscratch.implicit_bias.descent.measured_alpha import (
     step_free_alpha,
 )
 from svmscratch.implicit_bias.descent.near_steps import NearLoop
-from svmscratch.implicit_bias.descent.optimisers import MOMENTUM_DELAY
+from svmscratch.implicit_bias.descent.optimisers import ACCELERATED, MOMENTUM_DELAY
 from svmscratch.implicit_bias.descent.records import Records, last_record_by
 from svmscratch.implicit_bias.limits.parts import Part
 from svmscratch.implicit_bias.limits.prediction import Prediction
@@ -40,30 +39,34 @@ from svmscratch.implicit_bias.verdict import Basis, Judgement, Verdict
 MOST_WORK = 3e11
 # On small data a step costs little but its calls, so there is a limit on the steps too.
 MOST_STEPS = 500_000
-# If more steps than this are forecast, plain descent and its flow are much the quicker way.
-FEW_STEPS = 100_000
+# Early on, long points that are not support vectors carry the gradient, and a long step would
+# overshoot on those. So the step is at most this many times the optimiser's own, which is safe.
+MOST_LENGTHENING = 50
 # However slowly alpha's last digits settle in theory, margins of this size are usually enough.
 AMPLE_MARGIN = 1e5
 # A run is not ended before this step, so that a match from symmetry alone has time to break.
 EARLIEST_STOP = 100
 
 
-def suggested_step(svm: MarginPoints) -> float:
+def suggested_step(prediction: Prediction) -> float:
     """2 over the curvature that the normalised loss has in the limit. Momentum is stable to 4."""
-    return 2 / svm.sharpness
+    assert prediction.svm is not None
+    longest = MOST_LENGTHENING * ACCELERATED.default_step(prediction.Z, prediction.loss)
+    return min(2 / prediction.svm.sharpness / prediction.loss.tail.rate, longest)
 
 
-def is_affordable(svm: MarginPoints) -> bool:
-    """Whether FEW_STEPS are likely to reach the tolerance. A thin margin needs too many.
+def forecast_steps(prediction: Prediction) -> float:
+    """Roughly how many of those steps would reach the tolerance. A thin margin needs very many.
 
     After t steps the margins are about step_size gamma^2 t^2 / (2 MOMENTUM_DELAY), and alpha's
     error is about exp(-rate * margin).
     """
+    svm = prediction.svm
+    assert svm is not None
     if not svm.rate > 0:  # With weightless points, the error falls only as 1 / margin.
-        return False
-    needed = min(-math.log(TOLERANCE) / svm.rate, AMPLE_MARGIN)
-    reached = suggested_step(svm) * svm.solution.gamma**2 * FEW_STEPS**2 / (2 * MOMENTUM_DELAY)
-    return reached >= needed
+        return math.inf
+    margin = min(-math.log(TOLERANCE) / svm.rate, AMPLE_MARGIN)
+    return math.sqrt(2 * MOMENTUM_DELAY * margin / suggested_step(prediction)) / svm.solution.gamma
 
 
 class AcceleratedRun:

@@ -19,7 +19,7 @@ from svmscratch.implicit_bias.descent.trajectory import DEFAULT_STEPS
 from svmscratch.implicit_bias.driver import CHEAP_WORK, take_real_steps
 from svmscratch.implicit_bias.limits.accelerated import (
     AcceleratedRun,
-    is_affordable,
+    forecast_steps,
     suggested_step,
 )
 from svmscratch.implicit_bias.limits.constraints import Constraints, constraints_of
@@ -33,6 +33,10 @@ from svmscratch.implicit_bias.verdict import Judgement, Verdict
 OPTIMISERS = ("auto", "descent", "accelerated")
 # On large data the default run is shorter than DEFAULT_STEPS, but it has at least this many steps.
 FEWEST_DEFAULT_STEPS = 100
+# If more accelerated steps than this are forecast, plain descent and its flow are much the quicker.
+FEW_STEPS = 100_000
+# They also take over from an accelerated run that has gone on for this many times its forecast.
+PATIENCE = 2
 TOO_LARGE_FOR_FLOW = Message(
     "The data is too large to extrapolate by gradient flow. For real steps that reach the limit, "
     "use ",
@@ -126,12 +130,14 @@ def check_limit(
 
     # 2. Reach it by accelerated steps if they suit, and else by plain descent and its flow.
     may_extrapolate = flow and can_factorise(data.Z)
-    if optimiser == "accelerated":
+    has_choice = optimiser == "auto" and step_size is None and _may_accelerate(data, prediction)
+    if optimiser == "accelerated" or (has_choice and not may_extrapolate):
         run = _accelerated_run(data, prediction, step_size, steps, progress)
-    elif optimiser == "auto" and not step_size and _suits(data, prediction, may_extrapolate):
-        run = _accelerated_run(data, prediction, None, steps, progress)
-        if run.judged.verdict is Verdict.TOO_EARLY and may_extrapolate:
-            unsettled = f"The accelerated optimiser had not arrived after {run.steps:,} steps."
+    elif has_choice and (forecast := forecast_steps(prediction)) <= FEW_STEPS:
+        allowed = steps or DEFAULT_STEPS + int(PATIENCE * forecast)
+        run = _accelerated_run(data, prediction, None, allowed, progress)
+        if run.judged.verdict is Verdict.TOO_EARLY:
+            unsettled = f"The accelerated optimiser had not arrived by step {run.steps:,}."
             run = _plain_run(data, prediction, None, steps, flow, progress)
             run = replace(run, judged=_with(run.judged, unsettled))
     else:
@@ -173,12 +179,9 @@ def check_limit(
     )
 
 
-def _suits(data: Constraints, prediction: Prediction, may_extrapolate: bool) -> bool:
-    """Whether to try accelerated steps, when the caller has left the choice open."""
-    if len(data.classes) <= 2 or prediction.stuck.any() or prediction.inexact:
-        return False
-    assert prediction.svm is not None
-    return not may_extrapolate or is_affordable(prediction.svm)
+def _may_accelerate(data: Constraints, prediction: Prediction) -> bool:
+    """Whether there are more than two classes, with a hard margin that is known exactly."""
+    return len(data.classes) > 2 and not prediction.stuck.any() and not prediction.inexact
 
 
 def _accelerated_run(
@@ -195,8 +198,7 @@ def _accelerated_run(
             Option("optimiser", "descent"),
             ".",
         )
-    assert prediction.svm is not None
-    step_size = step_size or suggested_step(prediction.svm) / data.loss.tail.rate
+    step_size = step_size or suggested_step(prediction)
     run = AcceleratedRun(prediction, Descent(data.Z, data.loss, step_size, ACCELERATED))
     judged = run.run(steps, progress)
     return _Run(run.descent, run.t[-1], run.parts, judged)
@@ -218,7 +220,8 @@ def _plain_run(
     if flow and not can_factorise(data.Z):
         run = replace(run, stable=False, advice=TOO_LARGE_FOR_FLOW)
 
-    can_reach_limit = not (prediction.inexact or prediction.step_is_too_large(eta))
+    is_unknown = prediction.inexact or prediction.weights_hide_offset
+    can_reach_limit = not (is_unknown or prediction.step_is_too_large(eta))
     extrapolate = flow and run.stable and can_reach_limit
     parts = _follow_parts(prediction, eta, run.records, extrapolate, progress)
     return _Run(descent, run.records.steps, parts, judge(prediction, eta, run, parts))

@@ -6,7 +6,7 @@ from svmscratch._utils.arrays import Array
 from svmscratch.implicit_bias.alpha.optimality import TOLERANCE, wrong_entries
 from svmscratch.implicit_bias.driver import RealSteps, judge_miss
 from svmscratch.implicit_bias.limits.parts import Part
-from svmscratch.implicit_bias.limits.prediction import Prediction
+from svmscratch.implicit_bias.limits.prediction import WIDEST_WEIGHTS, Prediction
 from svmscratch.implicit_bias.verdict import Basis, Judgement, Verdict
 
 LOST_IN_ROUNDING = Judgement(
@@ -73,6 +73,13 @@ def _why_not_comparable(prediction: Prediction, eta: float, run: RealSteps) -> J
             "Some points may or may not be separable: their margin, if there is one, is too thin "
             "for float64. The prediction takes them as not separable (stuck), but descent may yet "
             "separate them."
+        )
+        return Judgement(Verdict.TOO_EARLY, Basis.UNDECIDABLE, reason)
+    if prediction.weights_hide_offset:
+        reason = (
+            "The sample weights of the points that cannot be separated differ by more than a "
+            f"factor of {WIDEST_WEIGHTS:.0e}, so rounding hides where their loss is least. Bring "
+            "the weights nearer to each other, or drop the lightest rows."
         )
         return Judgement(Verdict.TOO_EARLY, Basis.UNDECIDABLE, reason)
     if prediction.step_is_too_large(eta):

@@ -7,7 +7,7 @@ import numpy as np
 from svmscratch._numerics.pairs import Pairs, column_sizes, compressed, in_basis, stored_if_small
 from svmscratch._utils.arrays import NOISE, Array, Matrix
 from svmscratch._utils.progress import Progress
-from svmscratch.errors import NotSeparableError, TooLargeError
+from svmscratch.errors import InputError, NotSeparableError, TooLargeError
 from svmscratch.formulations import MulticlassProblem
 from svmscratch.implicit_bias.alpha.margin_points import MarginPoints
 from svmscratch.implicit_bias.alpha.near_margin import near_margin, solve_near_margin
@@ -41,6 +41,8 @@ CLEAR_MARGIN = 0.01
 # The split and the flow factorise matrices with a row for each weight. On a Z that is too large to
 # store, they are tried only if one such factorisation takes no more operations than this.
 MOST_FACTOR_WORK = 5e10
+# The offset is found only if the stuck points' sample weights differ by at most this factor.
+WIDEST_WEIGHTS = 1e12
 
 
 def can_factorise(Z: Array | Pairs) -> bool:
@@ -87,6 +89,11 @@ class Prediction:
     def _find_offset(self, progress: Progress) -> None:
         points = self.Z[self.stuck]
         loss = self.loss.of_rows(self.stuck)
+        if not loss.convex:
+            raise InputError(
+                "This data is not separable, and on such data a loss that is not convex may have "
+                "many minima or none, so no limit is predicted. Use a convex loss."
+            )
         few = compressed(points)
         # This is `row_space(points)`, but with the rank that the split found.
         leading_combinations = column_space(few)[:, : self.split.stuck_rank]
@@ -127,6 +134,14 @@ class Prediction:
         if self.svm is None or not self.svm.solution.warning:
             return ""
         return not_exact(self.svm.solution)
+
+    @property
+    def weights_hide_offset(self) -> bool:
+        """Whether some stuck points weigh so little that rounding in the others' sum hides them."""
+        if self.loss.weights is None or self.stuck_loss is None:
+            return False
+        weights = self.loss.weights[self.stuck]
+        return bool(weights.max() / WIDEST_WEIGHTS > weights.min())
 
     def step_is_too_large(self, eta: float) -> bool:
         """Whether steps overshoot the offset for ever: the stuck points' loss never flattens."""

@@ -76,7 +76,7 @@ def plot_class_support(
     labels = [f"{name} ({count:,})" for name, count in zip(names, counts[shown], strict=True)]
     ax.set_yticks(range(len(shown)), labels)
     ax.set(xlim=(left, right), ylim=(len(shown) - 0.5, -0.5))
-    ax.set(xlabel="alpha", ylabel="class (support vectors)")
+    ax.set(xlabel="alpha, one for each rival class", ylabel="class (its support vectors)")
     title = "The support vectors of each class"
     if len(shown) < len(limit.classes):
         title = f"The {len(shown)} classes, of {len(limit.classes):,}, with most support vectors"

@@ -114,7 +114,7 @@ def test_an_overflow_is_no_limit():
 
 def test_the_flow_gets_the_credit_if_it_took_over(monkeypatch):
     monkeypatch.setattr(accelerated, "MOST_WORK", 1)
-    limit = check_limit(*clusters(0))
+    limit = check_limit(*clusters(0), steps=30)
     assert (limit.outcome, limit.optimiser) == ("holds by extrapolation", "descent")
     assert "accelerated optimiser had not arrived" in limit.reason
     assert check_limit(*clusters(0), flow=False).outcome == "too-early (real steps)"
@@ -224,3 +224,38 @@ def test_no_limit_is_predicted_for_a_polynomial_tail():
     )
     with pytest.raises(InputError, match="only for a loss with an exponential tail"):
         check_limit(*MIXED, loss=slow)
+
+
+@pytest.mark.parametrize(
+    ("X", "y", "weights"),
+    [
+        (np.repeat(np.eye(2), 2, axis=0), [0, 1] * 2, [1, 1, 1e-30, 3e-30]),
+        (np.repeat(np.eye(2), 3, axis=0), [0, 1, 2] * 2, [1, 1, 1, 1e-30, 2e-30, 4e-30]),
+        ([[1], [1]], [1, 0], [1, 1e-90]),
+    ],
+)
+def test_weights_that_hide_the_offset_get_no_verdict(X, y, weights):
+    limit = check_limit(X, y, sample_weight=weights)
+    assert limit.outcome == "too-early (undecidable in float64)" and "weights" in limit.reason
+
+
+def test_the_widest_weights_that_are_taken_give_the_right_offset():
+    X = np.repeat(np.eye(2), 2, axis=0)
+    limit = check_limit(X, [0, 1] * 2, sample_weight=[1e12, 1e12, 1, 3])
+    assert limit.verdict == "holds"
+    assert limit.measured_offset == pytest.approx([0, np.log(3)], abs=1e-6)
+
+
+def test_a_loss_that_is_not_convex_has_no_predicted_offset():
+    sigmoid = CustomLoss(
+        "sigmoid", lambda m: expit(-m), lambda m: -expit(m) * expit(-m), "exponential"
+    )
+    with pytest.raises(InputError, match="not convex"):
+        check_limit([[1], [1], [1]], [1, 1, -1], loss=sigmoid)
+
+
+def test_a_long_row_that_is_no_support_vector_makes_the_margin_thin():
+    X = [[0.1, -0.1, -0.1, -0.1, -0.1], [0, 0, 0, -0.01, 0.01], [1, 0, -1, -1, 1]]
+    X += [[-1e3, 1e3, 1e3, -1e3, 0], [0, 0, -1, 1, -1]]
+    limit = check_limit(X, [0, 1, 2, 3, 1])
+    assert limit.outcome == "holds by extrapolation" and "accelerated" not in limit.reason
