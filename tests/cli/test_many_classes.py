@@ -75,7 +75,8 @@ def test_the_figures_draw_each_alpha_in_its_class_and_at_its_limit():
     assert rings.get_offsets()[:, 0].tolist() == limit.alpha[limit.alpha > 0].tolist()
     assert dots.get_offsets()[:, 0].tolist() == limit.measured_alpha[limit.alpha > 0].tolist()
     assert dots.get_offsets()[:, 1].round().tolist() == (points // 2).tolist()
-    assert left.get_yticklabels()[0].get_text() == r"\$a\$ (1)"
+    assert left.get_yticklabels()[0].get_text() == r"\$a\$"
+    assert [note.get_text() for note in left.texts] == ["1 point", "1 point", "2 points"]
 
     curves = [c for c in figures.plot_alphas_settling(limit, right).lines if "row" in c.get_label()]
     for curve in curves:

@@ -13,11 +13,12 @@ from matplotlib.axes import Axes
 from svmscratch._utils.arrays import Array
 from svmscratch.errors import InputError
 from svmscratch.implicit_bias import LimitReport
+from svmscratch.views.blocks import counted
 from svmscratch.views.figures.bias import time_axis, time_curve
 from svmscratch.views.figures.style import BLUE, GREY, axes, colours, fit, ink, literal, literals
 
 MOST_CLASSES = 20  # More rows than this could not all be named.
-MOST_CURVES = 6
+MOST_CURVES = 5
 LONGEST_NAME = 14  # characters
 # Up to this many alphas, the markers are large.
 FEW_ALPHAS = 60
@@ -29,6 +30,8 @@ def plot_class_support(
     limit: LimitReport, ax: Axes | None = None, *, class_name: Callable[[Any], str] = str
 ) -> Axes:
     """A row for each class, with the alphas of its support vectors: predicted, and measured.
+
+    Each row gives its number of support vectors, one of which may have several rivals.
 
     Parameters
     ----------
@@ -64,24 +67,29 @@ def plot_class_support(
     for row in range(1, len(shown)):
         ax.axhline(row - 0.5, color=GREY, linewidth=0.4)
     size = 70 if len(points) <= FEW_ALPHAS else 14
-    measured = "measured (extrapolated)" if limit.extrapolated else "measured (real steps)"
+    measured = "extrapolated" if limit.extrapolated else "real steps"
     alpha = limit.alpha[support]
-    ax.scatter(alpha, heights, size, "none", edgecolors=GREY, linewidths=0.8, label="SVM's alpha")
-    # An alpha that is still far off is drawn at the edge, so that it does not squeeze the others.
-    left, right = -0.03 * alpha.max(), 1.2 * alpha.max()
-    found = np.minimum(limit.measured_alpha[support], right)
+    ax.scatter(alpha, heights, size, "none", edgecolors=GREY, linewidths=0.8, label="SVM")
+    # An alpha that is still far off is drawn just past the others. The counts are beyond that.
+    left, right = -0.03 * alpha.max(), 1.35 * alpha.max()
+    found = np.minimum(limit.measured_alpha[support], 1.1 * alpha.max())
     ax.scatter(found, heights, size / 4, BLUE, linewidths=0, label=measured)
 
     names = literals([class_name(label) for label in limit.classes[shown]], LONGEST_NAME)
-    labels = [f"{name} ({count:,})" for name, count in zip(names, counts[shown], strict=True)]
-    ax.set_yticks(range(len(shown)), labels)
+    ax.set_yticks(range(len(shown)), names)
+    notes = []
+    for row, count in enumerate(counts[shown]):
+        text = counted(int(count), "point")
+        notes.append(
+            ax.text(right, row, text, color=ink(ax), size="small", ha="right", va="center")
+        )
     ax.set(xlim=(left, right), ylim=(len(shown) - 0.5, -0.5))
-    ax.set(xlabel="alpha, one for each rival class", ylabel="class (its support vectors)")
+    ax.set(xlabel="alpha, for each rival")
     title = "The support vectors of each class"
     if len(shown) < len(limit.classes):
         title = f"The {len(shown)} classes, of {len(limit.classes):,}, with most support vectors"
     ax.set_title(title)
-    fit(ax, named_rows=True)
+    fit(ax, notes=notes, named_rows=True)
     return ax
 
 
@@ -108,7 +116,7 @@ def plot_alphas_settling(
     --------
     >>> from svmscratch.implicit_bias import check_limit
     >>> plot_alphas_settling(check_limit([[1, 0], [0, 1], [-1, -1]], [0, 1, 2])).get_title()
-    'The 6 alphas over time'
+    '5 of the 6 alphas over time'
     """
     support = _support(limit)
     ax = axes(ax)
@@ -120,7 +128,7 @@ def plot_alphas_settling(
     for k, colour in zip(np.argsort(-alpha, kind="stable")[ranks], colours(ax), strict=False):
         label = f"row {support[0][k]}"
         if len(support) == 2:
-            label += f" against {literal(class_name(limit.classes[support[1][k]]), LONGEST_NAME)}"
+            label += f" v {literal(class_name(limit.classes[support[1][k]]), LONGEST_NAME)}"
         ax.axhline(alpha[k], color=colour, linestyle=":", linewidth=1.2)
         history = np.minimum(limit.alpha_history[:, k], 2 * top)  # An early one can be huge.
         time_curve(ax, times, history, colour, label)
