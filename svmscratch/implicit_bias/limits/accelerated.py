@@ -35,7 +35,7 @@ from svmscratch.implicit_bias.limits.prediction import Prediction
 from svmscratch.implicit_bias.limits.report import Approach
 from svmscratch.implicit_bias.verdict import Basis, Judgement, Verdict
 
-# Unless the steps are given, a run may take this much work (see `descent/loop.py`): a minute or so.
+# Unless the steps are given, a run may take this much work (see `descent/loop.py`): some minutes.
 MOST_WORK = 3e11
 # On small data a step costs little but its calls, so there is a limit on the steps too.
 MOST_STEPS = 500_000

@@ -221,8 +221,8 @@ def _split(Z: Array | Pairs, by_rows: Solution | None, progress: Progress) -> Sp
     if not can_factorise(Z):
         pairs, weights = Z.shape
         raise TooLargeError(
-            "No hard margin was found between these classes. To check data without one, the pairs "
-            "of a point and a wrong class, times the square of the number of weights, must be at "
+            "A short search found no hard margin between these classes. To go on, the pairs of a "
+            "point and a wrong class, times the square of the number of weights, must be at "
             f"most {MOST_FACTOR_WORK:.0e}. Here there are {pairs:,} pairs and {weights:,} weights. "
             "Use fewer rows, columns or classes, or standardise the columns."
         )
