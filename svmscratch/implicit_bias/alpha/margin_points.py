@@ -68,13 +68,14 @@ class MarginPoints:
         rounding = ROW_ROUNDING * (np.abs(self.Z) @ np.abs(self.w)) + noise * np.abs(self.w).sum()
         support_error = np.abs(margins[support] - 1).max()
         self.S = support | (margins - 1 <= rounding + 4 * support_error)
-        if solution.warning:  # An SVM that is not exact cannot show which other points are tied.
-            self.S = support
         self.next_margin = float(margins[~self.S].min(initial=math.inf))
         self.U = self._constraint_basis(self.S)
 
         self.weighted = self.S.copy()
-        self.weighted[self.S] = can_carry_weight(self.U, alpha[self.S])
+        if solution.warning:  # An SVM that is not exact cannot show which optima are tied with it.
+            self.weighted = support
+        else:
+            self.weighted[self.S] = can_carry_weight(self.U, alpha[self.S])
         self.weightless = self.S & ~self.weighted
 
         self.alpha, self.log_alpha = self._chosen_optimum(alpha)
